@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.28)
+project(Sylvite VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SYLVITE_HOST_ONLY "Build each kernel only for the widest SIMD level of this CPU" OFF)
+option(SYLVITE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(SYLVITE_KERNEL_CACHE "${PROJECT_BINARY_DIR}/kernel-cache"
+    CACHE PATH "Compiled kernels, keyed by content; builds may share one")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# The time of a call is spent in kernels, which these flags do not touch.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+find_package(Halide 21 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(dlpack REQUIRED)
+find_package(fmt REQUIRED)
+find_package(PNG REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/include")
+
+include(cmake/Kernels.cmake)
+add_subdirectory(generators)
+add_subdirectory(runtime)
+add_subdirectory(apps)
+if(SYLVITE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,187 @@
+#include "apps/describe/signature.h"
+#include "apps/describe/writers.h"
+#include "runtime/ops/description/manual.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+namespace sylvite {
+namespace {
+
+using Kind = Parameter::Kind;
+
+std::string constant_name(const Choices &choices, std::string_view word) {
+    std::string name = message("sylvite_{}_{}", choices.name, word);
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+    return name;
+}
+
+std::string enumeration(const Choices &choices) {
+    std::string text = message("typedef enum sylvite_{} {{\n", choices.name);
+    for (size_t i = 0; i < choices.words.size(); ++i) {
+        text += message("    {} = {}{}\n", constant_name(choices, choices.words[i]), i,
+                        i + 1 < choices.words.size() ? "," : "");
+    }
+    return text + message("}} sylvite_{};\n\n", choices.name);
+}
+
+std::string comment(const std::string &text, std::string_view indent) {
+    const std::string lines = wrap(text + " */", message("{} * ", indent), 100);
+    return message("{}/*{}", indent, lines.substr(indent.size() + 2));
+}
+
+std::string field(const Parameter &parameter) {
+    std::string doc = message("{} {}", parameter.doc, default_note(parameter));
+    if (parameter.choices != nullptr) {
+        doc += message(" A sylvite_{}.", parameter.choices->name);
+    }
+    const std::string head = comment(doc, "    ");
+    switch (parameter.kind) {
+    case Kind::real:
+        return head + message("    double {};\n", parameter.name);
+    case Kind::list:
+        return head + message("    int32_t {}[{}];\n", parameter.name, parameter.length);
+    case Kind::choice_or_list:
+        return head + message("    int32_t {0};\n    int32_t {0}_list[{1}];\n", parameter.name,
+                              parameter.length);
+    default:
+        return head + message("    int32_t {};\n", parameter.name);
+    }
+}
+
+std::string initialiser(const Parameter &parameter) {
+    const Value &value = parameter.fallback;
+    std::vector<std::string> entries(parameter.length, "SYLVITE_UNSET");
+    std::ranges::transform(value.list(), entries.begin(), to_text<int64_t>);
+    const std::string list = message("{{{}}}", join(entries));
+    const std::string_view unset = parameter.kind == Kind::real ? "NAN" : "SYLVITE_UNSET";
+    const std::string number = parameter.required ? to_text(unset) : to_text(value.number);
+    if (parameter.kind == Kind::choice_or_list) {
+        return number + ", " + list;
+    }
+    return parameter.kind == Kind::list ? list : number;
+}
+
+std::string reader(const Parameter &parameter) {
+    const std::array<std::string_view, 6> by_kind{
+        "integer(args.{0})",
+        parameter.required ? "required_real(args.{0})" : "real(args.{0})",
+        "flag(args.{0})",
+        "choice(args.{0})",
+        "list(\"{0}\", args.{0})",
+        "choice_or_list(\"{0}\", args.{0}, args.{0}_list)"};
+    return message(by_kind.at(static_cast<size_t>(parameter.kind)), parameter.name);
+}
+
+std::string shape_signature(const Operator &op) {
+    return message("int sylvite_{0}_shape({1}, const sylvite_{0}_args *args, {2})", op.name,
+                   each(op.inputs, "const DLTensor *{}"), each(op.outputs, "sylvite_shape *{}"));
+}
+
+std::string call_signature(const Operator &op) {
+    return message(
+        "int sylvite_{0}(sylvite_context *context, {1}, const sylvite_{0}_args *args, {2})",
+        op.name, each(op.inputs, "const DLTensor *{}"), each(op.outputs, "DLTensor *{}"));
+}
+
+std::string declarations(const Operator &op) {
+    std::string doc = message("{} {}", op.summary, op.details);
+    if (op.inputs.back().optional) {
+        doc += message(" `{}` may be null.", op.inputs.back().name);
+    }
+    std::string text =
+        comment(doc, "") +
+        message("typedef struct sylvite_{}_args {{\n    size_t struct_size;\n", op.name);
+    for (const Parameter &parameter : op.parameters) {
+        text += field(parameter);
+    }
+    return text + message("}} sylvite_{0}_args;\n\n"
+                          "void sylvite_{0}_args_init(sylvite_{0}_args *args);\n{1};\n{2};\n\n",
+                          op.name, shape_signature(op), call_signature(op));
+}
+
+std::string definitions(const Operator &op) {
+    std::vector<std::string> initialisers;
+    std::vector<std::string> readers;
+    for (const Parameter &parameter : op.parameters) {
+        initialisers.push_back(initialiser(parameter));
+        readers.push_back(reader(parameter));
+    }
+    return message(R"(
+void sylvite_{0}_args_init(sylvite_{0}_args *args) {{
+    if (args != nullptr) {{
+        *args = {{sizeof *args, {1}}};
+    }}
+}}
+
+static Arguments read(const sylvite_{0}_args *given) {{
+    const auto args = with_defaults(given, sylvite_{0}_args_init);
+    return arguments_of(describe::{0}(), {{{2}}});
+}}
+
+{3} {{
+    return guarded("{0}", [&] {{
+        query_shapes(describe::{0}(), std::array{{{5}}}, read(args), std::array{{{6}}});
+    }});
+}}
+
+{4} {{
+    return guarded("{0}", [&] {{
+        invoke(describe::{0}(), run::{0}, context, std::array{{{5}}}, read(args),
+               std::array<const DLTensor *, {7}>{{{6}}});
+    }});
+}}
+)",
+                   op.name, join(initialisers), join(readers), shape_signature(op),
+                   call_signature(op), each(op.inputs, "{}"), each(op.outputs, "{}"),
+                   op.outputs.size());
+}
+
+} // namespace
+
+std::string c_header() {
+    std::string body;
+    std::set<const Choices *> written;
+    for (const Operator *op : catalogue()) {
+        for (const Parameter &parameter : op->parameters) {
+            if (parameter.choices != nullptr && written.insert(parameter.choices).second) {
+                body += enumeration(*parameter.choices);
+            }
+        }
+        body += declarations(*op);
+    }
+    return message(R"(/* {} */
+/* clang-format off */
+#ifndef SYLVITE_OPERATORS_H
+#define SYLVITE_OPERATORS_H
+
+#include "sylvite/core.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* An integer argument that is not given, or the end of a list that is shorter than its array.
+ * A required double starts as NaN. */
+#define SYLVITE_UNSET INT32_MIN
+
+{}#ifdef __cplusplus
+}}
+#endif
+
+#endif
+)",
+                   kGeneratedNotice, body);
+}
+
+std::string c_entry_points() {
+    std::string text = "#include \"runtime/ops/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
+                       "using namespace sylvite;\nusing namespace sylvite::c_api;\n";
+    for (const Operator *op : catalogue()) {
+        text += definitions(*op);
+    }
+    return text;
+}
+
+} // namespace sylvite

@@ -1,0 +1,80 @@
+#include "apps/describe/signature.h"
+#include "apps/describe/writers.h"
+
+#include <cctype>
+
+namespace sylvite {
+namespace {
+
+std::string camel_case(std::string_view snake) {
+    std::string camel;
+    char previous = '_';
+    for (const char letter : snake) {
+        if (letter != '_') {
+            camel += previous == '_' ? static_cast<char>(std::toupper(letter)) : letter;
+        }
+        previous = letter;
+    }
+    return camel;
+}
+
+// The two functions for the first `count` inputs; any input after those is passed as null.
+std::string functions(const Operator &op, size_t count) {
+    std::vector<Input> inputs = op.inputs;
+    inputs.resize(count);
+    const std::string results =
+        op.outputs.size() == 1 ? "Tensor" : message("std::array<Tensor, {}>", op.outputs.size());
+    return message(R"(
+inline void {0}_into({2}, const {1}Args &args, {3}, sylvite_context *context = nullptr) {{
+    check(sylvite_{0}(context, {4}, &args, {5}));
+}}
+
+inline {6} {0}({2}, const {1}Args &args = {{}}, sylvite_context *context = nullptr) {{
+    sylvite_shape {7};
+    check(sylvite_{0}_shape({4}, &args, {8}));
+    const Tensor {9};
+    {0}_into({10}, args, {11}, context);
+    return {{{11}}};
+}}
+)",
+                   op.name, camel_case(op.name), each(inputs, "const DLTensor &{}"),
+                   each(op.outputs, "DLTensor {}"),
+                   each(inputs, "&{}") + (count < op.inputs.size() ? ", nullptr" : ""),
+                   each(op.outputs, "&{}"), results, each(op.outputs, "{}_shape"),
+                   each(op.outputs, "&{}_shape"), each(op.outputs, "{0}({0}_shape)"),
+                   each(inputs, "{}"), each(op.outputs, "{}"));
+}
+
+} // namespace
+
+std::string cpp_header() {
+    std::string body;
+    for (const Operator *op : catalogue()) {
+        body += message(R"(
+// {2}
+struct {1}Args : sylvite_{0}_args {{
+    {1}Args() {{ sylvite_{0}_args_init(this); }}
+}};
+)",
+                        op->name, camel_case(op->name), op->summary);
+        for (size_t count = op->required_inputs(); count <= op->inputs.size(); ++count) {
+            body += functions(*op, count);
+        }
+    }
+    return message(R"(// {}
+// clang-format off
+#pragma once
+
+#include "sylvite/operators.h"
+#include "sylvite/tensor.hpp"
+
+#include <array>
+
+namespace sylvite {{
+{}
+}} // namespace sylvite
+)",
+                   kGeneratedNotice, body);
+}
+
+} // namespace sylvite

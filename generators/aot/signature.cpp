@@ -1,0 +1,65 @@
+#include "generators/aot/signature.h"
+
+namespace sylvite::aot {
+
+Halide::Type halide_type(ElementType type) {
+    // DLPack and Halide number signed, unsigned and float types alike.
+    const DLDataType dtype = dtype_of(type);
+    return {static_cast<halide_type_code_t>(dtype.code), dtype.bits, 1};
+}
+
+void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage) {
+    for (int axis = 0; axis < buffer.dimensions(); ++axis) {
+        buffer.dim(axis).set_min(0);
+    }
+    if (storage != Storage::planar) {
+        buffer.dim(0).set_stride(Halide::Expr());
+    }
+    if (storage == Storage::interleaved) {
+        buffer.dim(2).set_stride(1);
+    }
+    storages_ += name_of(storage);
+}
+
+Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, int rank,
+                                     Storage storage) {
+    Halide::ImageParam input(halide_type(type), rank, name);
+    constrain(input, storage);
+    arguments_.push_back(input);
+    return input;
+}
+
+algorithm::Image Signature::image(const std::string &name, ElementType type, Storage storage) {
+    const Halide::ImageParam input = buffer(name, type, 4, storage);
+    return {input, input.dim(0).extent(), input.dim(1).extent(), input.dim(2).extent(),
+            input.dim(3).extent()};
+}
+
+Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage) {
+    result_ = result;
+    Halide::OutputImageParam buffer = result.output_buffer();
+    constrain(buffer, storage);
+    return buffer;
+}
+
+std::string Signature::declaration() const {
+    std::string text = "const void *";
+    for (const Halide::Argument &argument : arguments_) {
+        text += ", ";
+        text += argument.is_buffer() ? "halide_buffer_t *"
+                                     : Halide::type_to_c_type(argument.type, false);
+    }
+    return text + ", halide_buffer_t *";
+}
+
+std::string Signature::fingerprint() const {
+    std::vector<uint8_t> serialised;
+    Halide::serialize_pipeline(pipeline(), serialised);
+    std::string text(serialised.begin(), serialised.end());
+    for (const Halide::Argument &argument : arguments_) {
+        text += argument.name + ",";
+    }
+    return text + storages_ + declaration();
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,24 @@
+// How pooling kernels are passed their windows.
+#pragma once
+
+#include "generators/aot/signature.h"
+#include "generators/ops/pool.h"
+
+namespace sylvite::aot {
+
+// A form with no name folds nothing in.
+inline algorithm::Window declare_window(Signature &signature, const std::string &axis,
+                                        const PoolForm &form) {
+    const auto known = [&](int value) {
+        return form.name.empty() ? std::nullopt : std::optional(value);
+    };
+    return {signature.scalar(axis + "_size"),
+            signature.scalar(axis + "_taps", known(form.taps)),
+            signature.scalar(axis + "_stride", known(form.stride)),
+            signature.scalar(axis + "_dilation"),
+            signature.scalar(axis + "_before"),
+            signature.scalar(axis + "_after"),
+            signature.scalar(axis + "_windows")};
+}
+
+} // namespace sylvite::aot

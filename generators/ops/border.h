@@ -1,0 +1,94 @@
+// Reading outside an image.
+#pragma once
+
+#include "generators/ops/numbers.h"
+#include "runtime/ops/description/border.h"
+
+namespace sylvite::algorithm {
+
+// The axis along which an input lies densely in memory, if any. A vector that hangs over its end
+// is then one masked load, where a clamped index would make it a gather. Values are the same.
+enum class Dense : uint8_t { none, x, c };
+
+inline Expr is_within(const Expr &position, const Expr &size) {
+    return position >= 0 && position < size;
+}
+
+inline Expr clamp_within(const Expr &position, const Expr &size) {
+    return clamp(position, 0, size - 1);
+}
+
+// read(position) from 0 to size - 1, and `outside` elsewhere. With `masked`, `read` must give a
+// plain load.
+template <typename Read>
+Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bool masked,
+                 const Read &read) {
+    using Halide::Internal::Call;
+    const Expr inside = is_within(position, size);
+    if (!masked) {
+        return select(inside, likely(read(clamp_within(likely(position), size))), outside);
+    }
+    const Expr load = read(unsafe_promise_clamped(position, 0, size - 1));
+    const Expr guarded =
+        Call::make(load.type(), Call::if_then_else, {likely(inside), load}, Call::PureIntrinsic);
+    return select(inside, likely(guarded), outside);
+}
+
+// The image at (column, row, channel, n), and `outside` beyond its rows and columns. Past its
+// channels, which a schedule may round up, the value is unspecified.
+inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const Expr &column,
+                    const Expr &row, const Expr &channel = c) {
+    const Expr safe_row = clamp_within(row, image.height);
+    if (dense == Dense::c) {
+        const Expr safe_column = clamp_within(column, image.width);
+        return select(is_within(row, image.height) && is_within(column, image.width),
+                      read_within(channel, image.channels, outside, true,
+                                  [&](const Expr &at) -> Expr {
+                                      return image.at(safe_column, safe_row, at, n);
+                                  }),
+                      outside);
+    }
+    const Expr safe_channel = clamp_within(channel, image.channels);
+    return select(is_within(row, image.height),
+                  read_within(column, image.width, outside, dense == Dense::x,
+                              [&](const Expr &at) -> Expr {
+                                  return image.at(at, safe_row, safe_channel, n);
+                              }),
+                  outside);
+}
+
+inline Expr is_border(const Expr &border, Border kind) {
+    return border == static_cast<int>(kind);
+}
+
+// The position inside the image that stands for `position`. A constant border replicates.
+inline Expr border_source(const Expr &border, const Expr &position, const Expr &size) {
+    const Expr folded = position % max(2 * size - 2, 1);
+    return select(is_border(border, Border::reflect), min(folded, 2 * size - 2 - folded),
+                  is_border(border, Border::wrap), position % size, clamp_within(position, size));
+}
+
+struct Extended {
+    Func source_column; // A table, to spare each row's edges their divisions.
+    Func at;
+};
+
+// Continues flat rows without end. `border` is a Border, and a constant one is zero.
+inline Extended extend(const Image &image, const Expr &pixel, const Expr &border) {
+    Extended s{Func("source_column"), Func("extended")};
+    const Expr inside = is_within(x, image.width);
+    s.source_column(x) =
+        select(inside, likely(x),
+               border_source(border, x / pixel, image.width / pixel) * pixel + x % pixel);
+    const Expr column = select(inside, likely(x), s.source_column(x));
+    const Expr row = select(is_within(y, image.height), y, border_source(border, y, image.height));
+    const Expr value = image.at(unsafe_promise_clamped(column, 0, image.width - 1),
+                                unsafe_promise_clamped(row, 0, image.height - 1), c, n);
+    const Expr zero = constant(image.type(), 0);
+    const Expr zeroed = is_border(border, Border::constant);
+    s.at(x, y, c, n) = select(zeroed && !is_within(y, image.height), zero,
+                              select(inside || !zeroed, likely(value), zero));
+    return s;
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,93 @@
+// Sums over the square around each pixel of flat rows, and the filters made of them.
+#pragma once
+
+#include "generators/ops/numbers.h"
+#include "generators/ops/row_scan.h"
+
+namespace sylvite::algorithm {
+
+struct Box {
+    Expr radius, pixel;
+
+    [[nodiscard]] Expr side() const { return 2 * radius + 1; }
+};
+
+// For floats, where a difference of totals would lose precision and spread a NaN.
+struct DirectBoxSum {
+    Func down;
+    Func sum;
+};
+
+// `source` is defined everywhere.
+inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
+    const Taps taps{-box.radius, box.side()};
+    DirectBoxSum s;
+    s.down = sum_of("box_down", {x, y, c, n}, taps,
+                    [&](const Expr &tap) -> Expr { return source(x, y + tap, c, n); });
+    s.sum = sum_of("box_sum", {x, y, c, n}, taps,
+                   [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
+    return s;
+}
+
+// For whole numbers: differences of an integral image that starts afresh in each tile, and so
+// stays small and exact. A u32 may wrap, as long as one window's sum does not.
+struct TiledBoxSum {
+    static constexpr int kTileWidth = 1024;
+    static constexpr int kTileHeight = 64;
+
+    Var tile_x{"tile_x"}, tile_y{"tile_y"};
+    Func down; // Indexed from the tile's corner. Its updates clear, start and slide the sums.
+    RDom sliding;
+    RowScan across;
+    Func sum;
+};
+
+inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box) {
+    constexpr int kWidth = TiledBoxSum::kTileWidth;
+    constexpr int kHeight = TiledBoxSum::kTileHeight;
+    TiledBoxSum s;
+    const Expr zero = constant(source.type(), 0);
+    // Column 0 is the one just left of the tile's first window.
+    const Expr column = s.tile_x * kWidth + x - (box.radius + 1) * box.pixel;
+    const auto sample = [&](const Expr &row) -> Expr {
+        return source.at(column, s.tile_y * kHeight + row, c, n);
+    };
+    s.down = Func("box_down");
+    const auto down = [&](const Expr &row) { return s.down(x, row, s.tile_x, s.tile_y, c, n); };
+    const RDom window(-box.radius, box.side(), "window");
+    s.sliding = RDom(1, min(source.height, kHeight) - 1, "sliding");
+    down(y) = Halide::undef(source.type());
+    down(0) = zero;
+    down(0) += sample(window);
+    down(s.sliding) =
+        down(s.sliding - 1) + (sample(s.sliding + box.radius) - sample(s.sliding - box.radius - 1));
+
+    Func from_corner("from_corner");
+    from_corner(x, y, s.tile_x, s.tile_y, c, n) = select(x >= 0, likely(down(y)), zero);
+    const Expr reach = box.side() * box.pixel;
+    s.across = row_scan("box_across", from_corner, source.type(), min(source.width, kWidth) + reach,
+                        box.pixel, Direction::forward);
+    const auto total = [&](const Expr &ahead) {
+        return s.across.sums(x % kWidth + ahead, y % kHeight, x / kWidth, y / kHeight, c, n);
+    };
+    s.sum = define("box_sum", total(reach) - total(0));
+    return s;
+}
+
+// f32 rounds a mean of u8 correctly while a window's sum fits a u32 with bits to spare.
+inline Expr box_mean(const Func &sum, const Box &box) {
+    const Expr total = sum(x, y, c, n);
+    const Expr real = total.type().is_float() ? total : cast<float>(cast<int32_t>(total));
+    return real * (1 / cast(real.type(), box.side() * box.side()));
+}
+
+// Sauvola's threshold, from a window's mean and mean square.
+inline Expr sauvola(const Expr &sample, const Expr &mean, const Expr &mean_square, const Expr &k) {
+    const Type real = mean.type();
+    const Expr deviation = sqrt(max(mean_square - mean * mean, 0));
+    const Expr half_range = cast(real, white(sample.type())) / 2;
+    const Expr threshold = mean * (1 + cast(real, k) * (deviation / half_range - 1));
+    return cast<uint8_t>(select(is_less(threshold, cast(real, sample)), 255, 0));
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,51 @@
+// What every algorithm takes and gives: a batch of images, indexed (x, y, c, n) in either layout.
+#pragma once
+
+#include <Halide.h>
+
+namespace sylvite::algorithm {
+
+using Halide::cast;
+using Halide::Expr;
+using Halide::Func;
+using Halide::RDom;
+using Halide::Tuple;
+using Halide::Type;
+using Halide::Var;
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization): a generator cannot go on without them.
+inline const Var x("x");
+inline const Var y("y");
+inline const Var c("c");
+inline const Var n("n");
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+// Some algorithms also take interleaved pixels as one plane of flat rows. They are then told the
+// `pixel` size, which is the distance between neighbours, and `width` counts elements.
+struct Image {
+    Func at;
+    Expr width, height, channels, batch;
+
+    [[nodiscard]] Type type() const { return at.type(); }
+
+    // Other values at the same size.
+    [[nodiscard]] Image with(const Func &values) const {
+        return {values, width, height, channels, batch};
+    }
+};
+
+inline Func define(const std::string &name, const Expr &value) {
+    Func func(name);
+    func(x, y, c, n) = value;
+    return func;
+}
+
+inline std::optional<int64_t> literal(const Expr &value) {
+    return Halide::Internal::as_const_int(Halide::Internal::simplify(value));
+}
+
+inline Expr ceil_div(const Expr &dividend, const Expr &divisor) {
+    return (dividend + divisor - 1) / divisor;
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,58 @@
+// Arithmetic that keeps its rules for NaN and infinity. Halide assumes that neither occurs.
+#pragma once
+
+#include "generators/ops/image.h"
+
+namespace sylvite::algorithm {
+
+inline Expr constant(Type type, double value) {
+    return Halide::Internal::make_const(type, value);
+}
+
+// The narrower float that holds every value of `type`, or f64 where neither does.
+inline Type real_type(Type type) {
+    return Halide::Float(type.bits() <= 16 || type == Halide::Float(32) ? 32 : 64);
+}
+
+// The brightest sample: an integer type's largest value, and 1 for a float.
+inline Expr white(Type type) {
+    return type.is_float() ? constant(type, 1) : type.max();
+}
+
+// False if either is NaN. Unlike strict_float(), it leaves `a` and `b` free to use FMA.
+inline Expr is_less(const Expr &a, const Expr &b) {
+    using Halide::Internal::Call;
+    return a.type().is_float()
+               ? Call::make(Halide::Bool(), Call::strict_lt, {a, b}, Call::PureIntrinsic)
+               : a < b;
+}
+
+// Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
+inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
+    const Type bits = Halide::UInt(a.type().bits());
+    return reinterpret(a.type(), select(condition, reinterpret(bits, a), reinterpret(bits, b)));
+}
+
+// NaN if either is.
+inline Expr greater_of(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? choose(is_less(b, a) || is_nan(a), a, b) : max(a, b);
+}
+
+// Keeps the value. To an integer it rounds, with ties to even, saturates, and takes NaN to 0.
+inline Expr to_type(Type type, const Expr &value) {
+    if (type.is_float() || type.can_represent(value.type())) {
+        return cast(type, value);
+    }
+    if (!value.type().is_float()) {
+        return saturating_cast(type, value);
+    }
+    const Type real = type.bits() > 16 ? Halide::Float(64) : value.type();
+    const Expr wide = cast(real, value);
+    const Expr lowest = cast(real, type.min());
+    const Expr zero = constant(real, 0);
+    const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
+                                       : max(choose(is_nan(wide), zero, wide), lowest);
+    return cast(type, cast<int32_t>(round(min(raised, cast(real, type.max())))));
+}
+
+} // namespace sylvite::algorithm

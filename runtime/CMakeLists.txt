@@ -1,0 +1,42 @@
+# Lets a program that links with --gc-sections drop the operators that it does not call.
+add_compile_options(-ffunction-sections -fdata-sections)
+
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(sylvite_core_objects OBJECT ${core_sources})
+target_link_libraries(sylvite_core_objects PUBLIC Halide::Runtime dlpack::dlpack
+                      PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
+target_compile_definitions(sylvite_core_objects PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}"
+                           SYLVITE_BUILT_LEVELS=${SYLVITE_BUILT_LEVELS})
+
+file(GLOB description_sources CONFIGURE_DEPENDS ops/description/*.cpp ops/*/describe.cpp)
+add_library(sylvite_description_objects OBJECT ${description_sources})
+target_link_libraries(sylvite_description_objects PUBLIC dlpack::dlpack)
+
+# The operators' descriptions with no kernels, for the programs that run before any exists.
+add_library(sylvite_descriptions STATIC $<TARGET_OBJECTS:sylvite_core_objects>
+            $<TARGET_OBJECTS:sylvite_description_objects>)
+target_link_libraries(sylvite_descriptions PUBLIC dlpack::dlpack Threads::Threads)
+
+add_custom_command(
+    OUTPUT "${SYLVITE_GENERATED}/halide_runtime.o"
+    COMMAND generate_runtime "${SYLVITE_GENERATED}/halide_runtime.o"
+    DEPENDS generate_runtime)
+add_custom_command(
+    OUTPUT "${SYLVITE_GENERATED}/entry_points.cpp"
+    COMMAND sylvite-describe entry-points "${SYLVITE_GENERATED}/entry_points.cpp"
+    DEPENDS sylvite-describe)
+foreach(family IN LISTS SYLVITE_FAMILIES)
+    sylvite_generate_family(${family} kernel_tables kernel_objects)
+endforeach()
+add_custom_target(sylvite_kernel_tables DEPENDS ${kernel_tables})
+
+file(GLOB dispatch_sources CONFIGURE_DEPENDS ops/*/*.cpp)
+list(REMOVE_ITEM dispatch_sources ${description_sources})
+add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_core_objects>
+            $<TARGET_OBJECTS:sylvite_description_objects> ${dispatch_sources} ${kernel_objects}
+            "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
+add_dependencies(sylvite sylvite_kernel_tables)
+target_include_directories(sylvite PUBLIC include PRIVATE "${SYLVITE_GENERATED}")
+target_link_libraries(sylvite PUBLIC dlpack::dlpack Threads::Threads ${CMAKE_DL_LIBS}
+                      PRIVATE Halide::Runtime)
+add_library(Sylvite::runtime ALIAS sylvite)

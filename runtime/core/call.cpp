@@ -1,0 +1,39 @@
+#include "runtime/core/call.h"
+
+#include "runtime/core/error.h"
+
+#include <algorithm>
+
+namespace sylvite {
+
+Call::Call(sylvite_context *context, double work)
+    : context_(context_or_default(context)), simd_(sylvite_context_simd(context)) {
+    set_work(work);
+}
+
+Call::~Call() {
+    while (scratch_count_ > 0) {
+        cache().give_back(scratch_[--scratch_count_]);
+    }
+}
+
+void Call::set_work(double work) {
+    // About what a core gets through while another is being woken.
+    constexpr double kWorkPerThread = 32768;
+    const double useful = work / kWorkPerThread;
+    threads_ = useful < 2
+                   ? 1
+                   : static_cast<int>(std::min<double>(useful, sylvite_context_threads(&context_)));
+}
+
+std::byte *Call::scratch(size_t bytes) {
+    void *&slot = scratch_.at(scratch_count_);
+    slot = cache().take(bytes);
+    if (slot == nullptr) {
+        throw Error(SYLVITE_OUT_OF_MEMORY, message("no memory for {} bytes of scratch", bytes));
+    }
+    ++scratch_count_;
+    return static_cast<std::byte *>(slot);
+}
+
+} // namespace sylvite

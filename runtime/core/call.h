@@ -1,0 +1,66 @@
+// One call into Sylvite: the threads, scratch memory and error slot that its kernels use.
+#pragma once
+
+#include "runtime/core/buffer.h"
+#include "runtime/core/context.h"
+
+#include <atomic>
+#include <tuple>
+
+namespace sylvite {
+
+class Call {
+public:
+    // `work` is roughly the number of elements to be touched. A small call stays on one thread.
+    Call(sylvite_context *context, double work);
+    Call(const Call &) = delete;
+    Call &operator=(const Call &) = delete;
+    ~Call();
+
+    [[nodiscard]] sylvite_simd simd() const { return simd_; }
+    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] ScratchCache &cache() const { return context_.scratch; }
+
+    // For operators that do far more arithmetic than they have elements.
+    void set_work(double work);
+
+    // Lives until the call ends.
+    std::byte *scratch(size_t bytes);
+
+    // Runs a kernel and throws if it fails. A tuple among the arguments is spread out.
+    template <typename... Parameters, typename... Arguments>
+    void run(int (*kernel)(const void *, Parameters...), const Arguments &...arguments) {
+        const auto invoke = [&](auto... values) {
+            return kernel(this, static_cast<Parameters>(values)...);
+        };
+        if (const int result = std::apply(invoke, std::tuple_cat(spread(arguments)...))) {
+            throw_kernel_error(result);
+        }
+    }
+
+    // Keeps the first message of a failing kernel, from any thread.
+    void report(const char *text) noexcept;
+
+private:
+    static auto spread(const Buffer &buffer) { return std::tuple(buffer.raw()); }
+    template <typename... Values>
+    static auto spread(const std::tuple<Values...> &values) {
+        return values;
+    }
+    template <typename Value>
+    static auto spread(const Value &value) {
+        return std::tuple(value);
+    }
+
+    [[noreturn]] void throw_kernel_error(int result) const;
+
+    sylvite_context &context_;
+    sylvite_simd simd_;
+    int threads_ = 1;
+    std::array<void *, 8> scratch_{};
+    size_t scratch_count_ = 0;
+    std::atomic_flag reported_;
+    std::array<char, 256> report_{};
+};
+
+} // namespace sylvite

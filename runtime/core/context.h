@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/core/scratch.h"
+#include "sylvite/core.h"
+
+struct sylvite_context {
+    int threads = 0;
+    sylvite_simd simd = SYLVITE_SIMD_BEST;
+    sylvite::ScratchCache scratch;
+};
+
+namespace sylvite {
+
+sylvite_context &context_or_default(sylvite_context *context);
+
+} // namespace sylvite

@@ -1,0 +1,22 @@
+// What the processor and the operating system allow this process.
+#pragma once
+
+#include "sylvite/core.h"
+
+#include <optional>
+#include <string>
+
+namespace sylvite {
+
+// Whether this build has kernels for `level` and this CPU can run them.
+bool has_simd(sylvite_simd level);
+sylvite_simd best_simd();
+
+// The CPUs in the calling thread's affinity mask, capped by the cgroup quota.
+int available_cpus();
+
+// The tightest CPU quota on the process's cgroup and its ancestors, in CPUs rounded up.
+// `root` stands for the root of the file system. Reads both cgroup versions.
+std::optional<int> cgroup_cpu_quota(const std::string &root = "");
+
+} // namespace sylvite

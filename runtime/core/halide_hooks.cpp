@@ -1,0 +1,113 @@
+// Replaces the weak allocator, thread pool and aborting error handler of Sylvite's own, renamed,
+// Halide runtime. A kernel's user context is its Call.
+#include "runtime/core/call.h"
+#include "runtime/core/error.h"
+#include "runtime/core/thread_pool.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace sylvite {
+namespace {
+
+// Set while this thread is inside a parallel loop.
+thread_local LocalScratch *local_scratch = nullptr;
+
+struct ParallelLoop {
+    Call &call;
+    halide_task_t task;
+    uint8_t *closure;
+    int64_t end;
+    int threads;
+    std::atomic<int64_t> next;
+    std::atomic<int> result{0};
+
+    // Runs shrink as the loop drains: neighbouring iterations share a core, and all finish
+    // together.
+    std::pair<int64_t, int64_t> claim() {
+        int64_t first = next.load(std::memory_order_relaxed);
+        int64_t count = 0;
+        do {
+            count = std::max<int64_t>((end - first) / (int64_t{3} * threads), 1);
+        } while (!next.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
+        return {first, std::min(first + count, end)};
+    }
+
+    void work() {
+        while (result == 0) {
+            const auto [first, last] = claim();
+            if (first >= last) {
+                return;
+            }
+            for (int64_t i = first; i < last; ++i) {
+                if (const int failure = task(&call, static_cast<int>(i), closure)) {
+                    result = failure;
+                    return;
+                }
+            }
+        }
+    }
+};
+
+void take_part(void *argument) noexcept {
+    auto &loop = *static_cast<ParallelLoop *>(argument);
+    LocalScratch scratch(loop.call.cache());
+    LocalScratch *outer = std::exchange(local_scratch, &scratch);
+    loop.work();
+    local_scratch = outer;
+}
+
+} // namespace
+
+// Whoever runs a kernel needs these, so a static link takes this file and not just the weak hooks.
+void Call::report(const char *text) noexcept {
+    if (!reported_.test_and_set()) {
+        std::snprintf(report_.data(), report_.size(), "%s", text);
+    }
+}
+
+void Call::throw_kernel_error(int result) const {
+    if (result == halide_error_code_out_of_memory) {
+        throw Error(SYLVITE_OUT_OF_MEMORY, "no memory for a kernel's scratch");
+    }
+    throw Error(SYLVITE_INTERNAL_ERROR, message("a kernel failed: {}", report_.data()));
+}
+
+extern "C" {
+
+void *sylvite_halide_malloc(void *call, size_t bytes) {
+    return local_scratch != nullptr ? local_scratch->take(bytes)
+                                    : static_cast<Call *>(call)->cache().take(bytes);
+}
+
+void sylvite_halide_free(void *call, void *memory) {
+    if (local_scratch != nullptr) {
+        local_scratch->give_back(memory);
+    } else {
+        static_cast<Call *>(call)->cache().give_back(memory);
+    }
+}
+
+void sylvite_halide_error(void *call, const char *text) {
+    if (call != nullptr) {
+        static_cast<Call *>(call)->report(text);
+    }
+}
+
+int sylvite_halide_do_par_for(void *context, halide_task_t task, int first, int count,
+                              uint8_t *closure) {
+    Call &call = *static_cast<Call *>(context);
+    ParallelLoop loop{.call = call,
+                      .task = task,
+                      .closure = closure,
+                      .end = int64_t{first} + count,
+                      .threads = std::clamp(count, 1, call.threads()),
+                      .next = first};
+    run_with_helpers(loop.threads - 1, take_part, &loop);
+    return loop.result;
+}
+
+} // extern "C"
+
+} // namespace sylvite

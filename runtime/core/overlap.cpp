@@ -1,0 +1,113 @@
+#include "runtime/core/overlap.h"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace sylvite {
+namespace {
+
+// The byte offsets sum(step * i), each i running from 0 to its term's count.
+class Offsets {
+public:
+    void add(int64_t step, int64_t count) {
+        if (step == 0 || count == 0) {
+            return;
+        }
+        span_ += step * count;
+        size_t at = 0;
+        while (at < size_ && terms_[at].step > step) {
+            ++at;
+        }
+        if (at < size_ && terms_[at].step == step) {
+            terms_[at].count += count;
+            return;
+        }
+        std::move_backward(terms_.begin() + at, terms_.begin() + size_, terms_.begin() + size_ + 1);
+        terms_[at] = {step, count};
+        ++size_;
+    }
+
+    // Adds the bytes of `view`, and returns the lowest address among them.
+    int64_t add(const View &view) {
+        const int64_t size = size_of(view.type);
+        auto lowest = static_cast<int64_t>(reinterpret_cast<intptr_t>(view.data));
+        add(1, size - 1);
+        for (const Axis &axis : view.used_axes()) {
+            add(std::abs(axis.stride) * size, axis.extent - 1);
+            lowest += std::min<int64_t>(axis.stride, 0) * size * (axis.extent - 1);
+        }
+        return lowest;
+    }
+
+    [[nodiscard]] int64_t span() const { return span_; }
+
+    [[nodiscard]] bool may_contain(int64_t offset) const {
+        int budget = 4096;
+        return offset >= 0 && offset <= span_ && search(0, offset, span_, budget);
+    }
+
+private:
+    // `offset` lies within `span`, the reach of the terms from `first` on.
+    bool search(size_t first, int64_t offset, int64_t span, int &budget) const {
+        if (first == size_) {
+            return true;
+        }
+        const auto [step, count] = terms_[first];
+        const int64_t rest = span - step * count;
+        for (int64_t i = std::min(count, offset / step); i >= 0 && offset - i * step <= rest; --i) {
+            if (--budget < 0 || search(first + 1, offset - i * step, rest, budget)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    struct Term {
+        int64_t step, count;
+    };
+    std::array<Term, 2 * SYLVITE_MAX_RANK + 1> terms_{}; // Largest step first.
+    size_t size_ = 0;
+    int64_t span_ = 0;
+};
+
+} // namespace
+
+bool overlap(const View &a, const View &b) {
+    if (a.elements() == 0 || b.elements() == 0) {
+        return false;
+    }
+    // A shared byte is so far above a's lowest and so far below b's highest, and the two distances
+    // add up to the gap between those ends.
+    Offsets offsets;
+    const int64_t a_lowest = offsets.add(a);
+    const int64_t a_span = offsets.span();
+    const int64_t b_lowest = offsets.add(b);
+    return offsets.may_contain(b_lowest + (offsets.span() - a_span) - a_lowest);
+}
+
+bool overlaps_itself(const View &view) {
+    if (view.elements() == 0) {
+        return false;
+    }
+    for (const Axis &axis : view.used_axes()) {
+        int64_t inner_span = 0;
+        for (const Axis &other : view.used_axes()) {
+            if (&other != &axis && std::abs(other.stride) <= std::abs(axis.stride)) {
+                inner_span += std::abs(other.stride) * (other.extent - 1);
+            }
+        }
+        if (axis.extent > 1 && std::abs(axis.stride) <= inner_span) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool same_elements(const View &a, const View &b) {
+    return a.data == b.data && a.type == b.type &&
+           std::ranges::equal(a.used_axes(), b.used_axes(), [](const Axis &p, const Axis &q) {
+               return p.extent == q.extent && p.stride == q.stride;
+           });
+}
+
+} // namespace sylvite

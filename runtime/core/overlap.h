@@ -1,0 +1,18 @@
+// Whether tensors share memory.
+#pragma once
+
+#include "runtime/core/view.h"
+
+namespace sylvite {
+
+// Whether a byte belongs to both. Halves, channels or alternate rows of one array do not overlap.
+// Strides so entangled that a few thousand steps cannot tell count as overlapping.
+bool overlap(const View &a, const View &b);
+
+// Whether two indices may name one element: false when each stride steps past all smaller ones.
+bool overlaps_itself(const View &view);
+
+// Whether both name the same element at every index.
+bool same_elements(const View &a, const View &b);
+
+} // namespace sylvite

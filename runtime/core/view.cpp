@@ -1,0 +1,75 @@
+#include "runtime/core/view.h"
+
+#include "runtime/core/error.h"
+
+namespace sylvite {
+namespace {
+
+// Far past any address space, and low enough that sums of a few byte offsets fit in 64 bits.
+constexpr int64_t kMaxSpan = int64_t{1} << 56;
+
+} // namespace
+
+int64_t View::elements() const {
+    int64_t count = 1;
+    for (const Axis &axis : used_axes()) {
+        count *= axis.extent;
+    }
+    return count;
+}
+
+View view_of_shape(const DLTensor *tensor, std::string_view name) {
+    require(tensor != nullptr, "{} is null", name);
+    require(tensor->ndim >= 0 && tensor->ndim <= SYLVITE_MAX_RANK,
+            "{} has rank {}, but the most is {}", name, tensor->ndim, SYLVITE_MAX_RANK);
+    require(tensor->ndim == 0 || tensor->shape != nullptr, "{} has a null shape", name);
+    const DLDataType dtype = tensor->dtype;
+    const std::optional<ElementType> type = element_type(dtype);
+    if (!type) {
+        refuse("{} has an unknown type: code {}, {} bits, {} lanes", name, dtype.code, dtype.bits,
+               dtype.lanes);
+    }
+    const std::span<const int64_t> shape(tensor->shape, tensor->ndim);
+    View view{.type = *type, .rank = tensor->ndim, .axes = {}};
+    int64_t packed_stride = 1;
+    for (int i = view.rank - 1; i >= 0; --i) {
+        const int64_t extent = shape[i];
+        require(extent >= 0, "{} has shape {}, with a negative extent", name, shape);
+        require_supported(extent <= kMaxExtent, "{} has shape {}, but the limit on an extent is {}",
+                          name, shape, kMaxExtent);
+        view.axes[i] = {extent, extent > 1 ? packed_stride : 0};
+        require_supported(extent <= kMaxSpan / packed_stride,
+                          "{} has shape {}, which is too large to address", name, shape);
+        packed_stride *= std::max<int64_t>(extent, 1);
+    }
+    return view;
+}
+
+View view_of(const DLTensor *tensor, std::string_view name) {
+    View view = view_of_shape(tensor, name);
+    const DLDeviceType device = tensor->device.device_type;
+    require_supported(device == kDLCPU || device == kDLCUDAHost,
+                      "{} is on device type {}, but this version has CPU kernels only", name,
+                      static_cast<int>(device));
+    if (view.elements() == 0) {
+        return view;
+    }
+    require(tensor->data != nullptr, "{} has null data", name);
+    require(tensor->byte_offset <= static_cast<uint64_t>(kMaxSpan),
+            "{} has a byte_offset of {}, which is too large to address", name, tensor->byte_offset);
+    view.data = static_cast<std::byte *>(tensor->data) + tensor->byte_offset;
+    int64_t room = kMaxSpan;
+    for (int i = 0; tensor->strides != nullptr && i < view.rank; ++i) {
+        if (Axis &axis = view.axes[i]; axis.extent > 1) {
+            axis.stride = tensor->strides[i];
+            const int64_t most = room / (axis.extent - 1);
+            require(axis.stride >= -most && axis.stride <= most,
+                    "{} has a stride of {} on axis {}, which is too large to address", name,
+                    axis.stride, i);
+            room -= std::abs(axis.stride) * (axis.extent - 1);
+        }
+    }
+    return view;
+}
+
+} // namespace sylvite

@@ -1,0 +1,40 @@
+// A checked look at a caller's tensor.
+#pragma once
+
+#include "runtime/core/element_type.h"
+#include "sylvite/core.h"
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+namespace sylvite {
+
+// Kernels count in 32 bits, and need room to add padding and round up to a vector.
+constexpr int64_t kMaxExtent = int64_t{1} << 30;
+
+// The stride counts elements.
+struct Axis {
+    int64_t extent = 1;
+    int64_t stride = 0;
+};
+
+struct View {
+    std::byte *data = nullptr;
+    ElementType type = ElementType::u8;
+    int rank = 0;
+    std::array<Axis, SYLVITE_MAX_RANK> axes; // Outermost first. Of extent 1, the stride is 0.
+
+    [[nodiscard]] std::span<const Axis> used_axes() const {
+        return {axes.data(), static_cast<size_t>(rank)};
+    }
+    [[nodiscard]] int64_t elements() const;
+};
+
+// Refuses a tensor whose type or shape is malformed or past a limit. Reads nothing else of it.
+View view_of_shape(const DLTensor *tensor, std::string_view name);
+
+// Also checks the device, the data pointer and the strides, after which no offset can overflow.
+View view_of(const DLTensor *tensor, std::string_view name);
+
+} // namespace sylvite

@@ -1,0 +1,441 @@
+/* Written from the operators' descriptions by `./dev generate`. Do not edit. */
+/* clang-format off */
+#ifndef SYLVITE_OPERATORS_H
+#define SYLVITE_OPERATORS_H
+
+#include "sylvite/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An integer argument that is not given, or the end of a list that is shorter than its array.
+ * A required double starts as NaN. */
+#define SYLVITE_UNSET INT32_MIN
+
+typedef enum sylvite_correlation_compat {
+    SYLVITE_CORRELATION_COMPAT_NONE = 0,
+    SYLVITE_CORRELATION_COMPAT_TFA_CPU = 1
+} sylvite_correlation_compat;
+
+typedef enum sylvite_layout {
+    SYLVITE_LAYOUT_NHWC = 0,
+    SYLVITE_LAYOUT_NCHW = 1
+} sylvite_layout;
+
+/* FlowNet's cost volume: how well each patch of a matches displaced patches of b. With k =
+ * kernel_size, d = max_displacement, r = floor(d / stride_2) and D = 2r + 1, the result has D * D
+ * channels and ceil((H + 2 pad - 2d - (k - 1)) / stride_1) rows; columns alike. Row h is centred on
+ * h * stride_1 - pad + d + (k - 1) / 2. Channel (j + r) * D + (i + r) is the mean, over the patch
+ * and all channels, of a times b moved j * stride_2 rows and i * stride_2 columns. Outside the
+ * image both are zero, and non-finite input beside the border gives 0 or NaN there. */
+typedef struct sylvite_correlation_args {
+    size_t struct_size;
+    /* The side of the patch, which must be odd. Default: 1. */
+    int32_t kernel_size;
+    /* How far the patch moves each way in b. Required. */
+    int32_t max_displacement;
+    /* The step between output pixels. Default: 1. */
+    int32_t stride_1;
+    /* The step between displacements. Default: 1. */
+    int32_t stride_2;
+    /* The zeros on each side of both images. Default: 0. */
+    int32_t pad;
+    /* tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU kernel of TensorFlow
+     * Addons does. Default: none. A sylvite_correlation_compat. */
+    int32_t compat;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_correlation_args;
+
+void sylvite_correlation_args_init(sylvite_correlation_args *args);
+int sylvite_correlation_shape(const DLTensor *a, const DLTensor *b, const sylvite_correlation_args *args, sylvite_shape *y);
+int sylvite_correlation(sylvite_context *context, const DLTensor *a, const DLTensor *b, const sylvite_correlation_args *args, DLTensor *y);
+
+/* The gradients of correlation for both feature maps. Takes the inputs and arguments of the forward
+ * call. */
+typedef struct sylvite_correlation_grad_args {
+    size_t struct_size;
+    /* The side of the patch, which must be odd. Default: 1. */
+    int32_t kernel_size;
+    /* How far the patch moves each way in b. Required. */
+    int32_t max_displacement;
+    /* The step between output pixels. Default: 1. */
+    int32_t stride_1;
+    /* The step between displacements. Default: 1. */
+    int32_t stride_2;
+    /* The zeros on each side of both images. Default: 0. */
+    int32_t pad;
+    /* tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU kernel of TensorFlow
+     * Addons does. Default: none. A sylvite_correlation_compat. */
+    int32_t compat;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_correlation_grad_args;
+
+void sylvite_correlation_grad_args_init(sylvite_correlation_grad_args *args);
+int sylvite_correlation_grad_shape(const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_correlation_grad_args *args, sylvite_shape *da, sylvite_shape *db);
+int sylvite_correlation_grad(sylvite_context *context, const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_correlation_grad_args *args, DLTensor *da, DLTensor *db);
+
+typedef enum sylvite_integral_type {
+    SYLVITE_INTEGRAL_TYPE_AUTO = 0,
+    SYLVITE_INTEGRAL_TYPE_I32 = 1,
+    SYLVITE_INTEGRAL_TYPE_I64 = 2,
+    SYLVITE_INTEGRAL_TYPE_F32 = 3,
+    SYLVITE_INTEGRAL_TYPE_F64 = 4
+} sylvite_integral_type;
+
+/* The sum of everything above and to the left of each point. y[i, j] is the sum of x[:i, :j] in
+ * each channel, so the result has one more row and column, and the first of each is zero. A size at
+ * which an integer sum could overflow is refused. Differences of f32 totals are inexact on large
+ * images: take box sums from an integer or f64 result. */
+typedef struct sylvite_integral_image_args {
+    size_t struct_size;
+    /* The type of the sums. auto gives i32 for u8, i64 for u16, and keeps a float's; a wider one
+     * may be asked for. Default: auto. A sylvite_integral_type. */
+    int32_t type;
+    /* Sums the squares: in i64 for integers, f64 for floats. Default: false. */
+    int32_t squared;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_integral_image_args;
+
+void sylvite_integral_image_args_init(sylvite_integral_image_args *args);
+int sylvite_integral_image_shape(const DLTensor *x, const sylvite_integral_image_args *args, sylvite_shape *y);
+int sylvite_integral_image(sylvite_context *context, const DLTensor *x, const sylvite_integral_image_args *args, DLTensor *y);
+
+typedef enum sylvite_integral_compat {
+    SYLVITE_INTEGRAL_COMPAT_NONE = 0,
+    SYLVITE_INTEGRAL_COMPAT_CAFFE2 = 1
+} sylvite_integral_compat;
+
+/* The gradient of integral_image. dx[i, j] is the sum of dy[i+1:, j+1:]. */
+typedef struct sylvite_integral_image_grad_args {
+    size_t struct_size;
+    /* caffe2 gives the sum of dy[:i+1, :j+1], which is what Caffe2 computes and is not the
+     * gradient. Default: none. A sylvite_integral_compat. */
+    int32_t compat;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_integral_image_grad_args;
+
+void sylvite_integral_image_grad_args_init(sylvite_integral_image_grad_args *args);
+int sylvite_integral_image_grad_shape(const DLTensor *dy, const sylvite_integral_image_grad_args *args, sylvite_shape *dx);
+int sylvite_integral_image_grad(sylvite_context *context, const DLTensor *dy, const sylvite_integral_image_grad_args *args, DLTensor *dx);
+
+/* Multiplies one box in each image by a value. A region counts from 1, includes both ends, and
+ * lists channels, rows and columns in that order for both layouts. A start past its end on any axis
+ * makes the box empty, and then its range is not checked. Other entries out of range, and
+ * fractions, are refused. Integer results round and saturate. */
+typedef struct sylvite_scale_sub_region_args {
+    size_t struct_size;
+    /* The factor. Required. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_scale_sub_region_args;
+
+void sylvite_scale_sub_region_args_init(sylvite_scale_sub_region_args *args);
+int sylvite_scale_sub_region_shape(const DLTensor *x, const DLTensor *regions, const sylvite_scale_sub_region_args *args, sylvite_shape *y);
+int sylvite_scale_sub_region(sylvite_context *context, const DLTensor *x, const DLTensor *regions, const sylvite_scale_sub_region_args *args, DLTensor *y);
+
+/* The gradient of scale_sub_region. Scales dy as the forward call scales x, and adds into when it
+ * is given. `into` may be null. */
+typedef struct sylvite_scale_sub_region_grad_args {
+    size_t struct_size;
+    /* The factor. Required. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_scale_sub_region_grad_args;
+
+void sylvite_scale_sub_region_grad_args_init(sylvite_scale_sub_region_grad_args *args);
+int sylvite_scale_sub_region_grad_shape(const DLTensor *dy, const DLTensor *regions, const DLTensor *into, const sylvite_scale_sub_region_grad_args *args, sylvite_shape *dx);
+int sylvite_scale_sub_region_grad(sylvite_context *context, const DLTensor *dy, const DLTensor *regions, const DLTensor *into, const sylvite_scale_sub_region_grad_args *args, DLTensor *dx);
+
+/* Interleaves groups of images into larger ones, and crops them. With block=[bh, bw] and N output
+ * images, input image (i * bw + j) * N + n supplies pixels [i::bh, j::bw] of output image n. Crops
+ * may leave nothing. Its gradient is space_to_batch, with the crops as pads. */
+typedef struct sylvite_batch_to_space_args {
+    size_t struct_size;
+    /* [height, width]. With one entry it has a width of 1, and rank 3 is read as [n, h, c].
+     * Required. */
+    int32_t block[2];
+    /* [top, bottom, left, right], or [top, bottom] for a block of one entry. Default: [0, 0, 0, 0].
+     * */
+    int32_t crops[4];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_batch_to_space_args;
+
+void sylvite_batch_to_space_args_init(sylvite_batch_to_space_args *args);
+int sylvite_batch_to_space_shape(const DLTensor *x, const sylvite_batch_to_space_args *args, sylvite_shape *y);
+int sylvite_batch_to_space(sylvite_context *context, const DLTensor *x, const sylvite_batch_to_space_args *args, DLTensor *y);
+
+/* Pads images with zeros and deals their pixels out into smaller ones. It undoes batch_to_space,
+ * which is its gradient. The block must divide the padded size. */
+typedef struct sylvite_space_to_batch_args {
+    size_t struct_size;
+    /* [height, width]. With one entry it has a width of 1, and rank 3 is read as [n, h, c].
+     * Required. */
+    int32_t block[2];
+    /* [top, bottom, left, right], or [top, bottom] for a block of one entry. Default: [0, 0, 0, 0].
+     * */
+    int32_t pads[4];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_space_to_batch_args;
+
+void sylvite_space_to_batch_args_init(sylvite_space_to_batch_args *args);
+int sylvite_space_to_batch_shape(const DLTensor *x, const sylvite_space_to_batch_args *args, sylvite_shape *y);
+int sylvite_space_to_batch(sylvite_context *context, const DLTensor *x, const sylvite_space_to_batch_args *args, DLTensor *y);
+
+/* Pads so that a window of the given size keeps the image's size. Adds floor((k - 1) / 2) before
+ * and floor(k / 2) after on each axis. */
+typedef struct sylvite_pad_same_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The padding. An integer type refuses one it cannot hold. Default: 0. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_pad_same_args;
+
+void sylvite_pad_same_args_init(sylvite_pad_same_args *args);
+int sylvite_pad_same_shape(const DLTensor *x, const sylvite_pad_same_args *args, sylvite_shape *y);
+int sylvite_pad_same(sylvite_context *context, const DLTensor *x, const sylvite_pad_same_args *args, DLTensor *y);
+
+/* The gradient of pad_same. Crops away what pad_same adds. */
+typedef struct sylvite_pad_same_grad_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_pad_same_grad_args;
+
+void sylvite_pad_same_grad_args_init(sylvite_pad_same_grad_args *args);
+int sylvite_pad_same_grad_shape(const DLTensor *dy, const sylvite_pad_same_grad_args *args, sylvite_shape *dx);
+int sylvite_pad_same_grad(sylvite_context *context, const DLTensor *dy, const sylvite_pad_same_grad_args *args, DLTensor *dx);
+
+typedef enum sylvite_padding {
+    SYLVITE_PADDING_VALID = 0,
+    SYLVITE_PADDING_SAME = 1,
+    SYLVITE_PADDING_SAME_LOWER = 2,
+    SYLVITE_PADDING_CENTERED = 3
+} sylvite_padding;
+
+/* The maximum of each window. Padding never wins and NaN always does. With span = (kernel - 1) *
+ * dilation + 1, an axis has floor((size + before + after - span) / stride) + 1 windows. valid does
+ * not pad. same pads just enough for ceil(size / stride) windows, with the odd pixel after
+ * (TensorFlow, ONNX SAME_UPPER); same_lower puts it before. centered pads by span - 1 whatever the
+ * stride, with the odd pixel after (AWS Neuron). A window that covers only padding is refused. */
+typedef struct sylvite_max_pool_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The step between windows; kernel if left out. Optional. */
+    int32_t stride[2];
+    /* A rule, or [top, bottom, left, right] with each less than the span. Default: valid. A
+     * sylvite_padding. */
+    int32_t padding;
+    int32_t padding_list[4];
+    /* Rounds the size up, but drops a last window that starts in the padding. Default: false. */
+    int32_t ceil_mode;
+    /* The step between a window's taps. Default: [1, 1]. */
+    int32_t dilation[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_max_pool_args;
+
+void sylvite_max_pool_args_init(sylvite_max_pool_args *args);
+int sylvite_max_pool_shape(const DLTensor *x, const sylvite_max_pool_args *args, sylvite_shape *y);
+int sylvite_max_pool(sylvite_context *context, const DLTensor *x, const sylvite_max_pool_args *args, DLTensor *y);
+
+/* The gradient of max_pool. Each window's gradient goes to its first maximum in row-major order, or
+ * to its last NaN. */
+typedef struct sylvite_max_pool_grad_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The step between windows; kernel if left out. Optional. */
+    int32_t stride[2];
+    /* A rule, or [top, bottom, left, right] with each less than the span. Default: valid. A
+     * sylvite_padding. */
+    int32_t padding;
+    int32_t padding_list[4];
+    /* Rounds the size up, but drops a last window that starts in the padding. Default: false. */
+    int32_t ceil_mode;
+    /* The step between a window's taps. Default: [1, 1]. */
+    int32_t dilation[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_max_pool_grad_args;
+
+void sylvite_max_pool_grad_args_init(sylvite_max_pool_grad_args *args);
+int sylvite_max_pool_grad_shape(const DLTensor *x, const DLTensor *dy, const sylvite_max_pool_grad_args *args, sylvite_shape *dx);
+int sylvite_max_pool_grad(sylvite_context *context, const DLTensor *x, const DLTensor *dy, const sylvite_max_pool_grad_args *args, DLTensor *dx);
+
+/* The mean of each window. Sizes and padding rules are those of max_pool. An infinity in x is data,
+ * and is counted. */
+typedef struct sylvite_avg_pool_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The step between windows; kernel if left out. Optional. */
+    int32_t stride[2];
+    /* A rule, or [top, bottom, left, right] with each less than the span. Default: valid. A
+     * sylvite_padding. */
+    int32_t padding;
+    int32_t padding_list[4];
+    /* Rounds the size up, but drops a last window that starts in the padding. Default: false. */
+    int32_t ceil_mode;
+    /* Divides by the padding too, but not by ceil_mode's overhang. Default: false. */
+    int32_t count_include_pad;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_avg_pool_args;
+
+void sylvite_avg_pool_args_init(sylvite_avg_pool_args *args);
+int sylvite_avg_pool_shape(const DLTensor *x, const sylvite_avg_pool_args *args, sylvite_shape *y);
+int sylvite_avg_pool(sylvite_context *context, const DLTensor *x, const sylvite_avg_pool_args *args, DLTensor *y);
+
+/* The gradient of avg_pool. Reads only the shape of x. */
+typedef struct sylvite_avg_pool_grad_args {
+    size_t struct_size;
+    /* The window's [height, width]. Required. */
+    int32_t kernel[2];
+    /* The step between windows; kernel if left out. Optional. */
+    int32_t stride[2];
+    /* A rule, or [top, bottom, left, right] with each less than the span. Default: valid. A
+     * sylvite_padding. */
+    int32_t padding;
+    int32_t padding_list[4];
+    /* Rounds the size up, but drops a last window that starts in the padding. Default: false. */
+    int32_t ceil_mode;
+    /* Divides by the padding too, but not by ceil_mode's overhang. Default: false. */
+    int32_t count_include_pad;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_avg_pool_grad_args;
+
+void sylvite_avg_pool_grad_args_init(sylvite_avg_pool_grad_args *args);
+int sylvite_avg_pool_grad_shape(const DLTensor *x, const DLTensor *dy, const sylvite_avg_pool_grad_args *args, sylvite_shape *dx);
+int sylvite_avg_pool_grad(sylvite_context *context, const DLTensor *x, const DLTensor *dy, const sylvite_avg_pool_grad_args *args, DLTensor *dx);
+
+typedef enum sylvite_convert_type {
+    SYLVITE_CONVERT_TYPE_U8 = 0,
+    SYLVITE_CONVERT_TYPE_U16 = 1,
+    SYLVITE_CONVERT_TYPE_I32 = 2,
+    SYLVITE_CONVERT_TYPE_F32 = 3,
+    SYLVITE_CONVERT_TYPE_F64 = 4
+} sylvite_convert_type;
+
+/* Changes the type of the elements. Integer results round to nearest with ties to even, saturate,
+ * and take NaN to 0. In a chain u8, u16, i32, f32 and f64 are short for this with rescale=false. */
+typedef struct sylvite_convert_args {
+    size_t struct_size;
+    /* The new type. Required. A sylvite_convert_type. */
+    int32_t type;
+    /* Takes white to white: 1 in a float, and the largest value of an integer type. With false,
+     * values are kept. Default: true. */
+    int32_t rescale;
+} sylvite_convert_args;
+
+void sylvite_convert_args_init(sylvite_convert_args *args);
+int sylvite_convert_shape(const DLTensor *x, const sylvite_convert_args *args, sylvite_shape *y);
+int sylvite_convert(sylvite_context *context, const DLTensor *x, const sylvite_convert_args *args, DLTensor *y);
+
+/* The brightness of each pixel, as one channel. 0.299 R + 0.587 G + 0.114 B (BT.601). Grey passes
+ * through, and alpha is dropped. */
+typedef struct sylvite_gray_args {
+    size_t struct_size;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_gray_args;
+
+void sylvite_gray_args_init(sylvite_gray_args *args);
+int sylvite_gray_shape(const DLTensor *x, const sylvite_gray_args *args, sylvite_shape *y);
+int sylvite_gray(sylvite_context *context, const DLTensor *x, const sylvite_gray_args *args, DLTensor *y);
+
+typedef enum sylvite_border {
+    SYLVITE_BORDER_CONSTANT = 0,
+    SYLVITE_BORDER_REPLICATE = 1,
+    SYLVITE_BORDER_REFLECT = 2,
+    SYLVITE_BORDER_WRAP = 3
+} sylvite_border;
+
+/* The mean of the square around each pixel. Each channel is filtered alone. Integer results are
+ * exact, rounded to nearest. */
+typedef struct sylvite_box_blur_args {
+    size_t struct_size;
+    /* The window's side is 2 * radius + 1. Required. */
+    int32_t radius;
+    /* Outside the image: zeros, the edge pixel, a mirror that does not repeat the edge pixel, or
+     * the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_box_blur_args;
+
+void sylvite_box_blur_args_init(sylvite_box_blur_args *args);
+int sylvite_box_blur_shape(const DLTensor *x, const sylvite_box_blur_args *args, sylvite_shape *y);
+int sylvite_box_blur(sylvite_context *context, const DLTensor *x, const sylvite_box_blur_args *args, DLTensor *y);
+
+/* Sauvola's threshold: black text on white, however uneven the light. A sample becomes 255 where it
+ * exceeds m * (1 + k * (s / R - 1)), and 0 elsewhere. m and s are the mean and standard deviation
+ * of its window, reflected at the border, and R is half of white (floats run from 0 to 1). Each
+ * channel is thresholded alone, so put gray first for a colour scan. */
+typedef struct sylvite_adaptive_threshold_args {
+    size_t struct_size;
+    /* The window's side is 2 * radius + 1. Default: 12. */
+    int32_t radius;
+    /* Higher values give less black. Default: 0.2. */
+    double k;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_adaptive_threshold_args;
+
+void sylvite_adaptive_threshold_args_init(sylvite_adaptive_threshold_args *args);
+int sylvite_adaptive_threshold_shape(const DLTensor *x, const sylvite_adaptive_threshold_args *args, sylvite_shape *y);
+int sylvite_adaptive_threshold(sylvite_context *context, const DLTensor *x, const sylvite_adaptive_threshold_args *args, DLTensor *y);
+
+/* The motion of each pixel from a to b, by block matching. Each pixel's 3 x 3 pattern of brightness
+ * becomes a feature of unit length, so that the correlation of two blocks is highest where they are
+ * alike. The best displacement is refined to a fraction of a pixel. Where nothing tells
+ * displacements apart, the shortest wins. Floats run from 0 to 1. */
+typedef struct sylvite_flow_args {
+    size_t struct_size;
+    /* The longest motion sought along each axis. Default: 8. */
+    int32_t max_displacement;
+    /* A block's side is 2 * radius + 1. Default: 5. */
+    int32_t radius;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_flow_args;
+
+void sylvite_flow_args_init(sylvite_flow_args *args);
+int sylvite_flow_shape(const DLTensor *a, const DLTensor *b, const sylvite_flow_args *args, sylvite_shape *y);
+int sylvite_flow(sylvite_context *context, const DLTensor *a, const DLTensor *b, const sylvite_flow_args *args, DLTensor *y);
+
+/* A picture of a flow field, on a colour wheel. Hue gives the direction: red is right, yellow-green
+ * down, cyan left and violet up. White is still, and the colour deepens with speed. Unknown motion
+ * (NaN, or above 1e9) is black. */
+typedef struct sylvite_flow_color_args {
+    size_t struct_size;
+    /* The speed that gets full colour; 0 for each image's highest. Default: 0. */
+    double max_motion;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_flow_color_args;
+
+void sylvite_flow_color_args_init(sylvite_flow_color_args *args);
+int sylvite_flow_color_shape(const DLTensor *x, const sylvite_flow_color_args *args, sylvite_shape *y);
+int sylvite_flow_color(sylvite_context *context, const DLTensor *x, const sylvite_flow_color_args *args, DLTensor *y);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

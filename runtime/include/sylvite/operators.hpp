@@ -1,0 +1,364 @@
+// Written from the operators' descriptions by `./dev generate`. Do not edit.
+// clang-format off
+#pragma once
+
+#include "sylvite/operators.h"
+#include "sylvite/tensor.hpp"
+
+#include <array>
+
+namespace sylvite {
+
+// FlowNet's cost volume: how well each patch of a matches displaced patches of b.
+struct CorrelationArgs : sylvite_correlation_args {
+    CorrelationArgs() { sylvite_correlation_args_init(this); }
+};
+
+inline void correlation_into(const DLTensor &a, const DLTensor &b, const CorrelationArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_correlation(context, &a, &b, &args, &y));
+}
+
+inline Tensor correlation(const DLTensor &a, const DLTensor &b, const CorrelationArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_correlation_shape(&a, &b, &args, &y_shape));
+    const Tensor y(y_shape);
+    correlation_into(a, b, args, y, context);
+    return {y};
+}
+
+// The gradients of correlation for both feature maps.
+struct CorrelationGradArgs : sylvite_correlation_grad_args {
+    CorrelationGradArgs() { sylvite_correlation_grad_args_init(this); }
+};
+
+inline void correlation_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
+    check(sylvite_correlation_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<Tensor, 2> correlation_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape da_shape, db_shape;
+    check(sylvite_correlation_grad_shape(&a, &b, &dy, &args, &da_shape, &db_shape));
+    const Tensor da(da_shape), db(db_shape);
+    correlation_grad_into(a, b, dy, args, da, db, context);
+    return {da, db};
+}
+
+// The sum of everything above and to the left of each point.
+struct IntegralImageArgs : sylvite_integral_image_args {
+    IntegralImageArgs() { sylvite_integral_image_args_init(this); }
+};
+
+inline void integral_image_into(const DLTensor &x, const IntegralImageArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_integral_image(context, &x, &args, &y));
+}
+
+inline Tensor integral_image(const DLTensor &x, const IntegralImageArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_integral_image_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    integral_image_into(x, args, y, context);
+    return {y};
+}
+
+// The gradient of integral_image.
+struct IntegralImageGradArgs : sylvite_integral_image_grad_args {
+    IntegralImageGradArgs() { sylvite_integral_image_grad_args_init(this); }
+};
+
+inline void integral_image_grad_into(const DLTensor &dy, const IntegralImageGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_integral_image_grad(context, &dy, &args, &dx));
+}
+
+inline Tensor integral_image_grad(const DLTensor &dy, const IntegralImageGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_integral_image_grad_shape(&dy, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    integral_image_grad_into(dy, args, dx, context);
+    return {dx};
+}
+
+// Multiplies one box in each image by a value.
+struct ScaleSubRegionArgs : sylvite_scale_sub_region_args {
+    ScaleSubRegionArgs() { sylvite_scale_sub_region_args_init(this); }
+};
+
+inline void scale_sub_region_into(const DLTensor &x, const DLTensor &regions, const ScaleSubRegionArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_scale_sub_region(context, &x, &regions, &args, &y));
+}
+
+inline Tensor scale_sub_region(const DLTensor &x, const DLTensor &regions, const ScaleSubRegionArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_scale_sub_region_shape(&x, &regions, &args, &y_shape));
+    const Tensor y(y_shape);
+    scale_sub_region_into(x, regions, args, y, context);
+    return {y};
+}
+
+// The gradient of scale_sub_region.
+struct ScaleSubRegionGradArgs : sylvite_scale_sub_region_grad_args {
+    ScaleSubRegionGradArgs() { sylvite_scale_sub_region_grad_args_init(this); }
+};
+
+inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regions, const ScaleSubRegionGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_scale_sub_region_grad(context, &dy, &regions, nullptr, &args, &dx));
+}
+
+inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_scale_sub_region_grad_shape(&dy, &regions, nullptr, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    scale_sub_region_grad_into(dy, regions, args, dx, context);
+    return {dx};
+}
+
+inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_scale_sub_region_grad(context, &dy, &regions, &into, &args, &dx));
+}
+
+inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_scale_sub_region_grad_shape(&dy, &regions, &into, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    scale_sub_region_grad_into(dy, regions, into, args, dx, context);
+    return {dx};
+}
+
+// Interleaves groups of images into larger ones, and crops them.
+struct BatchToSpaceArgs : sylvite_batch_to_space_args {
+    BatchToSpaceArgs() { sylvite_batch_to_space_args_init(this); }
+};
+
+inline void batch_to_space_into(const DLTensor &x, const BatchToSpaceArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_batch_to_space(context, &x, &args, &y));
+}
+
+inline Tensor batch_to_space(const DLTensor &x, const BatchToSpaceArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_batch_to_space_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    batch_to_space_into(x, args, y, context);
+    return {y};
+}
+
+// Pads images with zeros and deals their pixels out into smaller ones.
+struct SpaceToBatchArgs : sylvite_space_to_batch_args {
+    SpaceToBatchArgs() { sylvite_space_to_batch_args_init(this); }
+};
+
+inline void space_to_batch_into(const DLTensor &x, const SpaceToBatchArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_space_to_batch(context, &x, &args, &y));
+}
+
+inline Tensor space_to_batch(const DLTensor &x, const SpaceToBatchArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_space_to_batch_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    space_to_batch_into(x, args, y, context);
+    return {y};
+}
+
+// Pads so that a window of the given size keeps the image's size.
+struct PadSameArgs : sylvite_pad_same_args {
+    PadSameArgs() { sylvite_pad_same_args_init(this); }
+};
+
+inline void pad_same_into(const DLTensor &x, const PadSameArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_pad_same(context, &x, &args, &y));
+}
+
+inline Tensor pad_same(const DLTensor &x, const PadSameArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_pad_same_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    pad_same_into(x, args, y, context);
+    return {y};
+}
+
+// The gradient of pad_same.
+struct PadSameGradArgs : sylvite_pad_same_grad_args {
+    PadSameGradArgs() { sylvite_pad_same_grad_args_init(this); }
+};
+
+inline void pad_same_grad_into(const DLTensor &dy, const PadSameGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_pad_same_grad(context, &dy, &args, &dx));
+}
+
+inline Tensor pad_same_grad(const DLTensor &dy, const PadSameGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_pad_same_grad_shape(&dy, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    pad_same_grad_into(dy, args, dx, context);
+    return {dx};
+}
+
+// The maximum of each window.
+struct MaxPoolArgs : sylvite_max_pool_args {
+    MaxPoolArgs() { sylvite_max_pool_args_init(this); }
+};
+
+inline void max_pool_into(const DLTensor &x, const MaxPoolArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_max_pool(context, &x, &args, &y));
+}
+
+inline Tensor max_pool(const DLTensor &x, const MaxPoolArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_max_pool_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    max_pool_into(x, args, y, context);
+    return {y};
+}
+
+// The gradient of max_pool.
+struct MaxPoolGradArgs : sylvite_max_pool_grad_args {
+    MaxPoolGradArgs() { sylvite_max_pool_grad_args_init(this); }
+};
+
+inline void max_pool_grad_into(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_max_pool_grad(context, &x, &dy, &args, &dx));
+}
+
+inline Tensor max_pool_grad(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_max_pool_grad_shape(&x, &dy, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    max_pool_grad_into(x, dy, args, dx, context);
+    return {dx};
+}
+
+// The mean of each window.
+struct AvgPoolArgs : sylvite_avg_pool_args {
+    AvgPoolArgs() { sylvite_avg_pool_args_init(this); }
+};
+
+inline void avg_pool_into(const DLTensor &x, const AvgPoolArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_avg_pool(context, &x, &args, &y));
+}
+
+inline Tensor avg_pool(const DLTensor &x, const AvgPoolArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_avg_pool_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    avg_pool_into(x, args, y, context);
+    return {y};
+}
+
+// The gradient of avg_pool.
+struct AvgPoolGradArgs : sylvite_avg_pool_grad_args {
+    AvgPoolGradArgs() { sylvite_avg_pool_grad_args_init(this); }
+};
+
+inline void avg_pool_grad_into(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_avg_pool_grad(context, &x, &dy, &args, &dx));
+}
+
+inline Tensor avg_pool_grad(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_avg_pool_grad_shape(&x, &dy, &args, &dx_shape));
+    const Tensor dx(dx_shape);
+    avg_pool_grad_into(x, dy, args, dx, context);
+    return {dx};
+}
+
+// Changes the type of the elements.
+struct ConvertArgs : sylvite_convert_args {
+    ConvertArgs() { sylvite_convert_args_init(this); }
+};
+
+inline void convert_into(const DLTensor &x, const ConvertArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_convert(context, &x, &args, &y));
+}
+
+inline Tensor convert(const DLTensor &x, const ConvertArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_convert_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    convert_into(x, args, y, context);
+    return {y};
+}
+
+// The brightness of each pixel, as one channel.
+struct GrayArgs : sylvite_gray_args {
+    GrayArgs() { sylvite_gray_args_init(this); }
+};
+
+inline void gray_into(const DLTensor &x, const GrayArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_gray(context, &x, &args, &y));
+}
+
+inline Tensor gray(const DLTensor &x, const GrayArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_gray_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    gray_into(x, args, y, context);
+    return {y};
+}
+
+// The mean of the square around each pixel.
+struct BoxBlurArgs : sylvite_box_blur_args {
+    BoxBlurArgs() { sylvite_box_blur_args_init(this); }
+};
+
+inline void box_blur_into(const DLTensor &x, const BoxBlurArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_box_blur(context, &x, &args, &y));
+}
+
+inline Tensor box_blur(const DLTensor &x, const BoxBlurArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_box_blur_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    box_blur_into(x, args, y, context);
+    return {y};
+}
+
+// Sauvola's threshold: black text on white, however uneven the light.
+struct AdaptiveThresholdArgs : sylvite_adaptive_threshold_args {
+    AdaptiveThresholdArgs() { sylvite_adaptive_threshold_args_init(this); }
+};
+
+inline void adaptive_threshold_into(const DLTensor &x, const AdaptiveThresholdArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_adaptive_threshold(context, &x, &args, &y));
+}
+
+inline Tensor adaptive_threshold(const DLTensor &x, const AdaptiveThresholdArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_adaptive_threshold_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    adaptive_threshold_into(x, args, y, context);
+    return {y};
+}
+
+// The motion of each pixel from a to b, by block matching.
+struct FlowArgs : sylvite_flow_args {
+    FlowArgs() { sylvite_flow_args_init(this); }
+};
+
+inline void flow_into(const DLTensor &a, const DLTensor &b, const FlowArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_flow(context, &a, &b, &args, &y));
+}
+
+inline Tensor flow(const DLTensor &a, const DLTensor &b, const FlowArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_flow_shape(&a, &b, &args, &y_shape));
+    const Tensor y(y_shape);
+    flow_into(a, b, args, y, context);
+    return {y};
+}
+
+// A picture of a flow field, on a colour wheel.
+struct FlowColorArgs : sylvite_flow_color_args {
+    FlowColorArgs() { sylvite_flow_color_args_init(this); }
+};
+
+inline void flow_color_into(const DLTensor &x, const FlowColorArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_flow_color(context, &x, &args, &y));
+}
+
+inline Tensor flow_color(const DLTensor &x, const FlowColorArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_flow_color_shape(&x, &args, &y_shape));
+    const Tensor y(y_shape);
+    flow_color_into(x, args, y, context);
+    return {y};
+}
+
+} // namespace sylvite

@@ -1,0 +1,10 @@
+// Sylvite's header-only C++17 layer. For each operator there are two functions, which throw
+// sylvite::Error where the C call returns a status:
+//
+//   Tensor op(input..., const OpArgs & = {}, sylvite_context * = nullptr);
+//   void op_into(input..., const OpArgs &, output..., sylvite_context * = nullptr);
+#pragma once
+
+#include "sylvite/context.hpp"
+#include "sylvite/operators.hpp"
+#include "sylvite/tensor.hpp"

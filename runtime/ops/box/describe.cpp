@@ -1,0 +1,53 @@
+#include "runtime/ops/description/border.h"
+#include "runtime/ops/description/image_type.h"
+
+namespace sylvite {
+namespace {
+
+using enum ElementType;
+
+// At the limit a window of u8 still sums within 31 bits.
+Parameter radius_parameter() {
+    return Parameter::integer("radius", 0, 1024, "The window's side is 2 * radius + 1.");
+}
+
+} // namespace
+
+const Operator &describe::box_blur() {
+    static const Operator description{
+        .name = "box_blur",
+        .summary = "The mean of the square around each pixel.",
+        .details = "Each channel is filtered alone. Integer results are exact, rounded to nearest.",
+        .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
+        .outputs = {{"y", "The same type and shape."}},
+        .parameters = {radius_parameter(), border_parameter(), layout_parameter()},
+        .rule = [](InputTypes inputs, const Arguments &arguments) {
+            return OutputTypes{image_type(inputs[0], "x", layout_of(arguments)).tensor()};
+        }};
+    return description;
+}
+
+const Operator &describe::adaptive_threshold() {
+    static const Operator description{
+        .name = "adaptive_threshold",
+        .summary = "Sauvola's threshold: black text on white, however uneven the light.",
+        .details =
+            "A sample becomes 255 where it exceeds m * (1 + k * (s / R - 1)), and 0 elsewhere. "
+            "m and s are the mean and standard deviation of its window, reflected at the "
+            "border, and R is half of white (floats run from 0 to 1). Each channel is "
+            "thresholded alone, so put gray first for a colour scan.",
+        .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
+        .outputs = {{"y", "u8, of the same shape."}},
+        .parameters =
+            {radius_parameter().defaults_to(12),
+             Parameter::real("k", -10, 10, "Higher values give less black.").defaults_to(0.2),
+             layout_parameter()},
+        .rule = [](InputTypes inputs, const Arguments &arguments) {
+            ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+            image.type = u8;
+            return OutputTypes{image.tensor()};
+        }};
+    return description;
+}
+
+} // namespace sylvite

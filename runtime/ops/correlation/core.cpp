@@ -1,0 +1,130 @@
+#include "runtime/ops/correlation/core.h"
+
+#include "kernels/correlation.h"
+
+namespace sylvite {
+namespace {
+
+using Geometry = CorrelationAxis<int64_t>;
+
+// Every `step`th entry of an axis, from `first` on.
+Axis every(const Axis &axis, int64_t first, int64_t step) {
+    return {(axis.extent - first + step - 1) / step, axis.stride * step};
+}
+
+// Rows that are `step` apart read the same rows of the other image, and form a class. This calls
+// visit(first class, classes, rows of each) for the longer classes, and then for any shorter ones.
+template <typename Visit>
+void for_row_classes(const Axis &rows, int64_t step, const Visit &visit) {
+    const int64_t longer = rows.extent % step;
+    if (longer > 0) {
+        visit(0, Axis{longer, rows.stride}, every(rows, 0, step));
+    }
+    if (rows.extent >= step) {
+        visit(longer, Axis{step - longer, rows.stride}, every(rows, longer, step));
+    }
+}
+
+struct VolumeAxes {
+    Axis dx, dy, group;
+};
+
+VolumeAxes volume_axes(const CorrelationCore &core, const ImageView &volume) {
+    const int64_t per_dy = core.columns.offsets * volume.c.stride;
+    return {{core.columns.offsets, volume.c.stride},
+            {core.rows.offsets, per_dy},
+            {core.groups, core.rows.offsets * per_dy}};
+}
+
+// Planar kernels are for f32 whose rows are all dense.
+Tags tags_for(bool dense_geometry, std::initializer_list<ImageView> views) {
+    const ElementType type = views.begin()->type;
+    const bool planar = dense_geometry && type == ElementType::f32 &&
+                        std::ranges::all_of(views, [](const ImageView &view) {
+                            return view.is_stored(Storage::planar);
+                        });
+    return {name_of(type), name_of(planar ? Storage::planar : Storage::any)};
+}
+
+// The register tile that gets through `offsets` soonest. A narrow one waits on its loads.
+std::string_view register_tile(int64_t offsets) {
+    const auto cost = [&](int64_t across) {
+        return (offsets + across - 1) / across * (across + 1);
+    };
+    if (cost(3) < std::min(cost(7), cost(9))) {
+        return "";
+    }
+    return cost(7) < cost(9) ? "by7" : "by9";
+}
+
+void set_work(Call &call, const CorrelationCore &core, const ImageView &image,
+              const ImageView &volume) {
+    // About eight products take as long as one element takes to copy.
+    double work = 1.0 / 8;
+    for (const int64_t factor : {volume.x.extent, volume.y.extent, volume.c.extent, volume.n.extent,
+                                 image.c.extent + 8, core.columns.taps, core.rows.taps}) {
+        work *= static_cast<double>(factor);
+    }
+    call.set_work(work);
+}
+
+auto sampling(const Geometry &axis, int64_t first_position, int64_t phase, int64_t step) {
+    const int64_t origin = axis.origin + first_position * axis.stride;
+    return std::tuple(origin, origin + axis.first_offset + phase * axis.offset_step,
+                      axis.stride * step, axis.taps, axis.tap_step);
+}
+
+auto spread(const Geometry &axis) {
+    return std::tuple(axis.origin, axis.stride, axis.taps, axis.tap_step, axis.first_offset,
+                      axis.offset_step, axis.offsets);
+}
+
+} // namespace
+
+void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
+               const ImageView &volume) {
+    set_work(call, core, a, volume);
+    const OffsetPhases columns = offset_phases(core.columns, kLongestColumnStep);
+    const OffsetPhases rows = offset_phases(core.rows, INT64_MAX);
+    const VolumeAxes axes = volume_axes(core, volume);
+    Tags tags = tags_for(core.columns.stride == 1, {a, b, volume});
+    tags[2] = register_tile(every(axes.dx, 0, columns.phases).extent);
+    auto *const run = kernel(kernels::correlation, call, tags);
+    for_row_classes(volume.y, rows.step, [&](int64_t first, Axis classes, Axis class_rows) {
+        for (int64_t row_phase = 0; row_phase < rows.phases; ++row_phase) {
+            for (int64_t column_phase = 0; column_phase < columns.phases; ++column_phase) {
+                const Buffer output(
+                    volume.at(first * volume.y.stride + row_phase * axes.dy.stride +
+                              column_phase * axes.dx.stride),
+                    volume.type,
+                    {volume.x, class_rows, every(axes.dx, column_phase, columns.phases),
+                     every(axes.dy, row_phase, rows.phases), classes, axes.group, volume.n});
+                call.run(run, a.buffer(), b.buffer(), sampling(core.columns, 0, column_phase, 1),
+                         sampling(core.rows, first, row_phase, rows.step), columns.step,
+                         a.c.extent / core.groups, core.scale, core.rows.stride, output);
+            }
+        }
+    });
+}
+
+void correlate_grad(Call &call, const CorrelationCore &core, const ImageView &other,
+                    const ImageView &upstream, bool for_b, const ImageView &result) {
+    set_work(call, core, other, upstream);
+    const VolumeAxes axes = volume_axes(core, upstream);
+    const Buffer weights(upstream.data, upstream.type,
+                         {upstream.x, upstream.y, axes.dx, axes.dy, axes.group, upstream.n});
+    const bool pixelwise =
+        core.columns.stride * core.rows.stride == 1 && core.columns.taps * core.rows.taps == 1;
+    auto *const run =
+        kernel(kernels::correlation_grad, call, tags_for(pixelwise, {other, upstream, result}));
+    const Axis channels{result.c.extent / core.groups, result.c.stride};
+    const Axis groups{core.groups, channels.extent * channels.stride};
+    for_row_classes(result.y, core.rows.offset_step, [&](int64_t first, Axis classes, Axis rows) {
+        call.run(run, other.buffer(), weights, spread(core.columns), spread(core.rows), first,
+                 channels.extent, core.scale, for_b,
+                 Buffer(result.at(first * result.y.stride), result.type,
+                        {result.x, rows, channels, classes, groups, result.n}));
+    });
+}
+
+} // namespace sylvite

@@ -1,0 +1,25 @@
+// The core that every variant of correlation runs on.
+#pragma once
+
+#include "runtime/core/call.h"
+#include "runtime/ops/correlation/geometry.h"
+#include "runtime/ops/dispatch/image_view.h"
+
+namespace sylvite {
+
+struct CorrelationCore {
+    CorrelationAxis<int64_t> columns, rows;
+    int64_t groups; // Of consecutive channels, each with a volume of its own.
+    double scale;
+};
+
+// Channel (group * rows.offsets + dy) * columns.offsets + dx of `volume` is for offset (dx, dy).
+// All views are aligned, and may have any strides that fit a kernel.
+void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
+               const ImageView &volume);
+
+// The gradient for a from `other` = b, or with `for_b` the reverse.
+void correlate_grad(Call &call, const CorrelationCore &core, const ImageView &other,
+                    const ImageView &upstream, bool for_b, const ImageView &result);
+
+} // namespace sylvite

@@ -1,0 +1,58 @@
+// The one description of an operator. The C API, the language, help and docs are all read from it.
+#pragma once
+
+#include "runtime/ops/description/parameter.h"
+#include "runtime/ops/description/tensor_type.h"
+
+#include <optional>
+
+namespace sylvite {
+
+constexpr size_t kMaxInputs = 3;
+constexpr size_t kMaxOutputs = 2;
+
+struct Input {
+    std::string_view name;
+    std::string_view doc;
+    std::vector<ElementType> types{}; // Empty for any.
+    bool optional = false;            // Only the last may be.
+    bool may_be_output = false;       // The first output may be this very tensor.
+};
+
+struct Output {
+    std::string_view name;
+    std::string_view doc;
+};
+
+using InputTypes = std::span<const TensorType>;
+using OutputTypes = std::array<TensorType, kMaxOutputs>;
+
+struct Operator {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view details;
+    std::vector<Input> inputs;
+    std::vector<Output> outputs;
+    std::vector<Parameter> parameters;
+    // The shape rule and its refusals. It is given checked arguments and permitted element types.
+    OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);
+
+    [[nodiscard]] size_t required_inputs() const {
+        return inputs.size() - (inputs.back().optional ? 1 : 0);
+    }
+
+    // Makes every check that needs no tensor data.
+    [[nodiscard]] OutputTypes infer(InputTypes types, const Arguments &arguments) const;
+};
+
+namespace describe {
+#define SYLVITE_OPERATOR(name) const Operator &name();
+#include "runtime/ops/operators.def"
+#undef SYLVITE_OPERATOR
+} // namespace describe
+
+std::span<const Operator *const> catalogue();
+// Null when there is none of that name.
+const Operator *find_operator(std::string_view name);
+
+} // namespace sylvite

@@ -1,0 +1,105 @@
+// An operator's named arguments: what each may be, and the values of one call.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sylvite {
+
+// A word's index is its value in the C enum sylvite_NAME, so words are only ever appended.
+struct Choices {
+    std::string_view name;
+    std::vector<std::string_view> words;
+};
+
+struct Value {
+    enum class Form : uint8_t { unset, number, word, list };
+    static constexpr size_t kMaxLength = 4;
+
+    Form form = Form::unset;
+    double number = 0; // Also a flag as 0 or 1, and a word as its index.
+    size_t length = 0;
+    std::array<int64_t, kMaxLength> entries{};
+
+    static Value of_number(double number) { return {.form = Form::number, .number = number}; }
+    static Value of_word(int index) { return {.form = Form::word, .number = 1.0 * index}; }
+    static Value of_list(std::span<const int64_t> entries);
+
+    [[nodiscard]] std::span<const int64_t> list() const { return {entries.data(), length}; }
+};
+
+struct Parameter {
+    enum class Kind : uint8_t { integer, real, flag, choice, list, choice_or_list };
+
+    std::string_view name;
+    Kind kind;
+    std::string_view doc;
+    double least = 0; // The range of a number, or of each entry of a list.
+    double most = 0;
+    size_t length = 0;         // Of a list.
+    size_t shorter_length = 0; // Another length that it may have.
+    const Choices *choices = nullptr;
+    Value fallback{};
+    bool required = true;
+
+    static Parameter integer(std::string_view name, double least, double most,
+                             std::string_view doc);
+    // With an infinite range it also takes NaN.
+    static Parameter real(std::string_view name, double least, double most, std::string_view doc);
+    static Parameter flag(std::string_view name, bool fallback, std::string_view doc);
+    // Defaults to the first word.
+    static Parameter choice(std::string_view name, const Choices &choices, std::string_view doc);
+    static Parameter list(std::string_view name, size_t length, double least, double most,
+                          std::string_view doc);
+
+    // A list's default has `number` in every entry.
+    [[nodiscard]] Parameter defaults_to(double number) const;
+    [[nodiscard]] Parameter defaults_to(std::string_view word) const;
+    [[nodiscard]] Parameter optional() const;
+    [[nodiscard]] Parameter without_default() const;
+    [[nodiscard]] Parameter or_length(size_t shorter) const;
+    [[nodiscard]] Parameter or_word(const Choices &words) const;
+
+    [[nodiscard]] Value filled_with(double number) const;
+
+    // What it takes, as in "a list of 2 whole numbers from 1 to 1024".
+    [[nodiscard]] std::string expectation() const;
+    // `value` as it is written in a pipeline.
+    [[nodiscard]] std::string spell(const Value &value) const;
+    // Refuses a value that it does not take.
+    void check(const Value &value) const;
+};
+
+class Arguments {
+public:
+    // Starts from the defaults. `parameters` must outlive this.
+    explicit Arguments(std::span<const Parameter> parameters);
+
+    void set(size_t index, const Value &value) { values_.at(index) = value; }
+    void check() const;
+
+    [[nodiscard]] const Value &operator[](std::string_view name) const;
+    [[nodiscard]] double real(std::string_view name) const { return (*this)[name].number; }
+    [[nodiscard]] int64_t integer(std::string_view name) const {
+        return static_cast<int64_t>(real(name));
+    }
+    [[nodiscard]] bool flag(std::string_view name) const { return real(name) != 0; }
+    [[nodiscard]] std::span<const int64_t> list(std::string_view name) const {
+        return (*this)[name].list();
+    }
+    // Empty when the value is no word.
+    [[nodiscard]] std::string_view word(std::string_view name) const;
+
+private:
+    [[nodiscard]] size_t index_of(std::string_view name) const;
+
+    std::span<const Parameter> parameters_;
+    std::array<Value, 10> values_;
+};
+
+} // namespace sylvite

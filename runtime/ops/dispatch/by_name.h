@@ -1,0 +1,20 @@
+// Runs an operator chosen at run time. A program that uses this links every kernel.
+#pragma once
+
+#include "runtime/ops/description/operator.h"
+#include "sylvite/tensor.hpp"
+
+#include <vector>
+
+namespace sylvite {
+
+// Uninitialised tensors for the results of `op`.
+std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
+                                     const Arguments &arguments);
+
+void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
+                const Arguments &arguments, std::span<const Tensor> outputs);
+
+TensorType type_of(const Tensor &tensor);
+
+} // namespace sylvite

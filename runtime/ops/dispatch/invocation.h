@@ -1,0 +1,61 @@
+// An operator's tensors and arguments, checked, as its dispatch code gets them.
+#pragma once
+
+#include "runtime/core/call.h"
+#include "runtime/ops/dispatch/image_view.h"
+
+namespace sylvite {
+
+// The first input and output, for a kernel that takes either layout as planes of dense rows.
+struct FlatRows {
+    Storage storage;
+    ImageView input, output;
+    int64_t pixel;
+};
+
+class Invocation {
+public:
+    Invocation(Call &call, const Arguments &arguments, std::span<const View> inputs,
+               std::span<const View> outputs)
+        : call(call), arguments(arguments), inputs(inputs), outputs(outputs) {}
+
+    Call &call;
+    const Arguments &arguments;
+    std::span<const View> inputs;
+    std::span<const View> outputs;
+
+    // How tensors are read as images: by the `layout` argument, unless this says otherwise.
+    void set_layout(Layout layout) { layout_ = layout; }
+
+    // Planar, or `if_interleaved`: whichever is nearer to how the tensor is stored.
+    [[nodiscard]] Storage storage_like(const View &view, Storage if_interleaved) const;
+
+    // The caller's memory where a kernel can use it as it is, and otherwise a copy in scratch.
+    ImageView input(size_t index, Storage storage);
+    ImageView output(size_t index, Storage storage);
+
+    FlatRows flat_rows() { return flat_rows(storage_like(inputs[0], Storage::packed)); }
+    FlatRows flat_rows(Storage storage);
+
+    [[nodiscard]] ImageView image_of(const View &view) const;
+
+    // Copies out whatever output() put in scratch.
+    void finish();
+
+private:
+    std::optional<ImageView> stand_in_for(const ImageView &image, Storage storage);
+
+    std::optional<Layout> layout_;
+    std::array<std::optional<ImageView>, kMaxOutputs> stand_ins_;
+};
+
+// Runs an operator's kernels. No output is empty.
+using Runner = void (*)(Invocation &);
+
+namespace run {
+#define SYLVITE_OPERATOR(name) void name(Invocation &invocation);
+#include "runtime/ops/operators.def"
+#undef SYLVITE_OPERATOR
+} // namespace run
+
+} // namespace sylvite

@@ -1,0 +1,35 @@
+// Where pooling windows lie.
+#pragma once
+
+#include "runtime/ops/description/parameter.h"
+#include "runtime/ops/description/size.h"
+
+namespace sylvite {
+
+// Along one axis, tap t of window w reads position w * stride + t * dilation - before.
+template <typename Number>
+struct WindowAxis {
+    Number size;
+    Number taps, stride, dilation;
+    Number before, after;
+    Number windows;
+
+    [[nodiscard]] Number span() const { return (taps - 1) * dilation + 1; }
+};
+
+enum class Pooling : uint8_t { max, average };
+
+// A square window that has kernels of its own.
+struct PoolForm {
+    std::string_view name;
+    int taps = 0;
+    int stride = 0;
+};
+
+inline constexpr std::array kPoolForms{PoolForm{"3x3s1", 3, 1}, PoolForm{"3x3s2", 3, 2},
+                                PoolForm{"2x2s2", 2, 2}};
+
+// `axis` is 0 for rows and 1 for columns. Refuses windows that do not fit.
+WindowAxis<Size> window_axis(Pooling pooling, const Arguments &arguments, int axis, Size size);
+
+} // namespace sylvite

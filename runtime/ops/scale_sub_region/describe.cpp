@@ -1,0 +1,68 @@
+#include "runtime/ops/description/image_type.h"
+
+#include <cmath>
+
+namespace sylvite {
+namespace {
+
+using enum ElementType;
+
+Input regions_input() {
+    return {"regions", "[N, 6]: c0, c1, h0, h1, w0, w1 for each image.", {i32, i64, f32, f64}};
+}
+
+std::vector<Parameter> parameters() {
+    return {Parameter::real("value", -HUGE_VAL, HUGE_VAL, "The factor."), layout_parameter()};
+}
+
+OutputTypes rule(InputTypes inputs, std::string_view name, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], name, layout_of(arguments));
+    require_type(inputs[1], "regions", {inputs[1].type, 2, {image.n, 6}},
+                 "with a row for each image");
+    if (inputs.size() > 2) {
+        require_type(inputs[2], "into", inputs[0], "like dy");
+    }
+    return {inputs[0]};
+}
+
+} // namespace
+
+const Operator &describe::scale_sub_region() {
+    static const Operator description{
+        .name = "scale_sub_region",
+        .summary = "Multiplies one box in each image by a value.",
+        .details =
+            "A region counts from 1, includes both ends, and lists channels, rows and columns "
+            "in that order for both layouts. A start past its end on any axis makes the box "
+            "empty, and then its range is not checked. Other entries out of range, and "
+            "fractions, are refused. Integer results round and saturate.",
+        .inputs = {{"x", "The images.", {u8, u16, f32, f64}}, regions_input()},
+        .outputs = {{"y", "x with each box scaled."}},
+        .parameters = parameters(),
+        .rule = [](InputTypes inputs, const Arguments &arguments) {
+            return rule(inputs, "x", arguments);
+        }};
+    return description;
+}
+
+const Operator &describe::scale_sub_region_grad() {
+    static const Operator description{
+        .name = "scale_sub_region_grad",
+        .summary = "The gradient of scale_sub_region.",
+        .details = "Scales dy as the forward call scales x, and adds into when it is given.",
+        .inputs = {{"dy", "The gradient for the result.", {f32, f64}},
+                   regions_input(),
+                   {.name = "into",
+                    .doc = "Added to the result. It may be the output itself.",
+                    .types = {f32, f64},
+                    .optional = true,
+                    .may_be_output = true}},
+        .outputs = {{"dx", "The gradient for x."}},
+        .parameters = parameters(),
+        .rule = [](InputTypes inputs, const Arguments &arguments) {
+            return rule(inputs, "dy", arguments);
+        }};
+    return description;
+}
+
+} // namespace sylvite

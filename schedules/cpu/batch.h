@@ -1,0 +1,42 @@
+// Both batch operators only move memory, so all that matters is to move it in wide pieces.
+#pragma once
+
+#include "schedules/cpu/loops.h"
+
+namespace sylvite::cpu {
+
+// Takes the widest vector that fits within `extent`. The last one overlaps its neighbour, so a
+// pixel of three floats is two moves.
+inline void in_widest_moves(Func result, const Var &axis, const Expr &extent, int widest) {
+    for (int lanes = widest; lanes > 1; lanes /= 2) {
+        result.specialize(extent >= lanes)
+            .vectorize(axis, lanes, TailStrategy::ShiftInwards)
+            .never_partition({axis});
+    }
+}
+
+// `inner` are loops to keep inside each row, because they read the same rows of the input.
+inline void schedule_batch_moves(Func result, const Image &shape, Dense dense,
+                                 const std::vector<Var> &inner, const Target &target) {
+    const int lanes = lanes_of(result.type(), target);
+    std::vector<VarOrRVar> order{x};
+    order.insert(order.end(), inner.begin(), inner.end());
+    order.emplace_back(y);
+    if (dense == Dense::c) {
+        order.insert(order.begin(), c);
+        result.reorder(order);
+        parallel_strips(result, rows_per_task(shape.width * shape.channels, shape.height), {n});
+        in_widest_moves(result, c, shape.channels, lanes);
+    } else {
+        result.reorder(order);
+        parallel_strips(result, rows_per_task(shape.width, shape.height));
+        for (const int width : {lanes, lanes / 4}) {
+            if (width > 1) {
+                result.specialize(shape.width >= width)
+                    .vectorize(x, width, TailStrategy::ShiftInwards);
+            }
+        }
+    }
+}
+
+} // namespace sylvite::cpu
