@@ -1,2 +1,9 @@
 add_executable(sylvite-describe describe/main.cpp describe/c_api.cpp describe/cpp_api.cpp)
 target_link_libraries(sylvite-describe PRIVATE sylvite_descriptions)
+
+file(GLOB imageio_sources CONFIGURE_DEPENDS imageio/*.cpp)
+add_library(sylvite_imageio STATIC ${imageio_sources})
+target_link_libraries(sylvite_imageio PUBLIC sylvite PRIVATE PNG::PNG)
+
+add_executable(sylvite-filter filter/main.cpp filter/chain.cpp)
+target_link_libraries(sylvite-filter PRIVATE sylvite_language sylvite_imageio CLI11::CLI11)
