@@ -83,6 +83,11 @@ void write_runtime_object(const Halide::Target &target, const std::filesystem::p
 }
 
 void write_archive(const std::vector<std::string> &objects, const std::filesystem::path &path) {
+    if (objects.empty()) {
+        constexpr std::string_view kEmptyArchive = "!<arch>\n";
+        Halide::Internal::write_entire_file(path, kEmptyArchive.data(), kEmptyArchive.size());
+        return;
+    }
     Halide::create_static_library(objects, Halide::get_host_target(), path);
 }
 

@@ -82,8 +82,8 @@ inline Pool max_pool(const Image &image, const Window &columns, const Window &ro
 inline Pool avg_pool(const Image &image, const Window &columns, const Window &rows,
                      const Expr &count_padding, Dense dense) {
     Pool s = pool(image, columns, rows, dense, constant(image.type(), 0), std::plus<Expr>());
-    s.tap_counts = {tap_count("column_taps", columns, count_padding, image.type()),
-                    tap_count("row_taps", rows, count_padding, image.type())};
+    s.tap_counts = {tap_count("column_count", columns, count_padding, image.type()),
+                    tap_count("row_count", rows, count_padding, image.type())};
     s.result = define("avg_pool", s.across(x, y, c, n) / (s.tap_counts[0](x) * s.tap_counts[1](y)));
     return s;
 }

@@ -77,8 +77,8 @@ inline PoolGrad avg_pool_grad(const Image &dy, const Window &columns, const Wind
                               const Expr &count_padding, Dense dense) {
     PoolGrad s{columns, rows};
     const Expr zero = constant(dy.type(), 0);
-    s.tap_counts = {tap_count("column_taps", columns, count_padding, dy.type()),
-                    tap_count("row_taps", rows, count_padding, dy.type())};
+    s.tap_counts = {tap_count("column_count", columns, count_padding, dy.type()),
+                    tap_count("row_count", rows, count_padding, dy.type())};
     s.source = define("pool_source",
                       read_or(zero, dy, dense, x, y) / (s.tap_counts[0](x) * s.tap_counts[1](y)));
     const auto reaches = [](const Window &window, const Expr &index, const Expr &position) {

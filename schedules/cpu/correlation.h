@@ -38,7 +38,7 @@ inline LoopLevel in_register_tiles(Func total, const Var &across, std::vector<Va
         .vectorize(lane)
         .unroll(y)
         .unroll(in_tile);
-    return {total, across, 1};
+    return {total, across};
 }
 
 inline void schedule_correlation(Correlation s, const CorrelationKnobs &knobs,
@@ -64,8 +64,8 @@ inline void schedule_correlation(Correlation s, const CorrelationKnobs &knobs,
     const LoopLevel tile =
         in_register_tiles(s.total, dx, {n, b_row, s.passes.x, band, part, group}, knobs, lanes);
     sum_in_registers(s.dot, tile, dx, s.channels);
-    in_whole_vectors(s.a_samples, {s.total, s.passes.x, 1}, x, lanes);
-    in_whole_vectors(s.b_samples, {s.total, n, 1}, x, lanes);
+    in_whole_vectors(s.a_samples, {s.total, s.passes.x}, x, lanes);
+    in_whole_vectors(s.b_samples, {s.total, n}, x, lanes);
     // An odd number of cache lines from row to row spreads a column over all cache sets.
     s.a_samples.bound_storage(x, knobs.tile_width + lanes).bound_storage(y, knobs.band_rows);
 }
@@ -88,8 +88,8 @@ inline void schedule_correlation_grad(CorrelationGrad s, const CorrelationKnobs 
     const LoopLevel tile =
         in_register_tiles(s.total, c, {n, s.passes.x, s.passes.y, band, part, group}, knobs, lanes);
     sum_in_registers(s.dot, tile, c, s.offsets);
-    in_whole_vectors(s.weights, {s.total, n, 1}, x, lanes);
-    in_whole_vectors(s.samples, {s.total, n, 1}, x, lanes);
+    in_whole_vectors(s.weights, {s.total, n}, x, lanes);
+    in_whole_vectors(s.samples, {s.total, n}, x, lanes);
     s.weights.bound_storage(x, knobs.tile_width + lanes).bound_storage(y, knobs.band_rows);
     if (s.weights.has_update_definition()) {
         for (Func &table : s.tables) {
