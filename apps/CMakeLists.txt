@@ -5,5 +5,8 @@ file(GLOB imageio_sources CONFIGURE_DEPENDS imageio/*.cpp)
 add_library(sylvite_imageio STATIC ${imageio_sources})
 target_link_libraries(sylvite_imageio PUBLIC sylvite PRIVATE PNG::PNG)
 
-add_executable(sylvite-filter filter/main.cpp filter/chain.cpp)
-target_link_libraries(sylvite-filter PRIVATE sylvite_language sylvite_imageio CLI11::CLI11)
+add_library(sylvite_chain STATIC filter/chain.cpp)
+target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite)
+
+add_executable(sylvite-filter filter/main.cpp)
+target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio CLI11::CLI11)

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+add_compile_options(-O1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(sylvite_test_support STATIC ${support_sources})
+target_link_libraries(sylvite_test_support
+                      PUBLIC sylvite_chain sylvite_imageio Halide::Runtime GTest::gmock
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           SYLVITE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# One program for each folder. Further arguments are libraries.
+function(sylvite_add_tests folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE sylvite_test_support GTest::gtest_main ${ARGN})
+    set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 1200)
+endfunction()
+
+sylvite_add_tests(ops)

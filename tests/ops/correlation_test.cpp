@@ -1,0 +1,100 @@
+#include "runtime/ops/correlation/core.h"
+#include "tests/reference/correlation.h"
+#include "tests/support/against_reference.h"
+
+namespace sylvite::test {
+namespace {
+
+using reference::Sweep;
+
+TEST(Correlation, MatchesPlainLoopsForwardAndBackward) {
+    for_seeds(150, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f64});
+        const int kernel = random.pick({1, 1, 1, 3, 5});
+        const int stride = random.pick({1, 1, 1, 2, 3});
+        const int step = random.pick({1, 1, 2, 2, 3, 19});
+        const int radius = random.one_in(10) ? 17 : random.between(0, 5);
+        const int reach = radius * step + random.between(0, step - 1);
+        const int pad = std::max(reach + random.pick({0, 0, -2, -1, 1, 3}), 0);
+        const bool tfa_cpu = random.one_in(4);
+        const int lost = std::max(2 * (reach - pad) + kernel - 1, 0);
+        const bool deep = kernel == 1 && radius < 5 && random.one_in(3);
+        const int n = random.extent(2);
+        const int c = random.extent(deep ? 140 : 5);
+        const int h = lost + random.extent(radius > 5 ? 4 : 14);
+        const int w = lost + random.extent(deep || radius > 5 ? 40 : 150);
+        const Planes a = random.planes(type, n, c, h, w);
+        const Planes b = random.planes(type, a);
+        const Sweep rows = reference::flownet_sweep(h, kernel, reach, stride, step, pad, tfa_cpu);
+        const Sweep columns = reference::flownet_sweep(w, kernel, reach, stride, step, pad, tfa_cpu);
+        const int offsets = rows.offsets * columns.offsets;
+        const Planes dy = random.planes(type, n, offsets, rows.positions, columns.positions);
+        const auto [volume, da, db] =
+            reference::correlate(a, b, dy, rows, columns, 1, 1.0 / (kernel * kernel * c));
+        const std::string arguments = message(
+            "kernel_size={}, max_displacement={}, stride_1={}, stride_2={}, pad={}, compat={}",
+            kernel, reach, stride, step, pad, tfa_cpu ? "tfa_cpu" : "none");
+        expect_results(random, "correlation", arguments, {{type, a}, {type, b}}, {{type, volume}},
+                       rounding(type, 1));
+        expect_results(random, "correlation_grad", arguments, {{type, a}, {type, b}, {type, dy}},
+                       {{type, da}, {type, db}}, rounding(type, offsets));
+    });
+}
+
+TEST(Correlation, GradientMatchesFiniteDifferences) {
+    Random random(1);
+    for (const std::string arguments :
+         {"(max_displacement=2, pad=2)",
+          "(kernel_size=3, max_displacement=2, stride_1=2, stride_2=2, pad=3)",
+          "(max_displacement=1, stride_1=2, pad=1, compat=tfa_cpu)"}) {
+        expect_true_gradient(random, "correlation" + arguments, "correlation_grad" + arguments,
+                             {random_f64(random, {5, 6, 2}), random_f64(random, {5, 6, 2})}, true);
+    }
+}
+
+ImageView view_of(const Tensor &planar) {
+    const std::vector<int64_t> &s = planar.shape();
+    return {planar.data<std::byte>(), f32,
+            {s[3], 1},                {s[2], s[3]},
+            {s[1], s[2] * s[3]},      {s[0], s[1] * s[2] * s[3]}};
+}
+
+TEST(CorrelationCore, TakesGroupsAndUnlikeAxes) {
+    for_seeds(100, [](Random &random) {
+        const auto sweep = [&](int size) {
+            return Sweep{random.extent(size), random.between(-3, 2), random.extent(2),
+                         random.extent(2),    random.extent(3),      random.between(-6, 1),
+                         random.extent(3),    random.extent(8)};
+        };
+        const auto axis = [](const Sweep &s) {
+            return CorrelationAxis<int64_t>{s.origin,       s.stride,      s.taps,   s.tap_step,
+                                            s.first_offset, s.offset_step, s.offsets};
+        };
+        const auto tensor = [](const Planes &p) {
+            return tensor_of(f32, {p.n, p.c, p.h, p.w}, p.values);
+        };
+        const int groups = random.extent(3);
+        const int channels = groups * random.extent(4);
+        const Planes a = random.planes(f32, 2, channels, 9, random.extent(70));
+        const Planes b = random.planes(f32, a);
+        const Sweep rows = sweep(a.h);
+        const Sweep columns = sweep(a.w);
+        const Planes dy = random.planes(f32, 2, groups * rows.offsets * columns.offsets,
+                                        rows.positions, columns.positions);
+        const auto wanted = reference::correlate(a, b, dy, rows, columns, groups, 0.5);
+        const CorrelationCore core{axis(columns), axis(rows), groups, 0.5};
+        const Tensor volume = tensor(dy);
+        const Tensor da = tensor(a);
+        const Tensor db = tensor(a);
+        Call call(nullptr, 0);
+        correlate(call, core, view_of(tensor(a)), view_of(tensor(b)), view_of(volume));
+        correlate_grad(call, core, view_of(tensor(b)), view_of(tensor(dy)), false, view_of(da));
+        correlate_grad(call, core, view_of(tensor(a)), view_of(tensor(dy)), true, view_of(db));
+        EXPECT_TRUE(are_close(values_of(volume), wanted.volume.values, rounding(f32, 16)));
+        EXPECT_TRUE(are_close(values_of(da), wanted.da.values, rounding(f32, 256)));
+        EXPECT_TRUE(are_close(values_of(db), wanted.db.values, rounding(f32, 256)));
+    });
+}
+
+} // namespace
+} // namespace sylvite::test
