@@ -10,3 +10,7 @@ target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite)
 
 add_executable(sylvite-filter filter/main.cpp)
 target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio CLI11::CLI11)
+
+if(SYLVITE_BUILD_TESTS)
+    add_subdirectory(bench)
+endif()

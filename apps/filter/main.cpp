@@ -76,21 +76,24 @@ int filter(CLI::App &app, int argc, char **argv) {
     Job job;
     fs::path directory;
     cli::Machine machine;
+    bool help = false;
+    bool list = false;
     app.description("Runs a chain of operators on PNG, .npy and .flo files.");
     app.footer("Example:\n  sylvite-filter 'gray | adaptive_threshold(radius=15)' scan.png "
                "-o clean.png");
     app.set_help_flag();
-    const CLI::Option *help = app.add_flag("-h,--help", "Show this, or explain an OPERATOR");
-    const CLI::Option *list = app.add_flag("--list", "List the operators");
+    app.add_flag("-h,--help", help, "Show this, or explain an OPERATOR");
+    app.add_flag("--list", list, "List the operators");
     app.add_option("CHAIN", text, "Operators joined by |, with arguments as NAME=VALUE");
     app.add_option("INPUT", job.inputs, "The first operator's tensors, in order");
     app.add_option("-o,--output", job.outputs, "A file for each result of the last operator")
         ->allow_extra_args(false)
-        ->excludes(app.add_option("--out-dir", directory, "Run on each INPUT alone, and write here"));
+        ->excludes(
+            app.add_option("--out-dir", directory, "Run on each INPUT alone, and write here"));
     machine.add_flags(app);
     app.parse(argc, argv);
-    if (*help || *list) {
-        std::cout << (*list ? operator_list() : text.empty() ? app.help() : help_on(text));
+    if (help || list) {
+        std::cout << (list ? operator_list() : text.empty() ? app.help() : help_on(text));
         return 0;
     }
     if (job.inputs.empty() || (job.outputs.empty() && directory.empty())) {

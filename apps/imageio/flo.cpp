@@ -22,8 +22,8 @@ Tensor decode_flo(std::string_view bytes) {
     require(header.width > 0 && header.height > 0, "its header gives a size of {} x {}",
             header.height, header.width);
     const Size needed = Size(header.width) * header.height * 8;
-    require(needed <= std::ssize(bytes), "it is truncated: its data needs {} bytes, but {} are left",
-            needed, bytes.size());
+    require(needed <= std::ssize(bytes),
+            "it is truncated: its data needs {} bytes, but {} are left", needed, bytes.size());
     Tensor field(dtype_of<float>(), {header.height, header.width, 2});
     std::memcpy(field.data(), bytes.data(), field.bytes());
     return field;

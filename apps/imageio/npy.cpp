@@ -10,9 +10,19 @@ namespace {
 
 using enum ElementType;
 
-constexpr std::array<std::pair<ElementType, std::string_view>, 13> kCodes{
-    {{u8, "u1"}, {i8, "i1"}, {u16, "u2"}, {i16, "i2"}, {u32, "u4"}, {i32, "i4"}, {u64, "u8"},
-     {i64, "i8"}, {f16, "f2"}, {f32, "f4"}, {f64, "f8"}, {boolean, "b1"}, {c64, "c8"}}};
+constexpr std::array<std::pair<ElementType, std::string_view>, 13> kCodes{{{u8, "u1"},
+                                                                           {i8, "i1"},
+                                                                           {u16, "u2"},
+                                                                           {i16, "i2"},
+                                                                           {u32, "u4"},
+                                                                           {i32, "i4"},
+                                                                           {u64, "u8"},
+                                                                           {i64, "i8"},
+                                                                           {f16, "f2"},
+                                                                           {f32, "f4"},
+                                                                           {f64, "f8"},
+                                                                           {boolean, "b1"},
+                                                                           {c64, "c8"}}};
 
 // A plain array's header is about a tenth of this.
 constexpr size_t kLongestHeader = 4096;
@@ -20,9 +30,9 @@ constexpr size_t kLongestHeader = 4096;
 // The first group of `value` where it follows `key` in the header's dictionary.
 std::string field(const std::string &header, std::string_view key, std::string_view value) {
     std::smatch match;
-    require(std::regex_search(header, match,
-                              std::regex(message(R"(['"]{}['"]\s*:\s*{})", key, value))),
-            "its .npy header has no plain {}", key);
+    require(
+        std::regex_search(header, match, std::regex(message(R"(['"]{}['"]\s*:\s*{})", key, value))),
+        "its .npy header has no plain {}", key);
     return match[1];
 }
 

@@ -47,10 +47,11 @@ struct Format {
     std::string (*encode)(const Tensor &);
 };
 
-constexpr std::array kFormats{
-    Format{".png", "\x89PNG", decode_png, [](const Tensor &t) { return encode_png(as_picture(t)); }},
-    Format{".npy", "\x93NUMPY", decode_npy, encode_npy},
-    Format{".flo", "PIEH", decode_flo, [](const Tensor &t) { return encode_flo(as_one_image(t)); }}};
+constexpr std::array kFormats{Format{".png", "\x89PNG", decode_png,
+                                     [](const Tensor &t) { return encode_png(as_picture(t)); }},
+                              Format{".npy", "\x93NUMPY", decode_npy, encode_npy},
+                              Format{".flo", "PIEH", decode_flo,
+                                     [](const Tensor &t) { return encode_flo(as_one_image(t)); }}};
 
 std::string extensions() {
     std::array<std::string_view, kFormats.size()> names;

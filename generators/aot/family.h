@@ -37,7 +37,7 @@ auto bound(Define define, Options... options) {
 
 // Kernels that only move elements are built once for each size.
 inline constexpr std::array kBitTypes{ElementType::u8, ElementType::u16, ElementType::u32,
-                               ElementType::u64};
+                                      ElementType::u64};
 
 // Each generators/aot/kernels/FAMILY.cpp defines this.
 Family family();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/aot/signature.h"
-#include "generators/ops/pool.h"
+#include "schedules/cpu/pool.h"
 
 namespace sylvite::aot {
 
@@ -19,6 +19,10 @@ inline algorithm::Window declare_window(Signature &signature, const std::string 
             signature.scalar(axis + "_before"),
             signature.scalar(axis + "_after"),
             signature.scalar(axis + "_windows")};
+}
+
+inline cpu::TileSize declare_tile(Signature &signature) {
+    return {signature.scalar("tile_width"), signature.scalar("tile_height")};
 }
 
 } // namespace sylvite::aot

@@ -167,7 +167,8 @@ private:
         while (std::ranges::any_of(symbols, [&](auto symbol) { return at(symbol); })) {
             Name symbol = advance();
             take(Token::Kind::line_end);
-            left = node(Kind::call, std::move(symbol), list_of(std::move(left), (this->*operand)()));
+            left =
+                node(Kind::call, std::move(symbol), list_of(std::move(left), (this->*operand)()));
             if (operand == &Parser::sum) {
                 break; // a < b < c would not mean what it seems to.
             }

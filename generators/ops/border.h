@@ -80,7 +80,8 @@ inline Extended extend(const Image &image, const Expr &pixel, const Expr &border
     s.source_column(x) =
         select(inside, likely(x),
                border_source(border, x / pixel, image.width / pixel) * pixel + x % pixel);
-    const Expr column = select(inside, likely(x), s.source_column(x));
+    // A schedule that rounds up to whole vectors reads entries that were never filled in.
+    const Expr column = select(inside, likely(x), clamp_within(s.source_column(x), image.width));
     const Expr row = select(is_within(y, image.height), y, border_source(border, y, image.height));
     const Expr value = image.at(unsafe_promise_clamped(column, 0, image.width - 1),
                                 unsafe_promise_clamped(row, 0, image.height - 1), c, n);

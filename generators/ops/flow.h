@@ -73,8 +73,9 @@ inline Flow flow(const Image &a, const Image &b, const Expr &reach, const Expr &
                          (1e-6F * cast<float>(taps.count * taps.count));
     const Expr candidate = s.score(x, y, s.offsets.x, s.offsets.y, n) - penalty;
     s.best = Func("best");
-    s.best(x, y, n) = Tuple(Halide::Float(32).min(), reach + 1, reach + 1);
-    s.best(x, y, n) = select(is_less(s.best(x, y, n)[0], candidate),
+    s.best(x, y, n) = Tuple(-1e30F, reach + 1, reach + 1);
+    // Not is_less: Halide 21 overlooks a tuple's reads of itself within an intrinsic.
+    s.best(x, y, n) = select(s.best(x, y, n)[0] < candidate,
                              Tuple(candidate, s.offsets.x, s.offsets.y), Tuple(s.best(x, y, n)));
 
     // The top of the parabola through the best score and its neighbours along axis c.

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "generators/ops/pool_grad.h"
+#include "runtime/ops/pool/tiles.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {
 
-struct PoolTile {
+struct TileSize {
     Expr width, height;
 };
 
@@ -14,17 +15,16 @@ inline Var vector_axis(Dense dense) {
     return dense == Dense::c ? c : x;
 }
 
-constexpr int kPoolTileChannels = 128;
-
 // The loops of a result whose stages can all be read past its end. Returns the loop over tiles.
-inline LoopLevel tile_pooled(Func result, const PoolTile &tile, Dense dense, int lanes) {
+inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int lanes) {
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     const Var tile_c("tile_c");
-    result.tile(x, y, tile_x, tile_y, x, y, tile.width, tile.height, TailStrategy::GuardWithIf);
+    result.tile(x, y, tile_x, tile_y, x, y, max(tile.width, 1), max(tile.height, 1),
+                TailStrategy::GuardWithIf);
     Var task;
     if (dense == Dense::c) {
-        result.split(c, tile_c, c, kPoolTileChannels, TailStrategy::GuardWithIf)
+        result.split(c, tile_c, c, int{kPoolTileChannels}, TailStrategy::GuardWithIf)
             .reorder(c, x, y, tile_c, tile_x, tile_y, n);
         task = run_in_parallel(result, {tile_c, tile_x, tile_y, n});
     } else {
@@ -55,29 +55,15 @@ inline void schedule_pool_stages(Pool s, const LoopLevel &level, Dense dense, in
     }
 }
 
-inline void schedule_pool(const Pool &s, const Expr &channels, Dense dense, const Target &target) {
+inline void schedule_pool(const Pool &s, const TileSize &tile, Dense dense, const Target &target) {
     const int lanes = lanes_of(s.result.type(), target);
-    const Expr depth = dense == Dense::c ? clamp(channels, lanes, kPoolTileChannels) : 1;
-    constexpr int kElements = 6144;
-    // Wide enough that few columns are summed for two tiles.
-    const Expr span = s.columns.span();
-    const Expr wanted = max(max(kElements / depth, 2 * span) / s.columns.stride, 1);
-    const Expr width = ceil_div(min(wanted, s.columns.windows), dense == Dense::c ? 1 : lanes) *
-                       (dense == Dense::c ? 1 : lanes);
-    const Expr read = min(width, s.columns.windows) * s.columns.stride + span;
-    const Expr height = max(min(kElements / depth / read, s.rows.windows), 1);
-    schedule_pool_stages(s, tile_pooled(s.result, {width, height}, dense, lanes), dense, lanes);
+    schedule_pool_stages(s, tile_pooled(s.result, tile, dense, lanes), dense, lanes);
 }
 
-inline void schedule_pool_grad(PoolGrad s, Dense dense, const Target &target) {
+inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
+                               const Target &target) {
     const int lanes = lanes_of(s.result.type(), target);
-    // Tiles grow with the windows, whose search is repeated by each tile that they touch.
-    const auto side = [](const Window &window, int least) {
-        return min(max(least, 4 * window.span()), window.size);
-    };
     const bool planar = dense != Dense::c;
-    const PoolTile tile{ceil_div(side(s.columns, planar ? 256 : 16), lanes) * lanes,
-                        side(s.rows, planar ? 32 : 16)};
     const LoopLevel level = tile_pooled(s.result, tile, dense, lanes);
     for (const Func &stage : {s.source, s.row_winner, s.winner, s.down, s.across}) {
         if (stage.defined()) {

@@ -26,7 +26,8 @@ TEST(Correlation, MatchesPlainLoopsForwardAndBackward) {
         const Planes a = random.planes(type, n, c, h, w);
         const Planes b = random.planes(type, a);
         const Sweep rows = reference::flownet_sweep(h, kernel, reach, stride, step, pad, tfa_cpu);
-        const Sweep columns = reference::flownet_sweep(w, kernel, reach, stride, step, pad, tfa_cpu);
+        const Sweep columns =
+            reference::flownet_sweep(w, kernel, reach, stride, step, pad, tfa_cpu);
         const int offsets = rows.offsets * columns.offsets;
         const Planes dy = random.planes(type, n, offsets, rows.positions, columns.positions);
         const auto [volume, da, db] =
@@ -54,9 +55,8 @@ TEST(Correlation, GradientMatchesFiniteDifferences) {
 
 ImageView view_of(const Tensor &planar) {
     const std::vector<int64_t> &s = planar.shape();
-    return {planar.data<std::byte>(), f32,
-            {s[3], 1},                {s[2], s[3]},
-            {s[1], s[2] * s[3]},      {s[0], s[1] * s[2] * s[3]}};
+    return {planar.data<std::byte>(),  f32, {s[3], 1}, {s[2], s[3]}, {s[1], s[2] * s[3]},
+            {s[0], s[1] * s[2] * s[3]}};
 }
 
 TEST(CorrelationCore, TakesGroupsAndUnlikeAxes) {

@@ -6,7 +6,8 @@ namespace {
 
 // Sixteenths add up exactly, so that any order of summing must give the same result.
 Planes in_sixteenths(Planes planes) {
-    std::ranges::for_each(planes.values, [](double &value) { value = std::round(16 * value) / 16; });
+    std::ranges::for_each(planes.values,
+                          [](double &value) { value = std::round(16 * value) / 16; });
     return planes;
 }
 
@@ -16,10 +17,17 @@ TEST(IntegralImage, MatchesPlainLoops) {
         bool squared;
     };
     for_seeds(200, [](Random &random) {
-        const auto [from, to, squared] = random.pick<Types>(
-            {{u8, i32, false}, {u8, i32, false}, {u8, i64, true}, {u8, f64, false},
-             {u16, i64, false}, {u16, i64, true}, {u16, f64, true}, {f32, f32, false},
-             {f32, f32, false}, {f32, f64, true}, {f64, f64, false}});
+        const auto [from, to, squared] = random.pick<Types>({{u8, i32, false},
+                                                             {u8, i32, false},
+                                                             {u8, i64, true},
+                                                             {u8, f64, false},
+                                                             {u16, i64, false},
+                                                             {u16, i64, true},
+                                                             {u16, f64, true},
+                                                             {f32, f32, false},
+                                                             {f32, f32, false},
+                                                             {f32, f64, true},
+                                                             {f64, f64, false}});
         const Planes x = in_sixteenths(random.images(from));
         expect_results(random, "integral_image", message("type={}, squared={}", to, squared),
                        {{from, x}}, {{to, reference::integral_image(x, squared)}});

@@ -65,7 +65,8 @@ TEST(Convert, MatchesPlainLoops) {
         const Planes x = random.images(from, 20000);
         const Planes y = tabulate(x, [&](auto... at) {
             const double value = x(at...) * (rescale ? white_of(to) / white_of(from) : 1);
-            return is_integer(to) ? std::clamp(value, to == i32 ? -0x1p31 : 0, white_of(to)) : value;
+            return is_integer(to) ? std::clamp(value, to == i32 ? -0x1p31 : 0, white_of(to))
+                                  : value;
         });
         expect_results(random, "convert", message("type={}, rescale={}", to, rescale), {{from, x}},
                        {{to, y}}, nearest(to, 1));

@@ -87,7 +87,8 @@ TEST(AvgPool, MatchesPlainLoopsWithInfinities) {
             return;
         }
         const bool count_padding = random.one_in(2);
-        const std::string arguments = message("{}, count_include_pad={}", w.arguments, count_padding);
+        const std::string arguments =
+            message("{}, count_include_pad={}", w.arguments, count_padding);
         const Planes dy = random.planes(type, x.n, x.c, w.rows.windows(), w.columns.windows());
         const auto [y, dx] = reference::avg_pool(x, dy, w.rows, w.columns, count_padding);
         expect_results(random, "avg_pool", arguments, {{type, x}}, {{type, y}}, rounding(type, 1));

@@ -68,8 +68,8 @@ TEST(ScaleSubRegion, MatchesPlainLoopsForwardAndBackward) {
         const Operand regions = random_regions(random, x);
         Planes y = reference::scale_sub_region(x, regions.planes, value);
         for (double &sample : y.values) {
-            sample = is_integer(type) ? std::clamp(std::nearbyint(sample), 0.0, white_of(type))
-                                      : sample;
+            sample =
+                is_integer(type) ? std::clamp(std::nearbyint(sample), 0.0, white_of(type)) : sample;
         }
         expect_results(random, "scale_sub_region", arguments, {{type, x}, regions}, {{type, y}},
                        rounding(type, 1));

@@ -32,8 +32,9 @@ TEST(Photographs, ThresholdedPageHasTextOnWhiteFromEdgeToEdge) {
 
 TEST(Photographs, FlowOnRubberWhaleIsNearTheTruth) {
     SYLVITE_NEEDS_SHARED_DATA();
-    const std::vector<double> found = values_of(run(
-        "flow", {picture("flow/rubberwhale_frame10.png"), picture("flow/rubberwhale_frame11.png")})[0]);
+    const std::vector<double> found =
+        values_of(run("flow", {picture("flow/rubberwhale_frame10.png"),
+                               picture("flow/rubberwhale_frame11.png")})[0]);
     const std::vector<double> truth = values_of(picture("flow/rubberwhale_flow10.flo"));
     double error = 0;
     int known = 0;

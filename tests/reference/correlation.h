@@ -41,7 +41,8 @@ inline Correlated correlate(const Planes &a, const Planes &b, const Planes &dy, 
             const int ay = rows.origin + y * rows.stride + tap / columns.taps * rows.tap_step;
             const int ax =
                 columns.origin + x * columns.stride + tap % columns.taps * columns.tap_step;
-            const int by = ay + rows.first_offset + k % offsets / columns.offsets * rows.offset_step;
+            const int by =
+                ay + rows.first_offset + k % offsets / columns.offsets * rows.offset_step;
             const int bx = ax + columns.first_offset + k % columns.offsets * columns.offset_step;
             if (!a.has(ay, ax) || !b.has(by, bx)) {
                 continue;

@@ -47,8 +47,9 @@ inline Planes box_blur(const Planes &image, int radius, const std::string &borde
 
 inline Planes sauvola_threshold(const Planes &image, int radius, double k, double white) {
     const Planes mean = box_blur(image, radius, "reflect");
-    const Planes mean_square = box_blur(
-        tabulate(image, [&](auto... at) { return image(at...) * image(at...); }), radius, "reflect");
+    const Planes mean_square =
+        box_blur(tabulate(image, [&](auto... at) { return image(at...) * image(at...); }), radius,
+                 "reflect");
     return tabulate(image, [&](auto... at) {
         const double variance = mean_square(at...) - mean(at...) * mean(at...);
         return mean(at...) * (1 + k * (std::sqrt(std::max(variance, 0.0)) / (white / 2) - 1));

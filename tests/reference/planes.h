@@ -1,6 +1,7 @@
 // The arrays of the reference loops: doubles indexed (n, c, y, x).
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 

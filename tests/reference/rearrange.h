@@ -22,8 +22,8 @@ inline Planes integral_image_grad(const Planes &dy, bool caffe2) {
     return tabulate(dy.n, dy.c, dy.h - 1, dy.w - 1, [&](int n, int c, int i, int j) {
         const double corner = sums(n, c, i + 1, j + 1);
         return caffe2 ? corner
-                      : sums(n, c, dy.h, dy.w) - sums(n, c, i + 1, dy.w) -
-                            sums(n, c, dy.h, j + 1) + corner;
+                      : sums(n, c, dy.h, dy.w) - sums(n, c, i + 1, dy.w) - sums(n, c, dy.h, j + 1) +
+                            corner;
     });
 }
 

@@ -38,8 +38,7 @@ void expect_results(Random &random, const std::string &op, const std::string &ar
                     Tolerance tolerance) {
     const bool nchw = op != "convert" && random.one_in(2);
     const bool strided = random.one_in(3);
-    const std::string call =
-        message("{}({}{})", op, nchw ? "layout=nchw, " : "", arguments);
+    const std::string call = message("{}({}{})", op, nchw ? "layout=nchw, " : "", arguments);
     std::vector<GuardedTensor> memory;
     const auto place = [&](const Operand &operand) {
         return memory.emplace_back(operand.type, shape_of(operand, nchw), random, strided).tensor();

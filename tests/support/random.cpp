@@ -21,7 +21,8 @@ Planes Random::images(ElementType type, int elements) {
     const int n = extent(3);
     const int c = pick({1, 1, 2, 3, 3, 4, extent(20), extent(150)});
     const int w = extent(std::clamp(elements / (n * c), 1, pick({20, 70, 70, 300, 2500})));
-    return planes(type, n, c, extent(std::clamp(elements / (n * c * w), 1, pick({12, 40, 300}))), w);
+    return planes(type, n, c, extent(std::clamp(elements / (n * c * w), 1, pick({12, 40, 300}))),
+                  w);
 }
 
 void Random::spoil(Planes &planes) {

@@ -22,8 +22,8 @@ std::string spelled(const Json &arguments) {
     std::vector<std::string> parts;
     for (const auto &entry : arguments.items()) {
         const Json &value = entry.value();
-        parts.push_back(
-            message("{}={}", entry.key(), value.is_string() ? value.get<std::string>() : value.dump()));
+        parts.push_back(message("{}={}", entry.key(),
+                                value.is_string() ? value.get<std::string>() : value.dump()));
     }
     return join(parts);
 }

@@ -18,7 +18,7 @@ void define_pool(Signature &signature, const Target &target, Pooling pooling, El
             ? max_pool(image, columns, rows, dense)
             : avg_pool(image, columns, rows, signature.scalar<bool>("count_padding"), dense);
     signature.output(s.result, storage);
-    schedule_pool(s, image.channels, dense, target);
+    schedule_pool(s, declare_tile(signature), dense, target);
 }
 
 } // namespace

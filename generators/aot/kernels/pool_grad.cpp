@@ -19,7 +19,7 @@ void define_grad(Signature &signature, const Target &target, Pooling pooling, El
             : avg_pool_grad(upstream, columns, rows, signature.scalar<bool>("count_padding"),
                             dense);
     signature.output(s.result, storage);
-    schedule_pool_grad(s, dense, target);
+    schedule_pool_grad(s, declare_tile(signature), dense, target);
 }
 
 } // namespace

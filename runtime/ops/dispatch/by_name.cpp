@@ -24,6 +24,8 @@ private:
     std::array<const DLTensor *, kMaxInputs> pointers_{};
 };
 
+} // namespace
+
 Runner runner_of(const Operator &op) {
     static constexpr std::array kRunners{
 #define SYLVITE_OPERATOR(name) &run::name,
@@ -32,8 +34,6 @@ Runner runner_of(const Operator &op) {
     };
     return kRunners.at(std::ranges::find(catalogue(), &op) - catalogue().begin());
 }
-
-} // namespace
 
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
                                      const Arguments &arguments) {

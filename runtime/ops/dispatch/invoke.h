@@ -10,6 +10,9 @@ using Tensors = std::span<const DLTensor *const>;
 
 OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &arguments);
 
+// A program that uses this links every kernel.
+Runner runner_of(const Operator &op);
+
 // Makes every check before it runs anything.
 void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors inputs,
             const Arguments &arguments, Tensors outputs);

@@ -27,7 +27,7 @@ struct PoolForm {
 };
 
 inline constexpr std::array kPoolForms{PoolForm{"3x3s1", 3, 1}, PoolForm{"3x3s2", 3, 2},
-                                PoolForm{"2x2s2", 2, 2}};
+                                       PoolForm{"2x2s2", 2, 2}};
 
 // `axis` is 0 for rows and 1 for columns. Refuses windows that do not fit.
 WindowAxis<Size> window_axis(Pooling pooling, const Arguments &arguments, int axis, Size size);

@@ -1,33 +1,37 @@
 #include "kernels/pool.h"
 #include "kernels/pool_grad.h"
 #include "runtime/ops/dispatch/invocation.h"
-#include "runtime/ops/pool/geometry.h"
+#include "runtime/ops/pool/tiles.h"
 
 namespace sylvite {
 namespace {
 
+using Window = WindowAxis<int64_t>;
+
 struct Windows {
-    WindowAxis<Size> columns, rows;
+    Window columns, rows;
 };
 
-Windows windows_of(const Invocation &invocation, Pooling pooling) {
+// With a stride of 1, the windows of flat rows are those of a plane, dilated by the `pixel` size.
+Windows windows_of(const Invocation &invocation, Pooling pooling, int64_t pixel = 1) {
     const ImageView image = invocation.image_of(invocation.inputs[0]);
-    return {window_axis(pooling, invocation.arguments, 1, image.x.extent),
-            window_axis(pooling, invocation.arguments, 0, image.y.extent)};
+    const auto along = [&](int axis, int64_t size, int64_t scale) {
+        const WindowAxis<Size> w = window_axis(pooling, invocation.arguments, axis, size);
+        const auto scaled = [&](const Size &length) { return length.value() * scale; };
+        return Window{scaled(w.size),   w.taps.value(),  w.stride.value(), scaled(w.dilation),
+                      scaled(w.before), scaled(w.after), scaled(w.windows)};
+    };
+    return {along(1, image.x.extent, pixel), along(0, image.y.extent, 1)};
 }
 
-// With a stride of 1, the windows of flat rows are those of a plane, dilated by the pixel size.
-auto spread(const WindowAxis<Size> &window, int64_t pixel = 1) {
-    const auto scaled = [&](Size size) { return size.value() * pixel; };
-    return std::tuple(scaled(window.size), window.taps.value(), window.stride.value(),
-                      scaled(window.dilation), scaled(window.before), scaled(window.after),
-                      scaled(window.windows));
+auto spread(const Window &w) {
+    return std::tuple(w.size, w.taps, w.stride, w.dilation, w.before, w.after, w.windows);
 }
 
 std::string_view form_of(const Windows &windows) {
     for (const PoolForm &form : kPoolForms) {
-        const auto fits = [&](const WindowAxis<Size> &window) {
-            return window.taps.is(form.taps) && window.stride.is(form.stride);
+        const auto fits = [&](const Window &window) {
+            return window.taps == form.taps && window.stride == form.stride;
         };
         if (fits(windows.columns) && fits(windows.rows)) {
             return form.name;
@@ -38,21 +42,26 @@ std::string_view form_of(const Windows &windows) {
 
 template <typename Table, typename... Options>
 void pool(Invocation &invocation, Pooling pooling, const Table &table, Options... options) {
-    const Windows windows = windows_of(invocation, pooling);
+    Windows windows = windows_of(invocation, pooling);
     const ImageView given = invocation.image_of(invocation.inputs[0]);
     // Vectors across a few channels would be mostly empty.
-    const bool flat = windows.columns.stride.is(1) && given.c.extent < 32 &&
+    const bool flat = windows.columns.stride == 1 && given.c.extent < 32 &&
                       given.is_stored(Storage::packed) && given.channels_are_innermost();
     const Storage storage =
         flat ? Storage::packed
              : invocation.storage_like(invocation.inputs[0], Storage::interleaved);
+    if (flat) {
+        windows = windows_of(invocation, pooling, given.c.extent);
+    }
+    const int64_t depth = storage == Storage::interleaved ? given.c.extent : 0;
     const auto shaped = [&](const ImageView &image) { return flat ? image.flat(storage) : image; };
     const Tags tags{name_of(given.type), name_of(flat ? Storage::planar : storage),
                     form_of(windows)};
     invocation.call.run(kernel(table, invocation.call, tags),
-                        shaped(invocation.input(0, storage)).buffer(),
-                        spread(windows.columns, flat ? given.c.extent : 1), spread(windows.rows),
-                        options..., shaped(invocation.output(0, storage)).buffer());
+                        shaped(invocation.input(0, storage)).buffer(), spread(windows.columns),
+                        spread(windows.rows), options...,
+                        pool_tile(windows.columns, windows.rows, depth),
+                        shaped(invocation.output(0, storage)).buffer());
 }
 
 // `extra` gives the kernel's argument after the windows.
@@ -63,7 +72,9 @@ void pool_grad(Invocation &invocation, Pooling pooling, const Table &table, cons
     const ImageView upstream = invocation.input(1, storage);
     invocation.call.run(kernel(table, invocation.call, {name_of(upstream.type), name_of(storage)}),
                         upstream.buffer(), spread(windows.columns), spread(windows.rows),
-                        extra(storage), invocation.output(0, storage).buffer());
+                        extra(storage),
+                        pool_grad_tile(windows.columns, windows.rows, storage == Storage::planar),
+                        invocation.output(0, storage).buffer());
 }
 
 } // namespace

@@ -1,0 +1,97 @@
+"""Sylvite's built libraries, called on NumPy arrays through ctypes."""
+
+from __future__ import annotations
+
+import ctypes
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+KINDS = "iuf"  # In the order of DLPack's type codes.
+
+
+class DataType(ctypes.Structure):
+    _fields_ = (("code", ctypes.c_uint8), ("bits", ctypes.c_uint8), ("lanes", ctypes.c_uint16))
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("ndim", ctypes.c_int32),
+        ("dtype", DataType),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.c_void_p),
+        ("byte_offset", ctypes.c_uint64),
+    )
+
+
+class Shape(ctypes.Structure):
+    _fields_ = (("dtype", DataType), ("ndim", ctypes.c_int32), ("shape", ctypes.c_int64 * 8))
+
+    def allocate(self) -> np.ndarray:
+        kind = f"{KINDS[self.dtype.code]}{self.dtype.bits // 8}"
+        return np.empty(self.shape[: self.ndim], kind)
+
+
+def pointers_to(arrays: Sequence[np.ndarray]) -> Any:
+    """The arrays are in C order, and must outlive the result."""
+    tensors = [
+        Tensor(
+            array.ctypes.data,
+            (1, 0),
+            array.ndim,
+            DataType(KINDS.index(array.dtype.kind), 8 * array.itemsize, 1),
+            (ctypes.c_int64 * array.ndim)(*array.shape),
+        )
+        for array in arrays
+    ]
+    return (ctypes.POINTER(Tensor) * len(tensors))(*map(ctypes.pointer, tensors))
+
+
+class Library:
+    def __init__(self, path: Path, threads: int, simd: int) -> None:
+        self.functions = ctypes.CDLL(str(path))
+        self.functions.sylvite_last_error.restype = ctypes.c_char_p
+        self.check(self.functions.sylvite_context_set_threads(None, threads))
+        self.check(self.functions.sylvite_context_set_simd(None, simd))
+
+    def check(self, status: int) -> None:
+        if status != 0:
+            raise RuntimeError(self.functions.sylvite_last_error().decode())
+
+
+Call = Callable[[], list[np.ndarray]]
+
+
+class Sylvite:
+    """Makes calls whose outputs are allocated once."""
+
+    def __init__(self, build: Path, threads: int, simd: int) -> None:
+        self.build = build
+        self.threads = threads
+        self.simd = simd
+        self.bridge = Library(build / "lib/libsylvite_bridge.so", threads, simd)
+
+    def operator(self, name: str, inputs: list[np.ndarray], arguments: dict[str, Any]) -> Call:
+        text = f"{name}({', '.join(f'{k}={v}' for k, v in arguments.items())})".encode()
+        bridge = self.bridge
+        count = ctypes.c_size_t(len(inputs))
+        shapes = (Shape * 2)()
+        bridge.check(bridge.functions.bridge_shapes(text, pointers_to(inputs), count, shapes))
+        outputs = [shape.allocate() for shape in shapes if shape.ndim > 0]
+        arrays = inputs + outputs
+        tensors = pointers_to(arrays)
+
+        def call() -> list[np.ndarray]:
+            bridge.check(bridge.functions.bridge_run(text, tensors, count))
+            return arrays[len(inputs) :]
+
+        return call
+
+    def flops_at_peak(self) -> float:
+        program = self.build / "apps/bench/fma_peak"
+        return float(subprocess.check_output([program, str(self.threads)]))
