@@ -2,6 +2,8 @@
 #include "generators/language/binding.h"
 #include "runtime/ops/dispatch/invoke.h"
 
+#include <algorithm>
+
 using namespace sylvite;
 
 extern "C" {

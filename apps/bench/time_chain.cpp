@@ -8,6 +8,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstring>
 #include <random>
 
 namespace sylvite {
