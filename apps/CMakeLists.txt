@@ -14,3 +14,5 @@ target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio CLI11
 if(SYLVITE_BUILD_TESTS)
     add_subdirectory(bench)
 endif()
+
+add_custom_target(sylvite_demo DEPENDS sylvite-filter)

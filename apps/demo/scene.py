@@ -1,0 +1,44 @@
+"""Draws the demo's pictures: a badly lit page, and two frames in which shapes move."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+SIZE = (640, 400)
+TEXT = """Sylvite is potassium chloride. It is clear far into
+the infrared, and so lenses and prisms are cut from it.
+
+This page lies under a lamp that lights one corner.
+No single threshold can part its ink from its paper,
+because the ink by the lamp is brighter than the
+paper far from it. A threshold that follows the mean
+of each neighbourhood can, and an integral image
+gives that mean at the same cost for any radius."""
+
+
+def page() -> Image.Image:
+    sheet = Image.new("RGB", SIZE, (250, 240, 220))
+    font = ImageFont.load_default(23)
+    ImageDraw.Draw(sheet).multiline_text((30, 30), TEXT, (90, 85, 100), font, spacing=14)
+    rows, columns = np.indices(SIZE[::-1])
+    light = np.exp(-np.hypot(rows, columns) / 420)[..., None]
+    grain = np.random.default_rng(1).normal(0, 1.5, (*SIZE[::-1], 1))
+    return Image.fromarray((np.asarray(sheet) * light + grain).clip(0, 255).astype(np.uint8))
+
+
+def texture(seed: int, tint: tuple[float, float, float]) -> Image.Image:
+    speckle = np.random.default_rng(seed).uniform(40, 255, (*SIZE[::-1], 1)) * tint
+    return Image.fromarray(speckle.astype(np.uint8)).filter(ImageFilter.GaussianBlur(1))
+
+
+def frame(time: int) -> Image.Image:
+    picture = texture(0, (0.8, 0.85, 0.9))
+    discs = (
+        ((50, 40, 250, 240), (6, 0), (1.0, 0.5, 0.4)),
+        ((230, 190, 410, 370), (0, -5), (0.5, 1.0, 0.5)),
+        ((400, 50, 600, 250), (-4, 3), (0.5, 0.6, 1.0)),
+    )
+    for seed, (box, (right, down), tint) in enumerate(discs, 1):
+        mask = Image.new("L", SIZE)
+        ImageDraw.Draw(mask).ellipse(box, 255)
+        picture.paste(texture(seed, tint), (right * time, down * time), mask)
+    return picture
