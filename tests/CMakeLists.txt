@@ -21,4 +21,17 @@ function(sylvite_add_tests folder)
     gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 1200)
 endfunction()
 
+sylvite_add_tests(language)
 sylvite_add_tests(ops)
+sylvite_add_tests(runtime)
+add_subdirectory(embedding)
+
+# Each file of tests that drive the programs is one test here.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+foreach(file IN LISTS python_tests)
+    add_test(NAME ${file} COMMAND Python::Interpreter -m pytest -q -rs tests/${file}
+             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${file} PROPERTIES ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR}"
+                         TIMEOUT 1800)
+endforeach()

@@ -40,13 +40,13 @@ inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const 
                     const Expr &row, const Expr &channel = c) {
     const Expr safe_row = clamp_within(row, image.height);
     if (dense == Dense::c) {
-        const Expr safe_column = clamp_within(column, image.width);
-        return select(is_within(row, image.height) && is_within(column, image.width),
-                      read_within(channel, image.channels, outside, true,
-                                  [&](const Expr &at) -> Expr {
-                                      return image.at(safe_column, safe_row, at, n);
-                                  }),
-                      outside);
+        const Expr safe_column = clamp_within(likely(column), image.width);
+        const Expr value =
+            read_within(channel, image.channels, outside, true, [&](const Expr &at) -> Expr {
+                return image.at(safe_column, safe_row, at, n);
+            });
+        return select(is_within(row, image.height),
+                      select(is_within(column, image.width), likely(value), outside), outside);
     }
     const Expr safe_channel = clamp_within(channel, image.channels);
     return select(is_within(row, image.height),

@@ -10,7 +10,7 @@ namespace sylvite::cpu {
 struct CorrelationKnobs {
     int band_rows = 3;
     int across = 3; // Offsets, or for the gradient channels, in a register tile.
-    int tile_width = 64;
+    int tile_width = 256;
     int most_channels = 64;
 };
 

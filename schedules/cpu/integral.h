@@ -21,6 +21,8 @@ inline void schedule_integral(Integral s, const Target &target) {
         .never_partition({s.rows.x, task})
         .vectorize(x, lanes, TailStrategy::GuardWithIf);
     schedule_row_scan(s.row, {sums, s.rows.x}, target);
+    s.row.four.hoist_storage({sums, task});
+    s.row.sums.hoist_storage({sums, task});
     schedule_row_scan(s.band_start, {sums, task}, target);
     in_whole_vectors(s.earlier_totals, {sums, task}, x, lanes);
 

@@ -43,7 +43,10 @@ inline void specialize_strides(const Func &func, const Window &columns, const Ex
 }
 
 inline void schedule_pool_stages(Pool s, const LoopLevel &level, Dense dense, int lanes) {
-    in_whole_vectors(s.down, level, vector_axis(dense), lanes);
+    // A small window over deep pixels is read directly, so that loads and stores miss together.
+    if (dense != Dense::c || s.down.has_update_definition() || s.across.has_update_definition()) {
+        in_whole_vectors(s.down, level, vector_axis(dense), lanes);
+    }
     if (s.across.has_update_definition()) {
         in_whole_vectors(s.across, level, vector_axis(dense), lanes);
         if (dense != Dense::c && !literal(s.columns.stride)) {

@@ -97,6 +97,12 @@ std::vector<double> values_of(const Tensor &tensor) {
     return values;
 }
 
+Tensor zeros(ElementType type, const std::vector<int64_t> &shape) {
+    Tensor tensor(dtype_of(type), shape);
+    std::fill_n(tensor.data<char>(), tensor.bytes(), 0);
+    return tensor;
+}
+
 Tensor tensor_of(ElementType type, const std::vector<int64_t> &shape,
                  const std::vector<double> &values) {
     Tensor tensor(dtype_of(type), shape);

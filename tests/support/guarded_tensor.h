@@ -41,6 +41,7 @@ private:
 void assign(const Tensor &tensor, const std::vector<double> &values);
 std::vector<double> values_of(const Tensor &tensor);
 
+Tensor zeros(ElementType type, const std::vector<int64_t> &shape);
 Tensor tensor_of(ElementType type, const std::vector<int64_t> &shape,
                  const std::vector<double> &values);
 

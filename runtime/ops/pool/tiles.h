@@ -9,7 +9,7 @@
 
 namespace sylvite {
 
-constexpr int64_t kPoolTileChannels = 128;
+constexpr int64_t kPoolTileChannels = 512;
 
 using PoolTile = std::tuple<int64_t, int64_t>; // Width and height, in the kernel's output.
 
