@@ -5,7 +5,8 @@ target_link_libraries(sylvite_language PUBLIC dlpack::dlpack)
 # These programs spend their time inside libHalide, so their own code is compiled for a quick build.
 add_compile_options(-O0)
 
-add_library(sylvite_aot STATIC aot/object_file.cpp aot/signature.cpp aot/targets.cpp)
+add_library(sylvite_aot STATIC aot/object_file.cpp aot/signature.cpp aot/targets.cpp
+            ../schedules/cpu/streaming.cpp)
 target_link_libraries(sylvite_aot PUBLIC Halide::Halide sylvite_descriptions)
 target_precompile_headers(sylvite_aot PRIVATE <Halide.h>)
 

@@ -33,4 +33,6 @@ def filtered(chain, *arrays, flags=()):
 def noise(*shape, dtype=np.uint8, seed=1):
     """The whole range of an integer type, and 0 to 1 of a float."""
     values = np.random.default_rng(seed).random(shape)
-    return (values * (np.iinfo(dtype).max + 1) if np.dtype(dtype).kind in "ui" else values).astype(dtype)
+    return (values * (np.iinfo(dtype).max + 1) if np.dtype(dtype).kind in "ui" else values).astype(
+        dtype
+    )

@@ -50,7 +50,9 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
             ours, results if isinstance(results, tuple) else [results], strict=True
         ):
             wanted = np.asarray(result).reshape(got.shape).astype(np.float64)
-            allowed = workload.levels + (1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0)
+            allowed = workload.levels + (
+                1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
+            )
             error = np.abs(got - wanted).max()
             if not error <= allowed:
                 sys.exit(f"the result differs from {name}'s by {error}, but at most {allowed} may")

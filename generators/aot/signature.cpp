@@ -1,5 +1,7 @@
 #include "generators/aot/signature.h"
 
+#include "runtime/core/text.h"
+
 namespace sylvite::aot {
 
 Halide::Type halide_type(ElementType type) {
@@ -35,11 +37,19 @@ algorithm::Image Signature::image(const std::string &name, ElementType type, Sto
             input.dim(3).extent()};
 }
 
-Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage) {
+Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage,
+                                           const cpu::Streaming &streaming) {
     result_ = result;
+    streaming_ = streaming;
     Halide::OutputImageParam buffer = result.output_buffer();
     constrain(buffer, storage);
     return buffer;
+}
+
+Halide::Pipeline Signature::pipeline() const {
+    Halide::Pipeline pipeline(result_);
+    cpu::stream_ahead(pipeline, streaming_);
+    return pipeline;
 }
 
 std::string Signature::declaration() const {
@@ -59,7 +69,7 @@ std::string Signature::fingerprint() const {
     for (const Halide::Argument &argument : arguments_) {
         text += argument.name + ",";
     }
-    return text + storages_ + declaration();
+    return text + storages_ + declaration() + message("{} {}", streaming_.reads, streaming_.writes);
 }
 
 } // namespace sylvite::aot

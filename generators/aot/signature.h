@@ -4,6 +4,7 @@
 #include "generators/ops/border.h"
 #include "runtime/core/element_type.h"
 #include "runtime/ops/dispatch/storage.h"
+#include "schedules/cpu/streaming.h"
 
 namespace sylvite::aot {
 
@@ -35,10 +36,11 @@ public:
         return known ? Halide::Expr(*known) : given;
     }
 
-    Halide::OutputImageParam output(const Halide::Func &result, Storage storage);
+    Halide::OutputImageParam output(const Halide::Func &result, Storage storage,
+                                    const cpu::Streaming &streaming = {});
 
     [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
-    [[nodiscard]] Halide::Pipeline pipeline() const { return result_; }
+    [[nodiscard]] Halide::Pipeline pipeline() const;
 
     // As a C parameter list.
     [[nodiscard]] std::string declaration() const;
@@ -51,6 +53,7 @@ private:
     std::vector<Halide::Argument> arguments_;
     Halide::Func result_;
     std::string storages_;
+    cpu::Streaming streaming_;
 };
 
 } // namespace sylvite::aot

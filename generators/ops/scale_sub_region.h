@@ -21,8 +21,9 @@ inline ScaleSubRegion scale_sub_region(const Image &image, const Expr &pixel, co
         const Expr end = clamp(regions(2 * axis + 1, n), 0, size);
         return position >= first * unit && position < end * unit;
     };
-    const Expr inside = covers(0, c + s.channel_in_pixel(x), image.channels * pixel, 1) &&
-                        covers(1, y, image.height, 1) && covers(2, x, image.width / pixel, pixel);
+    const Expr inside =
+        covers(0, c + select(pixel == 1, 0, s.channel_in_pixel(x)), image.channels * pixel, 1) &&
+        covers(1, y, image.height, 1) && covers(2, x, image.width / pixel, pixel);
     const Type real = real_type(image.type());
     const Expr sample = image.at(x, y, c, n);
     s.result(x, y, c, n) =

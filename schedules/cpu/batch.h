@@ -16,8 +16,9 @@ inline void in_widest_moves(Func result, const Var &axis, const Expr &extent, in
 }
 
 // `inner` are loops to keep inside each row, because they read the same rows of the input.
+// Pixels that are `period` apart come from the same image.
 inline void schedule_batch_moves(Func result, const Image &shape, Dense dense,
-                                 const std::vector<Var> &inner, const Target &target) {
+                                 const std::vector<Var> &inner, int period, const Target &target) {
     const int lanes = lanes_of(result.type(), target);
     std::vector<VarOrRVar> order{x};
     order.insert(order.end(), inner.begin(), inner.end());
@@ -26,6 +27,10 @@ inline void schedule_batch_moves(Func result, const Image &shape, Dense dense,
         order.insert(order.begin(), c);
         result.reorder(order);
         parallel_strips(result, rows_per_task(shape.width * shape.channels, shape.height), {n});
+        if (period > 1) {
+            result.unroll(x, period, TailStrategy::GuardWithIf);
+        }
+        result.specialize(shape.channels == 3).vectorize(c, 2, TailStrategy::ShiftInwards);
         in_widest_moves(result, c, shape.channels, lanes);
     } else {
         result.reorder(order);

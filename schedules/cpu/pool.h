@@ -16,7 +16,8 @@ inline Var vector_axis(Dense dense) {
 }
 
 // The loops of a result whose stages can all be read past its end. Returns the loop over tiles.
-inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int lanes) {
+inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int lanes,
+                             int channels = kPoolTileChannels) {
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     const Var tile_c("tile_c");
@@ -24,7 +25,7 @@ inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int
                 TailStrategy::GuardWithIf);
     Var task;
     if (dense == Dense::c) {
-        result.split(c, tile_c, c, int{kPoolTileChannels}, TailStrategy::GuardWithIf)
+        result.split(c, tile_c, c, channels, TailStrategy::GuardWithIf)
             .reorder(c, x, y, tile_c, tile_x, tile_y, n);
         task = run_in_parallel(result, {tile_c, tile_x, tile_y, n});
     } else {
@@ -67,7 +68,7 @@ inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
                                const Target &target) {
     const int lanes = lanes_of(s.result.type(), target);
     const bool planar = dense != Dense::c;
-    const LoopLevel level = tile_pooled(s.result, tile, dense, lanes);
+    const LoopLevel level = tile_pooled(s.result, tile, dense, lanes, 64);
     for (const Func &stage : {s.source, s.row_winner, s.winner, s.down, s.across}) {
         if (stage.defined()) {
             in_whole_vectors(stage, level, vector_axis(dense), lanes);

@@ -55,7 +55,9 @@ def test_a_truncated_file_is_named_and_the_output_is_kept(name):
     Path("out.npy").write_text("old")
     for length in (0, 5, 11, len(whole) // 2, len(whole) - 1):
         Path(name).write_bytes(whole[:length])
-        assert f"cannot read {name}" in sylvite_filter("f32", name, "-o", "out.npy", status=1).stderr
+        assert (
+            f"cannot read {name}" in sylvite_filter("f32", name, "-o", "out.npy", status=1).stderr
+        )
     assert Path("out.npy").read_text() == "old"
 
 

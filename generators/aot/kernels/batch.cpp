@@ -20,8 +20,8 @@ void define_to_space(Signature &signature, const Target &target, ElementType typ
                      std::optional<int> width) {
     const Image image = signature.image("image", type, storage);
     BatchToSpace s = batch_to_space(image, declare_block(signature, width));
-    schedule_batch_moves(s.result, shape_of(signature.output(s.result, storage)),
-                         dense_axis(storage), {}, target);
+    schedule_batch_moves(s.result, shape_of(signature.output(s.result, storage, kStreamBoth)),
+                         dense_axis(storage), {}, width.value_or(1), target);
     if (!width) {
         s.source_column.compute_root();
         s.column_phase.compute_root();
@@ -36,8 +36,8 @@ void define_to_batch(Signature &signature, const Target &target, ElementType typ
     Func result("dealt");
     result(x, y, c, n, phase) = space_to_batch(image, declare_block(signature, width), phase);
     result.reorder(phase, c, n).never_partition({phase});
-    schedule_batch_moves(result, shape_of(signature.output(result, storage)), dense_axis(storage),
-                         {phase}, target);
+    schedule_batch_moves(result, shape_of(signature.output(result, storage, kStreamBoth)),
+                         dense_axis(storage), {phase}, 1, target);
 }
 
 } // namespace
@@ -52,11 +52,11 @@ Family family() {
                                     {name_of(type), name_of(storage)},
                                     Tier::general,
                                     bound(define, type, storage, std::nullopt)});
+                variants.push_back({name,
+                                    {name_of(type), name_of(storage), "pairs"},
+                                    Tier::general,
+                                    bound(define, type, storage, 2)});
             }
-            variants.push_back({name,
-                                {name_of(type), "planar", "pairs"},
-                                Tier::general,
-                                bound(define, type, Storage::planar, 2)});
         }
     }
     return variants;

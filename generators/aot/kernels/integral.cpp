@@ -12,14 +12,14 @@ void define_forward(Signature &signature, const Target &target, ElementType from
     const Expr shift = signature.scalar("shift");
     const Integral s = integral_image(image, pixel, shift, halide_type(to),
                                       signature.scalar<bool>("squared"), Dense::x);
-    signature.output(s.result.at, Storage::planar);
+    signature.output(s.result.at, Storage::planar, kStreamBoth);
     schedule_integral(s, target);
 }
 
 void define_backward(Signature &signature, const Target &target, ElementType type) {
     const Image upstream = signature.image("upstream", type, Storage::planar);
     const Integral s = integral_image_grad(upstream, signature.scalar("pixel"), Dense::x);
-    signature.output(s.result.at, Storage::planar);
+    signature.output(s.result.at, Storage::planar, kStreamBoth);
     schedule_integral(s, target);
 }
 

@@ -15,7 +15,8 @@ Family family() {
                  const Expr top = signature.scalar("top");
                  const Expr bits = cast(image.type(), signature.scalar<uint64_t>("bits"));
                  const Func padded = pad_constant(image, left, top, bits, Dense::x);
-                 const Halide::OutputImageParam output = signature.output(padded, Storage::planar);
+                 const Halide::OutputImageParam output =
+                     signature.output(padded, Storage::planar, kStreamBoth);
                  schedule_rows(padded, output.width(), output.height(),
                                lanes_of(image.type(), target));
              }});

@@ -17,7 +17,7 @@ void define_pool(Signature &signature, const Target &target, Pooling pooling, El
         pooling == Pooling::max
             ? max_pool(image, columns, rows, dense)
             : avg_pool(image, columns, rows, signature.scalar<bool>("count_padding"), dense);
-    signature.output(s.result, storage);
+    signature.output(s.result, storage, kStreamBoth);
     schedule_pool(s, declare_tile(signature), dense, target);
 }
 

@@ -18,7 +18,7 @@ void define_grad(Signature &signature, const Target &target, Pooling pooling, El
             ? max_pool_grad(signature.image("image", type, storage), upstream, columns, rows, dense)
             : avg_pool_grad(upstream, columns, rows, signature.scalar<bool>("count_padding"),
                             dense);
-    signature.output(s.result, storage);
+    signature.output(s.result, storage, kStreamBoth);
     schedule_pool_grad(s, declare_tile(signature), dense, target);
 }
 

@@ -18,9 +18,10 @@ void define_scale(Signature &signature, const Target &target, ElementType type, 
         const Image into = signature.image("into", type, Storage::planar);
         result = define("added", s.result(x, y, c, n) + into.at(x, y, c, n));
     }
-    signature.output(result, Storage::planar);
+    signature.output(result, Storage::planar, kStreamBoth);
     schedule_rows(result, image.width, image.height, lanes_of(real_type(image.type()), target));
-    s.channel_in_pixel.compute_root().specialize(pixel == 1);
+    result.specialize(pixel == 1);
+    s.channel_in_pixel.compute_root();
 }
 
 } // namespace

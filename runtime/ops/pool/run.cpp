@@ -68,7 +68,11 @@ void pool(Invocation &invocation, Pooling pooling, const Table &table, Options..
 template <typename Table, typename Extra>
 void pool_grad(Invocation &invocation, Pooling pooling, const Table &table, const Extra &extra) {
     const Windows windows = windows_of(invocation, pooling);
-    const Storage storage = invocation.storage_like(invocation.outputs[0], Storage::interleaved);
+    // The tile of a large window stays in cache only with one channel at a time.
+    const bool large = windows.columns.span() * windows.rows.span() > 64;
+    const Storage storage =
+        large ? Storage::planar
+              : invocation.storage_like(invocation.outputs[0], Storage::interleaved);
     const ImageView upstream = invocation.input(1, storage);
     invocation.call.run(kernel(table, invocation.call, {name_of(upstream.type), name_of(storage)}),
                         upstream.buffer(), spread(windows.columns), spread(windows.rows),

@@ -1,0 +1,92 @@
+#include "schedules/cpu/streaming.h"
+
+namespace sylvite::cpu {
+namespace {
+
+using namespace Halide::Internal; // NOLINT(google-build-using-namespace)
+using Halide::Expr;
+
+constexpr int kCacheLine = 64;
+
+// Halide's own prefetch is non-temporal, and so evicts rows that are about to be read again.
+Expr fetch(const std::string &tensor, const Expr &byte) {
+    const Expr start = Halide::reinterpret<int64_t>(Variable::make(Halide::Handle(), tensor));
+    const Expr address = Halide::reinterpret(Halide::Handle(), start + byte);
+    constexpr int kRead = 0;
+    constexpr int kEveryLevel = 3;
+    constexpr int kData = 1;
+    return Call::make(Halide::Int(32), "llvm.prefetch.p0", {address, kRead, kEveryLevel, kData},
+                      Call::Extern);
+}
+
+class StreamAhead : public IRMutator {
+public:
+    explicit StreamAhead(const Streaming &streaming) : streaming_(streaming) {}
+
+protected:
+    using IRMutator::visit;
+
+    Expr visit(const Load *load) override {
+        const Expr value = IRMutator::visit(load);
+        return load->param.defined()
+                   ? after_fetching(value, load->name, load->index, streaming_.reads)
+                   : value;
+    }
+
+    Stmt visit(const Store *store) override {
+        Expr value = mutate(store->value);
+        if (store->param.defined()) {
+            value = after_fetching(value, store->name, store->index, streaming_.writes);
+        }
+        fetched_.clear();
+        return Store::make(store->name, value, store->index, store->param, store->predicate,
+                           store->alignment);
+    }
+
+private:
+    // `value` has the type of the tensor's elements.
+    Expr after_fetching(Expr value, const std::string &tensor, const Expr &index, int distance) {
+        const Ramp *ramp = index.as<Ramp>();
+        if (distance == 0 || ramp == nullptr || !is_const_one(ramp->stride) ||
+            !ramp->base.type().is_scalar()) {
+            return value;
+        }
+        const Halide::Type element = value.type().element_of();
+        for (int offset = 0; offset < ramp->lanes * element.bytes(); offset += kCacheLine) {
+            const Expr position = ramp->base + (offset + distance) / element.bytes();
+            if (is_new(tensor, position, kCacheLine / element.bytes())) {
+                value =
+                    Call::make(value.type(), Call::return_second,
+                               {fetch(tensor, position * element.bytes()), value}, Call::Intrinsic);
+            }
+        }
+        return value;
+    }
+
+    // Neighbouring taps of one store share a fetch.
+    bool is_new(const std::string &tensor, const Expr &position, int line) {
+        for (const auto &[other_tensor, other] : fetched_) {
+            if (other_tensor == tensor) {
+                const auto gap = as_const_int(simplify(position - other));
+                if (gap && std::abs(*gap) < line) {
+                    return false;
+                }
+            }
+        }
+        fetched_.emplace_back(tensor, position);
+        return true;
+    }
+
+    Streaming streaming_;
+    std::vector<std::pair<std::string, Expr>> fetched_;
+};
+
+} // namespace
+
+void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming) {
+    if (streaming.reads > 0 || streaming.writes > 0) {
+        pipeline.add_custom_lowering_pass(new StreamAhead(streaming));
+    }
+}
+
+} // namespace sylvite::cpu
