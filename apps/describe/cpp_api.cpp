@@ -32,7 +32,7 @@ inline void {0}_into({2}, const {1}Args &args, {3}, sylvite_context *context = n
 inline {6} {0}({2}, const {1}Args &args = {{}}, sylvite_context *context = nullptr) {{
     sylvite_shape {7};
     check(sylvite_{0}_shape({4}, &args, {8}));
-    const Tensor {9};
+    Tensor {9};
     {0}_into({10}, args, {11}, context);
     return {{{11}}};
 }}

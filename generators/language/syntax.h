@@ -33,7 +33,7 @@ struct Expression {
     Name name; // Its span is the place to point at, for every kind.
     double number = 0;
     std::vector<Expression> operands{};
-    std::vector<Keyword> keywords{};
+    std::vector<Keyword> keywords;
     int depth = 1;
 };
 

@@ -32,10 +32,9 @@ Func gather(const std::string &name, const Window &window, const Expr &position,
     const Expr started = (position + window.before) / window.stride;
     const Expr last = select(gathers_densely(window), started, min(started, window.windows - 1));
     const Expr most = windows_over_a_pixel(window);
-    return sum_of(
-        name, {x, y, c, n},
-        {0, literal(most) && *literal(most) <= 4 ? most : min(most, max(window.windows, 4))},
-        [&](const Expr &back) { return share(last - back); });
+    return sum_of(name, {x, y, c, n},
+                  {0, literal(most).value_or(5) <= 4 ? most : min(most, max(window.windows, 4))},
+                  [&](const Expr &back) { return share(last - back); });
 }
 
 // The first maximum along an axis or its last NaN, and where it is.

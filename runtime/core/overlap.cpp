@@ -55,7 +55,8 @@ private:
         const auto [step, count] = terms_[first];
         const int64_t rest = span - step * count;
         for (int64_t i = std::min(count, offset / step); i >= 0 && offset - i * step <= rest; --i) {
-            if (--budget < 0 || search(first + 1, offset - i * step, rest, budget)) {
+            --budget;
+            if (budget < 0 || search(first + 1, offset - i * step, rest, budget)) {
                 return true;
             }
         }

@@ -21,7 +21,7 @@ inline void correlation_into(const DLTensor &a, const DLTensor &b, const Correla
 inline Tensor correlation(const DLTensor &a, const DLTensor &b, const CorrelationArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_correlation_shape(&a, &b, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     correlation_into(a, b, args, y, context);
     return {y};
 }
@@ -38,7 +38,7 @@ inline void correlation_grad_into(const DLTensor &a, const DLTensor &b, const DL
 inline std::array<Tensor, 2> correlation_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape da_shape, db_shape;
     check(sylvite_correlation_grad_shape(&a, &b, &dy, &args, &da_shape, &db_shape));
-    const Tensor da(da_shape), db(db_shape);
+    Tensor da(da_shape), db(db_shape);
     correlation_grad_into(a, b, dy, args, da, db, context);
     return {da, db};
 }
@@ -55,7 +55,7 @@ inline void integral_image_into(const DLTensor &x, const IntegralImageArgs &args
 inline Tensor integral_image(const DLTensor &x, const IntegralImageArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_integral_image_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     integral_image_into(x, args, y, context);
     return {y};
 }
@@ -72,7 +72,7 @@ inline void integral_image_grad_into(const DLTensor &dy, const IntegralImageGrad
 inline Tensor integral_image_grad(const DLTensor &dy, const IntegralImageGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_integral_image_grad_shape(&dy, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     integral_image_grad_into(dy, args, dx, context);
     return {dx};
 }
@@ -89,7 +89,7 @@ inline void scale_sub_region_into(const DLTensor &x, const DLTensor &regions, co
 inline Tensor scale_sub_region(const DLTensor &x, const DLTensor &regions, const ScaleSubRegionArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_scale_sub_region_shape(&x, &regions, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     scale_sub_region_into(x, regions, args, y, context);
     return {y};
 }
@@ -106,7 +106,7 @@ inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regio
 inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_scale_sub_region_grad_shape(&dy, &regions, nullptr, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     scale_sub_region_grad_into(dy, regions, args, dx, context);
     return {dx};
 }
@@ -118,7 +118,7 @@ inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regio
 inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_scale_sub_region_grad_shape(&dy, &regions, &into, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     scale_sub_region_grad_into(dy, regions, into, args, dx, context);
     return {dx};
 }
@@ -135,7 +135,7 @@ inline void batch_to_space_into(const DLTensor &x, const BatchToSpaceArgs &args,
 inline Tensor batch_to_space(const DLTensor &x, const BatchToSpaceArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_batch_to_space_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     batch_to_space_into(x, args, y, context);
     return {y};
 }
@@ -152,7 +152,7 @@ inline void space_to_batch_into(const DLTensor &x, const SpaceToBatchArgs &args,
 inline Tensor space_to_batch(const DLTensor &x, const SpaceToBatchArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_space_to_batch_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     space_to_batch_into(x, args, y, context);
     return {y};
 }
@@ -169,7 +169,7 @@ inline void pad_same_into(const DLTensor &x, const PadSameArgs &args, DLTensor y
 inline Tensor pad_same(const DLTensor &x, const PadSameArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_pad_same_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     pad_same_into(x, args, y, context);
     return {y};
 }
@@ -186,7 +186,7 @@ inline void pad_same_grad_into(const DLTensor &dy, const PadSameGradArgs &args, 
 inline Tensor pad_same_grad(const DLTensor &dy, const PadSameGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_pad_same_grad_shape(&dy, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     pad_same_grad_into(dy, args, dx, context);
     return {dx};
 }
@@ -203,7 +203,7 @@ inline void max_pool_into(const DLTensor &x, const MaxPoolArgs &args, DLTensor y
 inline Tensor max_pool(const DLTensor &x, const MaxPoolArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_max_pool_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     max_pool_into(x, args, y, context);
     return {y};
 }
@@ -220,7 +220,7 @@ inline void max_pool_grad_into(const DLTensor &x, const DLTensor &dy, const MaxP
 inline Tensor max_pool_grad(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_max_pool_grad_shape(&x, &dy, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     max_pool_grad_into(x, dy, args, dx, context);
     return {dx};
 }
@@ -237,7 +237,7 @@ inline void avg_pool_into(const DLTensor &x, const AvgPoolArgs &args, DLTensor y
 inline Tensor avg_pool(const DLTensor &x, const AvgPoolArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_avg_pool_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     avg_pool_into(x, args, y, context);
     return {y};
 }
@@ -254,7 +254,7 @@ inline void avg_pool_grad_into(const DLTensor &x, const DLTensor &dy, const AvgP
 inline Tensor avg_pool_grad(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_avg_pool_grad_shape(&x, &dy, &args, &dx_shape));
-    const Tensor dx(dx_shape);
+    Tensor dx(dx_shape);
     avg_pool_grad_into(x, dy, args, dx, context);
     return {dx};
 }
@@ -271,7 +271,7 @@ inline void convert_into(const DLTensor &x, const ConvertArgs &args, DLTensor y,
 inline Tensor convert(const DLTensor &x, const ConvertArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_convert_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     convert_into(x, args, y, context);
     return {y};
 }
@@ -288,7 +288,7 @@ inline void gray_into(const DLTensor &x, const GrayArgs &args, DLTensor y, sylvi
 inline Tensor gray(const DLTensor &x, const GrayArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_gray_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     gray_into(x, args, y, context);
     return {y};
 }
@@ -305,7 +305,7 @@ inline void box_blur_into(const DLTensor &x, const BoxBlurArgs &args, DLTensor y
 inline Tensor box_blur(const DLTensor &x, const BoxBlurArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_box_blur_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     box_blur_into(x, args, y, context);
     return {y};
 }
@@ -322,7 +322,7 @@ inline void adaptive_threshold_into(const DLTensor &x, const AdaptiveThresholdAr
 inline Tensor adaptive_threshold(const DLTensor &x, const AdaptiveThresholdArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_adaptive_threshold_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     adaptive_threshold_into(x, args, y, context);
     return {y};
 }
@@ -339,7 +339,7 @@ inline void flow_into(const DLTensor &a, const DLTensor &b, const FlowArgs &args
 inline Tensor flow(const DLTensor &a, const DLTensor &b, const FlowArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_flow_shape(&a, &b, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     flow_into(a, b, args, y, context);
     return {y};
 }
@@ -356,7 +356,7 @@ inline void flow_color_into(const DLTensor &x, const FlowColorArgs &args, DLTens
 inline Tensor flow_color(const DLTensor &x, const FlowColorArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_flow_color_shape(&x, &args, &y_shape));
-    const Tensor y(y_shape);
+    Tensor y(y_shape);
     flow_color_into(x, args, y, context);
     return {y};
 }
