@@ -11,8 +11,20 @@ target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite)
 add_executable(sylvite-filter filter/main.cpp)
 target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio CLI11::CLI11)
 
+file(GLOB pipeline_sources CONFIGURE_DEPENDS pipelines/*.cpp)
+add_library(sylvite_pipelines STATIC ${pipeline_sources})
+target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_compiler)
+# A pipeline that is loaded finds the runtime core in the program.
+target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*")
+
+add_executable(sylvite-gen gen/main.cpp)
+target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)
+add_dependencies(sylvite-gen sylvite_core)
+add_executable(Sylvite::gen ALIAS sylvite-gen)
+
 if(SYLVITE_BUILD_TESTS)
     add_subdirectory(bench)
+    add_subdirectory(examples)
 endif()
 
-add_custom_target(sylvite_demo DEPENDS sylvite-filter)
+add_custom_target(sylvite_demo DEPENDS sylvite-filter sylvite-gen)

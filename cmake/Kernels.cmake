@@ -7,7 +7,9 @@ list(TRANSFORM SYLVITE_FAMILIES REPLACE "\\.cpp$" "")
 
 # Levels are the numbers of sylvite_simd.
 set(SYLVITE_WIDEST_LEVEL 1)
+set(SYLVITE_ARCHITECTURE arm-64)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(SYLVITE_ARCHITECTURE x86-64)
     set(SYLVITE_WIDEST_LEVEL 3)
     if(SYLVITE_HOST_ONLY)
         file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
@@ -27,25 +29,33 @@ endif()
 set(SYLVITE_GENERATED "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${SYLVITE_GENERATED}/kernels")
 
+# Runs `generator` with the further arguments, and joins the kernels that it writes into STEM.o.
+function(sylvite_generate_object generator stem)
+    cmake_path(GET stem FILENAME name)
+    add_custom_command(
+        OUTPUT "${stem}.o"
+        COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --cache "${SYLVITE_KERNEL_CACHE}"
+                --archive "${stem}.a" ${ARGN}
+        COMMAND ${CMAKE_LINKER} -r -z noexecstack --whole-archive "${stem}.a" -o "${stem}.o"
+        BYPRODUCTS "${stem}.a"
+        DEPENDS ${generator}
+        COMMENT "Compiling the kernels of ${name}")
+endfunction()
+
+function(sylvite_generate_table generator file)
+    add_custom_command(
+        OUTPUT "${file}"
+        COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --table "${file}"
+        DEPENDS ${generator})
+endfunction()
+
 # Appends the family's table to `tables`, and an object for each level to `objects`.
 function(sylvite_generate_family family tables objects)
     set(stem "${SYLVITE_GENERATED}/kernels/${family}")
-    set(generator generate_${family})
-    add_custom_command(
-        OUTPUT "${stem}.h"
-        COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --table "${stem}.h"
-        DEPENDS ${generator})
+    sylvite_generate_table(generate_${family} "${stem}.h")
     list(APPEND ${tables} "${stem}.h")
     foreach(level RANGE 1 ${SYLVITE_WIDEST_LEVEL})
-        add_custom_command(
-            OUTPUT "${stem}_${level}.o"
-            COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --level ${level}
-                    --cache "${SYLVITE_KERNEL_CACHE}" --archive "${stem}_${level}.a"
-            COMMAND ${CMAKE_LINKER} -r -z noexecstack --whole-archive "${stem}_${level}.a"
-                    -o "${stem}_${level}.o"
-            BYPRODUCTS "${stem}_${level}.a"
-            DEPENDS ${generator}
-            COMMENT "Compiling the ${family} kernels of SIMD level ${level}")
+        sylvite_generate_object(generate_${family} "${stem}_${level}" --level ${level})
         list(APPEND ${objects} "${stem}_${level}.o")
     endforeach()
     return(PROPAGATE ${tables} ${objects})

@@ -5,8 +5,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(sylvite_core_objects OBJECT ${core_sources})
 target_link_libraries(sylvite_core_objects PUBLIC Halide::Runtime dlpack::dlpack
                       PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
-target_compile_definitions(sylvite_core_objects PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}"
-                           SYLVITE_BUILT_LEVELS=${SYLVITE_BUILT_LEVELS})
+target_compile_definitions(sylvite_core_objects PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
 
 file(GLOB description_sources CONFIGURE_DEPENDS ops/description/*.cpp ops/*/describe.cpp)
 add_library(sylvite_description_objects OBJECT ${description_sources})
@@ -21,6 +20,11 @@ add_custom_command(
     OUTPUT "${SYLVITE_GENERATED}/halide_runtime.o"
     COMMAND generate_runtime "${SYLVITE_GENERATED}/halide_runtime.o"
     DEPENDS generate_runtime)
+add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_runtime.o")
+include(../cmake/Core.cmake)
+
+sylvite_generate_table(generate_prebuilt "${SYLVITE_GENERATED}/prebuilt.cpp")
+sylvite_generate_object(generate_prebuilt "${SYLVITE_GENERATED}/kernels/recipes")
 add_custom_command(
     OUTPUT "${SYLVITE_GENERATED}/entry_points.cpp"
     COMMAND sylvite-describe entry-points "${SYLVITE_GENERATED}/entry_points.cpp"
@@ -34,8 +38,9 @@ file(GLOB dispatch_sources CONFIGURE_DEPENDS ops/*/*.cpp)
 list(REMOVE_ITEM dispatch_sources ${description_sources})
 add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_core_objects>
             $<TARGET_OBJECTS:sylvite_description_objects> ${dispatch_sources} ${kernel_objects}
+            "${SYLVITE_GENERATED}/prebuilt.cpp" "${SYLVITE_GENERATED}/kernels/recipes.o"
             "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
-add_dependencies(sylvite sylvite_kernel_tables)
+add_dependencies(sylvite sylvite_kernel_tables sylvite_halide_runtime)
 target_include_directories(sylvite PUBLIC include PRIVATE "${SYLVITE_GENERATED}")
 target_link_libraries(sylvite PUBLIC dlpack::dlpack Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE Halide::Runtime)

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 add_compile_options(-O1)
@@ -10,7 +9,8 @@ target_link_libraries(sylvite_test_support
                       PUBLIC sylvite_chain sylvite_imageio Halide::Runtime GTest::gmock
                       PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           SYLVITE_BINARY_DIR="${PROJECT_BINARY_DIR}")
+                           SYLVITE_BINARY_DIR="${PROJECT_BINARY_DIR}"
+                           SYLVITE_BUILT_LEVELS=${SYLVITE_BUILT_LEVELS})
 
 # One program for each folder. Further arguments are libraries.
 function(sylvite_add_tests folder)

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ.get("SYLVITE_BUILD", ROOT / "build"))
+EXAMPLES = ROOT / "apps/examples"
 IMAGES = ROOT.parent / "shared/images"
 needs_images = pytest.mark.skipif(not IMAGES.exists(), reason=f"there is no {IMAGES}")
 
@@ -21,13 +22,42 @@ def run(program, *arguments, status=0, **options):
     return done
 
 
-def filtered(chain, *arrays, flags=()):
-    """The result of sylvite-filter, through files in the current directory."""
+def saved(arrays):
     names = [f"in{i}.npy" for i in range(len(arrays))]
     for name, array in zip(names, arrays, strict=True):
         np.save(name, array)
-    run("sylvite-filter", chain, *names, "-o", "out.npy", *flags)
+    return names
+
+
+def filtered(chain, *arrays, flags=()):
+    """The result of sylvite-filter, through files in the current directory."""
+    run("sylvite-filter", chain, *saved(arrays), "-o", "out.npy", *flags)
     return np.load("out.npy")
+
+
+def piped(text, *arrays, results=1, flags=()):
+    """The results of sylvite-gen run, likewise. A single one is not in a list."""
+    Path("given.syl").write_text(text)
+    outputs = [f"out{i}.npy" for i in range(results)]
+    run("sylvite-gen", "run", "given.syl", *saved(arrays), "-o", *outputs, *flags)
+    return np.load(outputs[0]) if results == 1 else [np.load(name) for name in outputs]
+
+
+def fused(chain, *arrays, flags=()):
+    """As `filtered`, but through a pipeline. Height and width are left free."""
+    lines = []
+    for i, array in enumerate(arrays):
+        free = (2, 3) if "nchw" in chain else (1, 2) if array.ndim == 4 else (0, 1)
+        sizes = [f"s{i}_{a}" if a in free else str(size) for a, size in enumerate(array.shape)]
+        lines.append(f"input x{i}: {type_name(array.dtype)}[{', '.join(sizes)}]")
+    name, _, rest = chain.partition("(")
+    tensors = ", ".join(f"x{i}" for i in range(len(arrays)))
+    lines.append(f"output y = {name}({tensors}, {rest or ')'}")
+    return piped("\n".join(lines), *arrays, flags=flags)
+
+
+def type_name(dtype):
+    return f"{np.dtype(dtype).kind}{8 * np.dtype(dtype).itemsize}"
 
 
 def noise(*shape, dtype=np.uint8, seed=1):

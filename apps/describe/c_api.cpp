@@ -45,18 +45,27 @@ std::string field(const Parameter &parameter) {
     case Kind::choice_or_list:
         return head + message("    int32_t {0};\n    int32_t {0}_list[{1}];\n", parameter.name,
                               parameter.length);
+    case Kind::reals:
+        return head + message("    const double *{0};\n    int32_t {0}_count;\n", parameter.name);
+    case Kind::matrix:
+        return head + message("    const double *{0};\n    int32_t {0}_rows, {0}_columns;\n",
+                              parameter.name);
     default:
         return head + message("    int32_t {};\n", parameter.name);
     }
 }
 
 std::string initialiser(const Parameter &parameter) {
+    if (parameter.kind == Kind::reals || parameter.kind == Kind::matrix) {
+        return parameter.kind == Kind::reals ? "nullptr, 0" : "nullptr, 0, 0";
+    }
     const Value &value = parameter.fallback;
     std::vector<std::string> entries(parameter.length, "SYLVITE_UNSET");
     std::ranges::transform(value.list(), entries.begin(), to_text<int64_t>);
     const std::string list = message("{{{}}}", join(entries));
     const std::string_view unset = parameter.kind == Kind::real ? "NAN" : "SYLVITE_UNSET";
-    const std::string number = parameter.required ? to_text(unset) : to_text(value.number);
+    const std::string number =
+        value.form == Value::Form::unset ? to_text(unset) : to_text(value.number);
     if (parameter.kind == Kind::choice_or_list) {
         return number + ", " + list;
     }
@@ -64,13 +73,16 @@ std::string initialiser(const Parameter &parameter) {
 }
 
 std::string reader(const Parameter &parameter) {
-    const std::array<std::string_view, 6> by_kind{
+    const std::array<std::string_view, 8> by_kind{
         "integer(args.{0})",
-        parameter.required ? "required_real(args.{0})" : "real(args.{0})",
+        parameter.fallback.form == Value::Form::unset ? "required_real(args.{0})"
+                                                      : "real(args.{0})",
         "flag(args.{0})",
         "choice(args.{0})",
         "list(\"{0}\", args.{0})",
-        "choice_or_list(\"{0}\", args.{0}, args.{0}_list)"};
+        "choice_or_list(\"{0}\", args.{0}, args.{0}_list)",
+        "reals(\"{0}\", args.{0}, 1, args.{0}_count)",
+        "reals(\"{0}\", args.{0}, args.{0}_rows, args.{0}_columns)"};
     return message(by_kind.at(static_cast<size_t>(parameter.kind)), parameter.name);
 }
 
@@ -87,8 +99,8 @@ std::string call_signature(const Operator &op) {
 
 std::string declarations(const Operator &op) {
     std::string doc = message("{} {}", op.summary, op.details);
-    if (op.inputs.back().optional) {
-        doc += message(" `{}` may be null.", op.inputs.back().name);
+    for (const Input &input : std::span(op.inputs).subspan(op.required_inputs())) {
+        doc += message(" `{}` may be null.", input.name);
     }
     std::string text =
         comment(doc, "") +
@@ -163,7 +175,7 @@ extern "C" {{
 #endif
 
 /* An integer argument that is not given, or the end of a list that is shorter than its array.
- * A required double starts as NaN. */
+ * A double that is not given is NaN, and an array of them null. */
 #define SYLVITE_UNSET INT32_MIN
 
 {}#ifdef __cplusplus

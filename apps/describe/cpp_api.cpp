@@ -22,6 +22,10 @@ std::string camel_case(std::string_view snake) {
 std::string functions(const Operator &op, size_t count) {
     std::vector<Input> inputs = op.inputs;
     inputs.resize(count);
+    std::string left_out;
+    for (size_t i = count; i < op.inputs.size(); ++i) {
+        left_out += ", nullptr";
+    }
     const std::string results =
         op.outputs.size() == 1 ? "Tensor" : message("std::array<Tensor, {}>", op.outputs.size());
     return message(R"(
@@ -38,8 +42,7 @@ inline {6} {0}({2}, const {1}Args &args = {{}}, sylvite_context *context = nullp
 }}
 )",
                    op.name, camel_case(op.name), each(inputs, "const DLTensor &{}"),
-                   each(op.outputs, "DLTensor {}"),
-                   each(inputs, "&{}") + (count < op.inputs.size() ? ", nullptr" : ""),
+                   each(op.outputs, "DLTensor {}"), each(inputs, "&{}") + left_out,
                    each(op.outputs, "&{}"), results, each(op.outputs, "{}_shape"),
                    each(op.outputs, "&{}_shape"), each(op.outputs, "{0}({0}_shape)"),
                    each(inputs, "{}"), each(op.outputs, "{}"));
@@ -57,8 +60,9 @@ struct {1}Args : sylvite_{0}_args {{
 }};
 )",
                         op->name, camel_case(op->name), op->summary);
-        for (size_t count = op->required_inputs(); count <= op->inputs.size(); ++count) {
-            body += functions(*op, count);
+        body += functions(*op, op->required_inputs());
+        if (op->required_inputs() < op->inputs.size()) {
+            body += functions(*op, op->inputs.size());
         }
     }
     return message(R"(// {}

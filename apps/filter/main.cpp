@@ -33,7 +33,7 @@ void check_jobs(const Chain &chain, const std::vector<Job> &jobs) {
 }
 
 void run_job(const Chain &chain, const Context &context, const Job &job) {
-    std::ranges::for_each(job.outputs, io::require_known_format);
+    io::require_writable(job.outputs);
     std::vector<Tensor> inputs;
     inputs.reserve(job.inputs.size());
     for (const fs::path &path : job.inputs) {

@@ -5,6 +5,7 @@
 #include "sylvite/operators.hpp"
 
 #include <cctype>
+#include <set>
 
 namespace sylvite::io {
 namespace {
@@ -92,8 +93,13 @@ LoadedTensor load(const fs::path &path) {
     });
 }
 
-void require_known_format(const fs::path &path) {
-    format_to_write(path);
+void require_writable(std::span<const fs::path> paths) {
+    std::set<fs::path> seen;
+    for (const fs::path &path : paths) {
+        format_to_write(path);
+        require(seen.insert(fs::weakly_canonical(fs::absolute(path))).second,
+                "{} would be written twice", path.native());
+    }
 }
 
 void save(std::span<const Tensor> tensors, std::span<const fs::path> paths) {

@@ -13,8 +13,8 @@ struct LoadedTensor {
 
 LoadedTensor load(const std::filesystem::path &path);
 
-// Refuses a name that says no format that can be written.
-void require_known_format(const std::filesystem::path &path);
+// Refuses a name that says no format that can be written, and two names of one file.
+void require_writable(std::span<const std::filesystem::path> paths);
 
 // Writes every file or none. Tensors are in C order. [h, w], [h, w, c] and [1, h, w, c] can be
 // pictures; floats are then saved as 8 bits, with 0 as black and 1 as white.

@@ -1,6 +1,7 @@
 // The prebuilt kernels of one operator family, each in several variants.
 #pragma once
 
+#include "generators/aot/jobs.h"
 #include "generators/aot/signature.h"
 #include "runtime/core/text.h"
 
@@ -17,12 +18,14 @@ enum class Tier : uint8_t {
     avx512,
 };
 
+// Declares the arguments and the output, and schedules it.
+using Definition = std::function<void(Signature &, const Halide::Target &)>;
+
 struct KernelVariant {
     std::string kernel;
     std::vector<std::string_view> tags;
     Tier tier;
-    // Declares the arguments and the output, and schedules it.
-    std::function<void(Signature &, const Halide::Target &)> define;
+    Definition define;
 };
 
 using Family = std::vector<KernelVariant>;
@@ -44,6 +47,14 @@ Family family();
 
 // Bit L is set for each sylvite_simd L that callers may ask for.
 using LevelSet = unsigned;
+
+// Those at which a kernel of `tier` is built, because some level of the set would choose it.
+std::vector<int> built_levels(Tier tier, LevelSet levels);
+
+// Leaves a link to the object at `link`, whose stem is the kernel's name. Halide numbers its names
+// from a process-wide counter, so only in a process of its own is a kernel's cache key the same.
+Job cached_compile(const Definition &define, const Halide::Target &target, bool takes_array,
+                   const std::filesystem::path &cache, const std::filesystem::path &link);
 
 // The header through which the runtime finds each variant.
 std::string kernel_table(const Family &variants, LevelSet levels);

@@ -1,5 +1,7 @@
 #include "generators/aot/object_file.h"
 
+#include <Halide.h>
+
 #include <elf.h>
 #include <unistd.h>
 

@@ -5,9 +5,13 @@
 // prefix "sylvite_", in the runtime and in each kernel that calls it.
 #pragma once
 
-#include <Halide.h>
-
 #include <filesystem>
+#include <vector>
+
+namespace Halide {
+class Module;
+struct Target;
+} // namespace Halide
 
 namespace sylvite::aot {
 

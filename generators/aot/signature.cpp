@@ -10,39 +10,52 @@ Halide::Type halide_type(ElementType type) {
     return {static_cast<halide_type_code_t>(dtype.code), dtype.bits, 1};
 }
 
-void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage) {
+void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int channels) {
     for (int axis = 0; axis < buffer.dimensions(); ++axis) {
         buffer.dim(axis).set_min(0);
     }
     if (storage != Storage::planar) {
         buffer.dim(0).set_stride(Halide::Expr());
     }
-    if (storage == Storage::interleaved) {
+    if (storage >= Storage::interleaved) {
         buffer.dim(2).set_stride(1);
     }
-    storages_ += name_of(storage);
+    if (storage == Storage::packed) {
+        buffer.dim(0).set_stride(channels);
+    }
+    if (channels > 0) {
+        buffer.dim(2).set_extent(channels);
+    }
+    storages_ += message("{}{}", static_cast<int>(storage), channels);
 }
 
 Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, int rank,
-                                     Storage storage) {
+                                     Storage storage, int channels) {
     Halide::ImageParam input(halide_type(type), rank, name);
-    constrain(input, storage);
+    constrain(input, storage, channels);
     arguments_.push_back(input);
     return input;
 }
 
-algorithm::Image Signature::image(const std::string &name, ElementType type, Storage storage) {
-    const Halide::ImageParam input = buffer(name, type, 4, storage);
-    return {input, input.dim(0).extent(), input.dim(1).extent(), input.dim(2).extent(),
-            input.dim(3).extent()};
+algorithm::Image Signature::image(const std::string &name, ElementType type, Storage storage,
+                                  int channels) {
+    const Halide::ImageParam input = buffer(name, type, 4, storage, channels);
+    return {input, input.dim(0).extent(), input.dim(1).extent(),
+            channels > 0 ? channels : input.dim(2).extent(), input.dim(3).extent()};
+}
+
+Halide::Expr Signature::typed_scalar(const std::string &name, Halide::Type type) {
+    const Halide::Param<> parameter(type, name);
+    arguments_.push_back(parameter);
+    return parameter;
 }
 
 Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage,
-                                           const cpu::Streaming &streaming) {
+                                           const cpu::Streaming &streaming, int channels) {
     result_ = result;
     streaming_ = streaming;
     Halide::OutputImageParam buffer = result.output_buffer();
-    constrain(buffer, storage);
+    constrain(buffer, storage, channels);
     return buffer;
 }
 
@@ -50,6 +63,14 @@ Halide::Pipeline Signature::pipeline() const {
     Halide::Pipeline pipeline(result_);
     cpu::stream_ahead(pipeline, streaming_);
     return pipeline;
+}
+
+Halide::Module Signature::compile(const std::string &name, const Halide::Target &target,
+                                  bool takes_array) const {
+    using Halide::LinkageType;
+    return pipeline().compile_to_module(arguments_, name, target,
+                                        takes_array ? LinkageType::ExternalPlusArgv
+                                                    : LinkageType::External);
 }
 
 std::string Signature::declaration() const {

@@ -3,7 +3,7 @@
 
 #include "generators/ops/border.h"
 #include "runtime/core/element_type.h"
-#include "runtime/ops/dispatch/storage.h"
+#include "runtime/core/storage.h"
 #include "schedules/cpu/streaming.h"
 
 namespace sylvite::aot {
@@ -20,14 +20,17 @@ inline algorithm::Dense dense_axis(Storage storage) {
 class Signature {
 public:
     // Every axis starts at 0, and has any stride that `storage` allows.
-    Halide::ImageParam buffer(const std::string &name, ElementType type, int rank, Storage storage);
-    algorithm::Image image(const std::string &name, ElementType type, Storage storage);
+    // Packed storage needs the number of `channels`; otherwise 0 leaves it free.
+    Halide::ImageParam buffer(const std::string &name, ElementType type, int rank, Storage storage,
+                              int channels = 0);
+    algorithm::Image image(const std::string &name, ElementType type, Storage storage,
+                           int channels = 0);
+
+    Halide::Expr typed_scalar(const std::string &name, Halide::Type type);
 
     template <typename T = int32_t>
     Halide::Expr scalar(const std::string &name) {
-        const Halide::Param<T> parameter(name);
-        arguments_.push_back(parameter);
-        return parameter;
+        return typed_scalar(name, Halide::type_of<T>());
     }
 
     // A scalar that a special form of the kernel is still passed, but has folded in.
@@ -37,10 +40,14 @@ public:
     }
 
     Halide::OutputImageParam output(const Halide::Func &result, Storage storage,
-                                    const cpu::Streaming &streaming = {});
+                                    const cpu::Streaming &streaming = {}, int channels = 0);
 
     [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
     [[nodiscard]] Halide::Pipeline pipeline() const;
+
+    // With `takes_array`, it also has NAME_argv, which takes its arguments as one array.
+    [[nodiscard]] Halide::Module compile(const std::string &name, const Halide::Target &target,
+                                         bool takes_array) const;
 
     // As a C parameter list.
     [[nodiscard]] std::string declaration() const;
@@ -48,7 +55,7 @@ public:
     [[nodiscard]] std::string fingerprint() const;
 
 private:
-    void constrain(Halide::OutputImageParam &buffer, Storage storage);
+    void constrain(Halide::OutputImageParam &buffer, Storage storage, int channels);
 
     std::vector<Halide::Argument> arguments_;
     Halide::Func result_;

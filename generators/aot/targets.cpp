@@ -11,9 +11,18 @@ Target kernel_target(const Target &machine) {
     return target;
 }
 
-Target kernel_target(sylvite_simd level) {
-    const Target host = Halide::get_host_target();
-    Target target(host.os, host.arch, host.bits);
+sylvite_simd level_of(const Target &target) {
+    if (target.features_any_of({Target::AVX512, Target::AVX512_Skylake, Target::AVX512_Cannonlake,
+                                Target::AVX512_Zen4, Target::AVX512_Zen5,
+                                Target::AVX512_SapphireRapids})) {
+        return SYLVITE_SIMD_AVX512;
+    }
+    return target.features_any_of({Target::AVX, Target::AVX2, Target::FMA}) ? SYLVITE_SIMD_AVX2
+                                                                            : SYLVITE_SIMD_BASELINE;
+}
+
+Target kernel_target(sylvite_simd level, Target::Arch arch) {
+    Target target(Target::Linux, arch, 64);
     if (level >= SYLVITE_SIMD_AVX2) {
         target.set_features({Target::SSE41, Target::AVX, Target::AVX2, Target::FMA, Target::F16C});
     }

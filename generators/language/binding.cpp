@@ -1,5 +1,7 @@
 #include "generators/language/binding.h"
 
+#include "generators/language/literals.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -40,29 +42,50 @@ Value word_value(const Source &source, const Parameter &parameter, const Express
     return parameter.choices != nullptr ? Value::of_word(*index) : Value::of_number(*index);
 }
 
-Value list_value(const Source &source, const Parameter &parameter, const Expression &written) {
+Value list_value(const Source &source, const Parameter &parameter, const Expression &written,
+                 const LiteralArray &array) {
+    if (parameter.kind >= Parameter::Kind::reals && array.shape.size() <= 2) {
+        return Value::of_reals(array.values, array.shape.size() == 2 ? array.shape[0] : 1);
+    }
     std::vector<int64_t> entries;
-    for (const Expression &entry : written.operands) {
-        if (entry.kind != Kind::number || entry.number != std::trunc(entry.number) ||
-            std::abs(entry.number) > 0x1p53 || entries.size() == Value::kMaxLength) {
+    for (const double entry : array.values) {
+        if (array.shape.size() > 1 || entry != std::trunc(entry) || std::abs(entry) > 0x1p53 ||
+            entries.size() == Value::kMaxLength) {
             fail_value(source, parameter, written);
         }
-        entries.push_back(static_cast<int64_t>(entry.number));
+        entries.push_back(static_cast<int64_t>(entry));
     }
     return Value::of_list(entries);
 }
 
 Value value_of(const Source &source, const Parameter &parameter, const Expression &written) {
-    switch (written.kind) {
-    case Kind::number:
-        return parameter.filled_with(written.number);
-    case Kind::name:
+    if (written.kind == Kind::name) {
         return word_value(source, parameter, written);
-    case Kind::list:
-        return list_value(source, parameter, written);
-    default:
-        fail_value(source, parameter, written);
     }
+    const std::optional<LiteralArray> array = literal_array(written);
+    if (!array) {
+        fail_value(source, parameter, written,
+                   parameter.may_be_run_time ? ", or in a pipeline the name of a param" : "");
+    }
+    return array->shape.empty() ? parameter.filled_with(array->values[0])
+                                : list_value(source, parameter, written, *array);
+}
+
+Value param_value(const Source &source, const Parameter &parameter, const Expression &written,
+                  Port &param) {
+    if (!parameter.may_be_run_time) {
+        source.fail(written.name.span, "{} is a param, but {} must be a literal", param.name,
+                    parameter.name);
+    }
+    param.least = std::max(param.least, parameter.least);
+    param.most = std::min(param.most, parameter.most);
+    if (param.fallback < param.least || param.fallback > param.most) {
+        source.fail(written.name.span, "{} defaults to {}, but {} must be {}", param.name,
+                    param.fallback, parameter.name, parameter.expectation());
+    }
+    Value value = Value::of_number(std::clamp(0.0, parameter.least, parameter.most));
+    value.is_run_time = true;
+    return value;
 }
 
 } // namespace
@@ -80,11 +103,11 @@ const Operator *operator_named(std::string_view name) {
 }
 
 BoundCall bind(const Source &source, const Name &callee, const std::vector<Keyword> &keywords,
-               const std::vector<std::string_view> &other_names) {
+               const Scope &scope) {
     const Operator *op = operator_named(callee.text);
     if (op == nullptr) {
         std::vector<std::string_view> known = operator_names();
-        known.insert(known.end(), other_names.begin(), other_names.end());
+        known.insert(known.end(), scope.other_names.begin(), scope.other_names.end());
         source.fail(callee.span, "there is no operator called {}{}", callee.text,
                     suggestion(callee.text, known));
     }
@@ -109,7 +132,13 @@ BoundCall bind(const Source &source, const Name &callee, const std::vector<Keywo
         }
         given[*index] = true;
         const Parameter &parameter = op->parameters[*index];
-        const Value value = value_of(source, parameter, written);
+        const auto param = scope.params.find(written.kind == Kind::name ? written.name.text : "");
+        const bool is_param = param != scope.params.end() && parameter.choices == nullptr;
+        const Value value = is_param ? param_value(source, parameter, written, *param->second)
+                                     : value_of(source, parameter, written);
+        if (is_param) {
+            call.params[parameter.name] = param->second->node;
+        }
         source.blame(written.name.span, callee.text, [&] { parameter.check(value); });
         call.arguments.set(*index, value);
     }

@@ -1,8 +1,8 @@
 // Matches a call in the text with an operator of the catalogue.
 #pragma once
 
+#include "generators/language/graph.h"
 #include "generators/language/syntax.h"
-#include "runtime/ops/description/operator.h"
 
 namespace sylvite::language {
 
@@ -10,6 +10,13 @@ struct BoundCall {
     const Operator *op;
     Arguments arguments;
     Name name; // As written.
+    std::map<std::string_view, NodeId> params{};
+};
+
+// What a pipeline adds to the operators.
+struct Scope {
+    std::vector<std::string_view> other_names{}; // They may be suggested for a misspelt operator.
+    std::map<std::string, Port *> params{};      // Each is narrowed to the range of what it gives.
 };
 
 // The operators' names, and those of the casts: u8 is convert(type=u8, rescale=false).
@@ -17,10 +24,9 @@ std::vector<std::string_view> operator_names();
 // Null when `name` is not among them.
 const Operator *operator_named(std::string_view name);
 
-// Finds the operator and checks its arguments, which `keywords` must give as literals.
-// `other_names` may be suggested for a misspelt operator.
+// Finds the operator and checks its arguments, which `keywords` must give as literals or params.
 BoundCall bind(const Source &source, const Name &callee, const std::vector<Keyword> &keywords,
-               const std::vector<std::string_view> &other_names = {});
+               const Scope &scope = {});
 
 // Each operator of a chain is fed the results of the one before it.
 std::vector<BoundCall> bind_chain(const Source &source);

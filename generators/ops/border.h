@@ -8,7 +8,8 @@ namespace sylvite::algorithm {
 
 // The axis along which an input lies densely in memory, if any. A vector that hangs over its end
 // is then one masked load, where a clamped index would make it a gather. Values are the same.
-enum class Dense : uint8_t { none, x, c };
+// An `endless` image can be read anywhere, and needs neither.
+enum class Dense : uint8_t { none, x, c, endless };
 
 inline Expr is_within(const Expr &position, const Expr &size) {
     return position >= 0 && position < size;
@@ -18,26 +19,37 @@ inline Expr clamp_within(const Expr &position, const Expr &size) {
     return clamp(position, 0, size - 1);
 }
 
+// read(position) from 0 to size - 1, and unspecified elsewhere. `read` must give a plain load.
+template <typename Read>
+Expr masked_load(const Expr &position, const Expr &size, const Read &read) {
+    using Halide::Internal::Call;
+    const Expr load = read(unsafe_promise_clamped(position, 0, size - 1));
+    return Call::make(load.type(), Call::if_then_else, {likely(is_within(position, size)), load},
+                      Call::PureIntrinsic);
+}
+
 // read(position) from 0 to size - 1, and `outside` elsewhere. With `masked`, `read` must give a
 // plain load.
 template <typename Read>
 Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bool masked,
                  const Read &read) {
-    using Halide::Internal::Call;
     const Expr inside = is_within(position, size);
     if (!masked) {
         return select(inside, likely(read(clamp_within(likely(position), size))), outside);
     }
-    const Expr load = read(unsafe_promise_clamped(position, 0, size - 1));
-    const Expr guarded =
-        Call::make(load.type(), Call::if_then_else, {likely(inside), load}, Call::PureIntrinsic);
-    return select(inside, likely(guarded), outside);
+    return select(inside, likely(masked_load(position, size, read)), outside);
 }
 
 // The image at (column, row, channel, n), and `outside` beyond its rows and columns. Past its
 // channels, which a schedule may round up, the value is unspecified.
 inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const Expr &column,
                     const Expr &row, const Expr &channel = c) {
+    if (dense == Dense::endless) {
+        return select(is_within(row, image.height),
+                      select(is_within(column, image.width),
+                             likely(image.at(column, row, channel, n)), outside),
+                      outside);
+    }
     const Expr safe_row = clamp_within(row, image.height);
     if (dense == Dense::c) {
         const Expr safe_column = clamp_within(likely(column), image.width);
@@ -55,6 +67,25 @@ inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const 
                                   return image.at(at, safe_row, safe_channel, n);
                               }),
                   outside);
+}
+
+// The same image, safe to read anywhere. What lies outside it is unspecified.
+inline Image endless(const Image &image, Dense dense) {
+    const auto read = [&](const Expr &column, const Expr &channel) -> Expr {
+        return image.at(column, clamp_within(y, image.height), channel,
+                        clamp_within(n, image.batch));
+    };
+    const Expr column = clamp_within(likely(x), image.width);
+    const Expr channel = clamp_within(c, image.channels);
+    if (dense == Dense::c) {
+        return image.with(define("load", masked_load(c, image.channels, [&](const Expr &at) {
+                                     return read(clamp_within(x, image.width), at);
+                                 })));
+    }
+    return image.with(define(
+        "load", dense == Dense::x
+                    ? masked_load(x, image.width, [&](const Expr &at) { return read(at, channel); })
+                    : read(column, channel)));
 }
 
 inline Expr is_border(const Expr &border, Border kind) {

@@ -3,6 +3,7 @@
 
 #include "generators/ops/numbers.h"
 #include "generators/ops/row_scan.h"
+#include "runtime/ops/box/limits.h"
 
 namespace sylvite::algorithm {
 
@@ -27,6 +28,13 @@ inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
     s.sum = sum_of("box_sum", {x, y, c, n}, taps,
                    [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
     return s;
+}
+
+// The square of `taps` on a side, in stages that fuse with others. `source` is defined everywhere.
+inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
+    const Expr zero = constant(source.type(), 0);
+    const Func down = window_fold("box_down", source, y, taps, 1, zero, std::plus<Expr>());
+    return window_fold("box_across", down, x, taps, pixel, zero, std::plus<Expr>());
 }
 
 // For whole numbers: differences of an integral image that starts afresh in each tile, and so

@@ -15,8 +15,7 @@ inline Expr convert(const Expr &value, Type type, const Expr &rescale) {
     const Expr scaled = type.is_float() ? cast(real, value) : cast(real, value) * range(type);
     return to_type(type, value.type().is_float()
                              ? scaled
-                             : Call::make(real, Call::strict_div, {scaled, range(value.type())},
-                                          Call::PureIntrinsic));
+                             : exactly(Call::strict_div, scaled, range(value.type())));
 }
 
 } // namespace sylvite::algorithm

@@ -38,4 +38,43 @@ Func sum_of(const std::string &name, const std::vector<Var> &axes, const Taps &t
                 [&](const Tuple &sum, const Expr &tap) { return Tuple(sum[0] + term(tap)); });
 }
 
+// Combines `size` samples along x or y from `first` on, `unit` apart. Runs of samples are combined
+// first and shared between windows, so the cost grows slowly with the size.
+template <typename Combine>
+Func window_fold(const std::string &name, Func source, const Var &axis, const Taps &window,
+                 const Expr &unit, const Expr &identity, const Combine &combine) {
+    const auto run_of = [&](const Func &level, const Expr &start, const Expr &first,
+                            const Expr &count, const Expr &step) {
+        return fold(name, {x, y, c, n}, {0, count}, Tuple(start),
+                    [&](const Tuple &so_far, const Expr &tap) {
+                        const Expr offset = (first + tap * step) * unit;
+                        const Expr next = axis.same_as(x) ? level(x + offset, y, c, n)
+                                                          : level(x, y + offset, c, n);
+                        return Tuple(so_far[0].same_as(identity) ? next : combine(so_far[0], next));
+                    });
+    };
+    std::vector<Expr> runs;
+    if (const auto size = literal(window.count)) {
+        for (int64_t left = *size; left > 7; left /= 4) {
+            runs.emplace_back(4);
+        }
+    } else {
+        runs.push_back(max(cast<int>(sqrt(cast<float>(window.count))), 1));
+    }
+    Expr total = identity;
+    Expr first = window.first;
+    Expr count = window.count;
+    Expr step = 1;
+    for (const Expr &run : runs) {
+        if (literal(count % run) != 0) {
+            total = run_of(source, total, first, count % run, step)(x, y, c, n);
+        }
+        source = run_of(source, identity, 0, run, step);
+        first += count % run * step;
+        count /= run;
+        step *= run;
+    }
+    return run_of(source, total, first, count, step);
+}
+
 } // namespace sylvite::algorithm

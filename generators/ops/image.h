@@ -28,6 +28,8 @@ struct Image {
 
     [[nodiscard]] Type type() const { return at.type(); }
 
+    [[nodiscard]] Expr here() const { return at(x, y, c, n); }
+
     // Other values at the same size.
     [[nodiscard]] Image with(const Func &values) const {
         return {values, width, height, channels, batch};
@@ -38,6 +40,17 @@ inline Func define(const std::string &name, const Expr &value) {
     Func func(name);
     func(x, y, c, n) = value;
     return func;
+}
+
+// value(channel) for the channel of each element of flat rows.
+template <typename Value>
+Expr per_channel(const Expr &pixel, const Value &value) {
+    if (Halide::Internal::is_const_one(pixel)) {
+        return value(c);
+    }
+    Func table("per_channel");
+    table(x, c) = value(c + x % pixel);
+    return table(x, c);
 }
 
 inline std::optional<int64_t> literal(const Expr &value) {

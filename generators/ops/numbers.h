@@ -19,12 +19,21 @@ inline Expr white(Type type) {
     return type.is_float() ? constant(type, 1) : type.max();
 }
 
+// One IEEE operation, which is neither reordered nor simplified on the assumption of finite values.
+inline Expr exactly(Halide::Internal::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
+    using Halide::Internal::Call;
+    const bool compares = operation == Call::strict_lt || operation == Call::strict_le ||
+                          operation == Call::strict_eq;
+    return Call::make(compares ? Halide::Bool() : a.type(), operation, {a, b}, Call::PureIntrinsic);
+}
+
 // False if either is NaN. Unlike strict_float(), it leaves `a` and `b` free to use FMA.
 inline Expr is_less(const Expr &a, const Expr &b) {
-    using Halide::Internal::Call;
-    return a.type().is_float()
-               ? Call::make(Halide::Bool(), Call::strict_lt, {a, b}, Call::PureIntrinsic)
-               : a < b;
+    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_lt, a, b) : a < b;
+}
+
+inline Expr is_equal(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_eq, a, b) : a == b;
 }
 
 // Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
@@ -36,6 +45,18 @@ inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
 // NaN if either is.
 inline Expr greater_of(const Expr &a, const Expr &b) {
     return a.type().is_float() ? choose(is_less(b, a) || is_nan(a), a, b) : max(a, b);
+}
+
+inline Expr lesser_of(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? choose(is_less(a, b) || is_nan(a), a, b) : min(a, b);
+}
+
+inline Image real_image(const Image &image, Type real) {
+    return image.type() == real ? image : image.with(define("real", cast(real, image.here())));
+}
+
+inline Image real_image(const Image &image) {
+    return real_image(image, real_type(image.type()));
 }
 
 // Keeps the value. To an integer it rounds, with ties to even, saturates, and takes NaN to 0.

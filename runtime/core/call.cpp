@@ -11,12 +11,6 @@ Call::Call(sylvite_context *context, double work)
     set_work(work);
 }
 
-Call::~Call() {
-    while (scratch_count_ > 0) {
-        cache().give_back(scratch_[--scratch_count_]);
-    }
-}
-
 void Call::set_work(double work) {
     // About what a core gets through while another is being woken.
     constexpr double kWorkPerThread = 32768;
@@ -26,14 +20,16 @@ void Call::set_work(double work) {
                    : static_cast<int>(std::min<double>(useful, sylvite_context_threads(&context_)));
 }
 
-std::byte *Call::scratch(size_t bytes) {
-    void *&slot = scratch_.at(scratch_count_);
-    slot = cache().take(bytes);
-    if (slot == nullptr) {
+ScratchMemory Call::borrow(size_t bytes) const {
+    ScratchMemory memory(static_cast<std::byte *>(cache().take(bytes)), {&cache()});
+    if (memory == nullptr) {
         throw Error(SYLVITE_OUT_OF_MEMORY, message("no memory for {} bytes of scratch", bytes));
     }
-    ++scratch_count_;
-    return static_cast<std::byte *>(slot);
+    return memory;
+}
+
+std::byte *Call::scratch(size_t bytes) {
+    return (scratch_.at(scratch_count_++) = borrow(bytes)).get();
 }
 
 } // namespace sylvite

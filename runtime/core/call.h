@@ -5,9 +5,17 @@
 #include "runtime/core/context.h"
 
 #include <atomic>
+#include <memory>
 #include <tuple>
 
 namespace sylvite {
+
+struct GiveBack {
+    ScratchCache *cache = nullptr;
+
+    void operator()(std::byte *memory) const noexcept { cache->give_back(memory); }
+};
+using ScratchMemory = std::unique_ptr<std::byte, GiveBack>;
 
 class Call {
 public:
@@ -15,7 +23,6 @@ public:
     Call(sylvite_context *context, double work);
     Call(const Call &) = delete;
     Call &operator=(const Call &) = delete;
-    ~Call();
 
     [[nodiscard]] sylvite_simd simd() const { return simd_; }
     [[nodiscard]] int threads() const { return threads_; }
@@ -24,6 +31,8 @@ public:
     // For operators that do far more arithmetic than they have elements.
     void set_work(double work);
 
+    // Throws if memory has run out.
+    [[nodiscard]] ScratchMemory borrow(size_t bytes) const;
     // Lives until the call ends.
     std::byte *scratch(size_t bytes);
 
@@ -33,10 +42,11 @@ public:
         const auto invoke = [&](auto... values) {
             return kernel(this, static_cast<Parameters>(values)...);
         };
-        if (const int result = std::apply(invoke, std::tuple_cat(spread(arguments)...))) {
-            throw_kernel_error(result);
-        }
+        check(std::apply(invoke, std::tuple_cat(spread(arguments)...)));
     }
+
+    // Throws unless a kernel's `result` is 0.
+    void check(int result) const;
 
     // Keeps the first message of a failing kernel, from any thread.
     void report(const char *text) noexcept;
@@ -52,12 +62,10 @@ private:
         return std::tuple(value);
     }
 
-    [[noreturn]] void throw_kernel_error(int result) const;
-
     sylvite_context &context_;
     sylvite_simd simd_;
     int threads_ = 1;
-    std::array<void *, 8> scratch_{};
+    std::array<ScratchMemory, 8> scratch_{};
     size_t scratch_count_ = 0;
     std::atomic_flag reported_;
     std::array<char, 256> report_{};

@@ -88,7 +88,7 @@ int sylvite_context_set_simd(sylvite_context *context, sylvite_simd level) {
         require(number >= SYLVITE_SIMD_BEST && number <= SYLVITE_SIMD_AVX512,
                 "level is {}, which is no sylvite_simd", number);
         require_supported(level == SYLVITE_SIMD_BEST || sylvite::has_simd(level),
-                          "level is {}, which this CPU or this build lacks", number);
+                          "level is {}, which this CPU lacks", number);
         context_or_default(context).simd = level;
     });
 }

@@ -29,9 +29,6 @@ std::optional<int> quota_in(const std::string &group, bool unified) {
 } // namespace
 
 bool has_simd(sylvite_simd level) {
-    if (((SYLVITE_BUILT_LEVELS >> level) & 1) == 0) {
-        return false;
-    }
 #ifdef __x86_64__
     // These also ask whether the operating system saves the wider registers.
     __builtin_cpu_init();
@@ -46,7 +43,7 @@ bool has_simd(sylvite_simd level) {
                __builtin_cpu_supports("avx512vl");
     }
 #endif
-    return true;
+    return level == SYLVITE_SIMD_BASELINE;
 }
 
 sylvite_simd best_simd() {

@@ -8,7 +8,7 @@
 
 namespace sylvite {
 
-// Whether this build has kernels for `level` and this CPU can run them.
+// Whether this CPU can run kernels of `level`.
 bool has_simd(sylvite_simd level);
 sylvite_simd best_simd();
 

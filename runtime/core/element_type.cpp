@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace sylvite {
 namespace {
@@ -129,6 +130,19 @@ std::optional<uint64_t> encode(double value, ElementType type) {
     default:
         return integer_bits(value, traits(type).bits, traits(type).code == kDLInt);
     }
+}
+
+double decode(const void *address, ElementType type) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, address, size_of(type));
+    if (!is_integer(type)) {
+        return type == ElementType::f32 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
+                                        : std::bit_cast<double>(bits);
+    }
+    const int unused = 64 - 8 * size_of(type);
+    return dtype_of(type).code == kDLUInt
+               ? static_cast<double>(bits)
+               : static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
 }
 
 } // namespace sylvite

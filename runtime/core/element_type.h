@@ -48,4 +48,7 @@ inline std::string to_text(ElementType type) {
 // The bits of `value` as a `type`: rounded to nearest for floats, and none if it cannot be held.
 std::optional<uint64_t> encode(double value, ElementType type);
 
+// The number at `address`, which need not be aligned. `type` is an integer type, f32 or f64.
+double decode(const void *address, ElementType type);
+
 } // namespace sylvite

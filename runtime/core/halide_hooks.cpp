@@ -67,11 +67,13 @@ void Call::report(const char *text) noexcept {
     }
 }
 
-void Call::throw_kernel_error(int result) const {
+void Call::check(int result) const {
     if (result == halide_error_code_out_of_memory) {
         throw Error(SYLVITE_OUT_OF_MEMORY, "no memory for a kernel's scratch");
     }
-    throw Error(SYLVITE_INTERNAL_ERROR, message("a kernel failed: {}", report_.data()));
+    if (result != 0) {
+        throw Error(SYLVITE_INTERNAL_ERROR, message("a kernel failed: {}", report_.data()));
+    }
 }
 
 extern "C" {

@@ -1,5 +1,7 @@
 #include "runtime/core/overlap.h"
 
+#include "runtime/core/error.h"
+
 #include <algorithm>
 #include <cstdint>
 
@@ -109,6 +111,17 @@ bool same_elements(const View &a, const View &b) {
            std::ranges::equal(a.used_axes(), b.used_axes(), [](const Axis &p, const Axis &q) {
                return p.extent == q.extent && p.stride == q.stride;
            });
+}
+
+void require_distinct_elements(const View &output, std::string_view name) {
+    require(!overlaps_itself(output),
+            "the output {} has strides that may give two elements one address", name);
+}
+
+void require_apart(const View &output, std::string_view name, const View &other,
+                   std::string_view other_name) {
+    require(!overlap(output, other), "the output {} overlaps {}, but must have its own memory",
+            name, other_name);
 }
 
 } // namespace sylvite

@@ -15,4 +15,9 @@ bool overlaps_itself(const View &view);
 // Whether both name the same element at every index.
 bool same_elements(const View &a, const View &b);
 
+// The refusals that follow from these.
+void require_distinct_elements(const View &output, std::string_view name);
+void require_apart(const View &output, std::string_view name, const View &other,
+                   std::string_view other_name);
+
 } // namespace sylvite

@@ -50,7 +50,7 @@ private:
     void flush() noexcept;
 
     ScratchCache &shared_;
-    std::array<void *, 12> held_{};
+    std::array<void *, 32> held_{};
     size_t count_ = 0;
 };
 

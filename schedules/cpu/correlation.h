@@ -14,6 +14,14 @@ struct CorrelationKnobs {
     int most_channels = 64;
 };
 
+inline CorrelationKnobs gradient_knobs(const Target &target) {
+    return {.across = vector_registers(target) == 32 ? 8 : 4};
+}
+
+inline CorrelationForm form_of(const CorrelationKnobs &knobs, Dense dense) {
+    return {knobs.band_rows, knobs.most_channels, dense};
+}
+
 // Keeps a tile of `dot` in registers for the whole of `reduction`.
 inline void sum_in_registers(Func dot, const LoopLevel &level, const Var &across,
                              const RDom &reduction) {

@@ -20,7 +20,9 @@ void run_into(const std::string &call, const Tensors &inputs, const Tensors &out
 
 std::vector<sylvite_simd> simd_levels() {
     std::vector levels{SYLVITE_SIMD_BASELINE, SYLVITE_SIMD_AVX2, SYLVITE_SIMD_AVX512};
-    std::erase_if(levels, std::not_fn(has_simd));
+    std::erase_if(levels, [](sylvite_simd level) {
+        return !has_simd(level) || (SYLVITE_BUILT_LEVELS >> level & 1) == 0;
+    });
     return levels;
 }
 

@@ -19,7 +19,7 @@ Image shape_of(const Halide::OutputImageParam &output) {
 void define_to_space(Signature &signature, const Target &target, ElementType type, Storage storage,
                      std::optional<int> width) {
     const Image image = signature.image("image", type, storage);
-    BatchToSpace s = batch_to_space(image, declare_block(signature, width));
+    BatchToSpace s = batch_to_space(image, declare_block(signature, width), false);
     schedule_batch_moves(s.result, shape_of(signature.output(s.result, storage, kStreamBoth)),
                          dense_axis(storage), {}, width.value_or(1), target);
     if (!width) {

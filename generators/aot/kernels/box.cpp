@@ -18,9 +18,9 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
     if (threshold) {
         moments.push_back(define("square", sample * sample));
     }
-    const auto finish = [&](const auto &box_sum, int tile_height) {
-        std::vector<decltype(box_sum(Func()))> sums(moments.size());
-        std::ranges::transform(moments, sums.begin(), box_sum);
+    const auto finish = [&](const auto &summed, int tile_height) {
+        std::vector<decltype(summed(Func()))> sums(moments.size());
+        std::ranges::transform(moments, sums.begin(), summed);
         const Expr mean = box_mean(sums.front().sum, box);
         const Func result = define("filtered", threshold ? sauvola(image.at(x, y, c, n), mean,
                                                                    box_mean(sums.back().sum, box),

@@ -11,10 +11,6 @@ std::optional<int> one_if_planar(Storage storage) {
     return storage == Storage::planar ? std::optional(1) : std::nullopt;
 }
 
-CorrelationForm form_of(const CorrelationKnobs &knobs, Storage storage) {
-    return {knobs.band_rows, knobs.most_channels, dense_axis(storage)};
-}
-
 Sampling declare_sampling(Signature &signature, const std::string &axis,
                           std::optional<int> stride) {
     return {signature.scalar(axis + "_a_origin"), signature.scalar(axis + "_b_origin"),
@@ -34,7 +30,7 @@ void define_forward(Signature &signature, const Target &target, ElementType type
     problem.rows.a_origin += part * part_step;
     problem.rows.b_origin += part * part_step;
     const CorrelationKnobs knobs{.across = offsets};
-    const Correlation s = correlation(a, b, problem, form_of(knobs, storage));
+    const Correlation s = correlation(a, b, problem, form_of(knobs, dense_axis(storage)));
     signature.output(s.volume, storage);
     schedule_correlation(s, knobs, target);
 }
@@ -61,8 +57,9 @@ void define_backward(Signature &signature, const Target &target, ElementType typ
                                          signature.scalar("group_channels"),
                                          signature.scalar<double>("scale"),
                                          signature.scalar<bool>("for_b")};
-    const CorrelationKnobs knobs{.across = vector_registers(target) == 32 ? 8 : 4};
-    const CorrelationGrad s = correlation_grad(other, upstream, problem, form_of(knobs, storage));
+    const CorrelationKnobs knobs = gradient_knobs(target);
+    const CorrelationGrad s =
+        correlation_grad(other, upstream, problem, form_of(knobs, dense_axis(storage)));
     signature.output(s.result, storage);
     schedule_correlation_grad(s, knobs, target);
 }

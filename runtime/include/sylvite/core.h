@@ -76,7 +76,8 @@ typedef enum sylvite_simd {
     SYLVITE_SIMD_AVX512 = 3
 } sylvite_simd;
 
-/* Caps the instruction set. A level that this CPU or this build lacks is refused. */
+/* Caps the instruction set. A level that this CPU lacks is refused, and so is a later call whose
+ * kernels were all built for wider levels. */
 int sylvite_context_set_simd(sylvite_context *context, sylvite_simd level);
 sylvite_simd sylvite_context_simd(const sylvite_context *context);
 

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* An integer argument that is not given, or the end of a list that is shorter than its array.
- * A required double starts as NaN. */
+ * A double that is not given is NaN, and an array of them null. */
 #define SYLVITE_UNSET INT32_MIN
 
 typedef enum sylvite_correlation_compat {
@@ -126,7 +126,7 @@ int sylvite_integral_image_grad(sylvite_context *context, const DLTensor *dy, co
 /* Multiplies one box in each image by a value. A region counts from 1, includes both ends, and
  * lists channels, rows and columns in that order for both layouts. A start past its end on any axis
  * makes the box empty, and then its range is not checked. Other entries out of range, and
- * fractions, are refused. Integer results round and saturate. */
+ * fractions, are refused; a pipeline clamps them instead. Integer results round and saturate. */
 typedef struct sylvite_scale_sub_region_args {
     size_t struct_size;
     /* The factor. Required. */
@@ -196,7 +196,7 @@ typedef struct sylvite_pad_same_args {
     size_t struct_size;
     /* The window's [height, width]. Required. */
     int32_t kernel[2];
-    /* The padding. An integer type refuses one it cannot hold. Default: 0. */
+    /* The padding. An integer type refuses a literal that it cannot hold. Default: 0. */
     double value;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
@@ -347,6 +347,26 @@ void sylvite_convert_args_init(sylvite_convert_args *args);
 int sylvite_convert_shape(const DLTensor *x, const sylvite_convert_args *args, sylvite_shape *y);
 int sylvite_convert(sylvite_context *context, const DLTensor *x, const sylvite_convert_args *args, DLTensor *y);
 
+/* Subtracts a mean from each channel, and divides by a standard deviation. With its default, this
+ * is torchvision's ToTensor scaling followed by Normalize. */
+typedef struct sylvite_normalize_args {
+    size_t struct_size;
+    /* One number, or one for each channel. Default: [0]. */
+    const double *mean;
+    int32_t mean_count;
+    /* Likewise. Default: [1]. */
+    const double *std;
+    int32_t std_count;
+    /* First divides integers by white, so that they run from 0 to 1. Default: true. */
+    int32_t rescale;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_normalize_args;
+
+void sylvite_normalize_args_init(sylvite_normalize_args *args);
+int sylvite_normalize_shape(const DLTensor *x, const sylvite_normalize_args *args, sylvite_shape *y);
+int sylvite_normalize(sylvite_context *context, const DLTensor *x, const sylvite_normalize_args *args, DLTensor *y);
+
 /* The brightness of each pixel, as one channel. 0.299 R + 0.587 G + 0.114 B (BT.601). Grey passes
  * through, and alpha is dropped. */
 typedef struct sylvite_gray_args {
@@ -359,6 +379,72 @@ void sylvite_gray_args_init(sylvite_gray_args *args);
 int sylvite_gray_shape(const DLTensor *x, const sylvite_gray_args *args, sylvite_shape *y);
 int sylvite_gray(sylvite_context *context, const DLTensor *x, const sylvite_gray_args *args, DLTensor *y);
 
+typedef enum sylvite_yuv_matrix {
+    SYLVITE_YUV_MATRIX_BT601 = 0,
+    SYLVITE_YUV_MATRIX_BT709 = 1
+} sylvite_yuv_matrix;
+
+typedef enum sylvite_yuv_range {
+    SYLVITE_YUV_RANGE_LIMITED = 0,
+    SYLVITE_YUV_RANGE_FULL = 1
+} sylvite_yuv_range;
+
+/* Converts a video frame with interleaved half-size chroma to RGB. Each chroma sample serves its 2
+ * x 2 pixels, and limited luma below 16 counts as 16, as in OpenCV. `uv` may be null. */
+typedef struct sylvite_nv12_to_rgb_args {
+    size_t struct_size;
+    /* bt601 for SD video and JPEG, and bt709 for HD. Default: bt601. A sylvite_yuv_matrix. */
+    int32_t matrix;
+    /* Luma from 16 to 235, or from 0 to 255. Default: limited. A sylvite_yuv_range. */
+    int32_t range;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_nv12_to_rgb_args;
+
+void sylvite_nv12_to_rgb_args_init(sylvite_nv12_to_rgb_args *args);
+int sylvite_nv12_to_rgb_shape(const DLTensor *y, const DLTensor *uv, const sylvite_nv12_to_rgb_args *args, sylvite_shape *rgb);
+int sylvite_nv12_to_rgb(sylvite_context *context, const DLTensor *y, const DLTensor *uv, const sylvite_nv12_to_rgb_args *args, DLTensor *rgb);
+
+/* Converts a video frame with two half-size chroma planes to RGB. The arithmetic is that of
+ * nv12_to_rgb. `u` may be null. `v` may be null. */
+typedef struct sylvite_i420_to_rgb_args {
+    size_t struct_size;
+    /* bt601 for SD video and JPEG, and bt709 for HD. Default: bt601. A sylvite_yuv_matrix. */
+    int32_t matrix;
+    /* Luma from 16 to 235, or from 0 to 255. Default: limited. A sylvite_yuv_range. */
+    int32_t range;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_i420_to_rgb_args;
+
+void sylvite_i420_to_rgb_args_init(sylvite_i420_to_rgb_args *args);
+int sylvite_i420_to_rgb_shape(const DLTensor *y, const DLTensor *u, const DLTensor *v, const sylvite_i420_to_rgb_args *args, sylvite_shape *rgb);
+int sylvite_i420_to_rgb(sylvite_context *context, const DLTensor *y, const DLTensor *u, const DLTensor *v, const sylvite_i420_to_rgb_args *args, DLTensor *rgb);
+
+/* A rectangle of each image. Give its size, or what to remove from the far sides. A rectangle that
+ * is empty or leaves the image is refused. */
+typedef struct sylvite_crop_args {
+    size_t struct_size;
+    /* The first row kept, from 0. Default: 0. */
+    int32_t top;
+    /* The first column kept, from 0. Default: 0. */
+    int32_t left;
+    /* How many rows are kept. Optional. */
+    int32_t height;
+    /* How many columns are kept. Optional. */
+    int32_t width;
+    /* Rows removed at the bottom, when height is left out. Default: 0. */
+    int32_t bottom;
+    /* Columns removed at the right, when width is left out. Default: 0. */
+    int32_t right;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_crop_args;
+
+void sylvite_crop_args_init(sylvite_crop_args *args);
+int sylvite_crop_shape(const DLTensor *x, const sylvite_crop_args *args, sylvite_shape *y);
+int sylvite_crop(sylvite_context *context, const DLTensor *x, const sylvite_crop_args *args, DLTensor *y);
+
 typedef enum sylvite_border {
     SYLVITE_BORDER_CONSTANT = 0,
     SYLVITE_BORDER_REPLICATE = 1,
@@ -366,14 +452,88 @@ typedef enum sylvite_border {
     SYLVITE_BORDER_WRAP = 3
 } sylvite_border;
 
+/* Adds rows and columns around an image. The borders are NumPy's constant, edge, reflect and wrap.
+ * Padding may be wider than the image. */
+typedef struct sylvite_pad_args {
+    size_t struct_size;
+    /* [top, bottom, left, right]. Required. */
+    int32_t pads[4];
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: constant. A sylvite_border. */
+    int32_t border;
+    /* The padding. An integer type refuses a literal that it cannot hold. Default: 0. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_pad_args;
+
+void sylvite_pad_args_init(sylvite_pad_args *args);
+int sylvite_pad_shape(const DLTensor *x, const sylvite_pad_args *args, sylvite_shape *y);
+int sylvite_pad(sylvite_context *context, const DLTensor *x, const sylvite_pad_args *args, DLTensor *y);
+
+typedef enum sylvite_resize_method {
+    SYLVITE_RESIZE_METHOD_BILINEAR = 0,
+    SYLVITE_RESIZE_METHOD_NEAREST = 1,
+    SYLVITE_RESIZE_METHOD_BICUBIC = 2,
+    SYLVITE_RESIZE_METHOD_LANCZOS = 3,
+    SYLVITE_RESIZE_METHOD_AREA = 4
+} sylvite_resize_method;
+
+/* Resamples to another size. Pixel centres are at halves, and the two images' edges coincide. With
+ * antialias, the filter is cut off at the edge and renormalised, bicubic has a = -0.5 and Lanczos 3
+ * lobes: this is Pillow, and PyTorch with antialias=True. Without it, the edge is replicated, a =
+ * -0.75 and Lanczos has 4 lobes: this is OpenCV, and PyTorch's default. nearest is PyTorch's
+ * nearest-exact. area weighs pixels by overlap, as OpenCV's INTER_AREA does. Integer results are
+ * rounded once, at the end. */
+typedef struct sylvite_resize_args {
+    size_t struct_size;
+    /* The result's [height, width]. Optional. */
+    int32_t size[2];
+    /* In place of size: one factor, or [height, width]. Sizes round to nearest, with ties to even,
+     * and to at least 1. Optional. */
+    const double *scale;
+    int32_t scale_count;
+    /* The filter. Default: bilinear. A sylvite_resize_method. */
+    int32_t method;
+    /* Widens the filter when shrinking. Default: true. */
+    int32_t antialias;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_resize_args;
+
+void sylvite_resize_args_init(sylvite_resize_args *args);
+int sylvite_resize_shape(const DLTensor *x, const sylvite_resize_args *args, sylvite_shape *y);
+int sylvite_resize(sylvite_context *context, const DLTensor *x, const sylvite_resize_args *args, DLTensor *y);
+
+/* Resizes to fit a size without distortion, and pads the rest. The picture is centred, with an odd
+ * row or column of padding after it. Its shorter side rounds to nearest, with ties to even. The
+ * filters are resize's. */
+typedef struct sylvite_letterbox_args {
+    size_t struct_size;
+    /* The result's [height, width]. Required. */
+    int32_t size[2];
+    /* The padding. An integer type refuses a literal that it cannot hold. Default: 0. */
+    double value;
+    /* The filter. Default: bilinear. A sylvite_resize_method. */
+    int32_t method;
+    /* Widens the filter when shrinking. Default: true. */
+    int32_t antialias;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_letterbox_args;
+
+void sylvite_letterbox_args_init(sylvite_letterbox_args *args);
+int sylvite_letterbox_shape(const DLTensor *x, const sylvite_letterbox_args *args, sylvite_shape *y);
+int sylvite_letterbox(sylvite_context *context, const DLTensor *x, const sylvite_letterbox_args *args, DLTensor *y);
+
 /* The mean of the square around each pixel. Each channel is filtered alone. Integer results are
  * exact, rounded to nearest. */
 typedef struct sylvite_box_blur_args {
     size_t struct_size;
     /* The window's side is 2 * radius + 1. Required. */
     int32_t radius;
-    /* Outside the image: zeros, the edge pixel, a mirror that does not repeat the edge pixel, or
-     * the far side. Default: reflect. A sylvite_border. */
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
     int32_t border;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
@@ -382,6 +542,94 @@ typedef struct sylvite_box_blur_args {
 void sylvite_box_blur_args_init(sylvite_box_blur_args *args);
 int sylvite_box_blur_shape(const DLTensor *x, const sylvite_box_blur_args *args, sylvite_shape *y);
 int sylvite_box_blur(sylvite_context *context, const DLTensor *x, const sylvite_box_blur_args *args, DLTensor *y);
+
+/* Blurs with a Gaussian. The weights are sampled over a window of 2 * radius + 1 and sum to 1, as
+ * in OpenCV and SciPy. Integer results are rounded once, at the end. */
+typedef struct sylvite_gaussian_blur_args {
+    size_t struct_size;
+    /* The standard deviation, in pixels. Required. */
+    double sigma;
+    /* ceil(3 * sigma) if left out. Optional. */
+    int32_t radius;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_gaussian_blur_args;
+
+void sylvite_gaussian_blur_args_init(sylvite_gaussian_blur_args *args);
+int sylvite_gaussian_blur_shape(const DLTensor *x, const sylvite_gaussian_blur_args *args, sylvite_shape *y);
+int sylvite_gaussian_blur(sylvite_context *context, const DLTensor *x, const sylvite_gaussian_blur_args *args, DLTensor *y);
+
+/* Filters each channel with the given weights. Give a 2-D kernel, or the row and column of a
+ * separable one. The centre of k weights is entry floor(k / 2), from 0. Integer results round and
+ * saturate, so cast to f32 first to keep negative values. */
+typedef struct sylvite_convolve_args {
+    size_t struct_size;
+    /* The weights, as in [[0, 1, 0], [1, -4, 1], [0, 1, 0]]. Optional. */
+    const double *kernel;
+    int32_t kernel_rows, kernel_columns;
+    /* The weights along each row. Optional. */
+    const double *row;
+    int32_t row_count;
+    /* The weights down each column. Optional. */
+    const double *column;
+    int32_t column_count;
+    /* True convolution, as in SciPy. With false it correlates, as OpenCV's filter2D and PyTorch's
+     * conv2d do. Default: true. */
+    int32_t flip;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_convolve_args;
+
+void sylvite_convolve_args_init(sylvite_convolve_args *args);
+int sylvite_convolve_shape(const DLTensor *x, const sylvite_convolve_args *args, sylvite_shape *y);
+int sylvite_convolve(sylvite_context *context, const DLTensor *x, const sylvite_convolve_args *args, DLTensor *y);
+
+typedef enum sylvite_sobel_output {
+    SYLVITE_SOBEL_OUTPUT_MAGNITUDE = 0,
+    SYLVITE_SOBEL_OUTPUT_DX = 1,
+    SYLVITE_SOBEL_OUTPUT_DY = 2
+} sylvite_sobel_output;
+
+/* The strength of edges, or a derivative, from the 3 x 3 Sobel filter. It is not scaled: a ramp of
+ * 1 a pixel gives 8. */
+typedef struct sylvite_sobel_args {
+    size_t struct_size;
+    /* The gradient's length, or its part to the right or downwards. Default: magnitude. A
+     * sylvite_sobel_output. */
+    int32_t output;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_sobel_args;
+
+void sylvite_sobel_args_init(sylvite_sobel_args *args);
+int sylvite_sobel_shape(const DLTensor *x, const sylvite_sobel_args *args, sylvite_shape *y);
+int sylvite_sobel(sylvite_context *context, const DLTensor *x, const sylvite_sobel_args *args, DLTensor *y);
+
+/* Harris's corner response. det(M) - k * trace(M)^2, where M sums products of Sobel derivatives
+ * over a window. Scaling and border are those of OpenCV's cornerHarris with an aperture of 3:
+ * integers count as fractions of white. Each channel is treated alone. */
+typedef struct sylvite_harris_args {
+    size_t struct_size;
+    /* The window's side. Default: 3. */
+    int32_t window;
+    /* Higher values reject more edges. Default: 0.04. */
+    double k;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_harris_args;
+
+void sylvite_harris_args_init(sylvite_harris_args *args);
+int sylvite_harris_shape(const DLTensor *x, const sylvite_harris_args *args, sylvite_shape *y);
+int sylvite_harris(sylvite_context *context, const DLTensor *x, const sylvite_harris_args *args, DLTensor *y);
 
 /* Sauvola's threshold: black text on white, however uneven the light. A sample becomes 255 where it
  * exceeds m * (1 + k * (s / R - 1)), and 0 elsewhere. m and s are the mean and standard deviation

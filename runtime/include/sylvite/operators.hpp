@@ -276,6 +276,23 @@ inline Tensor convert(const DLTensor &x, const ConvertArgs &args = {}, sylvite_c
     return {y};
 }
 
+// Subtracts a mean from each channel, and divides by a standard deviation.
+struct NormalizeArgs : sylvite_normalize_args {
+    NormalizeArgs() { sylvite_normalize_args_init(this); }
+};
+
+inline void normalize_into(const DLTensor &x, const NormalizeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_normalize(context, &x, &args, &y));
+}
+
+inline Tensor normalize(const DLTensor &x, const NormalizeArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_normalize_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    normalize_into(x, args, y, context);
+    return {y};
+}
+
 // The brightness of each pixel, as one channel.
 struct GrayArgs : sylvite_gray_args {
     GrayArgs() { sylvite_gray_args_init(this); }
@@ -293,6 +310,132 @@ inline Tensor gray(const DLTensor &x, const GrayArgs &args = {}, sylvite_context
     return {y};
 }
 
+// Converts a video frame with interleaved half-size chroma to RGB.
+struct Nv12ToRgbArgs : sylvite_nv12_to_rgb_args {
+    Nv12ToRgbArgs() { sylvite_nv12_to_rgb_args_init(this); }
+};
+
+inline void nv12_to_rgb_into(const DLTensor &y, const Nv12ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
+    check(sylvite_nv12_to_rgb(context, &y, nullptr, &args, &rgb));
+}
+
+inline Tensor nv12_to_rgb(const DLTensor &y, const Nv12ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape rgb_shape;
+    check(sylvite_nv12_to_rgb_shape(&y, nullptr, &args, &rgb_shape));
+    Tensor rgb(rgb_shape);
+    nv12_to_rgb_into(y, args, rgb, context);
+    return {rgb};
+}
+
+inline void nv12_to_rgb_into(const DLTensor &y, const DLTensor &uv, const Nv12ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
+    check(sylvite_nv12_to_rgb(context, &y, &uv, &args, &rgb));
+}
+
+inline Tensor nv12_to_rgb(const DLTensor &y, const DLTensor &uv, const Nv12ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape rgb_shape;
+    check(sylvite_nv12_to_rgb_shape(&y, &uv, &args, &rgb_shape));
+    Tensor rgb(rgb_shape);
+    nv12_to_rgb_into(y, uv, args, rgb, context);
+    return {rgb};
+}
+
+// Converts a video frame with two half-size chroma planes to RGB.
+struct I420ToRgbArgs : sylvite_i420_to_rgb_args {
+    I420ToRgbArgs() { sylvite_i420_to_rgb_args_init(this); }
+};
+
+inline void i420_to_rgb_into(const DLTensor &y, const I420ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
+    check(sylvite_i420_to_rgb(context, &y, nullptr, nullptr, &args, &rgb));
+}
+
+inline Tensor i420_to_rgb(const DLTensor &y, const I420ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape rgb_shape;
+    check(sylvite_i420_to_rgb_shape(&y, nullptr, nullptr, &args, &rgb_shape));
+    Tensor rgb(rgb_shape);
+    i420_to_rgb_into(y, args, rgb, context);
+    return {rgb};
+}
+
+inline void i420_to_rgb_into(const DLTensor &y, const DLTensor &u, const DLTensor &v, const I420ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
+    check(sylvite_i420_to_rgb(context, &y, &u, &v, &args, &rgb));
+}
+
+inline Tensor i420_to_rgb(const DLTensor &y, const DLTensor &u, const DLTensor &v, const I420ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape rgb_shape;
+    check(sylvite_i420_to_rgb_shape(&y, &u, &v, &args, &rgb_shape));
+    Tensor rgb(rgb_shape);
+    i420_to_rgb_into(y, u, v, args, rgb, context);
+    return {rgb};
+}
+
+// A rectangle of each image.
+struct CropArgs : sylvite_crop_args {
+    CropArgs() { sylvite_crop_args_init(this); }
+};
+
+inline void crop_into(const DLTensor &x, const CropArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_crop(context, &x, &args, &y));
+}
+
+inline Tensor crop(const DLTensor &x, const CropArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_crop_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    crop_into(x, args, y, context);
+    return {y};
+}
+
+// Adds rows and columns around an image.
+struct PadArgs : sylvite_pad_args {
+    PadArgs() { sylvite_pad_args_init(this); }
+};
+
+inline void pad_into(const DLTensor &x, const PadArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_pad(context, &x, &args, &y));
+}
+
+inline Tensor pad(const DLTensor &x, const PadArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_pad_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    pad_into(x, args, y, context);
+    return {y};
+}
+
+// Resamples to another size.
+struct ResizeArgs : sylvite_resize_args {
+    ResizeArgs() { sylvite_resize_args_init(this); }
+};
+
+inline void resize_into(const DLTensor &x, const ResizeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_resize(context, &x, &args, &y));
+}
+
+inline Tensor resize(const DLTensor &x, const ResizeArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_resize_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    resize_into(x, args, y, context);
+    return {y};
+}
+
+// Resizes to fit a size without distortion, and pads the rest.
+struct LetterboxArgs : sylvite_letterbox_args {
+    LetterboxArgs() { sylvite_letterbox_args_init(this); }
+};
+
+inline void letterbox_into(const DLTensor &x, const LetterboxArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_letterbox(context, &x, &args, &y));
+}
+
+inline Tensor letterbox(const DLTensor &x, const LetterboxArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_letterbox_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    letterbox_into(x, args, y, context);
+    return {y};
+}
+
 // The mean of the square around each pixel.
 struct BoxBlurArgs : sylvite_box_blur_args {
     BoxBlurArgs() { sylvite_box_blur_args_init(this); }
@@ -307,6 +450,74 @@ inline Tensor box_blur(const DLTensor &x, const BoxBlurArgs &args = {}, sylvite_
     check(sylvite_box_blur_shape(&x, &args, &y_shape));
     Tensor y(y_shape);
     box_blur_into(x, args, y, context);
+    return {y};
+}
+
+// Blurs with a Gaussian.
+struct GaussianBlurArgs : sylvite_gaussian_blur_args {
+    GaussianBlurArgs() { sylvite_gaussian_blur_args_init(this); }
+};
+
+inline void gaussian_blur_into(const DLTensor &x, const GaussianBlurArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_gaussian_blur(context, &x, &args, &y));
+}
+
+inline Tensor gaussian_blur(const DLTensor &x, const GaussianBlurArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_gaussian_blur_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    gaussian_blur_into(x, args, y, context);
+    return {y};
+}
+
+// Filters each channel with the given weights.
+struct ConvolveArgs : sylvite_convolve_args {
+    ConvolveArgs() { sylvite_convolve_args_init(this); }
+};
+
+inline void convolve_into(const DLTensor &x, const ConvolveArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_convolve(context, &x, &args, &y));
+}
+
+inline Tensor convolve(const DLTensor &x, const ConvolveArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_convolve_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    convolve_into(x, args, y, context);
+    return {y};
+}
+
+// The strength of edges, or a derivative, from the 3 x 3 Sobel filter.
+struct SobelArgs : sylvite_sobel_args {
+    SobelArgs() { sylvite_sobel_args_init(this); }
+};
+
+inline void sobel_into(const DLTensor &x, const SobelArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_sobel(context, &x, &args, &y));
+}
+
+inline Tensor sobel(const DLTensor &x, const SobelArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_sobel_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    sobel_into(x, args, y, context);
+    return {y};
+}
+
+// Harris's corner response.
+struct HarrisArgs : sylvite_harris_args {
+    HarrisArgs() { sylvite_harris_args_init(this); }
+};
+
+inline void harris_into(const DLTensor &x, const HarrisArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_harris(context, &x, &args, &y));
+}
+
+inline Tensor harris(const DLTensor &x, const HarrisArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_harris_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    harris_into(x, args, y, context);
     return {y};
 }
 

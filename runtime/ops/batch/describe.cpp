@@ -25,7 +25,7 @@ OutputTypes to_space_rule(InputTypes inputs, const Arguments &arguments) {
     image.n = image.n / phases;
     image.h = height - blocks.top - blocks.bottom;
     image.w = width - blocks.left - blocks.right;
-    require(min(image.h, image.w) >= 0, "crops is {}, but the image to crop is only {} x {}",
+    require(image.h >= 0 && image.w >= 0, "crops is {}, but the image to crop is only {} x {}",
             arguments.list("crops"), height, width);
     return {image.tensor()};
 }
@@ -42,6 +42,18 @@ OutputTypes to_batch_rule(InputTypes inputs, const Arguments &arguments) {
     image.h = height / blocks.height;
     image.w = width / blocks.width;
     return {image.tensor()};
+}
+
+Traits traits(const Arguments &arguments, std::string_view margins, int rank) {
+    const Blocks blocks = blocks_of(arguments, margins, rank);
+    return {.access = Access::gather,
+            .flat = FlatUse::never,
+            .gradient = Gradient::linear,
+            .measures = {{"block_height", blocks.height},
+                         {"block_width", blocks.width},
+                         {"top", blocks.top},
+                         {"left", blocks.left}},
+            .layout = blocks.layout};
 }
 
 } // namespace
@@ -82,7 +94,10 @@ const Operator &describe::batch_to_space() {
         .parameters =
             parameters("crops", "[top, bottom, left, right], or [top, bottom] for a block "
                                 "of one entry."),
-        .rule = to_space_rule};
+        .rule = to_space_rule,
+        .traits = [](InputTypes inputs, const Arguments &arguments) {
+            return traits(arguments, "crops", inputs[0].rank);
+        }};
     return description;
 }
 
@@ -96,7 +111,10 @@ const Operator &describe::space_to_batch() {
         .outputs = {{"y", "bh * bw times as many images."}},
         .parameters = parameters("pads", "[top, bottom, left, right], or [top, bottom] for a block "
                                          "of one entry."),
-        .rule = to_batch_rule};
+        .rule = to_batch_rule,
+        .traits = [](InputTypes inputs, const Arguments &arguments) {
+            return traits(arguments, "pads", inputs[0].rank);
+        }};
     return description;
 }
 

@@ -21,8 +21,11 @@ const Operator &describe::box_blur() {
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "The same type and shape."}},
         .parameters = {radius_parameter(), border_parameter(), layout_parameter()},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            return OutputTypes{image_type(inputs[0], "x", layout_of(arguments)).tensor()};
+        .rule = same_images,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            return Traits{.access = access_with(border_of(arguments)),
+                          .reach = arguments.integer("radius"),
+                          .gradient = Gradient::linear};
         }};
     return description;
 }
@@ -38,15 +41,21 @@ const Operator &describe::adaptive_threshold() {
             "thresholded alone, so put gray first for a colour scan.",
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "u8, of the same shape."}},
-        .parameters =
-            {radius_parameter().defaults_to(12),
-             Parameter::real("k", -10, 10, "Higher values give less black.").defaults_to(0.2),
-             layout_parameter()},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            ImageType image = image_type(inputs[0], "x", layout_of(arguments));
-            image.type = u8;
-            return OutputTypes{image.tensor()};
-        }};
+        .parameters = {radius_parameter().defaults_to(12),
+                       Parameter::real("k", -10, 10, "Higher values give less black.")
+                           .defaults_to(0.2)
+                           .run_time(),
+                       layout_parameter()},
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+                image.type = u8;
+                return OutputTypes{image.tensor()};
+            },
+        .traits =
+            [](InputTypes, const Arguments &arguments) {
+                return Traits{.reach = arguments.integer("radius")};
+            }};
     return description;
 }
 

@@ -16,11 +16,13 @@ const Operator &describe::convert() {
                        Parameter::flag("rescale", true,
                                        "Takes white to white: 1 in a float, and the largest value "
                                        "of an integer type. With false, values are kept.")},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            ImageType image = image_type(inputs[0], "x", Layout::nhwc);
-            image.type = element_type(arguments.word("type")).value_or(image.type);
-            return OutputTypes{image.tensor()};
-        }};
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                ImageType image = image_type(inputs[0], "x", Layout::nhwc);
+                image.type = element_type(arguments.word("type")).value_or(image.type);
+                return OutputTypes{image.tensor()};
+            },
+        .traits = [](InputTypes, const Arguments &) { return Traits{.layout = Layout::nhwc}; }};
     return description;
 }
 

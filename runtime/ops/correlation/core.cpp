@@ -46,15 +46,9 @@ Tags tags_for(bool dense_geometry, std::initializer_list<ImageView> views) {
     return {name_of(type), name_of(planar ? Storage::planar : Storage::any)};
 }
 
-// The register tile that gets through `offsets` soonest. A narrow one waits on its loads.
 std::string_view register_tile(int64_t offsets) {
-    const auto cost = [&](int64_t across) {
-        return (offsets + across - 1) / across * (across + 1);
-    };
-    if (cost(3) < std::min(cost(7), cost(9))) {
-        return "";
-    }
-    return cost(7) < cost(9) ? "by7" : "by9";
+    const int across = best_register_tile(offsets);
+    return across == 9 ? "by9" : across == 7 ? "by7" : "";
 }
 
 void set_work(Call &call, const CorrelationCore &core, const ImageView &image,
@@ -75,8 +69,7 @@ auto sampling(const Geometry &axis, int64_t first_position, int64_t phase, int64
 }
 
 auto spread(const Geometry &axis) {
-    return std::tuple(axis.origin, axis.stride, axis.taps, axis.tap_step, axis.first_offset,
-                      axis.offset_step, axis.offsets);
+    return std::tuple_cat(axis.fields());
 }
 
 } // namespace

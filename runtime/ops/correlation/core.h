@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/core/call.h"
+#include "runtime/core/image_view.h"
 #include "runtime/ops/correlation/geometry.h"
-#include "runtime/ops/dispatch/image_view.h"
 
 namespace sylvite {
 

@@ -41,7 +41,7 @@ OutputTypes forward_rule(InputTypes inputs, const Arguments &arguments) {
                       "kernel_size={} with {} channels sums more than the limit of {} products",
                       axis.taps, image.c, kMaxExtent);
     const int64_t lost = 2 * (reach - pad) + axis.taps - 1;
-    require(min(image.h, image.w) > lost,
+    require(image.h > lost && image.w > lost,
             "max_displacement={} and kernel_size={} with pad={} need an image of at least {} x {}, "
             "but a is {}",
             reach, axis.taps, pad, lost + 1, lost + 1, inputs[0]);
@@ -56,7 +56,26 @@ OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
     return {inputs[0], inputs[1]};
 }
 
+template <Gradient gradient>
+Traits traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    const CorrelationAxis<int64_t> axis = correlation_axis(arguments);
+    return {.access = Access::whole,
+            .flat = FlatUse::never,
+            .gradient = gradient,
+            .measures = correlation_measures(axis, axis, 1)};
+}
+
 } // namespace
+
+std::vector<Measure> correlation_measures(const CorrelationAxis<int64_t> &columns,
+                                          const CorrelationAxis<int64_t> &rows, int64_t groups) {
+    std::vector<Measure> measures{{"groups", groups}};
+    for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
+        measures.push_back({kCorrelationFields[i][0], columns.fields()[i]});
+        measures.push_back({kCorrelationFields[i][1], rows.fields()[i]});
+    }
+    return measures;
+}
 
 CorrelationAxis<int64_t> correlation_axis(const Arguments &arguments) {
     const int64_t reach = arguments.integer("max_displacement");
@@ -89,7 +108,8 @@ const Operator &describe::correlation() {
                    {"b", "The second, of the same type and shape.", {f32, f64}}},
         .outputs = {{"y", "The cost volume."}},
         .parameters = parameters(),
-        .rule = forward_rule};
+        .rule = forward_rule,
+        .traits = traits<Gradient::general>};
     return description;
 }
 
@@ -103,7 +123,8 @@ const Operator &describe::correlation_grad() {
                    {"dy", "The gradient for the cost volume.", {f32, f64}}},
         .outputs = {{"da", "The gradient for a."}, {"db", "The gradient for b."}},
         .parameters = parameters(),
-        .rule = backward_rule};
+        .rule = backward_rule,
+        .traits = traits<Gradient::none>};
     return description;
 }
 

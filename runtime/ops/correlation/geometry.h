@@ -2,7 +2,9 @@
 #pragma once
 
 #include "runtime/ops/description/parameter.h"
+#include "runtime/ops/description/traits.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace sylvite {
@@ -14,7 +16,24 @@ struct CorrelationAxis {
     Number origin, stride;
     Number taps, tap_step;
     Number first_offset, offset_step, offsets;
+
+    [[nodiscard]] std::array<Number, 7> fields() const {
+        return {origin, stride, taps, tap_step, first_offset, offset_step, offsets};
+    }
 };
+
+// What the fields are called as measures: for columns, then for rows.
+constexpr std::array<std::array<std::string_view, 2>, 7> kCorrelationFields{
+    {{"column_origin", "row_origin"},
+     {"column_stride", "row_stride"},
+     {"column_taps", "row_taps"},
+     {"column_tap_step", "row_tap_step"},
+     {"column_first_offset", "row_first_offset"},
+     {"column_offset_step", "row_offset_step"},
+     {"column_offsets", "row_offsets"}}};
+
+std::vector<Measure> correlation_measures(const CorrelationAxis<int64_t> &columns,
+                                          const CorrelationAxis<int64_t> &rows, int64_t groups);
 
 // The core steps through b by whole output positions. So offsets are dealt into phases: offset
 // phase + m * phases lands m * step positions on from the phase's first.
@@ -33,6 +52,13 @@ inline OffsetPhases offset_phases(const CorrelationAxis<int64_t> &axis, int64_t 
 
 // Past this step, a packed row of b is mostly columns that no offset reads.
 constexpr int64_t kLongestColumnStep = 16;
+
+// The offsets in the register tile that gets through them soonest. A narrow one waits on its loads.
+inline int best_register_tile(int64_t offsets) {
+    return std::ranges::min({9, 7, 3}, {}, [&](int64_t across) {
+        return (offsets + across - 1) / across * (across + 1);
+    });
+}
 
 // Both axes of `correlation` are alike.
 CorrelationAxis<int64_t> correlation_axis(const Arguments &arguments);

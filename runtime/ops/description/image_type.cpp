@@ -2,6 +2,8 @@
 
 #include "runtime/core/view.h"
 
+#include <cmath>
+
 namespace sylvite {
 namespace {
 
@@ -28,6 +30,27 @@ Parameter layout_parameter() {
 
 Layout layout_of(const Arguments &arguments) {
     return static_cast<Layout>(arguments.integer("layout"));
+}
+
+Layout layout_of(const Traits &traits, const Arguments &arguments, int rank) {
+    const Layout layout = traits.layout ? *traits.layout : layout_of(arguments);
+    return rank == 2 ? Layout::nhwc : layout;
+}
+
+Parameter padding_parameter() {
+    return Parameter::real("value", -HUGE_VAL, HUGE_VAL,
+                           "The padding. An integer type refuses a literal that it cannot hold.")
+        .defaults_to(0)
+        .run_time();
+}
+
+void require_padding_fits(const Arguments &arguments, ElementType type) {
+    const double value = arguments.real("value");
+    require(encode(value, type).has_value(), "value is {}, which {} cannot hold", value, type);
+}
+
+OutputTypes same_images(InputTypes inputs, const Arguments &arguments) {
+    return {image_type(inputs[0], "x", layout_of(arguments)).tensor()};
 }
 
 AxisOrder axis_order(int rank, Layout layout) {
@@ -78,8 +101,8 @@ ImageType possibly_empty_image_type(const TensorType &tensor, std::string_view n
 
 ImageType image_type(const TensorType &tensor, std::string_view name, Layout layout) {
     const ImageType image = possibly_empty_image_type(tensor, name, layout);
-    require(min(min(image.h, image.w), image.c) >= 1, "{} is {}, but only its batch may be empty",
-            name, tensor);
+    require(image.h >= 1 && image.w >= 1 && image.c >= 1,
+            "{} is {}, but only its batch may be empty", name, tensor);
     return image;
 }
 

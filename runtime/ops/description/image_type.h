@@ -5,9 +5,6 @@
 
 namespace sylvite {
 
-// The batch operators read rank 3 as nhc when their block has one entry.
-enum class Layout : uint8_t { nhwc, nchw, nhc };
-
 // The limit on padding, crops and blocks along one axis.
 constexpr int64_t kMaxMargin = 65536;
 
@@ -33,6 +30,21 @@ struct ImageType {
 // Only the batch may be empty.
 ImageType image_type(const TensorType &tensor, std::string_view name, Layout layout);
 ImageType possibly_empty_image_type(const TensorType &tensor, std::string_view name, Layout layout);
+
+// The shape rule of an operator whose result is like its input, x.
+OutputTypes same_images(InputTypes inputs, const Arguments &arguments);
+
+// The layout in which a call with these traits reads a tensor of `rank`.
+Layout layout_of(const Traits &traits, const Arguments &arguments, int rank);
+
+// What pads an image, and the refusal of one that `type` cannot hold.
+Parameter padding_parameter();
+void require_padding_fits(const Arguments &arguments, ElementType type);
+
+// f64 for f64, and otherwise f32.
+inline ElementType real_result(ElementType type) {
+    return type == ElementType::f64 ? type : ElementType::f32;
+}
 
 // An image_type of grey or RGB pixels, with or without alpha.
 ImageType picture_type(const TensorType &tensor, std::string_view name, Layout layout);

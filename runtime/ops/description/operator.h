@@ -2,9 +2,9 @@
 #pragma once
 
 #include "runtime/ops/description/parameter.h"
-#include "runtime/ops/description/tensor_type.h"
+#include "runtime/ops/description/traits.h"
 
-#include <optional>
+#include <algorithm>
 
 namespace sylvite {
 
@@ -15,8 +15,9 @@ struct Input {
     std::string_view name;
     std::string_view doc;
     std::vector<ElementType> types{}; // Empty for any.
-    bool optional = false;            // Only the last may be.
+    bool optional = false;            // Only the last ones may be.
     bool may_be_output = false;       // The first output may be this very tensor.
+    bool is_table = false;            // It is no image, and small changes to it change nothing.
 };
 
 struct Output {
@@ -36,9 +37,11 @@ struct Operator {
     std::vector<Parameter> parameters;
     // The shape rule and its refusals. It is given checked arguments and permitted element types.
     OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);
+    // It is given inputs and arguments that `rule` has accepted.
+    Traits (*traits)(InputTypes inputs, const Arguments &arguments);
 
     [[nodiscard]] size_t required_inputs() const {
-        return inputs.size() - (inputs.back().optional ? 1 : 0);
+        return std::ranges::count(inputs, false, &Input::optional);
     }
 
     // Makes every check that needs no tensor data.

@@ -39,6 +39,12 @@ bool takes(const Parameter &parameter, const Value &value) {
         return value.length > 0 &&
                (value.length == parameter.length || value.length == parameter.shorter_length) &&
                std::ranges::all_of(value.list(), in_range);
+    case Form::reals:
+        return (parameter.kind == Kind::matrix ||
+                (parameter.kind == Kind::reals && value.rows == 1)) &&
+               !value.reals.empty() && value.rows <= parameter.length &&
+               value.reals.size() <= value.rows * parameter.length &&
+               std::ranges::all_of(value.reals, in_range);
     default:
         return !parameter.required;
     }
@@ -83,6 +89,26 @@ Parameter Parameter::list(std::string_view name, size_t length, double least, do
             .length = length};
 }
 
+Parameter Parameter::reals(std::string_view name, size_t longest, double least, double most,
+                           std::string_view doc) {
+    Parameter result = list(name, longest, least, most, doc);
+    result.kind = Kind::reals;
+    return result;
+}
+
+Parameter Parameter::matrix(std::string_view name, size_t longest_side, double least, double most,
+                            std::string_view doc) {
+    Parameter result = list(name, longest_side, least, most, doc);
+    result.kind = Kind::matrix;
+    return result;
+}
+
+Parameter Parameter::run_time() const {
+    Parameter result = *this;
+    result.may_be_run_time = true;
+    return result;
+}
+
 Parameter Parameter::defaults_to(double number) const {
     Parameter result = optional();
     result.fallback = filled_with(number);
@@ -123,6 +149,9 @@ Parameter Parameter::or_word(const Choices &words) const {
 }
 
 Value Parameter::filled_with(double number) const {
+    if (kind == Kind::reals || kind == Kind::matrix) {
+        return Value::of_reals({&number, 1});
+    }
     if (length == 0 || number != std::trunc(number) || std::abs(number) > 0x1p53) {
         return Value::of_number(number);
     }
@@ -147,6 +176,10 @@ std::string Parameter::expectation() const {
         return join(choices->words, " or ");
     case Kind::list:
         return message("{}", list);
+    case Kind::reals:
+        return message("a list of up to {} numbers{}", length, range);
+    case Kind::matrix:
+        return message("up to {0} equal rows of up to {0} numbers{1}", length, range);
     default:
         return message("{}, or {}", join(choices->words), list);
     }
@@ -155,6 +188,12 @@ std::string Parameter::expectation() const {
 std::string Parameter::spell(const Value &value) const {
     if (value.form == Form::list) {
         return to_text(value.list());
+    }
+    if (value.form == Form::reals) {
+        constexpr size_t kMostShown = 12;
+        return value.reals.size() > kMostShown || value.rows > 1
+                   ? message("{} x {} numbers", value.rows, value.reals.size() / value.rows)
+                   : message("[{}]", join(value.reals));
     }
     if (value.form == Form::word && is_word(*this, value)) {
         return std::string(choices->words[static_cast<size_t>(value.number)]);

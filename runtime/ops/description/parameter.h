@@ -18,34 +18,41 @@ struct Choices {
 };
 
 struct Value {
-    enum class Form : uint8_t { unset, number, word, list };
+    enum class Form : uint8_t { unset, number, word, list, reals };
     static constexpr size_t kMaxLength = 4;
 
     Form form = Form::unset;
     double number = 0; // Also a flag as 0 or 1, and a word as its index.
     size_t length = 0;
     std::array<int64_t, kMaxLength> entries{};
+    std::vector<double> reals{}; // Row by row.
+    size_t rows = 1;
+    bool is_run_time = false; // A pipeline's caller gives it, and `number` only stands in.
 
     static Value of_number(double number) { return {.form = Form::number, .number = number}; }
     static Value of_word(int index) { return {.form = Form::word, .number = 1.0 * index}; }
+    static Value of_reals(std::span<const double> reals, size_t rows = 1) {
+        return {.form = Form::reals, .reals = {reals.begin(), reals.end()}, .rows = rows};
+    }
     static Value of_list(std::span<const int64_t> entries);
 
     [[nodiscard]] std::span<const int64_t> list() const { return {entries.data(), length}; }
 };
 
 struct Parameter {
-    enum class Kind : uint8_t { integer, real, flag, choice, list, choice_or_list };
+    enum class Kind : uint8_t { integer, real, flag, choice, list, choice_or_list, reals, matrix };
 
     std::string_view name;
     Kind kind;
     std::string_view doc;
     double least = 0; // The range of a number, or of each entry of a list.
     double most = 0;
-    size_t length = 0;         // Of a list.
+    size_t length = 0;         // Of a list; the most reals; or the longest side of a matrix.
     size_t shorter_length = 0; // Another length that it may have.
     const Choices *choices = nullptr;
     Value fallback{};
     bool required = true;
+    bool may_be_run_time = false;
 
     static Parameter integer(std::string_view name, double least, double most,
                              std::string_view doc);
@@ -56,11 +63,17 @@ struct Parameter {
     static Parameter choice(std::string_view name, const Choices &choices, std::string_view doc);
     static Parameter list(std::string_view name, size_t length, double least, double most,
                           std::string_view doc);
+    static Parameter reals(std::string_view name, size_t longest, double least, double most,
+                           std::string_view doc);
+    static Parameter matrix(std::string_view name, size_t longest_side, double least, double most,
+                            std::string_view doc);
 
     // A list's default has `number` in every entry.
     [[nodiscard]] Parameter defaults_to(double number) const;
     [[nodiscard]] Parameter defaults_to(std::string_view word) const;
     [[nodiscard]] Parameter optional() const;
+    // A pipeline's param may give it.
+    [[nodiscard]] Parameter run_time() const;
     [[nodiscard]] Parameter without_default() const;
     [[nodiscard]] Parameter or_length(size_t shorter) const;
     [[nodiscard]] Parameter or_word(const Choices &words) const;
@@ -80,7 +93,7 @@ public:
     // Starts from the defaults. `parameters` must outlive this.
     explicit Arguments(std::span<const Parameter> parameters);
 
-    void set(size_t index, const Value &value) { values_.at(index) = value; }
+    void set(size_t index, Value value) { values_.at(index) = std::move(value); }
     void check() const;
 
     [[nodiscard]] const Value &operator[](std::string_view name) const;
@@ -92,12 +105,18 @@ public:
     [[nodiscard]] std::span<const int64_t> list(std::string_view name) const {
         return (*this)[name].list();
     }
+    [[nodiscard]] std::span<const double> reals(std::string_view name) const {
+        return (*this)[name].reals;
+    }
+    [[nodiscard]] bool has(std::string_view name) const {
+        return (*this)[name].form != Value::Form::unset;
+    }
     // Empty when the value is no word.
     [[nodiscard]] std::string_view word(std::string_view name) const;
 
-private:
     [[nodiscard]] size_t index_of(std::string_view name) const;
 
+private:
     std::span<const Parameter> parameters_;
     std::array<Value, 10> values_;
 };

@@ -9,6 +9,9 @@
 
 namespace sylvite {
 
+// The batch operators read rank 3 as nhc when their block has one entry.
+enum class Layout : uint8_t { nhwc, nchw, nhc };
+
 struct TensorType {
     ElementType type = ElementType::u8;
     int rank = 0;

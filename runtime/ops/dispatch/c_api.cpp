@@ -47,6 +47,18 @@ Value choice_or_list(std::string_view name, int32_t word, std::span<const int32_
     return value;
 }
 
+Value reals(std::string_view name, const double *field, int32_t rows, int32_t columns) {
+    if (field == nullptr) {
+        return {};
+    }
+    // Past any parameter's own limit, and small enough to copy.
+    constexpr int64_t kMostReals = 1 << 20;
+    const int64_t count = int64_t{rows} * columns;
+    require(rows > 0 && columns > 0 && count <= kMostReals,
+            "{} has {} x {} numbers, but must have from 1 to {}", name, rows, columns, kMostReals);
+    return Value::of_reals({field, static_cast<size_t>(count)}, rows);
+}
+
 Arguments arguments_of(const Operator &op, std::initializer_list<Value> values) {
     Arguments arguments(op.parameters);
     size_t index = 0;

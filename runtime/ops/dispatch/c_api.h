@@ -29,6 +29,7 @@ Value flag(int32_t field);
 Value choice(int32_t field);
 Value list(std::string_view name, std::span<const int32_t> field);
 Value choice_or_list(std::string_view name, int32_t word, std::span<const int32_t> entries);
+Value reals(std::string_view name, const double *field, int32_t rows, int32_t columns);
 
 Arguments arguments_of(const Operator &op, std::initializer_list<Value> values);
 

@@ -62,7 +62,7 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
 } // namespace
 
 void copy(Call &call, const ImageView &from, const ImageView &to) {
-    const bool aligned = is_aligned(from) && is_aligned(to);
+    const bool aligned = from.is_aligned() && to.is_aligned();
     const int64_t parts = aligned ? 1 : size_of(from.type);
     const auto pair = [&](Axis ImageView::*axis) {
         return CopyAxis{(to.*axis).extent, (from.*axis).stride * parts, (to.*axis).stride * parts};

@@ -5,7 +5,8 @@
 namespace sylvite {
 
 ImageView Invocation::image_of(const View &view) const {
-    const AxisOrder order = axis_order(view.rank, layout_ ? *layout_ : layout_of(arguments));
+    const Layout layout = layout_ ? *layout_ : layout_of(arguments);
+    const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout);
     const auto axis = [&](int index) { return index >= 0 ? view.axes[index] : Axis{}; };
     return {view.data, view.type, axis(order.w), axis(order.h), axis(order.c), axis(order.n)};
 }
@@ -15,8 +16,7 @@ Storage Invocation::storage_like(const View &view, Storage if_interleaved) const
 }
 
 std::optional<ImageView> Invocation::stand_in_for(const ImageView &image, Storage storage) {
-    if (image.is_stored(storage) && is_aligned(image) && fits_kernel(image.x.stride) &&
-        fits_kernel(image.y.stride) && fits_kernel(image.c.stride) && fits_kernel(image.n.stride)) {
+    if (image.suits(storage)) {
         return std::nullopt;
     }
     ImageView dense = image;
@@ -47,7 +47,15 @@ ImageView Invocation::output(size_t index, Storage storage) {
     return stand_ins_[index].value_or(image);
 }
 
-FlatRows Invocation::flat_rows(Storage storage) {
+Storage Invocation::flat_storage(int64_t reach) const {
+    // A tile's margins hold whole pixels, so very deep pixels are filtered as planes.
+    constexpr int64_t kWidestMargin = 8192;
+    const bool too_deep = reach > 0 && (reach + 1) * image_of(inputs[0]).c.extent > kWidestMargin;
+    return too_deep ? Storage::planar : storage_like(inputs[0], Storage::packed);
+}
+
+FlatRows Invocation::flat_rows(int64_t reach) {
+    const Storage storage = flat_storage(reach);
     const ImageView image = input(0, storage);
     return {storage, image.flat(storage), output(0, storage).flat(storage),
             image.pixel_size(storage)};

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "runtime/core/call.h"
-#include "runtime/ops/dispatch/image_view.h"
+#include "runtime/core/image_view.h"
+#include "runtime/ops/description/image_type.h"
 
 namespace sylvite {
 
@@ -15,10 +16,11 @@ struct FlatRows {
 
 class Invocation {
 public:
-    Invocation(Call &call, const Arguments &arguments, std::span<const View> inputs,
-               std::span<const View> outputs)
-        : call(call), arguments(arguments), inputs(inputs), outputs(outputs) {}
+    Invocation(const Operator &op, Call &call, const Arguments &arguments,
+               std::span<const View> inputs, std::span<const View> outputs)
+        : op(op), call(call), arguments(arguments), inputs(inputs), outputs(outputs) {}
 
+    const Operator &op;
     Call &call;
     const Arguments &arguments;
     std::span<const View> inputs;
@@ -34,8 +36,9 @@ public:
     ImageView input(size_t index, Storage storage);
     ImageView output(size_t index, Storage storage);
 
-    FlatRows flat_rows() { return flat_rows(storage_like(inputs[0], Storage::packed)); }
-    FlatRows flat_rows(Storage storage);
+    // Packed or planar, for a kernel that reads up to `reach` pixels to the side.
+    [[nodiscard]] Storage flat_storage(int64_t reach) const;
+    FlatRows flat_rows(int64_t reach = 0);
 
     [[nodiscard]] ImageView image_of(const View &view) const;
 

@@ -6,24 +6,24 @@ namespace sylvite {
 namespace {
 
 Tensors given(const Operator &op, Tensors inputs) {
-    const bool skipped = inputs.size() > op.required_inputs() && inputs.back() == nullptr;
-    return inputs.first(inputs.size() - (skipped ? 1 : 0));
+    while (inputs.size() > op.required_inputs() && inputs.back() == nullptr) {
+        inputs = inputs.first(inputs.size() - 1);
+    }
+    return inputs;
 }
 
 void require_separate(const Operator &op, std::span<const View> inputs,
                       std::span<const View> outputs) {
-    constexpr std::string_view kOverlap = "the output {} overlaps {}, but must have its own memory";
     for (size_t o = 0; o < outputs.size(); ++o) {
         const std::string_view name = op.outputs[o].name;
-        require(!overlaps_itself(outputs[o]),
-                "the output {} has strides that may give two elements one address", name);
+        require_distinct_elements(outputs[o], name);
         for (size_t i = 0; i < inputs.size(); ++i) {
-            const bool in_place =
-                op.inputs[i].may_be_output && same_elements(outputs[o], inputs[i]);
-            require(in_place || !overlap(outputs[o], inputs[i]), kOverlap, name, op.inputs[i].name);
+            if (!op.inputs[i].may_be_output || !same_elements(outputs[o], inputs[i])) {
+                require_apart(outputs[o], name, inputs[i], op.inputs[i].name);
+            }
         }
         for (size_t other = 0; other < o; ++other) {
-            require(!overlap(outputs[o], outputs[other]), kOverlap, name, op.outputs[other].name);
+            require_apart(outputs[o], name, outputs[other], op.outputs[other].name);
         }
     }
 }
@@ -75,7 +75,7 @@ void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors
     require_separate(op, input_views, output_views);
     if (output_views[0].elements() > 0) {
         Call call(context, elements);
-        Invocation invocation(call, arguments, input_views, output_views);
+        Invocation invocation(op, call, arguments, input_views, output_views);
         runner(invocation);
         invocation.finish();
     }

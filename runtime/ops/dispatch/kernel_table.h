@@ -5,7 +5,6 @@
 #include "runtime/core/error.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace sylvite {
 
@@ -18,17 +17,26 @@ struct Variant {
     std::array<Function *, SYLVITE_SIMD_AVX512 + 1> by_level; // Null where it was not built.
 };
 
-// The variant at the widest level that the call allows, or null.
+inline void require_built(bool found, const Call &call) {
+    require_supported(found, "this build has no kernel for SIMD level {}",
+                      static_cast<int>(call.simd()));
+}
+
+// The function of the widest level that the call allows, or null.
+template <typename ByLevel>
+auto *at_widest_level(const ByLevel &by_level, const Call &call) {
+    int level = call.simd();
+    while (level > 0 && by_level.at(level) == nullptr) {
+        --level;
+    }
+    return by_level.at(level);
+}
+
 template <typename Function, size_t count>
 Function *find_kernel(const std::array<Variant<Function>, count> &table, const Call &call,
                       const Tags &tags) {
     const auto found = std::ranges::find(table, tags, &Variant<Function>::tags);
-    for (int level = call.simd(); found != table.end() && level > 0; --level) {
-        if (found->by_level[level] != nullptr) {
-            return found->by_level[level];
-        }
-    }
-    return nullptr;
+    return found != table.end() ? at_widest_level(found->by_level, call) : nullptr;
 }
 
 // A variant that must exist. The third tag names a special form, which gives way to the general
@@ -40,9 +48,7 @@ Function *kernel(const std::array<Variant<Function>, count> &table, const Call &
     if (found == nullptr) {
         found = find_kernel(table, call, {tags[0], tags[1]});
     }
-    if (found == nullptr) {
-        throw std::logic_error("no kernel was built for " + join(tags));
-    }
+    require_built(found != nullptr, call);
     return found;
 }
 

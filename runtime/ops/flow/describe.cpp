@@ -1,8 +1,15 @@
 #include "runtime/ops/description/image_type.h"
 
 namespace sylvite {
+namespace {
 
 using enum ElementType;
+
+Traits traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
+    return {.access = Access::whole, .flat = FlatUse::never};
+}
+
+} // namespace
 
 const Operator &describe::flow() {
     static const Operator description{
@@ -21,13 +28,15 @@ const Operator &describe::flow() {
                        Parameter::integer("radius", 0, 32, "A block's side is 2 * radius + 1.")
                            .defaults_to(5),
                        layout_parameter()},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            ImageType image = picture_type(inputs[0], "a", layout_of(arguments));
-            require_type(inputs[1], "b", inputs[0], "like a");
-            image.type = f32;
-            image.c = 2;
-            return OutputTypes{image.tensor()};
-        }};
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                ImageType image = picture_type(inputs[0], "a", layout_of(arguments));
+                require_type(inputs[1], "b", inputs[0], "like a");
+                image.type = f32;
+                image.c = 2;
+                return OutputTypes{image.tensor()};
+            },
+        .traits = traits};
     return description;
 }
 
@@ -45,13 +54,15 @@ const Operator &describe::flow_color() {
                            "The speed that gets full colour; 0 for each image's highest.")
                            .defaults_to(0),
                        layout_parameter()},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            ImageType image = image_type(inputs[0], "x", layout_of(arguments));
-            require(image.c == 2, "x is {}, but a flow field has 2 channels", inputs[0]);
-            image.type = u8;
-            image.c = 3;
-            return OutputTypes{image.tensor()};
-        }};
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+                require(image.c == 2, "x is {}, but a flow field has 2 channels", inputs[0]);
+                image.type = u8;
+                image.c = 3;
+                return OutputTypes{image.tensor()};
+            },
+        .traits = traits};
     return description;
 }
 

@@ -12,11 +12,16 @@ const Operator &describe::gray() {
         .inputs = {{"x", "Grey or RGB, with or without alpha.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "One channel of the same type."}},
         .parameters = {layout_parameter()},
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            ImageType image = picture_type(inputs[0], "x", layout_of(arguments));
-            image.c = 1;
-            return OutputTypes{image.tensor()};
-        }};
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                ImageType image = picture_type(inputs[0], "x", layout_of(arguments));
+                image.c = 1;
+                return OutputTypes{image.tensor()};
+            },
+        .traits =
+            [](InputTypes, const Arguments &) {
+                return Traits{.flat = FlatUse::never, .gradient = Gradient::linear};
+            }};
     return description;
 }
 

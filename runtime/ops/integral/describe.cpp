@@ -47,7 +47,7 @@ OutputTypes forward_rule(InputTypes inputs, const Arguments &arguments) {
 
 OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
     ImageType image = image_type(inputs[0], "dy", layout_of(arguments));
-    require(min(image.h, image.w) >= 2, "dy is {}, but must have at least 2 rows and 2 columns",
+    require(image.h >= 2 && image.w >= 2, "dy is {}, but must have at least 2 rows and 2 columns",
             inputs[0]);
     image.h = image.h - 1;
     image.w = image.w - 1;
@@ -75,7 +75,12 @@ const Operator &describe::integral_image() {
                        Parameter::flag("squared", false,
                                        "Sums the squares: in i64 for integers, f64 for floats."),
                        layout_parameter()},
-        .rule = forward_rule};
+        .rule = forward_rule,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            return Traits{.access = Access::whole,
+                          .gradient =
+                              arguments.flag("squared") ? Gradient::general : Gradient::linear};
+        }};
     return description;
 }
 
@@ -91,7 +96,8 @@ const Operator &describe::integral_image_grad() {
                                          "caffe2 gives the sum of dy[:i+1, :j+1], which is what "
                                          "Caffe2 computes and is not the gradient."),
                        layout_parameter()},
-        .rule = backward_rule};
+        .rule = backward_rule,
+        .traits = [](InputTypes, const Arguments &) { return Traits{.access = Access::whole}; }};
     return description;
 }
 

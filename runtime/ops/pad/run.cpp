@@ -9,6 +9,12 @@ int64_t margin_before(const Arguments &arguments, int axis) {
     return (arguments.list("kernel")[axis] - 1) / 2;
 }
 
+void copy_from(Invocation &invocation, int64_t top, int64_t left) {
+    ImageView inner = invocation.image_of(invocation.inputs[0]);
+    inner.data = inner.at(top * inner.y.stride + left * inner.x.stride);
+    copy(invocation.call, inner, invocation.image_of(invocation.outputs[0]));
+}
+
 } // namespace
 
 void run::pad_same(Invocation &invocation) {
@@ -22,10 +28,13 @@ void run::pad_same(Invocation &invocation) {
 }
 
 void run::pad_same_grad(Invocation &invocation) {
-    ImageView inner = invocation.image_of(invocation.inputs[0]);
-    inner.data = inner.at(margin_before(invocation.arguments, 0) * inner.y.stride +
-                          margin_before(invocation.arguments, 1) * inner.x.stride);
-    copy(invocation.call, inner, invocation.image_of(invocation.outputs[0]));
+    copy_from(invocation, margin_before(invocation.arguments, 0),
+              margin_before(invocation.arguments, 1));
+}
+
+void run::crop(Invocation &invocation) {
+    copy_from(invocation, invocation.arguments.integer("top"),
+              invocation.arguments.integer("left"));
 }
 
 } // namespace sylvite

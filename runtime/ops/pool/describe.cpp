@@ -50,12 +50,14 @@ void place_padding(WindowAxis<Size> &window, const Arguments &arguments, int axi
 
 // Padding is less than the span, so only taps further apart than the image is long can miss it.
 void require_every_window_meets_image(const WindowAxis<Size> &window, const Arguments &arguments) {
-    if (window.dilation <= window.size) {
+    if ((window.dilation <= window.size || window.dilation <= 1).is_certain()) {
         return;
     }
-    for (Size index = 0; index < min(window.windows, ceil_div(window.before, window.stride));
-         index = index + 1) {
-        require((index * window.stride - window.before) % window.dilation < window.size,
+    const Size early =
+        ceil_div(window.before.is_known() ? window.before : window.span(), window.stride);
+    for (int64_t index = 0; index < early.value(); ++index) {
+        const Size start = index * window.stride - window.before;
+        require(index >= window.windows || start >= 0 || start % window.dilation < window.size,
                 "dilation is {}, which leaves a window on nothing but padding along an axis of {}",
                 arguments.list("dilation"), window.size);
     }
@@ -75,6 +77,25 @@ OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
     return {inputs[0]};
 }
 
+template <Pooling pooling, bool backward>
+Traits traits(InputTypes inputs, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    const std::array windows{window_axis(pooling, arguments, 1, image.w),
+                             window_axis(pooling, arguments, 0, image.h)};
+    const bool dense = windows[0].stride.is(1);
+    Traits result{.access = dense && windows[1].stride.is(1) ? Access::stencil : Access::scaled,
+                  .reach = max(windows[0].span(), windows[1].span()).value() - 1,
+                  .flat = dense && !backward ? FlatUse::forward : FlatUse::never,
+                  .gradient = backward                  ? Gradient::none
+                              : pooling == Pooling::max ? Gradient::general
+                                                        : Gradient::linear};
+    for (size_t i = 0; i < kWindowFields.size(); ++i) {
+        result.measures.push_back({kWindowFields[i][0], windows[0].fields()[i]});
+        result.measures.push_back({kWindowFields[i][1], windows[1].fields()[i]});
+    }
+    return result;
+}
+
 template <Pooling pooling>
 Operator gradient(std::string_view name, std::string_view summary, std::string_view details) {
     return {.name = name,
@@ -84,7 +105,8 @@ Operator gradient(std::string_view name, std::string_view summary, std::string_v
                        {"dy", "The gradient for its result.", {f32, f64}}},
             .outputs = {{"dx", "The gradient for x."}},
             .parameters = parameters(pooling),
-            .rule = backward_rule<pooling>};
+            .rule = backward_rule<pooling>,
+            .traits = traits<pooling, true>};
 }
 
 } // namespace
@@ -130,7 +152,8 @@ const Operator &describe::max_pool() {
         .inputs = {{"x", "The images.", {u8, i8, u16, f32, f64}}},
         .outputs = {{"y", "The maxima."}},
         .parameters = parameters(Pooling::max),
-        .rule = forward_rule<Pooling::max>};
+        .rule = forward_rule<Pooling::max>,
+        .traits = traits<Pooling::max, false>};
     return description;
 }
 
@@ -151,7 +174,8 @@ const Operator &describe::avg_pool() {
         .inputs = {{"x", "The images.", {f32, f64}}},
         .outputs = {{"y", "The means."}},
         .parameters = parameters(Pooling::average),
-        .rule = forward_rule<Pooling::average>};
+        .rule = forward_rule<Pooling::average>,
+        .traits = traits<Pooling::average, false>};
     return description;
 }
 

@@ -15,7 +15,20 @@ struct WindowAxis {
     Number windows;
 
     [[nodiscard]] Number span() const { return (taps - 1) * dilation + 1; }
+    [[nodiscard]] std::array<Number, 7> fields() const {
+        return {size, taps, stride, dilation, before, after, windows};
+    }
 };
+
+// What the fields are called as measures: for columns, then for rows.
+constexpr std::array<std::array<std::string_view, 2>, 7> kWindowFields{
+    {{"column_size", "row_size"},
+     {"column_taps", "row_taps"},
+     {"column_stride", "row_stride"},
+     {"column_dilation", "row_dilation"},
+     {"column_before", "row_before"},
+     {"column_after", "row_after"},
+     {"column_windows", "row_windows"}}};
 
 enum class Pooling : uint8_t { max, average };
 

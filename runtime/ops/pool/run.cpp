@@ -25,7 +25,7 @@ Windows windows_of(const Invocation &invocation, Pooling pooling, int64_t pixel 
 }
 
 auto spread(const Window &w) {
-    return std::tuple(w.size, w.taps, w.stride, w.dilation, w.before, w.after, w.windows);
+    return std::tuple_cat(w.fields());
 }
 
 std::string_view form_of(const Windows &windows) {

@@ -8,11 +8,15 @@ namespace {
 using enum ElementType;
 
 Input regions_input() {
-    return {"regions", "[N, 6]: c0, c1, h0, h1, w0, w1 for each image.", {i32, i64, f32, f64}};
+    return {.name = "regions",
+            .doc = "[N, 6]: c0, c1, h0, h1, w0, w1 for each image.",
+            .types = {i32, i64, f32, f64},
+            .is_table = true};
 }
 
 std::vector<Parameter> parameters() {
-    return {Parameter::real("value", -HUGE_VAL, HUGE_VAL, "The factor."), layout_parameter()};
+    return {Parameter::real("value", -HUGE_VAL, HUGE_VAL, "The factor.").run_time(),
+            layout_parameter()};
 }
 
 OutputTypes rule(InputTypes inputs, std::string_view name, const Arguments &arguments) {
@@ -35,13 +39,15 @@ const Operator &describe::scale_sub_region() {
             "A region counts from 1, includes both ends, and lists channels, rows and columns "
             "in that order for both layouts. A start past its end on any axis makes the box "
             "empty, and then its range is not checked. Other entries out of range, and "
-            "fractions, are refused. Integer results round and saturate.",
+            "fractions, are refused; a pipeline clamps them instead. Integer results round and "
+            "saturate.",
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}, regions_input()},
         .outputs = {{"y", "x with each box scaled."}},
         .parameters = parameters(),
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            return rule(inputs, "x", arguments);
-        }};
+        .rule = [](InputTypes inputs,
+                   const Arguments &arguments) { return rule(inputs, "x", arguments); },
+        .traits = [](InputTypes,
+                     const Arguments &) { return Traits{.gradient = Gradient::linear}; }};
     return description;
 }
 
@@ -59,9 +65,9 @@ const Operator &describe::scale_sub_region_grad() {
                     .may_be_output = true}},
         .outputs = {{"dx", "The gradient for x."}},
         .parameters = parameters(),
-        .rule = [](InputTypes inputs, const Arguments &arguments) {
-            return rule(inputs, "dy", arguments);
-        }};
+        .rule = [](InputTypes inputs,
+                   const Arguments &arguments) { return rule(inputs, "dy", arguments); },
+        .traits = [](InputTypes, const Arguments &) { return Traits{}; }};
     return description;
 }
 

@@ -2,34 +2,15 @@
 #include "runtime/ops/dispatch/invocation.h"
 
 #include <cmath>
-#include <cstring>
 
 namespace sylvite {
 namespace {
 
 using Region = std::array<int32_t, 6>;
 
-template <typename T>
-double load(const std::byte *address) {
-    T value;
-    std::memcpy(&value, address, sizeof value);
-    return static_cast<double>(value);
-}
-
 double entry(const View &regions, int64_t image, int index) {
-    const std::byte *address =
-        regions.data +
-        (image * regions.axes[0].stride + index * regions.axes[1].stride) * size_of(regions.type);
-    switch (regions.type) {
-    case ElementType::i32:
-        return load<int32_t>(address);
-    case ElementType::i64:
-        return load<int64_t>(address);
-    case ElementType::f32:
-        return load<float>(address);
-    default:
-        return load<double>(address);
-    }
+    const int64_t offset = image * regions.axes[0].stride + index * regions.axes[1].stride;
+    return decode(regions.data + offset * size_of(regions.type), regions.type);
 }
 
 Region checked_region(const View &regions, int64_t index, const ImageView &image) {

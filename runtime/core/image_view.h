@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runtime/core/buffer.h"
-#include "runtime/ops/description/image_type.h"
-#include "runtime/ops/dispatch/storage.h"
+#include "runtime/core/storage.h"
 
 namespace sylvite {
 
@@ -26,6 +25,16 @@ struct ImageView {
         }
     }
 
+    [[nodiscard]] bool is_aligned() const {
+        return (reinterpret_cast<uintptr_t>(data) & (size_of(type) - 1)) == 0;
+    }
+
+    // Whether a kernel that needs `storage` can use this memory as it is.
+    [[nodiscard]] bool suits(Storage storage) const {
+        return is_stored(storage) && is_aligned() && fits_kernel(x.stride) &&
+               fits_kernel(y.stride) && fits_kernel(c.stride) && fits_kernel(n.stride);
+    }
+
     [[nodiscard]] bool channels_are_innermost() const {
         return c.extent > 1 &&
                (x.extent == 1 ? c.stride == 1 : std::abs(c.stride) < std::abs(x.stride));
@@ -36,7 +45,13 @@ struct ImageView {
     [[nodiscard]] ImageView as_bits() const { return {data, bits_type(type), x, y, c, n}; }
 
     // Indexed (x, y, c, n).
-    [[nodiscard]] Buffer buffer() const { return {data, type, {x, y, c, n}}; }
+    [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {
+        const Buffer result(data, type, {x, y, c, n});
+        if (storage == Storage::packed) {
+            result.raw()->dim[0].stride = static_cast<int32_t>(c.extent); // Even for one column.
+        }
+        return result;
+    }
 
     // Packed pixels become one plane of long rows, in which neighbours are pixel_size() apart.
     [[nodiscard]] ImageView flat(Storage storage) const {

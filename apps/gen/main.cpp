@@ -1,0 +1,161 @@
+// sylvite-gen compiles a pipeline to a library, runs it on files, or explains its schedule.
+#include "apps/common/command_line.h"
+#include "apps/imageio/tensor_file.h"
+#include "apps/pipelines/flags.h"
+#include "apps/pipelines/libraries.h"
+#include "generators/aot/pipeline/c_header.h"
+#include "schedules/fusion/record.h"
+
+namespace sylvite {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+constexpr const char *kProgram = "sylvite-gen";
+
+struct Options {
+    fs::path file;
+    bool with_gradient = false;
+    Paths schedules, optional_schedules;
+    std::string target = "cpu";
+    std::string name;
+    Paths inputs, outputs;
+    fs::path directory, dot, saved_schedule;
+    std::vector<std::string> params, shapes;
+    cli::Machine machine;
+};
+
+aot::Compilation compilation_of(const aot::Pipeline &pipeline, const std::string &name,
+                                const std::string &target, const Options &options) {
+    aot::Compilation compilation{pipeline, name, aot::machines_for(target)};
+    for (const fs::path &path : options.schedules) {
+        compilation.records.push_back(read_record(path, compilation));
+    }
+    for (const fs::path &path : options.optional_schedules) {
+        try {
+            compilation.records.push_back(read_record(path, compilation));
+        } catch (const Error &error) {
+            std::cerr << kProgram << ": " << error.what() << "; using the default\n";
+        }
+    }
+    return compilation;
+}
+
+void compile(const Options &options) {
+    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
+    const std::string name =
+        aot::function_name(options.name.empty() ? options.file.stem().native() : options.name);
+    write_static_library(compilation_of(pipeline, name, options.target, options),
+                         options.directory);
+}
+
+// A grey picture also binds to [h, w], and any picture to [1, h, w, c].
+Tensor bound_to(const PlanValue &input, const io::LoadedTensor &file) {
+    std::vector<int64_t> shape = file.tensor.shape();
+    if (file.is_picture && input.rank == 2 && shape.back() == 1) {
+        shape.pop_back();
+    } else if (file.is_picture && input.rank == 4) {
+        shape.insert(shape.begin(), 1);
+    }
+    return file.is_picture ? file.tensor.as_strided(shape) : file.tensor;
+}
+
+void require_files(const language::Graph &graph, PlanValue::Kind kind, const Paths &files) {
+    std::vector<std::string> names;
+    std::ranges::transform(graph.ports_of(kind), std::back_inserter(names), &language::Port::name);
+    require(files.size() == names.size(), "the pipeline needs {} file for {}, but got {}",
+            kind == PlanValue::Kind::input ? "an input" : "an -o", join(names, " and "),
+            files.size());
+}
+
+void run(const Options &options) {
+    const LoadedPipeline::Params params = cli::params_from(options.params);
+    const Context context = options.machine.context();
+    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
+    const language::Graph &graph = pipeline.gradient ? *pipeline.gradient : pipeline.forward;
+    require_files(graph, PlanValue::Kind::input, options.inputs);
+    require_files(graph, PlanValue::Kind::output, options.outputs);
+    io::require_writable(options.outputs);
+    std::vector<io::LoadedTensor> files;
+    std::ranges::transform(options.inputs, std::back_inserter(files), io::load);
+    const fs::path library = cached_library(compilation_of(pipeline, "pipeline", "host", options));
+    const LoadedPipeline loaded(library, options.with_gradient ? "pipeline_grad" : "pipeline");
+    std::vector<Tensor> inputs;
+    std::ranges::transform(loaded.values(PlanValue::Kind::input), files, std::back_inserter(inputs),
+                           bound_to);
+    const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs);
+    loaded.run(context, inputs, params, outputs);
+    io::save(outputs, options.outputs);
+}
+
+void explain(const Options &options) {
+    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
+    const aot::Compilation compilation = compilation_of(
+        pipeline, "pipeline", options.target == "cpu" ? "host" : options.target, options);
+    std::cout << aot::explain(compilation, cli::shapes_from(options.shapes, pipeline.forward));
+    if (!options.dot.empty()) {
+        io::write_file(options.dot, aot::graphviz(compilation));
+    }
+    if (!options.saved_schedule.empty()) {
+        io::write_file(options.saved_schedule, fusion::to_json(aot::full_record(compilation)));
+    }
+}
+
+int generate(CLI::App &app, int argc, char **argv) {
+    Options options;
+    app.description("Turns a .syl pipeline into fused, scheduled code.");
+    app.require_subcommand(1);
+    const auto command = [&](const char *name, const char *purpose,
+                             void (*action)(const Options &)) {
+        CLI::App *added =
+            app.add_subcommand(name, purpose)->callback([&options, action] { action(options); });
+        added->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+        added->add_option("FILE", options.file, "The pipeline")->required();
+        added->add_option("--schedule", options.schedules, "A schedule record to use")
+            ->allow_extra_args(false);
+        return added;
+    };
+    constexpr const char *kTargets =
+        "cpu (every SIMD level), host, x86-64, arm64, or a Halide target";
+
+    CLI::App *compiling =
+        command("compile", "Write libNAME.a, NAME.h and the runtime core", compile);
+    compiling->add_option("-o,--output", options.directory, "The folder to write to")->required();
+    compiling->add_option("--target", options.target, kTargets);
+    compiling->add_flag("--grad", options.with_gradient, "Also write NAME_grad");
+    compiling->add_option("--name", options.name, "NAME; by default, the file's");
+    compiling
+        ->add_option("--try-schedule", options.optional_schedules,
+                     "A record to use if it applies, and otherwise to report")
+        ->allow_extra_args(false);
+
+    CLI::App *running = command("run", "Compile if need be, and run on files", run);
+    running->add_option("INPUT", options.inputs, "A file for each input, in order");
+    running->add_option("-o,--output", options.outputs, "A file for each output, in order")
+        ->required();
+    running->add_option("--param", options.params, "NAME=VALUE")->allow_extra_args(false);
+    running->add_flag("--grad", options.with_gradient,
+                      "Run the gradient: a file for each float output follows the inputs");
+    options.machine.add_flags(*running);
+
+    CLI::App *explaining =
+        command("explain", "Print the groups, tile sizes and scratch memory", explain);
+    explaining->add_option("--target", options.target, kTargets);
+    explaining->add_flag("--grad", options.with_gradient, "Explain the gradient too");
+    explaining->add_option("--shape", options.shapes, "An input's shape, as in image=2160x3840x3")
+        ->allow_extra_args(false);
+    explaining->add_option("--dot", options.dot, "Write the graph here, for Graphviz");
+    explaining->add_option("--save-schedule", options.saved_schedule,
+                           "Write the schedule here, as a record");
+    app.parse(argc, argv);
+    return 0;
+}
+
+} // namespace
+} // namespace sylvite
+
+int main(int argc, char **argv) {
+    return sylvite::cli::run_program(
+        sylvite::kProgram, [&](CLI::App &app) { return sylvite::generate(app, argc, argv); });
+}

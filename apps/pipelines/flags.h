@@ -1,0 +1,44 @@
+// The NAME=VALUE flags of the programs that take pipelines.
+#pragma once
+
+#include "apps/pipelines/loaded_pipeline.h"
+#include "generators/aot/pipeline/explain.h"
+
+#include <CLI/CLI.hpp>
+
+namespace sylvite::cli {
+
+// Each is like amount=2.
+inline LoadedPipeline::Params params_from(const std::vector<std::string> &flags) {
+    LoadedPipeline::Params params;
+    for (const std::string &flag : flags) {
+        const size_t equals = flag.find('=');
+        double number = 0;
+        if (equals == std::string::npos || equals + 1 == flag.size() ||
+            !CLI::detail::lexical_cast(flag.substr(equals + 1), number)) {
+            throw CLI::ValidationError("--param", message("{} must be written NAME=NUMBER", flag));
+        }
+        params[flag.substr(0, equals)] = number;
+    }
+    return params;
+}
+
+// Each is like image=2160x3840x3. The result has a shape for each input, in order.
+inline aot::Shapes shapes_from(const std::vector<std::string> &flags,
+                               const language::Graph &graph) {
+    std::map<std::string, std::vector<int64_t>> given;
+    for (const std::string &flag : flags) {
+        const size_t equals = flag.find('=');
+        std::vector<int64_t> &shape = given[flag.substr(0, equals)];
+        for (const std::string &extent : CLI::detail::split(flag.substr(equals + 1), 'x')) {
+            if (equals == std::string::npos ||
+                !CLI::detail::lexical_cast(extent, shape.emplace_back()) || shape.back() < 1) {
+                throw CLI::ValidationError(
+                    "--shape", message("{} must be written like image=2160x3840x3", flag));
+            }
+        }
+    }
+    return aot::complete_shapes(graph, given);
+}
+
+} // namespace sylvite::cli

@@ -1,0 +1,141 @@
+#include "apps/pipelines/libraries.h"
+
+#include "apps/imageio/files.h"
+#include "generators/aot/jobs.h"
+#include "generators/aot/object_file.h"
+#include "generators/aot/pipeline/c_header.h"
+#include "schedules/fusion/record.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace sylvite {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path this_program() {
+    return fs::read_symlink("/proc/self/exe");
+}
+
+void run_linker(std::vector<std::string> command) {
+    std::vector<char *> words;
+    std::ranges::transform(command, std::back_inserter(words),
+                           [](std::string &word) { return word.data(); });
+    words.push_back(nullptr);
+    pid_t child = 0;
+    const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ);
+    require(error == 0, "cannot start ld, which binutils provides: {}",
+            std::generic_category().message(error));
+    int status = -1;
+    waitpid(child, &status, 0);
+    require(status == 0, "ld could not link the compiled pipeline");
+}
+
+fs::path cache_folder() {
+    for (const auto &[variable, below] :
+         {std::pair("SYLVITE_CACHE", ""), std::pair("XDG_CACHE_HOME", "sylvite"),
+          std::pair("HOME", ".cache/sylvite")}) {
+        if (const char *value = std::getenv(variable); value != nullptr && *value != '\0') {
+            return fs::path(value) / below;
+        }
+    }
+    refuse("there is no folder for compiled pipelines: set SYLVITE_CACHE or HOME");
+}
+
+// A rebuilt program may compile differently under the same version.
+std::string cache_key(const aot::Compilation &compilation) {
+    const fs::path program = this_program();
+    std::string key = message("{}\n{} {}\n{} {}\n", aot::compiler_version(), fs::file_size(program),
+                              fs::last_write_time(program).time_since_epoch().count(),
+                              compilation.name, compilation.pipeline.gradient.has_value());
+    for (const aot::Machine &machine : compilation.machines) {
+        key += machine.target + fusion::to_json(compilation.record_for(machine));
+    }
+    const std::string &text = compilation.pipeline.source.text();
+    return fusion::digest(key + text) + fusion::digest(text + key);
+}
+
+} // namespace
+
+TemporaryFolder::TemporaryFolder(const fs::path &parent) {
+    std::string name = parent / ".sylvite-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) {
+        refuse("cannot write in {}: {}", parent.native(), std::generic_category().message(errno));
+    }
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+}
+
+void write_static_library(const aot::Compilation &compilation, const fs::path &directory) {
+    const fs::path prefix = this_program().parent_path().parent_path();
+    const std::string &architecture = compilation.machines.front().architecture;
+    const fs::path core = prefix / "lib/sylvite" / architecture / "libsylvite_core.a";
+    require_supported(
+        fs::exists(core),
+        "this build has no runtime for {}: it needs that architecture's g++ when it is configured",
+        architecture);
+    const TemporaryFolder drafts;
+    const fs::path archive = drafts.path() / "library.a";
+    const std::vector<std::string> objects = aot::compile_objects(compilation, drafts.path());
+    aot::without_halide_errors("the library", [&] { aot::write_archive(objects, archive); });
+    io::FileBatch batch;
+    const auto add = [&](const fs::path &name, const std::string &content) {
+        std::error_code error;
+        fs::create_directories((directory / name).parent_path(), error);
+        require(!error, "cannot write in {}: {}", directory.native(), error.message());
+        batch.add(directory / name, content);
+    };
+    add(message("lib{}.a", compilation.name), io::read_file(archive));
+    add(compilation.name + ".h", aot::c_header(compilation.pipeline, compilation.name));
+    add(core.filename(), io::read_file(core));
+    for (const char *header : {"sylvite/core.h", "dlpack/dlpack.h"}) {
+        add(header, io::read_file(prefix / "lib/sylvite/include" / header));
+    }
+    batch.commit();
+}
+
+void write_shared_library(const aot::Compilation &compilation, const fs::path &path) {
+    const TemporaryFolder drafts(fs::absolute(path).parent_path());
+    const fs::path draft = drafts.path() / "library.so";
+    std::vector<std::string> command = aot::compile_objects(compilation, drafts.path());
+    command.insert(command.begin(),
+                   {"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", draft});
+    run_linker(command);
+    fs::rename(draft, path);
+}
+
+fs::path cached_library(const aot::Compilation &compilation) {
+    const fs::path folder = cache_folder();
+    fs::path path = folder / (cache_key(compilation) + ".so");
+    if (!fs::exists(path)) {
+        std::error_code error;
+        fs::create_directories(folder, error);
+        require(!error, "cannot keep compiled pipelines in {}: {}; set SYLVITE_CACHE",
+                folder.native(), error.message());
+        write_shared_library(compilation, path);
+    }
+    return path;
+}
+
+aot::Pipeline read_pipeline(const fs::path &path, bool with_gradient) {
+    return {{path, io::read_file(path, language::kMaxSourceBytes + 1)}, with_gradient};
+}
+
+fusion::ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {
+    const std::string text = io::read_file(path, fusion::kMaxRecordBytes + 1);
+    try {
+        fusion::ScheduleRecord record = fusion::record_from_json(text);
+        require_applies(record, compilation);
+        return record;
+    } catch (const Error &error) {
+        refuse("cannot use the schedule {}: {}", path.native(), error.what());
+    }
+}
+
+} // namespace sylvite

@@ -1,0 +1,38 @@
+// Compiled pipelines as libraries: static ones for users to link, and shared ones to run at once.
+#pragma once
+
+#include "generators/aot/pipeline/pipeline.h"
+
+namespace sylvite {
+
+// A folder that is removed with all that is in it.
+class TemporaryFolder {
+public:
+    explicit TemporaryFolder(
+        const std::filesystem::path &parent = std::filesystem::temp_directory_path());
+    TemporaryFolder(const TemporaryFolder &) = delete;
+    TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+    ~TemporaryFolder();
+
+    [[nodiscard]] const std::filesystem::path &path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+};
+
+// Writes libNAME.a and NAME.h, and beside them the runtime core and the headers that they need.
+void write_static_library(const aot::Compilation &compilation,
+                          const std::filesystem::path &directory);
+
+// It finds the runtime core in the program that loads it.
+void write_shared_library(const aot::Compilation &compilation, const std::filesystem::path &path);
+
+// The shared library in the user's cache, which is compiled if it is not there.
+std::filesystem::path cached_library(const aot::Compilation &compilation);
+
+aot::Pipeline read_pipeline(const std::filesystem::path &path, bool with_gradient);
+// Refuses one that does not apply.
+fusion::ScheduleRecord read_record(const std::filesystem::path &path,
+                                   const aot::Compilation &compilation);
+
+} // namespace sylvite

@@ -1,0 +1,37 @@
+// A compiled pipeline, loaded into this process.
+#pragma once
+
+#include "runtime/core/plan.h"
+#include "sylvite/tensor.hpp"
+
+#include <filesystem>
+#include <map>
+
+namespace sylvite {
+
+class LoadedPipeline {
+public:
+    using Params = std::map<std::string, double, std::less<>>;
+
+    // `function` is the name of one in the shared library.
+    LoadedPipeline(const std::filesystem::path &library, const std::string &function);
+
+    [[nodiscard]] const Plan &plan() const { return *entry_.plan; }
+    [[nodiscard]] std::vector<PlanValue> values(PlanValue::Kind kind) const;
+    [[nodiscard]] std::vector<std::string_view> names(PlanValue::Kind kind) const;
+
+    // Uninitialised tensors for its results.
+    [[nodiscard]] std::vector<Tensor> allocate_outputs(std::span<const Tensor> inputs) const;
+
+    // Params that are left out take their defaults.
+    void run(sylvite_context *context, std::span<const Tensor> inputs, const Params &params,
+             std::span<const Tensor> outputs) const;
+
+private:
+    void require_count(PlanValue::Kind kind, size_t count) const;
+
+    std::shared_ptr<void> library_;
+    PipelineEntry entry_{};
+};
+
+} // namespace sylvite

@@ -1,0 +1,44 @@
+#include "generators/aot/generator_main.h"
+
+#include "generators/aot/object_file.h"
+
+#include <CLI/CLI.hpp>
+
+#include <iostream>
+
+namespace sylvite::aot {
+
+int generator_main(int argc, char **argv, const TableWriter &table_of,
+                   const ObjectWriter &objects_of) noexcept try {
+    setenv("SYLVITE_DEBUG", "1", 0);
+    LevelSet levels = 0;
+    int level = 0;
+    std::string table;
+    std::string archive;
+    std::string cache;
+    CLI::App app("Writes prebuilt kernels.");
+    app.add_option("--levels", levels, "A bit for each sylvite_simd of the build")->required();
+    app.add_option("--level", level, "The sylvite_simd of the library, for a family");
+    app.add_option("--table", table, "The source file to write");
+    app.add_option("--archive", archive, "The static library to write")
+        ->needs(app.add_option("--cache", cache, "Where compiled kernels are kept"));
+    CLI11_PARSE(app, argc, argv);
+    if (!table.empty()) {
+        const std::string text = table_of(levels);
+        Halide::Internal::write_entire_file(table, text.data(), text.size());
+    }
+    if (!archive.empty()) {
+        std::filesystem::create_directories(cache);
+        std::filesystem::create_directories(archive + ".members");
+        write_archive(objects_of(levels, level, cache, archive + ".members"), archive);
+    }
+    return 0;
+} catch (const Halide::Error &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+} catch (const std::exception &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,17 @@
+// The command line of the programs that write prebuilt kernels.
+#pragma once
+
+#include "generators/aot/family.h"
+
+namespace sylvite::aot {
+
+using TableWriter = std::function<std::string(LevelSet levels)>;
+// Returns the object files, which it leaves as links in `directory`.
+using ObjectWriter = std::function<std::vector<std::string>(
+    LevelSet levels, int level, const std::filesystem::path &cache,
+    const std::filesystem::path &directory)>;
+
+int generator_main(int argc, char **argv, const TableWriter &table_of,
+                   const ObjectWriter &objects_of) noexcept;
+
+} // namespace sylvite::aot

@@ -1,0 +1,21 @@
+// The C functions of a pipeline. They are written as Halide statements, so that any target needs
+// no C compiler.
+#pragma once
+
+#include "generators/language/graph.h"
+
+#include <Halide.h>
+
+namespace sylvite::aot {
+
+struct PlannedFunction {
+    std::string name;
+    const language::Graph *graph;
+    std::string plan;
+};
+
+// The first function also gets its shape query. Plans count `kernels` from 0.
+Halide::Module entry_points(const std::vector<PlannedFunction> &functions,
+                            const std::vector<std::string> &kernels, const Halide::Target &target);
+
+} // namespace sylvite::aot

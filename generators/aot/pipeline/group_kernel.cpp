@@ -1,0 +1,189 @@
+#include "generators/aot/pipeline/group_kernel.h"
+
+#include "generators/aot/pipeline/node_values.h"
+#include "schedules/cpu/tiles.h"
+
+namespace sylvite::aot {
+namespace {
+
+using fusion::Form;
+using fusion::Member;
+using language::Node;
+using language::NodeId;
+
+class GroupBuilder : public Scalars {
+public:
+    GroupBuilder(const language::Graph &graph, const fusion::Group &group,
+                 const Halide::Target &target, const std::vector<int64_t> &estimates)
+        : graph_(graph), group_(group), target_(target), estimates_(estimates) {}
+
+    GroupKernel run(const fusion::GroupKnobs &knobs) {
+        const Member &root = group_.root();
+        const bool is_flat = group_.form == Form::flat;
+        pixel_ = is_flat ? size(extent(root, fusion::kC)) : 1;
+        std::vector<Value> values;
+        for (const Member &member : group_.members) {
+            values.push_back(member.is_loaded ? load(member) : compute(member, values));
+        }
+        kernel_.has_own_schedule =
+            std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
+        const Func value = values.back().image().at;
+        const TensorForm form = form_of(root);
+        if (kernel_.has_own_schedule) {
+            kernel_.signature.output(value, form.storage, {}, form.channels);
+        } else {
+            const cpu::Tiled tiled = cpu::schedule_tiles(
+                value, {group_.form, form.channels, group_.reach}, knobs, target_);
+            kernel_.signature.output(tiled.result, form.storage,
+                                     {tiled.knobs.prefetch, tiled.knobs.prefetch}, form.channels);
+            kernel_.knobs = tiled.knobs;
+            kernel_.stages = tiled.stages;
+            kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
+            const auto estimated = [&](int role) { return estimate(extent(root, role)); };
+            kernel_.size = {estimated(fusion::kX) * (is_flat ? estimated(fusion::kC) : 1),
+                            estimated(fusion::kY), is_flat ? 1 : estimated(fusion::kC)};
+        }
+        add_tensor(root, form);
+        return kernel_;
+    }
+
+    Expr size(const Size &size) override {
+        const Expr offset = static_cast<int>(size.offset());
+        if (size.is_known()) {
+            return offset;
+        }
+        const auto formula = static_cast<int32_t>(size.symbol()->index);
+        if (!sizes_.contains(formula)) {
+            sizes_[formula] = kernel_.signature.scalar(message("size_{}", formula));
+            Halide::Parameter parameter = sizes_[formula].as<Halide::Internal::Variable>()->param;
+            parameter.set_estimate(static_cast<int>(estimate(Size(size.symbol()))));
+            kernel_.arguments.push_back({PlanArgument::Kind::size, formula});
+        }
+        return sizes_[formula] + offset;
+    }
+
+    Expr param(NodeId node) override {
+        if (!params_.contains(node)) {
+            params_[node] = kernel_.signature.typed_scalar(message("param_{}", node),
+                                                           halide_type(graph_[node].type.type));
+            kernel_.arguments.push_back({PlanArgument::Kind::param, node});
+        }
+        return params_[node];
+    }
+
+private:
+    [[nodiscard]] int64_t estimate(const Size &size) const {
+        return std::clamp<int64_t>(estimate_of(size, estimates_), 0, 1 << 24);
+    }
+
+    [[nodiscard]] Size extent(const Member &member, int role) const {
+        return fusion::extent_of(graph_[member.node].type, member.roles, role);
+    }
+
+    [[nodiscard]] bool is_flat(const Member &member) const {
+        return group_.form == Form::flat && !member.is_table && graph_[member.node].type.rank > 0;
+    }
+
+    [[nodiscard]] TensorForm form_of(const Member &member) const {
+        const TensorType &type = graph_[member.node].type;
+        if (is_flat(member)) {
+            return {type.type, Storage::planar};
+        }
+        const Size channels = extent(member, fusion::kC);
+        TensorForm form{type.type, fusion::storage_of(type, member.roles),
+                        channels.is_known() ? static_cast<int>(channels.value()) : 0};
+        if (form.storage == Storage::packed &&
+            (group_.form != Form::pixels || form.channels == 0)) {
+            form.storage = Storage::interleaved;
+        }
+        return form;
+    }
+
+    void add_tensor(const Member &member, const TensorForm &form) {
+        const Storage storage = is_flat(member) ? Storage::packed : form.storage;
+        kernel_.arguments.push_back(
+            {is_flat(member) ? PlanArgument::Kind::flat_tensor : PlanArgument::Kind::tensor,
+             member.node, static_cast<int32_t>(storage), member.roles});
+    }
+
+    Image shape_of(const Member &member) {
+        const Expr width = size(extent(member, fusion::kX));
+        return {Func(), is_flat(member) ? width * pixel_ : width, size(extent(member, fusion::kY)),
+                is_flat(member) ? 1 : size(extent(member, fusion::kC)),
+                size(extent(member, fusion::kN))};
+    }
+
+    Value load(const Member &member) {
+        const TensorForm form = form_of(member);
+        const Image raw = kernel_.signature.image(message("tensor_{}", kernel_.arguments.size()),
+                                                  form.type, form.storage, form.channels);
+        add_tensor(member, form);
+        is_planar_ = is_planar_ && form.storage == Storage::planar;
+        if (member.access == Access::whole) {
+            return {raw};
+        }
+        const Func loaded =
+            endless(raw, dense_load(group_.form, member.access, form.storage, raw.type(), target_))
+                .at;
+        return {shape_of(member).with(loaded)};
+    }
+
+    Value compute(const Member &member, const std::vector<Value> &earlier) {
+        NodeUse use{graph_,
+                    graph_[member.node],
+                    member.node,
+                    member.roles,
+                    *this,
+                    shape_of(member),
+                    pixel_,
+                    group_.form,
+                    is_planar_ && form_of(member).storage == Storage::planar,
+                    target_};
+        for (const int operand : member.operands) {
+            use.operands.push_back(earlier[operand]);
+            use.operand_roles.push_back(group_.members[operand].roles);
+        }
+        return value_of(use);
+    }
+
+    const language::Graph &graph_;
+    const fusion::Group &group_;
+    const Halide::Target &target_;
+    const std::vector<int64_t> &estimates_;
+    GroupKernel kernel_;
+    Expr pixel_;
+    bool is_planar_ = true;
+    std::map<int32_t, Expr> sizes_;
+    std::map<NodeId, Expr> params_;
+};
+
+} // namespace
+
+std::vector<int64_t> estimate_sizes(const language::Graph &graph,
+                                    const std::vector<std::vector<int64_t>> &extents) {
+    const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
+    const std::vector<fusion::Roles> roles = fusion::preferred_roles(graph);
+    std::vector<int64_t> values;
+    for (const Symbol &symbol : graph.symbols->all()) {
+        const auto &[kind, a, b] = symbol.formula;
+        if (kind != Formula::Kind::extent) {
+            values.push_back(kind == Formula::Kind::constant ? a
+                                                             : combine(kind, values[a], values[b]));
+        } else if (a < std::ssize(extents) && !extents[a].empty()) {
+            values.push_back(extents[a].at(b));
+        } else {
+            constexpr std::array kTypical{3840, 2160, 3, 1};
+            values.push_back(
+                kTypical.at(fusion::role_of(roles[inputs[a].node], static_cast<int>(b))));
+        }
+    }
+    return values;
+}
+
+GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
+                         const fusion::GroupKnobs &knobs, const Halide::Target &target,
+                         const std::vector<int64_t> &estimates) {
+    return GroupBuilder(graph, group, target, estimates).run(knobs);
+}
+
+} // namespace sylvite::aot

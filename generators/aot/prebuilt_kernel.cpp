@@ -1,0 +1,86 @@
+#include "generators/aot/prebuilt_kernel.h"
+
+#include "schedules/cpu/tiles.h"
+
+namespace sylvite::aot {
+namespace {
+
+using Kind = NamedScalar::Kind;
+
+// Declares each argument when the recipe first asks for it.
+class RunTimeSite : public Site {
+public:
+    RunTimeSite(Signature &signature, const Prebuilt &kernel)
+        : signature_(signature), kernel_(kernel) {}
+
+    std::vector<NamedScalar> scalars;
+
+    Expr integer(std::string_view name) override {
+        const auto folded = std::ranges::find(kernel_.folded, name, &FoldedValue::name);
+        return folded != kernel_.folded.end() ? folded->value
+                                              : scalar(name, Kind::integer, Halide::Int(32));
+    }
+    Expr real(std::string_view name) override {
+        return scalar(name, Kind::real, Halide::Float(64));
+    }
+    Expr sample(std::string_view name) override {
+        return reinterpret(
+            type, cast(Halide::UInt(type.bits()), scalar(name, Kind::sample, Halide::UInt(64))));
+    }
+    Expr entry(std::string_view name, const Expr &index) override {
+        if (!lists_.contains(name)) {
+            scalars.push_back({name, Kind::reals});
+            lists_.emplace(name, signature_.buffer(message("given_{}", name), ElementType::f64, 1,
+                                                   Storage::planar));
+        }
+        const Halide::ImageParam &list = lists_.at(name);
+        return list(clamp_within(index, list.width()));
+    }
+
+private:
+    Expr scalar(std::string_view name, Kind kind, Type held) {
+        if (!declared_.contains(name)) {
+            scalars.push_back({name, kind});
+            declared_[name] = signature_.typed_scalar(message("given_{}", name), held);
+        }
+        return declared_[name];
+    }
+
+    Signature &signature_;
+    const Prebuilt &kernel_;
+    std::map<std::string_view, Expr> declared_;
+    std::map<std::string_view, Halide::ImageParam> lists_;
+};
+
+} // namespace
+
+std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &recipe,
+                                         const Prebuilt &kernel, const Halide::Target &target) {
+    RunTimeSite site(signature, kernel);
+    const TensorForm &output = kernel.tensors.back();
+    site.type = halide_type(output.type);
+    site.port = kernel.output;
+    site.form = kernel.form;
+    site.target = target;
+    for (const TensorForm &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
+        const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,
+                                            form.storage, form.channels);
+        site.inputs.push_back(endless(
+            image, dense_load(kernel.form, kernel.access, form.storage, image.type(), target)));
+    }
+    if (kernel.form == fusion::Form::flat) {
+        site.pixel = max(signature.scalar("pixel"), 1);
+    }
+    site.result = {Func(), signature.scalar("result_width"), signature.scalar("result_height"),
+                   signature.scalar("result_channels", output.channels > 0
+                                                           ? std::optional(output.channels)
+                                                           : std::nullopt),
+                   signature.scalar("result_batch")};
+    const cpu::Tiled tiled = cpu::schedule_tiles(
+        recipe.forward(site), {kernel.form, output.channels, kernel.reach}, {}, target);
+    signature.output(tiled.result, output.storage, {tiled.knobs.prefetch, tiled.knobs.prefetch},
+                     output.channels);
+    return site.scalars;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,107 @@
+// A recipe joins an operator's description to its algorithm. The same one serves a fused pipeline,
+// where arguments are literals, and a prebuilt kernel, where they are passed at run time.
+#pragma once
+
+#include "generators/aot/family.h"
+#include "generators/ops/stencil.h"
+#include "runtime/ops/description/operator.h"
+#include "runtime/ops/dispatch/prebuilt.h"
+#include "schedules/fusion/groups.h"
+
+namespace sylvite::aot {
+
+using namespace algorithm; // NOLINT(google-build-using-namespace): recipes name its Vars.
+
+// One use of an operator.
+class Site {
+public:
+    Site() = default;
+    Site(const Site &) = delete;
+    Site &operator=(const Site &) = delete;
+    virtual ~Site() = default;
+
+    // In flat rows, widths count elements. Inputs are endless, unless the access is `whole`.
+    std::vector<Image> inputs;
+    Image result; // Only its sizes.
+    Type type;
+    int port = 0; // Which output is wanted; of an adjoint, for which input.
+    Expr pixel = 1;
+    fusion::Form form = fusion::Form::planes;
+    bool is_planar = true; // The rows of every tensor are dense.
+    Halide::Target target;
+
+    // A measure, or else an integer, flag or choice among the arguments.
+    virtual Expr integer(std::string_view name) = 0;
+    // As an f64.
+    virtual Expr real(std::string_view name) = 0;
+    // As an element of the result.
+    virtual Expr sample(std::string_view name) = 0;
+    // As an f64. An index out of range is clamped.
+    virtual Expr entry(std::string_view name, const Expr &index) = 0;
+
+    Expr flag(std::string_view name) { return integer(name) != 0; }
+    Edges edges(const Expr &reach) { return {integer("border"), reach, pixel}; }
+    [[nodiscard]] const Image &upstream() const { return inputs.back(); }
+
+    // `value` in the result's type.
+    [[nodiscard]] Func finish(const Expr &value) const {
+        return define("value", to_type(type, value));
+    }
+    [[nodiscard]] Func finish(const Func &values) const { return finish(values(x, y, c, n)); }
+};
+
+// One prebuilt kernel. Earlier ones are preferred.
+struct Prebuilt {
+    fusion::Form form;
+    std::vector<TensorForm> tensors; // The inputs, and then one output.
+    std::vector<FoldedValue> folded{};
+    Tier tier = Tier::general;
+    Access access = Access::stencil;
+    bool moves_bits = false;
+    int output = 0;
+    int reach = 4; // That its tiles are sized for.
+
+    // A special form, with these values folded in.
+    [[nodiscard]] Prebuilt with(const std::vector<FoldedValue> &values,
+                                Tier built_for = Tier::fast) const {
+        Prebuilt special = *this;
+        special.folded.insert(special.folded.end(), values.begin(), values.end());
+        special.tier = built_for;
+        return special;
+    }
+};
+
+// A kernel that takes any layout and any number of channels as flat rows.
+inline Prebuilt flat_rows(ElementType from, ElementType to) {
+    const bool is_usual = from == ElementType::u8 || from == ElementType::f32;
+    return {.form = fusion::Form::flat,
+            .tensors = {{from, Storage::planar}, {to, Storage::planar}},
+            .tier = is_usual ? Tier::common : Tier::general};
+}
+
+inline constexpr std::array kSampleTypes{ElementType::u8, ElementType::u16, ElementType::f32,
+                                         ElementType::f64};
+
+// One for each of kSampleTypes. The result keeps the type, or with `gives_real` is a float.
+std::vector<Prebuilt> flat_rows_of_samples(bool gives_real = false);
+
+// An algorithm of `whole` access schedules itself.
+struct Recipe {
+    Func (*forward)(Site &);
+    Func (*adjoint)(Site &) = nullptr;
+    std::vector<Prebuilt> prebuilt{}; // Empty where runtime/ops has kernels that are tuned by hand.
+};
+
+namespace recipe {
+#define SYLVITE_OPERATOR(name) Recipe name();
+#include "runtime/ops/operators.def"
+#undef SYLVITE_OPERATOR
+} // namespace recipe
+
+Recipe recipe_of(const Operator &op);
+
+// How a kernel of this form can best read a tensor that is stored so.
+Dense dense_load(fusion::Form form, Access access, Storage storage, Type type,
+                 const Halide::Target &target);
+
+} // namespace sylvite::aot

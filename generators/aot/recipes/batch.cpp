@@ -1,0 +1,31 @@
+#include "generators/ops/batch.h"
+#include "generators/aot/recipe.h"
+
+namespace sylvite::aot {
+namespace {
+
+Block block_of(Site &site) {
+    return {site.integer("block_height"), site.integer("block_width"), site.integer("top"),
+            site.integer("left")};
+}
+
+Func to_space(Site &site) {
+    return batch_to_space(site.inputs[0], block_of(site), true).result;
+}
+
+Func to_batch(Site &site) {
+    const Image &image = site.inputs[0];
+    return define("dealt", space_to_batch(image, block_of(site), n / image.batch, n % image.batch));
+}
+
+} // namespace
+
+Recipe recipe::batch_to_space() {
+    return {to_space, to_batch};
+}
+
+Recipe recipe::space_to_batch() {
+    return {to_batch, to_space};
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,51 @@
+#include "generators/ops/box.h"
+#include "generators/aot/recipe.h"
+
+namespace sylvite::aot {
+namespace {
+
+Box box_of(Site &site) {
+    return {site.integer("radius"), site.pixel};
+}
+
+Expr mean_of(const Func &source, const Box &box) {
+    return box_mean(box_sum(source, {-box.radius, box.side()}, box.pixel), box);
+}
+
+// Integers are summed exactly.
+Func summands(Site &site, const Expr &border) {
+    const Image &image = site.inputs[0];
+    const Expr radius = site.integer("radius");
+    const bool is_small =
+        image.type() == Halide::UInt(8) && literal(radius).value_or(INT32_MAX) <= kSmallBoxRadius;
+    const Type sum = is_small                  ? Halide::Int(32)
+                     : image.type().is_float() ? image.type()
+                                               : Halide::Float(64);
+    return with_border(real_image(image, sum), {border, radius, site.pixel});
+}
+
+} // namespace
+
+Recipe recipe::box_blur() {
+    return {[](Site &site) {
+                return site.finish(mean_of(summands(site, site.integer("border")), box_of(site)));
+            },
+            [](Site &site) {
+                const Box box = box_of(site);
+                return filter_adjoint({site.upstream()}, site.edges(box.radius),
+                                      [&](const std::vector<Func> &dy) {
+                                          return define("box_spread", mean_of(dy[0], box));
+                                      });
+            }};
+}
+
+Recipe recipe::adaptive_threshold() {
+    return {[](Site &site) {
+        const Func values = summands(site, static_cast<int>(Border::reflect));
+        const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
+        return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
+                                   mean_of(squares, box_of(site)), site.real("k")));
+    }};
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,117 @@
+// The core computes its volume in an order of its own, which one more pass puts right.
+#include "schedules/cpu/correlation.h"
+#include "generators/aot/recipe.h"
+
+namespace sylvite::aot {
+namespace {
+
+using cpu::CorrelationKnobs;
+
+CorrelationAxis<Expr> axis_of(Site &site, const Var &axis) {
+    const auto field = [&](size_t i) {
+        return site.integer(kCorrelationFields.at(i)[axis.same_as(x) ? 0 : 1]);
+    };
+    return {field(0), field(1), field(2), field(3), field(4), field(5), field(6)};
+}
+
+int known(const Expr &value) {
+    return static_cast<int>(literal(value).value_or(0));
+}
+
+OffsetPhases phases_of(const CorrelationAxis<Expr> &axis, int64_t longest_step) {
+    return offset_phases({.stride = known(axis.stride),
+                          .offset_step = known(axis.offset_step),
+                          .offsets = known(axis.offsets)},
+                         longest_step);
+}
+
+Expr scale_of(Site &site, const Expr &channels) {
+    return 1 / (cast<double>(channels) * axis_of(site, x).taps * axis_of(site, y).taps);
+}
+
+Func rearranged(const Site &site, Func computed, const std::vector<Expr> &place) {
+    computed.compute_root();
+    Func result = define("rearranged", computed(place));
+    if (!site.is_planar) {
+        result.reorder(x, c, y);
+    }
+    result.vectorize(x, cpu::lanes_of(site.type, site.target), Halide::TailStrategy::GuardWithIf);
+    cpu::run_in_parallel(result, site.is_planar ? std::vector{c, n} : std::vector{y, n});
+    return result;
+}
+
+Func forward(Site &site) {
+    const CorrelationAxis<Expr> columns = axis_of(site, x);
+    const CorrelationAxis<Expr> rows = axis_of(site, y);
+    const auto [column_phases, column_step] = phases_of(columns, kLongestColumnStep);
+    const auto [row_phases, row_step] = phases_of(rows, INT64_MAX);
+    const int across = static_cast<int>(column_phases);
+    const int down = static_cast<int>(row_phases);
+    const int classes = static_cast<int>(row_step);
+    const auto sampling = [](const CorrelationAxis<Expr> &axis, const Expr &first,
+                             const Expr &phase, int step) {
+        const Expr origin = axis.origin + first * axis.stride;
+        return Sampling{origin, origin + axis.first_offset + phase * axis.offset_step,
+                        axis.stride * step, axis.taps, axis.tap_step};
+    };
+    const Expr channels = site.inputs[0].channels / site.integer("groups");
+    const CorrelationProblem problem{
+        sampling(columns, 0, part % across, 1),
+        sampling(rows, part / across / down, part / across % down, classes),
+        static_cast<int>(column_step), channels, scale_of(site, channels)};
+    const bool has_room = cpu::vector_registers(site.target) == 32;
+    const CorrelationKnobs knobs{
+        .across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3};
+    const bool is_dense = site.is_planar && known(columns.stride) == 1;
+    const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
+                                      cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
+    cpu::schedule_correlation(s, knobs, site.target);
+    const Expr right = c % columns.offsets;
+    const Expr below = c / columns.offsets % rows.offsets;
+    return rearranged(site, s.volume,
+                      {x, y / classes, right / across, below / down,
+                       (y % classes * down + below % down) * across + right % across,
+                       c / (columns.offsets * rows.offsets), n});
+}
+
+Func backward(Site &site) {
+    const CorrelationAxis<Expr> columns = axis_of(site, x);
+    const CorrelationAxis<Expr> rows = axis_of(site, y);
+    const Image &volume = site.upstream();
+    Func upstream("upstream");
+    upstream(x, y, dx, dy, group, n) =
+        volume.at(x, y, (group * rows.offsets + dy) * columns.offsets + dx, n);
+    const Expr groups = site.integer("groups");
+    const Expr channels = site.result.channels / groups;
+    const CorrelationGradProblem problem{columns,
+                                         rows,
+                                         volume.width,
+                                         volume.height,
+                                         0,
+                                         channels,
+                                         scale_of(site, channels),
+                                         Expr(site.port) == 1};
+    const bool is_dense =
+        site.is_planar && known(columns.stride * rows.stride * columns.taps * rows.taps) == 1;
+    const CorrelationKnobs knobs = cpu::gradient_knobs(site.target);
+    const CorrelationGrad s =
+        correlation_grad(site.inputs[1 - site.port], upstream, problem,
+                         cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
+    cpu::schedule_correlation_grad(s, knobs, site.target);
+    const bool is_grouped = known(groups) > 1;
+    return rearranged(site, s.result,
+                      {x, y / rows.offset_step, is_grouped ? c % channels : c, y % rows.offset_step,
+                       is_grouped ? c / channels : 0, n});
+}
+
+} // namespace
+
+Recipe recipe::correlation() {
+    return {forward, backward};
+}
+
+Recipe recipe::correlation_grad() {
+    return {backward};
+}
+
+} // namespace sylvite::aot

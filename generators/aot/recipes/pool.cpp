@@ -1,0 +1,57 @@
+#include "generators/aot/recipe.h"
+#include "generators/ops/pool_grad.h"
+
+namespace sylvite::aot {
+namespace {
+
+// With a stride of 1, the windows of flat rows are those of a plane, dilated by the pixel size.
+Window window_of(Site &site, const Var &axis) {
+    const Expr unit = axis.same_as(x) ? site.pixel : 1;
+    const auto field = [&](size_t i) {
+        return site.integer(kWindowFields.at(i)[axis.same_as(x) ? 0 : 1]);
+    };
+    return {field(0) * unit, field(1),        field(2),       field(3) * unit,
+            field(4) * unit, field(5) * unit, field(6) * unit};
+}
+
+Func max_backward(Site &site) {
+    return max_pool_grad(site.inputs[0], site.upstream(), window_of(site, x), window_of(site, y),
+                         Dense::endless)
+        .result;
+}
+
+Func average_backward(Site &site) {
+    return avg_pool_grad(site.upstream(), window_of(site, x), window_of(site, y),
+                         site.flag("count_include_pad"), Dense::endless)
+        .result;
+}
+
+} // namespace
+
+Recipe recipe::max_pool() {
+    return {[](Site &site) {
+                return algorithm::max_pool(site.inputs[0], window_of(site, x), window_of(site, y),
+                                           Dense::endless)
+                    .result;
+            },
+            max_backward};
+}
+
+Recipe recipe::max_pool_grad() {
+    return {max_backward};
+}
+
+Recipe recipe::avg_pool() {
+    return {[](Site &site) {
+                return algorithm::avg_pool(site.inputs[0], window_of(site, x), window_of(site, y),
+                                           site.flag("count_include_pad"), Dense::endless)
+                    .result;
+            },
+            average_backward};
+}
+
+Recipe recipe::avg_pool_grad() {
+    return {average_backward};
+}
+
+} // namespace sylvite::aot

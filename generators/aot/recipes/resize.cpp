@@ -1,0 +1,95 @@
+#include "generators/ops/resize.h"
+#include "generators/aot/recipe.h"
+
+namespace sylvite::aot {
+namespace {
+
+struct Axes {
+    Resampling columns, rows;
+};
+
+Axes axes_of(Site &site, const Image &source) {
+    const auto axis = [&](const Expr &from, std::string_view to, std::string_view taps) {
+        return Resampling{from,
+                          site.integer(to),
+                          site.integer(taps),
+                          site.integer("method"),
+                          site.flag("antialias"),
+                          site.integer("radius")};
+    };
+    return {axis(source.width / site.pixel, "resized_width", "column_taps"),
+            axis(source.height, "resized_height", "row_taps")};
+}
+
+bool turns(const Site &site) {
+    return site.form != fusion::Form::channels;
+}
+
+Func resized(Site &site) {
+    const Image &image = site.inputs[0];
+    const auto [columns, rows] = axes_of(site, image);
+    if (literal(columns.method) == static_cast<int>(ResizeMethod::nearest)) {
+        return resize_nearest(image, columns, rows, site.pixel);
+    }
+    return site.finish(
+        resample(image, resampling_band(columns), resampling_band(rows), site.pixel, turns(site)));
+}
+
+Func resize_adjoint(Site &site, const Image &upstream) {
+    const auto [columns, rows] = axes_of(site, site.result);
+    return resample(upstream, adjoint_band(columns), adjoint_band(rows), site.pixel, turns(site));
+}
+
+// The picture within a letterbox.
+struct Inset {
+    Expr left, top, width, height;
+
+    Inset(Site &site, const Image &box)
+        : width(site.integer("resized_width")), height(site.integer("resized_height")) {
+        left = (box.width / site.pixel - width) / 2 * site.pixel;
+        top = (box.height - height) / 2;
+        width *= site.pixel;
+    }
+};
+
+Func letterboxed(Site &site) {
+    const Inset inset(site, site.result);
+    const Expr row = y - inset.top;
+    const Expr picture = resized(site)(x - inset.left, clamp_within(row, inset.height), c, n);
+    return site.finish(
+        select(is_within(row, inset.height) && is_within(x - inset.left, inset.width), picture,
+               site.sample("value")));
+}
+
+Func letterbox_adjoint(Site &site) {
+    const Image &dy = site.upstream();
+    const Inset inset(site, dy);
+    return resize_adjoint(site,
+                          dy.with(define("picture", dy.at(x + inset.left, y + inset.top, c, n))));
+}
+
+std::vector<Prebuilt> kernels() {
+    std::vector<Prebuilt> all;
+    for (const Prebuilt &kernel : flat_rows_of_samples()) {
+        all.push_back(
+            kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, Tier::general));
+        all.back().access = Access::gather;
+        if (kernel.tier == Tier::common) {
+            all.push_back(kernel.with({{"row_taps", 2}, {"column_taps", 2}}));
+        }
+        all.push_back(kernel);
+    }
+    return all;
+}
+
+} // namespace
+
+Recipe recipe::resize() {
+    return {resized, [](Site &site) { return resize_adjoint(site, site.upstream()); }, kernels()};
+}
+
+Recipe recipe::letterbox() {
+    return {letterboxed, letterbox_adjoint, kernels()};
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace sylvite {
+
+// Up to here 32-bit arithmetic rounds every mean of u8 correctly.
+constexpr int kSmallBoxRadius = 50;
+
+} // namespace sylvite

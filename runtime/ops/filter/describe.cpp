@@ -1,0 +1,158 @@
+#include "runtime/ops/description/border.h"
+#include "runtime/ops/description/image_type.h"
+
+#include <cmath>
+
+namespace sylvite {
+namespace {
+
+using enum ElementType;
+
+constexpr int kMaxRadius = 1024;
+constexpr double kMaxWeight = 1e30;
+
+Input images() {
+    return {"x", "The images.", {u8, u16, f32, f64}};
+}
+
+OutputTypes real_images(InputTypes inputs, const Arguments &arguments) {
+    OutputTypes types = same_images(inputs, arguments);
+    types[0].type = real_result(types[0].type);
+    return types;
+}
+
+int64_t gaussian_radius(const Arguments &arguments) {
+    if (arguments.has("radius")) {
+        return arguments.integer("radius");
+    }
+    require(!arguments["sigma"].is_run_time, "sigma is a param, so radius must be given");
+    const auto radius = static_cast<int64_t>(std::ceil(3 * arguments.real("sigma")));
+    require_supported(radius <= kMaxRadius,
+                      "sigma is {}, which needs a radius past the limit of {}",
+                      arguments.real("sigma"), kMaxRadius);
+    return radius;
+}
+
+OutputTypes convolve_rule(InputTypes inputs, const Arguments &arguments) {
+    require(arguments.has("kernel") != (arguments.has("row") || arguments.has("column")),
+            "it needs either kernel, or one or both of row and column");
+    return same_images(inputs, arguments);
+}
+
+Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    const Value &kernel = arguments["kernel"];
+    const bool separable = !arguments.has("kernel");
+    const auto height =
+        static_cast<int64_t>(separable ? arguments.reals("column").size() : kernel.rows);
+    const auto width = static_cast<int64_t>(separable ? arguments.reals("row").size()
+                                                      : kernel.reals.size() / kernel.rows);
+    return {.access = access_with(border_of(arguments)),
+            .reach = std::max(height, width) / 2,
+            .gradient = Gradient::linear,
+            .measures = {{"separable", separable ? 1 : 0},
+                         {"kernel_height", height},
+                         {"kernel_width", width}}};
+}
+
+} // namespace
+
+const Operator &describe::gaussian_blur() {
+    static const Operator description{
+        .name = "gaussian_blur",
+        .summary = "Blurs with a Gaussian.",
+        .details = "The weights are sampled over a window of 2 * radius + 1 and sum to 1, as in "
+                   "OpenCV and SciPy. Integer results are rounded once, at the end.",
+        .inputs = {images()},
+        .outputs = {{"y", "The same type and shape."}},
+        .parameters =
+            {Parameter::real("sigma", 0, 1e6, "The standard deviation, in pixels.").run_time(),
+             Parameter::integer("radius", 0, kMaxRadius, "ceil(3 * sigma) if left out.").optional(),
+             border_parameter(), layout_parameter()},
+        .rule =
+            [](InputTypes inputs, const Arguments &arguments) {
+                gaussian_radius(arguments);
+                return same_images(inputs, arguments);
+            },
+        .traits =
+            [](InputTypes, const Arguments &arguments) {
+                const int64_t radius = gaussian_radius(arguments);
+                return Traits{.access = access_with(border_of(arguments)),
+                              .reach = radius,
+                              .gradient = Gradient::linear,
+                              .measures = {{"radius", radius}}};
+            }};
+    return description;
+}
+
+const Operator &describe::convolve() {
+    const auto weights = [](std::string_view name, std::string_view doc) {
+        return Parameter::reals(name, 2 * kMaxRadius + 1, -kMaxWeight, kMaxWeight, doc).optional();
+    };
+    static const Operator description{
+        .name = "convolve",
+        .summary = "Filters each channel with the given weights.",
+        .details = "Give a 2-D kernel, or the row and column of a separable one. The centre of k "
+                   "weights is entry floor(k / 2), from 0. Integer results round and saturate, so "
+                   "cast to f32 first to keep negative values.",
+        .inputs = {images()},
+        .outputs = {{"y", "The same type and shape."}},
+        .parameters = {Parameter::matrix("kernel", 255, -kMaxWeight, kMaxWeight,
+                                         "The weights, as in [[0, 1, 0], [1, -4, 1], [0, 1, 0]].")
+                           .optional(),
+                       weights("row", "The weights along each row."),
+                       weights("column", "The weights down each column."),
+                       Parameter::flag(
+                           "flip", true,
+                           "True convolution, as in SciPy. With false it correlates, as "
+                           "OpenCV's filter2D and PyTorch's conv2d do."),
+                       border_parameter(), layout_parameter()},
+        .rule = convolve_rule,
+        .traits = convolve_traits};
+    return description;
+}
+
+const Operator &describe::sobel() {
+    static const Choices outputs{"sobel_output", {"magnitude", "dx", "dy"}};
+    static const Operator description{
+        .name = "sobel",
+        .summary = "The strength of edges, or a derivative, from the 3 x 3 Sobel filter.",
+        .details = "It is not scaled: a ramp of 1 a pixel gives 8.",
+        .inputs = {images()},
+        .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
+        .parameters = {Parameter::choice(
+                           "output", outputs,
+                           "The gradient's length, or its part to the right or downwards."),
+                       border_parameter(), layout_parameter()},
+        .rule = real_images,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            const bool linear = arguments.word("output") != "magnitude";
+            return Traits{.access = access_with(border_of(arguments)),
+                          .reach = 1,
+                          .gradient = linear ? Gradient::linear : Gradient::general};
+        }};
+    return description;
+}
+
+const Operator &describe::harris() {
+    static const Operator description{
+        .name = "harris",
+        .summary = "Harris's corner response.",
+        .details = "det(M) - k * trace(M)^2, where M sums products of Sobel derivatives over a "
+                   "window. Scaling and border are those of OpenCV's cornerHarris with an aperture "
+                   "of 3: integers count as fractions of white. Each channel is treated alone.",
+        .inputs = {images()},
+        .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
+        .parameters = {Parameter::integer("window", 1, 255, "The window's side.").defaults_to(3),
+                       Parameter::real("k", -10, 10, "Higher values reject more edges.")
+                           .defaults_to(0.04)
+                           .run_time(),
+                       layout_parameter()},
+        .rule = real_images,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            return Traits{.reach = arguments.integer("window") / 2 + 1,
+                          .gradient = Gradient::general};
+        }};
+    return description;
+}
+
+} // namespace sylvite

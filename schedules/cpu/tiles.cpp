@@ -1,0 +1,234 @@
+#include "schedules/cpu/tiles.h"
+
+namespace sylvite::cpu {
+namespace {
+
+using fusion::Form;
+using fusion::GroupKnobs;
+using fusion::Placement;
+using stages::PlacedStage;
+
+constexpr int kTileChannels = 64;
+
+Type widest_type(const std::vector<PlacedStage> &stages) {
+    Type widest = Halide::UInt(8);
+    for (const PlacedStage &stage : stages) {
+        if (stage.is_image() && stage.func.types()[0].bits() > widest.bits()) {
+            widest = stage.func.types()[0];
+        }
+    }
+    return widest;
+}
+
+void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<PlacedStage> &stages) {
+    const auto stored = std::ranges::count_if(stages, &PlacedStage::is_stored);
+    const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
+    GroupKnobs usual{
+        .tile_width = stored == 0   ? 16384
+                      : stored <= 4 ? 1024
+                                    : 512,
+        .tile_height =
+            stored == 0 ? 8 : static_cast<int>(std::clamp<int64_t>(16 * shape.reach, 64, 512)),
+        .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
+        .prefetch = turns ? 0 : 2048};
+    if (turns) {
+        usual.tile_width = 256;
+        usual.tile_height = 32;
+    }
+    if (shape.form == Form::pixels) {
+        usual.vectors = 1;
+    } else if (shape.form == Form::channels) {
+        usual.tile_width = 64;
+        usual.vectors = 1;
+    }
+    for (int GroupKnobs::*knob :
+         {&GroupKnobs::tile_width, &GroupKnobs::tile_height, &GroupKnobs::vectors}) {
+        knobs.*knob = knobs.*knob > 0 ? knobs.*knob : usual.*knob;
+    }
+    knobs.prefetch = knobs.prefetch >= 0 ? knobs.prefetch : usual.prefetch;
+}
+
+class TileScheduler {
+public:
+    TileScheduler(Tiled &tiled, const TiledShape &shape, const Target &target)
+        : tiled_(tiled), shape_(shape), target_(target),
+          axis_(shape.form == Form::channels ? c : x),
+          lanes_(lanes_of(widest_type(tiled.stages), target) * tiled.knobs.vectors) {
+        if (shape.form != Form::channels) {
+            tiled.knobs.tile_width = (tiled.knobs.tile_width + lanes_ - 1) / lanes_ * lanes_;
+        }
+    }
+
+    void run() {
+        schedule_result();
+        for (const PlacedStage &stage : tiled_.stages) {
+            if (stage.placement == Placement::table) {
+                schedule_table(stage.func);
+            } else if (stage.turns) {
+                schedule_turn(stage);
+            } else if (stage.is_stored() && !feeds_turn(stage)) {
+                // A sum over taps stays in registers until it is whole.
+                const bool sums = stage.func.has_update_definition() && !stage.has_patches();
+                schedule_stored(sums ? Func(stage.func).in() : stage.func, stage);
+            }
+        }
+    }
+
+private:
+    // Only the last store is guarded, so that the work before it is always in whole vectors.
+    void schedule_result() {
+        const Var tile_x("tile_x");
+        const Var tile_y("tile_y");
+        const Var tile_c("tile_c");
+        Func result = tiled_.result;
+        result.tile(x, y, tile_x, tile_y, x, y, tiled_.knobs.tile_width, tiled_.knobs.tile_height,
+                    TailStrategy::GuardWithIf);
+        std::vector<Var> tasks{tile_x, tile_y, c, n};
+        tiled_.tile_channels = 1;
+        if (shape_.form == Form::channels) {
+            tiled_.tile_channels = (kTileChannels + lanes_ - 1) / lanes_ * lanes_;
+            result.split(c, tile_c, c, tiled_.tile_channels, TailStrategy::GuardWithIf)
+                .reorder(c, x, y, tile_c, tile_x, tile_y, n);
+            tasks = {tile_c, tile_x, tile_y, n};
+        }
+        result.split(axis_, axis_, lane_, lanes_, TailStrategy::GuardWithIf).vectorize(lane_);
+        if (shape_.form == Form::pixels) {
+            tiled_.tile_channels = shape_.channels;
+            result.bound(c, 0, shape_.channels)
+                .reorder(lane_, c, x, y, tile_x, tile_y, n)
+                .unroll(c);
+            tasks = {tile_x, tile_y, n};
+        }
+        tile_ = {result, run_in_parallel(result, tasks)};
+        row_ = {result, y};
+        result.never_partition_all().partition(axis_, Halide::Partition::Auto);
+
+        Func value = tiled_.stages.back().func;
+        value.compute_at(result, axis_)
+            .bound_extent(axis_, lanes_)
+            .vectorize(axis_)
+            .store_in(MemoryType::Register);
+        for (const Var &other : {x, y, c, n}) {
+            if (!other.same_as(axis_)) {
+                value.bound_extent(other, other.same_as(c) ? tiled_.tile_channels : 1);
+            }
+        }
+        if (shape_.form == Form::pixels) {
+            value.unroll(c);
+        }
+    }
+
+    void schedule_table(Func table) const {
+        table.compute_root();
+        for (Stage stage : stages_of(table)) {
+            if (table.dimensions() > 0) {
+                stage.never_partition_all().vectorize(
+                    table.args()[0], lanes_of(Halide::Float(64), target_), TailStrategy::RoundUp);
+            }
+        }
+    }
+
+    [[nodiscard]] bool feeds_turn(const PlacedStage &stage) const {
+        return std::ranges::any_of(tiled_.stages, [&](const PlacedStage &other) {
+            return other.turns && &tiled_.stages[other.calls[0].callee] == &stage;
+        });
+    }
+
+    // Square blocks are transposed in registers.
+    void schedule_turn(const PlacedStage &stage) const {
+        const PlacedStage &source = tiled_.stages[stage.calls[0].callee];
+        Func turned = stage.func;
+        Func stored = Func(source.func).in(turned);
+        schedule_stored(stored, source);
+        const int side = lanes_of(turned.type(), target_);
+        const Var along = turned.args()[0];
+        const Var across = turned.args()[1];
+        const Var line("line");
+        turned.compute_at(tile_)
+            .align_storage(along, side)
+            .tile(along, across, lane_, line, side, side, TailStrategy::RoundUp)
+            .never_partition_all()
+            .vectorize(lane_)
+            .unroll(line);
+        stored.in(turned)
+            .compute_at(turned, along)
+            .reorder_storage(along, across, c, n)
+            .vectorize(across)
+            .unroll(along);
+    }
+
+    void schedule_stored(Func func, const PlacedStage &stage) const {
+        const Var axis = stage.is_turned() ? y : axis_;
+        const int lanes = stage.is_turned() ? lanes_of(func.types()[0], target_) : lanes_;
+        func.store_at(tile_)
+            .compute_at(stage.placement == Placement::rows ? row_ : tile_)
+            .align_storage(axis, lanes);
+        if (axis.same_as(c)) {
+            func.reorder_storage(c, x, y, n);
+        } else if (stage.halves) {
+            func.align_bounds(x, 2);
+        }
+        const std::vector<Stage> definitions = stages_of(func);
+        for (int i = 0; i < std::ssize(definitions); ++i) {
+            Stage definition = definitions[i];
+            if (axis.same_as(c)) {
+                definition.reorder(c, x);
+            }
+            if (i > 0) {
+                schedule_patch(func, i - 1);
+                continue;
+            }
+            definition.split(axis, axis, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
+            if (shape_.form == Form::pixels && stage.reads_pixels) {
+                const Var channel("channel");
+                definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
+                    .reorder(lane_, channel, axis)
+                    .unroll(channel);
+            }
+            definition.never_partition_all().partition(axis, Halide::Partition::Auto);
+        }
+    }
+
+    // Halide trims the loops of a patch to where its condition holds.
+    void schedule_patch(Func func, int update) const {
+        Stage patch = func.update(update);
+        const RVar step = func.rvars(update).front();
+        if (axis_.same_as(c)) {
+            patch.reorder(c, x, step);
+        } else {
+            patch.reorder(x, step);
+        }
+        if (!Halide::Internal::expr_uses_var(func.function().update(update).predicate(),
+                                             axis_.name())) {
+            patch.vectorize(axis_, lanes_, TailStrategy::RoundUp);
+        }
+        patch.never_partition_all();
+    }
+
+    Tiled &tiled_;
+    const TiledShape &shape_;
+    const Target &target_;
+    Var axis_, lane_{"lane"};
+    int lanes_;
+    LoopLevel tile_, row_;
+};
+
+} // namespace
+
+Tiled schedule_tiles(const Func &value, const TiledShape &shape, GroupKnobs knobs,
+                     const Target &target) {
+    const Func vector = define("vector", value(x, y, c, n));
+    Tiled tiled{.result = define("result", vector(x, y, c, n)),
+                .stages = stages::place_stages(vector, knobs.stages, true)};
+    fill_in(knobs, shape, tiled.stages);
+    tiled.knobs = knobs;
+    TileScheduler(tiled, shape, target).run();
+    return tiled;
+}
+
+bool has_masked_loads(Type type, const Target &target) {
+    return target.has_feature(Target::AVX512_Skylake) ||
+           (target.has_feature(Target::AVX2) && type.bits() >= 32);
+}
+
+} // namespace sylvite::cpu

@@ -1,0 +1,31 @@
+// The schedule of any algorithm whose stages are images: tiles in parallel, and in each tile a few
+// rows of every stored stage, which slide down it in the first-level cache.
+#pragma once
+
+#include "schedules/cpu/loops.h"
+#include "schedules/fusion/groups.h"
+#include "schedules/stages/placement.h"
+
+namespace sylvite::cpu {
+
+struct TiledShape {
+    fusion::Form form;
+    int channels = 0; // Of the result, where they are known.
+    int64_t reach = 0;
+};
+
+struct Tiled {
+    Func result;
+    fusion::GroupKnobs knobs; // With the defaults filled in.
+    std::vector<stages::PlacedStage> stages;
+    int tile_channels;
+};
+
+// Everything that `value` reads must be endless.
+Tiled schedule_tiles(const Func &value, const TiledShape &shape, fusion::GroupKnobs knobs,
+                     const Target &target);
+
+// Whether a vector of `type` that hangs over an edge is one instruction.
+bool has_masked_loads(Type type, const Target &target);
+
+} // namespace sylvite::cpu

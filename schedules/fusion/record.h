@@ -1,0 +1,24 @@
+// Schedule records as JSON.
+#pragma once
+
+#include "generators/language/source.h"
+#include "schedules/fusion/knobs.h"
+
+namespace sylvite::fusion {
+
+constexpr int kRecordVersion = 1;
+constexpr size_t kMaxRecordBytes = size_t{4} << 20;
+
+std::string_view name_of(Placement placement);
+
+// Sixteen hex digits, the same on every machine.
+std::string digest(std::string_view bytes);
+
+// Comments and spacing do not change it.
+std::string pipeline_digest(const language::Source &source);
+
+std::string to_json(const ScheduleRecord &record);
+// Refuses unknown keys and values out of range, naming them.
+ScheduleRecord record_from_json(std::string_view text);
+
+} // namespace sylvite::fusion

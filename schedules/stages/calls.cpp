@@ -1,0 +1,126 @@
+#include "schedules/stages/calls.h"
+
+namespace sylvite::stages {
+namespace {
+
+namespace ir = Halide::Internal;
+
+class CallFinder : public ir::IRGraphVisitor {
+public:
+    std::vector<Expr> calls;
+    int operations = 0;
+    bool is_costly = false;
+
+    void search(const Expr &value) {
+        include(kept_.emplace_back(ir::substitute_in_all_lets(value)));
+    }
+
+protected:
+    using IRGraphVisitor::include;
+    using IRGraphVisitor::visit;
+
+    void include(const Expr &value) override {
+        if (!seen_.insert(value.get()).second) {
+            return;
+        }
+        const auto *call = value.as<ir::Call>();
+        const bool is_free = ir::is_const(value) || value.as<ir::Variable>() != nullptr ||
+                             value.type() == Halide::Int(32) || value.type().is_bool() ||
+                             (call != nullptr && call->call_type == ir::Call::Halide);
+        operations += is_free ? 0 : 1;
+        value.accept(this);
+    }
+
+    void visit(const ir::Call *call) override {
+        is_costly = is_costly || !call->is_intrinsic();
+        if (call->call_type == ir::Call::Halide) {
+            calls.emplace_back(call);
+        }
+        IRGraphVisitor::visit(call);
+    }
+    void visit(const ir::Div *division) override { divide(division); }
+    void visit(const ir::Mod *division) override { divide(division); }
+
+private:
+    template <typename Division>
+    void divide(const Division *division) {
+        is_costly =
+            is_costly || division->type.bits() == 64 || !ir::is_const(ir::simplify(division->b));
+        IRGraphVisitor::visit(division);
+    }
+
+    std::vector<Expr> kept_;
+    std::set<const ir::IRNode *> seen_;
+};
+
+// The Func that Halide wraps round a buffer.
+bool is_input(const ir::Function &function) {
+    const ir::Call *wrapped = function.is_wrapper();
+    return wrapped != nullptr && wrapped->param.defined();
+}
+
+class Collector {
+public:
+    std::vector<Stage> stages;
+
+    int add(const ir::Function &function) {
+        if (const auto known = indices_.find(function.name()); known != indices_.end()) {
+            return known->second;
+        }
+        Stage stage{Func(function)};
+        for (int i = 0; i <= std::ssize(function.updates()); ++i) {
+            CallFinder finder;
+            for (const Expr &value :
+                 (i == 0 ? function.definition() : function.update(i - 1)).values()) {
+                finder.search(value);
+            }
+            for (const Expr &found : finder.calls) {
+                const auto *call = found.as<ir::Call>();
+                const ir::Function callee(call->func);
+                if (!callee.same_as(function) && !is_input(callee)) {
+                    stage.calls.push_back({add(callee), call->args, i});
+                }
+            }
+            stage.operations += stage.is_patch(i) ? 0 : finder.operations;
+            stage.is_costly = stage.is_costly || finder.is_costly;
+        }
+        const std::string &name = function.name();
+        stage.key = std::to_string(stages.size()) + ":" + name.substr(0, name.find('$'));
+        stages.push_back(stage);
+        return indices_[name] = static_cast<int>(stages.size()) - 1;
+    }
+
+private:
+    std::map<std::string, int> indices_;
+};
+
+} // namespace
+
+bool Stage::is_image() const {
+    return func.dimensions() == 4 && func.args()[2].same_as(c) && func.args()[3].same_as(n);
+}
+
+bool Stage::is_turned() const {
+    return is_image() && func.args()[0].same_as(y);
+}
+
+bool Stage::is_patch(int definition) const {
+    return definition > 0 && !func.function().update(definition - 1).split_predicate().empty();
+}
+
+bool Stage::has_patches() const {
+    return is_patch(func.num_update_definitions());
+}
+
+Expr Stage::argument(const Call &call, const Var &axis) const {
+    const std::vector<std::string> &names = func.function().args();
+    return call.arguments.at(std::ranges::find(names, axis.name()) - names.begin());
+}
+
+std::vector<Stage> stages_behind(const Func &result) {
+    Collector collector;
+    collector.add(result.function());
+    return collector.stages;
+}
+
+} // namespace sylvite::stages

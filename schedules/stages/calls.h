@@ -1,0 +1,36 @@
+// The Funcs behind a result, and how they call one another.
+#pragma once
+
+#include "generators/ops/image.h"
+
+namespace sylvite::stages {
+
+using namespace algorithm; // NOLINT(google-build-using-namespace): schedules name its Vars.
+
+struct Call {
+    int callee;
+    std::vector<Expr> arguments;
+    int definition; // 0 for the pure one, and then each update.
+};
+
+struct Stage {
+    Func func;
+    std::string key; // Its place in the order and its name, the same in every process.
+    std::vector<Call> calls{};
+    int operations = 0;     // On values, leaving out those on indices.
+    bool is_costly = false; // It divides by a variable, or calls a function or reads memory.
+
+    // Indexed by x, y, c and n, in this order or with y first. Any other Func is a table.
+    [[nodiscard]] bool is_image() const;
+    [[nodiscard]] bool is_turned() const;
+    // An update that applies only where a condition holds.
+    [[nodiscard]] bool is_patch(int definition) const;
+    [[nodiscard]] bool has_patches() const;
+    // What `call` gives for one of x, y, c and n. This stage is its callee.
+    [[nodiscard]] Expr argument(const Call &call, const Var &axis) const;
+};
+
+// Producers come first, and `result` last. Inputs are left out.
+std::vector<Stage> stages_behind(const Func &result);
+
+} // namespace sylvite::stages

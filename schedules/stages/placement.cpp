@@ -1,0 +1,221 @@
+#include "schedules/stages/placement.h"
+
+namespace sylvite::stages {
+namespace {
+
+namespace ir = Halide::Internal;
+
+// Deeper inlining is slow to compile.
+constexpr int kDeepestInlining = 24;
+// Keeping a stage costs about this many operations: a store, and the loads' misalignment.
+constexpr int kCostOfStoring = 4;
+// What a loop over taps counts as.
+constexpr int kManyTaps = 8;
+
+struct IndexTraits : ir::IRGraphVisitor {
+    bool is_looked_up = false, has_taps = false, halves = false;
+
+    explicit IndexTraits(const Expr &index) { include(index); }
+
+    using IRGraphVisitor::visit;
+    void visit(const ir::Call *call) override {
+        is_looked_up = is_looked_up || call->call_type == ir::Call::Halide;
+        IRGraphVisitor::visit(call);
+    }
+    void visit(const ir::Variable *variable) override {
+        has_taps = has_taps || variable->reduction_domain.defined();
+    }
+    void visit(const ir::Div *division) override {
+        halves =
+            halves || (ir::is_const(division->b, 2) && ir::expr_uses_var(division->a, x.name()));
+        IRGraphVisitor::visit(division);
+    }
+};
+
+// Where a stage is read, in the coordinates of the stored stage that the read ends up in.
+struct Use {
+    int host;
+    std::array<Expr, 3> at{x, y, c};
+    bool is_patch = false;
+    bool is_gathered = false; // At rows that come from a table, so that it cannot be stored.
+    bool has_taps = false;
+    int depth = 0;
+
+    [[nodiscard]] bool repeats(const Use &other) const {
+        return host == other.host && is_patch == other.is_patch &&
+               is_gathered == other.is_gathered &&
+               std::ranges::equal(at, other.at,
+                                  [](const Expr &a, const Expr &b) { return ir::equal(a, b); });
+    }
+};
+
+class Placer {
+public:
+    Placer(const Func &result, const std::map<std::string, Placement> &chosen, bool may_slide)
+        : chosen_(chosen) {
+        for (const Stage &stage : stages_behind(result)) {
+            stages_.push_back({stage});
+        }
+        uses_.resize(stages_.size());
+        needs_.resize(stages_.size());
+        for (PlacedStage &stage : stages_) {
+            int cost = stage.operations;
+            for (const Call &call : stage.calls) {
+                const Stage &callee = stages_[call.callee];
+                const bool is_load = is_leaf(callee) || callee.has_patches() || !callee.is_image();
+                cost += stage.is_patch(call.definition) ? 0 : is_load ? 1 : costs_[call.callee];
+                if (callee.is_image() && callee.is_turned() != stage.is_turned()) {
+                    stage.turns = true;
+                    needs_[call.callee].storage = true;
+                }
+            }
+            costs_.push_back(
+                std::min(cost * (stage.func.has_update_definition() ? kManyTaps : 1), 1000));
+            may_slide = may_slide && !stage.turns;
+        }
+        usual_ = may_slide ? Placement::rows : Placement::tile;
+    }
+
+    std::vector<PlacedStage> run() {
+        const int last = static_cast<int>(stages_.size()) - 1;
+        for (int i = last; i >= 0; --i) {
+            if (!stages_[i].is_image()) {
+                place_table(i);
+            } else if (i < last) {
+                place_image(i);
+            }
+            if (i == last || stages_[i].is_stored()) {
+                uses_[i] = {{i}};
+            }
+            for (const Call &call : stages_[i].calls) {
+                pass_on(i, call);
+            }
+        }
+        return stages_;
+    }
+
+private:
+    struct Needs {
+        bool storage = false;
+        bool whole_tile = false; // A stage that is made a tile at a time reads it.
+        bool is_strided = false;
+        bool varies = false; // Of a table: it is read at other than literal places.
+    };
+
+    // It reads only tensors and tables.
+    [[nodiscard]] bool is_leaf(const Stage &stage) const {
+        return !stage.func.has_update_definition() &&
+               std::ranges::none_of(
+                   stage.calls, [&](const Call &call) { return stages_[call.callee].is_image(); });
+    }
+
+    void place_table(int i) {
+        PlacedStage &stage = stages_[i];
+        if (stage.func.has_update_definition() || (stage.is_costly && needs_[i].varies)) {
+            stage.placement = Placement::table;
+        }
+    }
+
+    // How often one element would be computed if the stage were inlined.
+    [[nodiscard]] int repeats(int i) const {
+        std::map<int64_t, int> by_channel;
+        int everywhere = 0;
+        for (const Use &use : uses_[i]) {
+            const std::optional<int64_t> channel = ir::as_const_int(use.at[2]);
+            (channel ? by_channel[*channel] : everywhere) += use.is_patch   ? 0
+                                                             : use.has_taps ? kManyTaps
+                                                                            : 1;
+        }
+        int most = 0;
+        for (const auto &entry : by_channel) {
+            most = std::max(most, entry.second);
+        }
+        return everywhere + most;
+    }
+
+    void place_image(int i) {
+        PlacedStage &stage = stages_[i];
+        const bool must_store = needs_[i].storage || stage.turns || stage.has_patches();
+        stage.may_store =
+            must_store || (!is_leaf(stage) && std::ranges::none_of(uses_[i], &Use::is_gathered));
+        const int count = repeats(i);
+        const bool is_deep = std::ranges::any_of(
+            uses_[i], [](const Use &use) { return use.depth > kDeepestInlining; });
+        // Past this, code grows too large to compile in good time.
+        constexpr int kMostInlinedWork = 400;
+        stage.may_inline = !stage.may_store || !(must_store || is_deep || needs_[i].is_strided ||
+                                                 (count - 1) * costs_[i] > kMostInlinedWork);
+        const auto choice = chosen_.find(stage.key);
+        const Placement wished = choice != chosen_.end()                    ? choice->second
+                                 : (count - 1) * costs_[i] > kCostOfStoring ? usual_
+                                                                            : Placement::inlined;
+        if (stage.may_store && (wished != Placement::inlined || !stage.may_inline)) {
+            stage.placement =
+                wished >= Placement::tile || needs_[i].whole_tile ? Placement::tile : usual_;
+        }
+    }
+
+    void pass_on(int caller, const Call &call) {
+        const PlacedStage &stage = stages_[caller];
+        const PlacedStage &callee = stages_[call.callee];
+        Needs &needs = needs_[call.callee];
+        if (!callee.is_image()) {
+            const bool varies =
+                stage.is_image() || needs_[caller].varies || stage.placement == Placement::table;
+            needs.varies =
+                needs.varies || (varies && !std::ranges::all_of(call.arguments, [](const Expr &at) {
+                                     return literal(at).has_value();
+                                 }));
+            return;
+        }
+        needs.whole_tile =
+            needs.whole_tile || needs_[caller].whole_tile || stage.placement == Placement::tile;
+        const std::array index{callee.argument(call, x), callee.argument(call, y),
+                               callee.argument(call, c)};
+        const IndexTraits column(index[0]);
+        const IndexTraits row(index[1]);
+        for (Use use : uses_[caller]) {
+            use.is_patch = use.is_patch || stage.is_patch(call.definition);
+            use.is_gathered = use.is_gathered || row.is_looked_up;
+            use.has_taps = use.has_taps || column.has_taps || row.has_taps;
+            ++use.depth;
+            if (use.is_patch || use.is_gathered || column.is_looked_up) {
+                use.at = {x, y, c};
+                use.has_taps = use.has_taps || column.is_looked_up;
+            } else {
+                const std::map<std::string, Expr> place{
+                    {x.name(), use.at[0]}, {y.name(), use.at[1]}, {c.name(), use.at[2]}};
+                std::ranges::transform(index, use.at.begin(), [&](const Expr &own) {
+                    return ir::simplify(ir::substitute(place, own));
+                });
+                const Expr step =
+                    ir::simplify(ir::substitute(x.name(), x + 1, use.at[0]) - use.at[0]);
+                needs.is_strided =
+                    needs.is_strided || !(ir::is_const_one(step) || ir::is_const_zero(step));
+            }
+            PlacedStage &host = stages_[use.host];
+            host.halves = host.halves || (column.halves && !use.is_patch);
+            host.reads_pixels = host.reads_pixels || is_leaf(callee) || !ir::equal(index[2], c);
+            std::vector<Use> &known = uses_[call.callee];
+            if (std::ranges::none_of(known, [&](const Use &other) { return other.repeats(use); })) {
+                known.push_back(use);
+            }
+        }
+    }
+
+    const std::map<std::string, Placement> &chosen_;
+    Placement usual_;
+    std::vector<PlacedStage> stages_;
+    std::vector<std::vector<Use>> uses_;
+    std::vector<Needs> needs_;
+    std::vector<int> costs_; // Of computing one element with everything inlined.
+};
+
+} // namespace
+
+std::vector<PlacedStage>
+place_stages(const Func &result, const std::map<std::string, Placement> &chosen, bool may_slide) {
+    return Placer(result, chosen, may_slide).run();
+}
+
+} // namespace sylvite::stages

@@ -1,0 +1,119 @@
+"""crop, pad, resize and letterbox, prebuilt and fused, against the libraries that define them."""
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from programs import filtered, fused, noise, run
+
+both_ways = pytest.mark.parametrize("apply", [filtered, fused])
+SIZES = [((37, 53), (16, 300)), ((200, 700), (45, 61)), ((1, 1), (3, 2)), ((6, 9), (6, 9))]
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("border", "mode"),
+    [("constant", "constant"), ("replicate", "edge"), ("reflect", "reflect"), ("wrap", "wrap")],
+)
+def test_pad_matches_numpy(apply, border, mode):
+    extra = {"constant_values": 9} if mode == "constant" else {}
+    for shape in [(1, 1, 3), (2, 5, 3), (150, 1100, 3)]:
+        x = noise(*shape, dtype=np.uint16)
+        got = apply(f"pad(pads=[7, 2, 3, 11], border={border}, value=9)", x)
+        np.testing.assert_array_equal(got, np.pad(x, [(7, 2), (3, 11), (0, 0)], mode, **extra))
+
+
+@both_ways
+def test_crop_matches_slices(apply):
+    x = noise(2, 3, 90, 70, dtype=np.float32)
+    np.testing.assert_array_equal(
+        apply("crop(top=40, left=2, height=5, right=9, layout=nchw)", x), x[:, :, 40:45, 2:-9]
+    )
+
+
+@both_ways
+@pytest.mark.parametrize("method", ["bilinear", "bicubic", "lanczos"])
+def test_antialiased_resize_matches_pillow(apply, method):
+    for shape, (height, width) in SIZES:
+        x = noise(*shape, dtype=np.float32)
+        wanted = Image.fromarray(x).resize((width, height), Image.Resampling[method.upper()])
+        got = apply(f"resize(size=[{height}, {width}], method={method})", x)
+        np.testing.assert_allclose(got, wanted, atol=2e-6)
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("method", "flag"),
+    [
+        ("bilinear", cv2.INTER_LINEAR),
+        ("bicubic", cv2.INTER_CUBIC),
+        ("lanczos", cv2.INTER_LANCZOS4),
+        ("area", cv2.INTER_AREA),
+    ],
+)
+def test_plain_resize_matches_opencv(apply, method, flag):
+    for shape, (height, width) in [((37, 53), (90, 300)), *SIZES[1:3]]:
+        x = noise(*shape, 3, dtype=np.float32)
+        got = apply(f"resize(size=[{height}, {width}], method={method}, antialias=false)", x)
+        # OpenCV places its filter in f32, which is off by 700 * 2^-24 of a pixel here.
+        np.testing.assert_allclose(
+            got, cv2.resize(x, (width, height), interpolation=flag), atol=1e-4
+        )
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("method", "mode", "antialias"),
+    [
+        ("nearest", "nearest-exact", False),
+        ("bilinear", "bilinear", True),
+        ("bicubic", "bicubic", False),
+    ],
+)
+def test_resize_matches_pytorch(apply, method, mode, antialias):
+    x = noise(2, 5, 31, 47, dtype=np.float64)
+    for size in [(13, 21), (63, 95)]:
+        wanted = torch.nn.functional.interpolate(
+            torch.from_numpy(x), size, mode=mode, antialias=antialias
+        )
+        chain = f"resize(size={list(size)}, method={method}, antialias={str(antialias).lower()}, layout=nchw)"
+        np.testing.assert_allclose(apply(chain, x), wanted, atol=1e-12)
+
+
+@both_ways
+def test_scaled_sizes_round_to_even_and_bytes_round_once(apply):
+    x = noise(25, 35, 3)
+    got = apply("resize(scale=0.1)", x)
+    assert got.shape == (2, 4, 3)
+    assert np.abs(got - filtered("f64 | resize(size=[2, 4])", x)).max() <= 0.5001
+
+
+@both_ways
+def test_letterbox_is_a_resize_and_a_border(apply):
+    for shape, (top, bottom, left, right) in [
+        ((90, 160), (14, 14, 0, 0)),
+        ((100, 33), (0, 0, 21, 22)),
+    ]:
+        x = noise(*shape, 3)
+        inner = cv2.resize(x, (64 - left - right, 64 - top - bottom))
+        wanted = cv2.copyMakeBorder(
+            inner, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(114,) * 3
+        )
+        got = apply("letterbox(size=64, value=114, antialias=false)", x)
+        assert np.abs(got.astype(int) - wanted).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("chain", "cause"),
+    [
+        ("resize", "either size or scale"),
+        ("resize(scale=1e6)", "the limit on a side"),
+        ("crop(top=20, height=11)", "reach past a height of 30"),
+        ("crop(left=20, right=10)", "leave nothing of a width of 30"),
+        ("pad(pads=1, value=300)", "u8 cannot hold"),
+    ],
+)
+def test_refusals_name_their_cause(chain, cause):
+    np.save("x.npy", noise(30, 30))
+    assert cause in run("sylvite-filter", chain, "x.npy", "-o", "y.npy", status=1).stderr
