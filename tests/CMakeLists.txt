@@ -23,6 +23,7 @@ endfunction()
 
 sylvite_add_tests(language)
 sylvite_add_tests(ops)
+sylvite_add_tests(pipelines sylvite_pipelines)
 sylvite_add_tests(runtime)
 add_subdirectory(embedding)
 

@@ -11,4 +11,4 @@ target_link_libraries(fma_peak PRIVATE Halide::Halide)
 target_compile_options(fma_peak PRIVATE -O0)
 set_target_properties(fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-add_custom_target(sylvite_bench DEPENDS sylvite-time sylvite_bridge fma_peak)
+add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite_bridge fma_peak)

@@ -59,7 +59,11 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
 
 
 def table_row(sylvite: Sylvite, name: str, workload: Workload, peak: float) -> str:
-    ours = sylvite.operator(workload.op, workload.inputs, workload.args)
+    ours = (
+        sylvite.pipeline(workload.op, workload.inputs)
+        if "\n" in workload.op
+        else sylvite.operator(workload.op, workload.inputs, workload.args)
+    )
     outputs = ours()
     check_results(workload, outputs)
     moved = sum(array.nbytes for array in workload.inputs + outputs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,27 @@ class Sylvite:
         def call() -> list[np.ndarray]:
             bridge.check(bridge.functions.bridge_run(text, tensors, count))
             return arrays[len(inputs) :]
+
+        return call
+
+    def pipeline(self, text: str, inputs: list[np.ndarray]) -> Call:
+        """On the default schedule, compiled and linked as a user would. It has one output."""
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "timed.syl").write_text(text)
+            for command in (
+                [self.build / "bin/sylvite-gen", "compile", "timed.syl", "-o", "."],
+                ["g++", "-shared", "-utimed", "-L.", "-ltimed", "-lsylvite_core", "-o", "timed.so"],
+            ):
+                subprocess.run([str(word) for word in command], cwd=folder, check=True)
+            library = Library(Path(folder, "timed.so"), self.threads, self.simd)
+        shape = Shape()
+        library.check(library.functions.timed_shape(*pointers_to(inputs), ctypes.byref(shape)))
+        arrays = [*inputs, shape.allocate()]
+        tensors = pointers_to(arrays)
+
+        def call() -> list[np.ndarray]:
+            library.check(library.functions.timed(None, *tensors))
+            return arrays[-1:]
 
         return call
 

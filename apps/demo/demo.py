@@ -1,6 +1,8 @@
-"""Runs each family of operators on a picture, and writes the results as pictures."""
+"""Runs each family of operators and one compiled pipeline on a picture, and writes the results."""
 
 import argparse
+import io
+import os
 import shlex
 import subprocess
 import sys
@@ -11,11 +13,28 @@ import scene
 from PIL import Image, ImageChops, ImageOps
 
 
-def run(*command: str | Path) -> None:
-    words = [str(word) for word in command]
-    print(" ", shlex.join([Path(words[0]).name, *words[1:]]), flush=True)
-    if subprocess.run(words, cwd=Path(command[0]).parents[1] / "demo", check=False).returncode:
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def run(*command: str | Path, given: bytes = b"") -> bytes:
+    print(
+        " ",
+        shlex.join(word.name if isinstance(word, Path) else word for word in command),
+        flush=True,
+    )
+    done = subprocess.run(command, input=given, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
         sys.exit(1)
+    return done.stdout
+
+
+def run_compiled_pipeline(build: Path) -> None:
+    run(build / "bin/sylvite-gen", "compile", EXAMPLES / "unsharp.syl", "-o", "unsharp")
+    libraries = ["-lunsharp", "-lsylvite_core", "-lstdc++", "-lpthread", "-ldl", "-lm"]
+    run("cc", EXAMPLES / "sharpen_ppm.c", "-Iunsharp", "-Lunsharp", *libraries, "-o", "sharpen_ppm")
+    picture = io.BytesIO()
+    Image.open("frame1.png").save(picture, "ppm")
+    Image.open(io.BytesIO(run("./sharpen_ppm", given=picture.getvalue()))).save("sharp.png")
 
 
 def write_inputs(image: Path | None, folder: Path) -> None:
@@ -42,7 +61,8 @@ def main() -> None:
         write_inputs(options.image, folder)
     except OSError as error:
         sys.exit(f"demo: {error}")
-    width, height = Image.open(folder / "frame1.png").size
+    os.chdir(folder)
+    width, height = Image.open("frame1.png").size
     dealt = f"space_to_batch(block=2, pads=[0, {height % 2}, 0, {width % 2}])"
     for chain, *inputs, output in (
         ("gray | adaptive_threshold", "page.png", "threshold.png"),
@@ -57,6 +77,7 @@ def main() -> None:
         ),
     ):
         run(options.build / "bin/sylvite-filter", chain, *inputs, "-o", output)
+    run_compiled_pipeline(options.build)
     print(f"The pictures are in {folder}")
 
 

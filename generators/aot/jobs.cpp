@@ -27,6 +27,12 @@ Error failure(const std::string &subject) {
                     subject)};
 }
 
+// Halide's warnings are advice on schedules, which is of no use to whoever compiles a pipeline.
+struct QuietReporter : Halide::CompileTimeErrorReporter {
+    void warning(const char * /*text*/) override {}
+    [[noreturn]] void error(const char *text) override { throw Halide::CompileError(text); }
+};
+
 [[noreturn]] void run_in_child(const Job &job) noexcept {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (!shows_halide_text()) {
@@ -44,6 +50,8 @@ Error failure(const std::string &subject) {
 } // namespace
 
 void without_halide_errors(const std::string &subject, const std::function<void()> &action) {
+    static QuietReporter reporter;
+    Halide::set_custom_compile_time_error_reporter(&reporter);
     try {
         action();
     } catch (const Halide::Error &error) {

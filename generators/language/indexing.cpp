@@ -73,7 +73,10 @@ NodeId indexed(Graph &graph, NodeId node, std::vector<IndexEntry> entries) {
             if (entry.start || entry.stop) {
                 require(extent >= 1, "the slice leaves nothing of axis {} of {}", axis, source);
             }
-            view.slices.push_back({start, entry.step, add_axis(extent)});
+            // A slice of one is known to be so whatever the size, and can therefore broadcast.
+            const bool is_one =
+                entry.step > 0 && entry.stop.value_or(0) - entry.start.value_or(0) == 1;
+            view.slices.push_back({start, entry.step, add_axis(is_one ? 1 : extent)});
         }
     }
     return graph.add(view);

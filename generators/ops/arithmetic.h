@@ -17,8 +17,8 @@ inline Expr exp_of(const Expr &a) {
         return exp(a);
     }
     // A square reaches the denormal and the largest results, which one polynomial does not.
-    const Expr root = exp(clamp(choose(is_nan(a), 0.0F, a), -110.0F, 100.0F) * 0.5F);
-    return choose(is_nan(a), a, exactly(Halide::Internal::Call::strict_mul, root, root));
+    const Expr root = exp(clamp(choose(is_not_number(a), 0.0F, a), -110.0F, 100.0F) * 0.5F);
+    return choose(is_not_number(a), a, exactly(Halide::Internal::Call::strict_mul, root, root));
 }
 
 inline Expr log_of(const Expr &a) {
@@ -40,11 +40,11 @@ inline Expr power_of(const Expr &a, const Expr &b) {
     const Expr size = exp_of(exactly(Call::strict_mul, b, log_of(abs(a))));
     const Expr is_whole = is_equal(floor(b), b);
     const Expr is_odd = is_whole && !is_equal(floor(b * 0.5F), b * 0.5F);
-    const Expr of_negative =
-        choose(is_whole || is_equal(a, -INFINITY), choose(is_odd, negated(size), size), NAN);
+    const Expr of_negative = choose(is_whole || is_equal(a, -INFINITY) || is_equal(a, 0.0F),
+                                    choose(is_odd, negated(size), size), NAN);
     const Expr is_one = is_equal(b, 0.0F) || is_equal(a, 1.0F) ||
                         (is_equal(a, -1.0F) && is_equal(abs(b), INFINITY));
-    return choose(is_one, 1.0F, choose(is_less(a, 0.0F), of_negative, size));
+    return choose(is_one, 1.0F, choose(Halide::reinterpret<int32_t>(a) < 0, of_negative, size));
 }
 
 // Small whole powers are products.

@@ -22,8 +22,7 @@ inline Expr white(Type type) {
 // One IEEE operation, which is neither reordered nor simplified on the assumption of finite values.
 inline Expr exactly(Halide::Internal::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
     using Halide::Internal::Call;
-    const bool compares = operation == Call::strict_lt || operation == Call::strict_le ||
-                          operation == Call::strict_eq;
+    const bool compares = operation == Call::strict_lt || operation == Call::strict_eq;
     return Call::make(compares ? Halide::Bool() : a.type(), operation, {a, b}, Call::PureIntrinsic);
 }
 
@@ -36,6 +35,11 @@ inline Expr is_equal(const Expr &a, const Expr &b) {
     return a.type().is_float() ? exactly(Halide::Internal::Call::strict_eq, a, b) : a == b;
 }
 
+// Halide's is_nan would make all of the arithmetic within `a` strict, and so repeat it.
+inline Expr is_not_number(const Expr &a) {
+    return !is_equal(a, a);
+}
+
 // Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
 inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
     const Type bits = Halide::UInt(a.type().bits());
@@ -44,11 +48,11 @@ inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
 
 // NaN if either is.
 inline Expr greater_of(const Expr &a, const Expr &b) {
-    return a.type().is_float() ? choose(is_less(b, a) || is_nan(a), a, b) : max(a, b);
+    return a.type().is_float() ? choose(is_less(b, a) || is_not_number(a), a, b) : max(a, b);
 }
 
 inline Expr lesser_of(const Expr &a, const Expr &b) {
-    return a.type().is_float() ? choose(is_less(a, b) || is_nan(a), a, b) : min(a, b);
+    return a.type().is_float() ? choose(is_less(a, b) || is_not_number(a), a, b) : min(a, b);
 }
 
 inline Image real_image(const Image &image, Type real) {
@@ -57,6 +61,14 @@ inline Image real_image(const Image &image, Type real) {
 
 inline Image real_image(const Image &image) {
     return real_image(image, real_type(image.type()));
+}
+
+// For a value that `type` holds. Adding a number whose last bit is worth 1 rounds in one step.
+inline Expr rounded(Type type, const Expr &value) {
+    const Type real = value.type();
+    const Expr sum = exactly(Halide::Internal::Call::strict_add, value,
+                             constant(real, real.bits() == 32 ? 0x1.8p23 : 0x1.8p52));
+    return cast(type, reinterpret(Halide::UInt(real.bits()), sum));
 }
 
 // Keeps the value. To an integer it rounds, with ties to even, saturates, and takes NaN to 0.
@@ -72,8 +84,8 @@ inline Expr to_type(Type type, const Expr &value) {
     const Expr lowest = cast(real, type.min());
     const Expr zero = constant(real, 0);
     const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
-                                       : max(choose(is_nan(wide), zero, wide), lowest);
-    return cast(type, cast<int32_t>(round(min(raised, cast(real, type.max())))));
+                                       : max(choose(is_not_number(wide), zero, wide), lowest);
+    return rounded(type, min(raised, cast(real, type.max())));
 }
 
 } // namespace sylvite::algorithm

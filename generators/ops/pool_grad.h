@@ -45,8 +45,9 @@ Func find_winner(const std::string &name, const Window &window, const Expr &inde
                 [&](const Tuple &best, const Expr &tap) {
                     const Expr position = tap_position(window, index, tap);
                     const Expr value = read(position);
-                    const Expr wins = is_within(position, window.size) &&
-                                      (best[1] < 0 || is_less(best[0], value) || is_nan(value));
+                    const Expr wins =
+                        is_within(position, window.size) &&
+                        (best[1] < 0 || is_less(best[0], value) || is_not_number(value));
                     return Tuple(choose(wins, value, best[0]), select(wins, position, best[1]));
                 });
 }

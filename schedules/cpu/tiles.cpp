@@ -22,15 +22,16 @@ Type widest_type(const std::vector<PlacedStage> &stages) {
 
 void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<PlacedStage> &stages) {
     const auto stored = std::ranges::count_if(stages, &PlacedStage::is_stored);
+    const bool slides = std::ranges::count(stages, Placement::tile, &PlacedStage::placement) == 0;
     const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
-    GroupKnobs usual{
-        .tile_width = stored == 0   ? 16384
-                      : stored <= 4 ? 1024
-                                    : 512,
-        .tile_height =
-            stored == 0 ? 8 : static_cast<int>(std::clamp<int64_t>(16 * shape.reach, 64, 512)),
-        .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
-        .prefetch = turns ? 0 : 2048};
+    GroupKnobs usual{.tile_width = stored == 0             ? 16384
+                                   : stored <= 4 && slides ? 1024
+                                                           : 512,
+                     .tile_height = stored == 0 ? 8
+                                                : static_cast<int>(std::clamp<int64_t>(
+                                                      8 * shape.reach, slides ? 64 : 32, 512)),
+                     .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
+                     .prefetch = turns ? 0 : 2048};
     if (turns) {
         usual.tile_width = 256;
         usual.tile_height = 32;
@@ -81,17 +82,20 @@ private:
         const Var tile_y("tile_y");
         const Var tile_c("tile_c");
         Func result = tiled_.result;
-        result.tile(x, y, tile_x, tile_y, x, y, tiled_.knobs.tile_width, tiled_.knobs.tile_height,
-                    TailStrategy::GuardWithIf);
+        // Tiles count whole vectors, so that one at the edge runs only those that it needs.
+        result.split(axis_, axis_, lane_, lanes_, TailStrategy::GuardWithIf).vectorize(lane_);
+        result.tile(x, y, tile_x, tile_y, x, y,
+                    tiled_.knobs.tile_width / (axis_.same_as(x) ? lanes_ : 1),
+                    tiled_.knobs.tile_height, TailStrategy::GuardWithIf);
         std::vector<Var> tasks{tile_x, tile_y, c, n};
         tiled_.tile_channels = 1;
         if (shape_.form == Form::channels) {
-            tiled_.tile_channels = (kTileChannels + lanes_ - 1) / lanes_ * lanes_;
-            result.split(c, tile_c, c, tiled_.tile_channels, TailStrategy::GuardWithIf)
-                .reorder(c, x, y, tile_c, tile_x, tile_y, n);
+            const int vectors = (kTileChannels + lanes_ - 1) / lanes_;
+            tiled_.tile_channels = vectors * lanes_;
+            result.split(c, tile_c, c, vectors, TailStrategy::GuardWithIf)
+                .reorder(lane_, c, x, y, tile_c, tile_x, tile_y, n);
             tasks = {tile_c, tile_x, tile_y, n};
         }
-        result.split(axis_, axis_, lane_, lanes_, TailStrategy::GuardWithIf).vectorize(lane_);
         if (shape_.form == Form::pixels) {
             tiled_.tile_channels = shape_.channels;
             result.bound(c, 0, shape_.channels)

@@ -197,7 +197,9 @@ private:
         const Size channels = extent_of(graph_[group.root().node].type, group.root().roles, kC);
         const bool is_one_column = extent_of(node.type, member.roles, kX).is(1);
         if (!has_tensors_[member.node] && node.kind <= Kind::elementwise) {
-            return is_one_column;
+            return is_one_column &&
+                   (extent_of(node.type, member.roles, kY) * extent_of(node.type, member.roles, kN))
+                       .is(1);
         }
         if (!extent_of(node.type, member.roles, kC).is(channels) || is_one_column) {
             return false;

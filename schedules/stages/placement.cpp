@@ -7,6 +7,8 @@ namespace ir = Halide::Internal;
 
 // Deeper inlining is slow to compile.
 constexpr int kDeepestInlining = 24;
+// Halide's time to slide stages grows faster than their number.
+constexpr int kMostSlidingStages = 12;
 // Keeping a stage costs about this many operations: a store, and the loads' misalignment.
 constexpr int kCostOfStoring = 4;
 // What a loop over taps counts as.
@@ -150,8 +152,10 @@ private:
                                  : (count - 1) * costs_[i] > kCostOfStoring ? usual_
                                                                             : Placement::inlined;
         if (stage.may_store && (wished != Placement::inlined || !stage.may_inline)) {
-            stage.placement =
-                wished >= Placement::tile || needs_[i].whole_tile ? Placement::tile : usual_;
+            const bool may_slide = !needs_[i].whole_tile &&
+                                   std::ranges::count(stages_, Placement::rows,
+                                                      &PlacedStage::placement) < kMostSlidingStages;
+            stage.placement = may_slide && wished < Placement::tile ? usual_ : Placement::tile;
         }
     }
 
@@ -168,8 +172,10 @@ private:
                                  }));
             return;
         }
-        needs.whole_tile =
-            needs.whole_tile || needs_[caller].whole_tile || stage.placement == Placement::tile;
+        // Behind a border Halide cannot fold a stage into a ring, and is very slow to try.
+        needs.whole_tile = needs.whole_tile || needs_[caller].whole_tile ||
+                           stage.placement == Placement::tile || stage.has_patches();
+
         const std::array index{callee.argument(call, x), callee.argument(call, y),
                                callee.argument(call, c)};
         const IndexTraits column(index[0]);

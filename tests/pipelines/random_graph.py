@@ -186,8 +186,8 @@ class RandomGraph:
                 ],
                 [
                     "integral_image()",
-                    "convolve(kernel=[[0.01, -0.01], [-0.01, 0.01]])",
-                    "crop(bottom=1, right=1)",
+                    "normalize(std=1000)",
+                    "crop(top=1, left=1)",
                 ],
                 ["correlation(max_displacement=1, pad=1)"],
                 ["gray()"] if first.channels <= 4 else ["sobel(output=dx)"],

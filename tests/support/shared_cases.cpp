@@ -39,9 +39,9 @@ void expect_shared_cases_pass(const std::function<Tensors(const SharedCase &)> &
         for (const Json &entry : Json::parse(io::read_file(folder.path() / "cases.json"))) {
             ++count;
             const SharedCase given{entry["op"], spelled(entry["args"]),
-                                   load_all(folder, entry["inputs"])};
+                                   load_all(folder, entry["inputs"]), entry.contains("error")};
             SCOPED_TRACE(message("{}: {}({})", entry["name"].dump(), given.op, given.arguments));
-            if (entry.contains("error")) {
+            if (given.must_fail) {
                 EXPECT_THROW(compute(given), Error);
                 continue;
             }

@@ -9,6 +9,7 @@ struct SharedCase {
     std::string op;
     std::string arguments; // As in a chain.
     Tensors inputs;
+    bool must_fail;
 };
 
 // `compute` gives a case's results, or throws Error to refuse it.

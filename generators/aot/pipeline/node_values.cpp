@@ -83,7 +83,9 @@ Expr constant_of(const NodeUse &use) {
         Expr index = 0;
         for (int axis = 0; axis < type.rank; ++axis) {
             const auto extent = static_cast<int>(type.extents[axis].value());
-            index = index * extent + clamp_within(place.at(role_of(use.roles, axis)), extent);
+            index = extent == 1
+                        ? index
+                        : index * extent + clamp_within(place.at(role_of(use.roles, axis)), extent);
         }
         return cast(halide_type(type.type), entry_of(use.node.values, index));
     };
@@ -145,7 +147,7 @@ Expr elementwise(const NodeUse &use) {
     case Function::less:
         return truth(is_less(a, b));
     case Function::less_equal:
-        return truth(a.type().is_float() ? exactly(Call::strict_le, a, b) : a <= b);
+        return truth(is_less(a, b) || is_equal(a, b)); // On x86, Halide's <= is true of NaN.
     case Function::equal:
         return truth(is_equal(a, b));
     case Function::not_equal:

@@ -103,7 +103,7 @@ inline Condition operator&&(Condition a, Condition b) {
     return {a.truth * b.truth};
 }
 inline Condition operator||(Condition a, Condition b) {
-    return {max(a.truth, b.truth)};
+    return {a.is_certain() || b.is_certain() ? 1 : max(a.truth, b.truth)};
 }
 inline Condition operator==(Size a, Size b) {
     return a <= b && a >= b;
