@@ -44,7 +44,8 @@ def medians(calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
 
 
 def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
-    for name, peer in workload.peers.items():
+    checks = {"the reference": workload.reference} if workload.reference else workload.peers
+    for name, peer in checks.items():
         results = peer()
         for got, result in zip(
             ours, results if isinstance(results, tuple) else [results], strict=True

@@ -141,8 +141,9 @@ private:
             }
         }
         if (nodes.size() != statement.names.size()) {
-            source_.fail(statement.names[0].span, "there are {} names here, but {} results",
-                         statement.names.size(), nodes.size());
+            source_.fail(statement.names[0].span, "this gives {} result{}, but has {} name{}",
+                         nodes.size(), nodes.size() == 1 ? "" : "s", statement.names.size(),
+                         statement.names.size() == 1 ? "" : "s");
         }
         for (size_t i = 0; i < nodes.size(); ++i) {
             const Name &name = statement.names[i];

@@ -35,9 +35,14 @@ inline Expr is_equal(const Expr &a, const Expr &b) {
     return a.type().is_float() ? exactly(Halide::Internal::Call::strict_eq, a, b) : a == b;
 }
 
-// Halide's is_nan would make all of the arithmetic within `a` strict, and so repeat it.
+// By its bits: LLVM takes the result of any arithmetic that is not strict to equal itself.
 inline Expr is_not_number(const Expr &a) {
-    return !is_equal(a, a);
+    if (!a.type().is_float()) {
+        return Halide::Internal::const_false();
+    }
+    const Type bits = Halide::Int(a.type().bits());
+    const int64_t infinity = a.type().bits() == 32 ? 0x7F800000 : 0x7FF0000000000000;
+    return (reinterpret(bits, a) & bits.max()) > Halide::Internal::make_const(bits, infinity);
 }
 
 // Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
@@ -84,7 +89,7 @@ inline Expr to_type(Type type, const Expr &value) {
     const Expr lowest = cast(real, type.min());
     const Expr zero = constant(real, 0);
     const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
-                                       : max(choose(is_not_number(wide), zero, wide), lowest);
+                                       : max(choose(is_not_number(value), zero, wide), lowest);
     return rounded(type, min(raised, cast(real, type.max())));
 }
 

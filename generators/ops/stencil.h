@@ -26,6 +26,12 @@ inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &si
     return clamp(source, clamp(position, 0, size - margin), clamp(position, margin - 1, size - 1));
 }
 
+// `position`, for the condition of a patch. Halide sees through it only after it has sized its
+// allocations, which the condition would stretch from every tile to the image's edge.
+inline Expr veiled(const Expr &position) {
+    return Halide::Internal::promise_clamped(position, position - 1, position + 1);
+}
+
 // Continues an endless image by its border. Rows are read where they are, and the few columns
 // outside are patched afterwards.
 inline Func with_border(const Image &image, const Edges &edges, const Expr &outside) {
@@ -36,7 +42,7 @@ inline Func with_border(const Image &image, const Edges &edges, const Expr &outs
     const Expr row = edge_source(edges, y, image.height, 1);
     const Func bordered = define("bordered", select(is_constant && !is_within(y, image.height),
                                                     outside, image.at(x, row, c, n)));
-    for (const Expr &is_outside : {x < 0, x >= image.width}) {
+    for (const Expr &is_outside : {veiled(x) < 0, veiled(x) >= image.width}) {
         RDom once(0, 1, "once");
         once.where(is_outside);
         const Expr column = edge_source(edges, x, image.width, edges.pixel) + once;
@@ -57,8 +63,8 @@ inline Func fold_axis(const Func &source, const Edges &edges, const Var &axis, c
         RDom step(1, edges.reach, "step");
         const Expr outer = select(side < 0, 0, size / unit - 1) + side * step;
         const Expr inner = border_source(edges.border, outer, size / unit);
-        step.where(axis >= inner * unit);
-        step.where(axis < (inner + 1) * unit);
+        step.where(veiled(axis) >= inner * unit);
+        step.where(veiled(axis) < (inner + 1) * unit);
         const Expr distance = side * (outer - inner);
         const Expr limit = edges.is(Border::wrap) ? size / unit + edges.reach : 2 * edges.reach;
         const Expr position = axis + side * clamp(distance, 0, limit) * unit;

@@ -41,7 +41,7 @@ TEST(Pipeline, ErrorsNameTheirCause) {
              {"output y = x / w", "w is a size"},
              {"output y = correlation_grad(x, x, x[..., :1], max_displacement=0)",
               "gives 2 results"},
-             {"output y, z = x", "2 names here, but 1 results"},
+             {"output y, z = x", "gives 1 result, but has 2 names"},
              {"output y = x\noutput y = x", "y is declared twice"},
              {"input z: f23[h]", "did you mean f32?"},
              {"input z: u8[k / 2]", "names that earlier axes have"},

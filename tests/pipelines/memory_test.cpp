@@ -60,19 +60,21 @@ INSTANTIATE_TEST_SUITE_P(
         "gray | harris | max_pool(kernel=3, stride=2, padding=same)",
         "letterbox(size=[50, 333], method=bicubic) | normalize(mean=[1, 2, 3])",
         "resize(scale=[2, 4], method=nearest) | space_to_batch(block=2) | avg_pool(kernel=[1, 2])",
-        "box_blur(radius=9, layout=nchw) | resize(size=[7, 5], layout=nchw) | crop(top=1)"));
+        "box_blur(radius=9, layout=nchw) | resize(size=[7, 5], layout=nchw) | crop(left=1)"));
 
-TEST(Pipeline, ScratchDoesNotGrowWithHeight) {
+TEST(Pipeline, ScratchDoesNotGrowWithTheImage) {
     const LoadedPipeline pipeline =
         compiled("input x: u8[h, w, 3]\noutput y = x | f32 | gaussian_blur(sigma=2) | sobel | "
                  "box_blur(radius=3) | harris");
-    const auto memory_for = [&](int64_t height) {
+    const auto memory_for = [&](int64_t height, int64_t width) {
         CountingContext counting(1);
-        results_of(pipeline, {zeros(u8, {height, 700, 3})}, counting.context);
+        results_of(pipeline, {zeros(u8, {height, width, 3})}, counting.context);
         return std::pair(counting.allocations, counting.peak_bytes);
     };
-    EXPECT_EQ(memory_for(8000), memory_for(1000));
-    EXPECT_LT(memory_for(8000).second, 1 << 20);
+    EXPECT_EQ(memory_for(8000, 700), memory_for(1000, 700));
+    EXPECT_EQ(memory_for(1000, 5820), memory_for(1000, 700));
+    // Less than half of one stage's whole image at the smallest of these sizes.
+    EXPECT_LT(memory_for(8000, 700).second, 1000 * 700 * 3 * sizeof(float) / 2);
 }
 
 TEST(Pipeline, EachFailedAllocationIsAnErrorAndNoLeak) {
