@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(Sylvite VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SYLVITE_HOST_ONLY "Build each kernel only for the widest SIMD level of this CPU" OFF)
+option(SYLVITE_GPU "Build the operators' CUDA and OpenCL kernels, which needs no toolkit" ON)
 option(SYLVITE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 set(SYLVITE_KERNEL_CACHE "${PROJECT_BINARY_DIR}/kernel-cache"
     CACHE PATH "Compiled kernels, keyed by content; builds may share one")

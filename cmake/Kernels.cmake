@@ -1,11 +1,11 @@
-# Which SIMD levels are built, and the rules that turn a family's generator into objects.
+# Which levels are built, and the rules that turn a family's generator into objects.
 
 # A family is generators/aot/kernels/FAMILY.cpp, and gives the header kernels/FAMILY.h.
 file(GLOB SYLVITE_FAMILIES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/generators/aot/kernels"
      "${PROJECT_SOURCE_DIR}/generators/aot/kernels/*.cpp")
 list(TRANSFORM SYLVITE_FAMILIES REPLACE "\\.cpp$" "")
 
-# Levels are the numbers of sylvite_simd.
+# Levels are numbered as in runtime/core/level.h.
 set(SYLVITE_WIDEST_LEVEL 1)
 set(SYLVITE_ARCHITECTURE arm-64)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -24,6 +24,10 @@ if(SYLVITE_HOST_ONLY)
     math(EXPR SYLVITE_BUILT_LEVELS "1 << ${SYLVITE_WIDEST_LEVEL}")
 else()
     math(EXPR SYLVITE_BUILT_LEVELS "(2 << ${SYLVITE_WIDEST_LEVEL}) - 2")
+endif()
+
+if(SYLVITE_GPU)
+    math(EXPR SYLVITE_BUILT_LEVELS "${SYLVITE_BUILT_LEVELS} | 1 << 4 | 1 << 5")
 endif()
 
 set(SYLVITE_GENERATED "${PROJECT_BINARY_DIR}/generated")

@@ -14,7 +14,7 @@ add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 add_compile_options(-O0)
 
 add_library(sylvite_aot STATIC aot/family.cpp aot/generator_main.cpp aot/jobs.cpp aot/object_file.cpp
-            aot/signature.cpp aot/targets.cpp ../schedules/cpu/streaming.cpp)
+            aot/signature.cpp aot/targets.cpp ../schedules/cpu/streaming.cpp ../schedules/gpu/lowering.cpp)
 target_link_libraries(sylvite_aot PUBLIC Halide::Halide sylvite_descriptions PRIVATE CLI11::CLI11)
 target_precompile_headers(sylvite_aot PRIVATE <Halide.h>)
 
@@ -37,7 +37,7 @@ endfunction()
 
 file(GLOB recipe_sources CONFIGURE_DEPENDS aot/recipes/*.cpp ../schedules/stages/*.cpp)
 sylvite_add_halide_library(sylvite_recipes STATIC ${recipe_sources} aot/recipe.cpp
-                           aot/prebuilt_kernel.cpp ../schedules/cpu/tiles.cpp)
+                           aot/prebuilt_kernel.cpp ../schedules/cpu/tiles.cpp ../schedules/gpu/tiles.cpp)
 
 file(GLOB compiler_sources CONFIGURE_DEPENDS aot/pipeline/*.cpp)
 sylvite_add_halide_library(sylvite_compiler STATIC ${compiler_sources})

@@ -1,7 +1,7 @@
 # Lets a program that links with --gc-sections drop the operators that it does not call.
 add_compile_options(-ffunction-sections -fdata-sections)
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(sylvite_core_objects OBJECT ${core_sources})
 target_link_libraries(sylvite_core_objects PUBLIC Halide::Runtime dlpack::dlpack
                       PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)

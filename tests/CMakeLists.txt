@@ -27,12 +27,55 @@ sylvite_add_tests(pipelines sylvite_pipelines)
 sylvite_add_tests(runtime)
 add_subdirectory(embedding)
 
-# Each file of tests that drive the programs is one test here.
+# PoCL would otherwise compile a kernel again for each shape of block.
+set(pocl "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
+
 find_package(Python REQUIRED COMPONENTS Interpreter)
+set(pytest Python::Interpreter -m pytest -q -rs)
+
+# Further arguments are the command, which runs in `environment`.
+function(sylvite_add_command_test name environment)
+    add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 2400
+                         ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR};${environment}")
+endfunction()
+
+# Each file of tests that drive the programs is one test here.
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+if(NOT SYLVITE_GPU)
+    list(FILTER python_tests EXCLUDE REGEX "^devices/")
+endif()
 foreach(file IN LISTS python_tests)
-    add_test(NAME ${file} COMMAND Python::Interpreter -m pytest -q -rs tests/${file}
-             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-    set_tests_properties(${file} PROPERTIES ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR}"
-                         TIMEOUT 1800)
+    sylvite_add_command_test(${file} "${pocl}" ${pytest} tests/${file})
+endforeach()
+
+if(NOT SYLVITE_GPU)
+    return()
+endif()
+
+set(examples "${PROJECT_SOURCE_DIR}/apps/examples")
+set(on_devices "")
+foreach(example unsharp corners clean_page frame_to_tensor five_families)
+    set(gradient "")
+    if(example STREQUAL five_families)
+        set(gradient GRAD)
+    endif()
+    sylvite_add_pipeline(${example}_on_devices "${examples}/${example}.syl" ${gradient} FOR cpu,cuda,opencl)
+    list(APPEND on_devices ${example}_on_devices)
+endforeach()
+sylvite_add_tests(devices ${on_devices})
+
+add_library(fake_cuda SHARED cuda_calls/fake_driver.cpp)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake_cuda")
+sylvite_add_pipeline(unsharp_on_cuda "${examples}/unsharp.syl" FOR cuda)
+sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda)
+
+# The tests of operators and pipelines run again on OpenCL.
+set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
+sylvite_add_command_test(opencl/operators "${opencl}" test_ops)
+sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --gtest_filter=*SharedCases)
+foreach(file ops/test_filters.py ops/test_geometry.py pipelines/test_language.py
+        pipelines/test_random_graphs.py pipelines/test_gradients.py)
+    sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})
 endforeach()

@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ.get("SYLVITE_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "apps/examples"
 IMAGES = ROOT.parent / "shared/images"
+DEVICE = os.environ.get("SYLVITE_TEST_DEVICE", "cpu")
 needs_images = pytest.mark.skipif(not IMAGES.exists(), reason=f"there is no {IMAGES}")
 
 
@@ -29,9 +30,9 @@ def saved(arrays):
     return names
 
 
-def filtered(chain, *arrays, flags=()):
+def filtered(chain, *arrays, flags=(), device=DEVICE):
     """The result of sylvite-filter, through files in the current directory."""
-    run("sylvite-filter", chain, *saved(arrays), "-o", "out.npy", *flags)
+    run("sylvite-filter", chain, *saved(arrays), "-o", "out.npy", "--device", device, *flags)
     return np.load("out.npy")
 
 
@@ -39,7 +40,17 @@ def piped(text, *arrays, results=1, flags=()):
     """The results of sylvite-gen run, likewise. A single one is not in a list."""
     Path("given.syl").write_text(text)
     outputs = [f"out{i}.npy" for i in range(results)]
-    run("sylvite-gen", "run", "given.syl", *saved(arrays), "-o", *outputs, *flags)
+    run(
+        "sylvite-gen",
+        "run",
+        "given.syl",
+        *saved(arrays),
+        "-o",
+        *outputs,
+        "--device",
+        DEVICE,
+        *flags,
+    )
     return np.load(outputs[0]) if results == 1 else [np.load(name) for name in outputs]
 
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "generators/language/source.h"
+#include "runtime/core/device/device.h"
 
 #include <CLI/CLI.hpp>
 
 #include <csignal>
 #include <iostream>
+#include <optional>
 
 namespace sylvite::cli {
 
@@ -43,21 +45,66 @@ int run_program(const char *name, const Body &body) noexcept try {
     return kFailed;
 }
 
+// From cpu, cuda or opencl, and for the last two perhaps a colon and a number.
+inline std::optional<DLDevice> device_named(const std::string &text) {
+    const size_t colon = std::min(text.find(':'), text.size());
+    const std::string kind = text.substr(0, colon);
+    int index = 0;
+    if (text == "cpu") {
+        return kHost;
+    }
+    if ((kind != "cuda" && kind != "opencl") ||
+        (colon < text.size() &&
+         (colon + 1 == text.size() || !CLI::detail::lexical_cast(text.substr(colon + 1), index)))) {
+        return std::nullopt;
+    }
+    return DLDevice{kind == "cuda" ? kDLCUDA : kDLOpenCL, index};
+}
+
+inline std::string device_list() {
+    std::string text = message("{:<10} {} threads\n", "cpu", sylvite_context_threads(nullptr));
+    for (const sylvite_device_info &info : devices()) {
+        text += message("{:<10} {}, {} MiB\n", name_of(info.device), info.name, info.memory >> 20);
+    }
+    return text;
+}
+
 struct Machine {
-    std::string device = "cpu";
+    DLDevice device = kHost;
     int threads = 0;
 
     void add_flags(CLI::App &app) {
-        app.add_option("--device", device, "Where to run; this version has CPU kernels only")
-            ->check(CLI::IsMember({"cpu", "cuda", "opencl"}));
+        app.add_option_function<std::string>(
+            "--device",
+            [this](const std::string &text) {
+                const std::optional<DLDevice> named = device_named(text);
+                if (!named) {
+                    throw CLI::ValidationError(
+                        "--device",
+                        message("{} is not cpu, cuda, opencl, cuda:N or opencl:N", text));
+                }
+                device = *named;
+            },
+            "Where to run: cpu, cuda or opencl, or one of several as in cuda:1");
         app.add_option("--threads", threads, "The most threads to use; by default, every CPU")
             ->check(CLI::Range(1, SYLVITE_MAX_THREADS));
+        app.add_flag_callback(
+            "--list-devices",
+            [] {
+                std::cout << device_list();
+                throw CLI::Success();
+            },
+            "List the devices");
+    }
+
+    // What to compile a pipeline for, to run it here.
+    [[nodiscard]] std::string target() const {
+        return is_host(device) ? "host" : device.device_type == kDLCUDA ? "cuda" : "opencl";
     }
 
     [[nodiscard]] Context context() const {
-        require_supported(device == "cpu", "--device is {}, but this version has CPU kernels only",
-                          device);
         Context made;
+        made.set_device(device);
         made.set_threads(threads);
         return made;
     }

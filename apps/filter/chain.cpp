@@ -33,7 +33,8 @@ void Chain::require_outputs(size_t count) const {
 std::vector<Tensor> Chain::run(sylvite_context *context, std::vector<Tensor> tensors) const {
     for (const language::BoundCall &call : calls_) {
         tensors = source_.blame(call.name.span, call.name.text, [&] {
-            std::vector<Tensor> results = allocate_outputs(*call.op, tensors, call.arguments);
+            std::vector<Tensor> results = allocate_outputs(
+                *call.op, tensors, call.arguments, &call == &calls_.back() ? nullptr : context);
             apply_into(*call.op, context, tensors, call.arguments, results);
             return results;
         });

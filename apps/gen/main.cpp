@@ -79,7 +79,8 @@ void run(const Options &options) {
     io::require_writable(options.outputs);
     std::vector<io::LoadedTensor> files;
     std::ranges::transform(options.inputs, std::back_inserter(files), io::load);
-    const fs::path library = cached_library(compilation_of(pipeline, "pipeline", "host", options));
+    const fs::path library =
+        cached_library(compilation_of(pipeline, "pipeline", options.machine.target(), options));
     const LoadedPipeline loaded(library, options.with_gradient ? "pipeline_grad" : "pipeline");
     std::vector<Tensor> inputs;
     std::ranges::transform(loaded.values(PlanValue::Kind::input), files, std::back_inserter(inputs),
@@ -116,8 +117,8 @@ int generate(CLI::App &app, int argc, char **argv) {
             ->allow_extra_args(false);
         return added;
     };
-    constexpr const char *kTargets =
-        "cpu (every SIMD level), host, x86-64, arm64, or a Halide target";
+    constexpr const char *kTargets = "cpu (every SIMD level), host, x86-64, arm64, cuda, opencl or "
+                                     "a Halide target; or several, as in cpu,cuda";
 
     CLI::App *compiling =
         command("compile", "Write libNAME.a, NAME.h and the runtime core", compile);

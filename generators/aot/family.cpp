@@ -2,6 +2,7 @@
 
 #include "generators/aot/object_file.h"
 #include "generators/aot/targets.h"
+#include "schedules/gpu/lowering.h"
 
 #include <bit>
 
@@ -19,6 +20,11 @@ std::string symbol_of(const KernelVariant &variant, int level) {
 } // namespace
 
 std::vector<int> built_levels(Tier tier, LevelSet levels) {
+    if (tier == Tier::device) {
+        std::vector devices{kCudaLevel, kOpenClLevel};
+        std::erase_if(devices, [&](int level) { return (levels >> level & 1) == 0; });
+        return devices;
+    }
     constexpr std::array<LevelSet, 4> kOnX86{0b0110, 0b1100, 0b1110, 0b1000};
     constexpr std::array<LevelSet, 4> kElsewhere{0b0010, 0b0010, 0b0010, 0};
     const bool x86 = Halide::get_host_target().arch == Halide::Target::X86;
@@ -39,8 +45,11 @@ Job cached_compile(const Definition &define, const Halide::Target &target, bool 
     return {symbol, [=] {
                 Signature signature;
                 define(signature, target);
-                const size_t key = std::hash<std::string>()(message(
-                    "{} {} {}", HALIDE_VERSION_MAJOR, target.to_string(), signature.fingerprint()));
+                const size_t key = std::hash<std::string>()(
+                    message("{} {} {}", HALIDE_VERSION_MAJOR,
+                            target.to_string() +
+                                (target.has_gpu_feature() ? to_text(gpu::kLoweringVersion) : ""),
+                            signature.fingerprint()));
                 const std::filesystem::path object = cache / message("{}-{}.o", symbol, key);
                 if (!std::filesystem::exists(object)) {
                     write_kernel_object(signature.compile(symbol, target, takes_array), object);
@@ -88,9 +97,8 @@ std::vector<std::string> compile_level(const Family &variants, LevelSet levels, 
     for (const KernelVariant &variant : variants) {
         if (std::ranges::count(built_levels(variant.tier, levels), level) > 0) {
             objects.push_back(directory / (symbol_of(variant, level) + ".o"));
-            jobs.push_back(cached_compile(variant.define,
-                                          kernel_target(static_cast<sylvite_simd>(level)), false,
-                                          cache, objects.back()));
+            jobs.push_back(
+                cached_compile(variant.define, kernel_target(level), false, cache, objects.back()));
         }
     }
     run_jobs(jobs, 1);

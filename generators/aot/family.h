@@ -16,6 +16,7 @@ enum class Tier : uint8_t {
     fast,    // AVX-512 and AVX2, in front of a general variant.
     common,  // Every level.
     avx512,
+    device, // CUDA and OpenCL.
 };
 
 // Declares the arguments and the output, and schedules it.
@@ -45,7 +46,7 @@ inline constexpr std::array kBitTypes{ElementType::u8, ElementType::u16, Element
 // Each generators/aot/kernels/FAMILY.cpp defines this.
 Family family();
 
-// Bit L is set for each sylvite_simd L that callers may ask for.
+// Bit L is set for each level L that callers may ask for.
 using LevelSet = unsigned;
 
 // Those at which a kernel of `tier` is built, because some level of the set would choose it.

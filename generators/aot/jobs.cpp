@@ -67,8 +67,13 @@ void run_jobs(const std::vector<Job> &jobs, int at_once) {
     std::vector<pollfd> ends;
     std::vector<std::pair<pid_t, const Job *>> children;
     const Job *failed = nullptr;
-    for (auto next = jobs.begin(); !ends.empty() || (next != jobs.end() && failed == nullptr);) {
-        if (next != jobs.end() && failed == nullptr && std::ssize(ends) < at_once) {
+    auto next = jobs.begin();
+    // Whoever reads Halide's text is shown every failure.
+    const auto has_more = [&] {
+        return next != jobs.end() && (failed == nullptr || shows_halide_text());
+    };
+    while (!ends.empty() || has_more()) {
+        if (has_more() && std::ssize(ends) < at_once) {
             std::array<int, 2> pipe_ends{};
             const pid_t child = pipe2(pipe_ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
             if (child == 0) {

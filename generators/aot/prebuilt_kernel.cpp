@@ -1,6 +1,7 @@
 #include "generators/aot/prebuilt_kernel.h"
 
 #include "schedules/cpu/tiles.h"
+#include "schedules/gpu/tiles.h"
 
 namespace sylvite::aot {
 namespace {
@@ -62,11 +63,13 @@ std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &rec
     site.port = kernel.output;
     site.form = kernel.form;
     site.target = target;
+    site.is_planar = output.storage != Storage::interleaved;
     for (const TensorForm &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
         const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,
                                             form.storage, form.channels);
-        site.inputs.push_back(endless(
-            image, dense_load(kernel.form, kernel.access, form.storage, image.type(), target)));
+        const Dense dense =
+            dense_load(kernel.form, kernel.access, form.storage, image.type(), target);
+        site.inputs.push_back(kernel.access == Access::whole ? image : endless(image, dense));
     }
     if (kernel.form == fusion::Form::flat) {
         site.pixel = max(signature.scalar("pixel"), 1);
@@ -76,10 +79,28 @@ std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &rec
                                                            ? std::optional(output.channels)
                                                            : std::nullopt),
                    signature.scalar("result_batch")};
-    const cpu::Tiled tiled = cpu::schedule_tiles(
-        recipe.forward(site), {kernel.form, output.channels, kernel.reach}, {}, target);
-    signature.output(tiled.result, output.storage, {tiled.knobs.prefetch, tiled.knobs.prefetch},
-                     output.channels);
+    const Func value = recipe.forward(site);
+    if (kernel.access == Access::whole) {
+        signature.output(value, output.storage, {}, output.channels);
+        return site.scalars;
+    }
+    const Kept kept(value);
+    int prefetch = 0;
+    if (site.is_on_device()) {
+        gpu::schedule_tiles(kept,
+                            {.width = site.result.width,
+                             .channels = site.result.channels,
+                             .is_interleaved = site.is_planar ? gpu::lies_interleaved(kept.result)
+                                                              : Halide::Internal::const_true(),
+                             .holds_pixels = kernel.form == fusion::Form::pixels,
+                             .may_share = false},
+                            {});
+    } else {
+        prefetch =
+            cpu::schedule_tiles(kept, {kernel.form, output.channels, kernel.reach}, {}, target)
+                .knobs.prefetch;
+    }
+    signature.output(kept.result, output.storage, {prefetch, prefetch}, output.channels);
     return site.scalars;
 }
 

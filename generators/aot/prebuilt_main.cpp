@@ -41,40 +41,56 @@ std::string table_row(std::string &text, const std::string &name, const Prebuilt
                    listed(text, "NamedScalar", name + "_scalars", scalars), join(by_level));
 }
 
-// Operators keep their kernels' names when others are added, and so keep their cached objects.
-std::string name_of(const Operator &op, size_t index) {
-    return message("{}_{}", op.name, index);
+struct Listed {
+    std::string name; // It stays when operators are added, and so does its cached object.
+    Prebuilt kernel;
+    std::vector<int> levels;
+};
+
+std::vector<Listed> kernels_of(const Operator &op, bool on_device, LevelSet levels) {
+    const Recipe recipe = recipe_of(op);
+    std::vector<Listed> all;
+    for (const Prebuilt &kernel : on_device ? recipe.on_device : recipe.prebuilt) {
+        all.push_back({message("{}_{}{}", op.name, on_device ? "device_" : "", all.size()), kernel,
+                       built_levels(on_device ? Tier::device : kernel.tier, levels)});
+    }
+    return all;
 }
 
 std::string symbol_of(const std::string &name, int level) {
     return message("sylvite_prebuilt_{}_{}", name, level);
 }
 
+void add_runner(std::string &text, const Operator &op, bool on_device, LevelSet levels) {
+    std::vector<std::string> rows;
+    for (const auto &[name, kernel, built] : kernels_of(op, on_device, levels)) {
+        std::vector<std::string> by_level(kLevelCount, "nullptr");
+        for (const int level : built) {
+            by_level[level] = symbol_of(name, level) + "_argv";
+            text += message("extern \"C\" int {}(void **);\n", by_level[level]);
+        }
+        Signature signature;
+        const auto scalars =
+            define_prebuilt(signature, recipe_of(op), kernel,
+                            kernel_target(on_device ? kCudaLevel : SYLVITE_SIMD_BASELINE));
+        rows.push_back(table_row(text, name, kernel, scalars, by_level));
+    }
+    if (!rows.empty()) {
+        const std::string space = on_device ? "run_on_device" : "run";
+        const std::string kernels =
+            listed(text, "PrebuiltKernel", message("{}_{}_kernels", op.name, space), rows);
+        text +=
+            message("void {}::{}(Invocation &invocation) {{ run_prebuilt(invocation, {}); }}\n\n",
+                    space, op.name, kernels);
+    }
+}
+
 std::string table(LevelSet levels) {
     std::string text = "#include \"runtime/ops/dispatch/invocation.h\"\n"
                        "#include \"runtime/ops/dispatch/prebuilt.h\"\n\nnamespace sylvite {\n";
     for (const Operator *op : catalogue()) {
-        const Recipe recipe = recipe_of(*op);
-        std::vector<std::string> rows;
-        for (const Prebuilt &kernel : recipe.prebuilt) {
-            const std::string name = name_of(*op, rows.size());
-            std::vector<std::string> by_level(SYLVITE_SIMD_AVX512 + 1, "nullptr");
-            for (const int level : built_levels(kernel.tier, levels)) {
-                by_level[level] = symbol_of(name, level) + "_argv";
-                text += message("extern \"C\" int {}(void **);\n", by_level[level]);
-            }
-            Signature signature;
-            const auto scalars =
-                define_prebuilt(signature, recipe, kernel, kernel_target(SYLVITE_SIMD_BASELINE));
-            rows.push_back(table_row(text, name, kernel, scalars, by_level));
-        }
-        if (!rows.empty()) {
-            const std::string kernels =
-                listed(text, "PrebuiltKernel", message("{}_kernels", op->name), rows);
-            text += message(
-                "void run::{}(Invocation &invocation) {{ run_prebuilt(invocation, {}); }}\n\n",
-                op->name, kernels);
-        }
+        add_runner(text, *op, false, levels);
+        add_runner(text, *op, true, levels);
     }
     return text + "} // namespace sylvite\n";
 }
@@ -84,17 +100,17 @@ std::vector<std::string> compile_all(LevelSet levels, const std::filesystem::pat
     std::vector<std::string> objects;
     std::vector<Job> jobs;
     for (const Operator *op : catalogue()) {
-        const Recipe recipe = recipe_of(*op);
-        for (size_t i = 0; i < recipe.prebuilt.size(); ++i) {
-            const auto define = [=](Signature &signature, const Halide::Target &target) {
-                define_prebuilt(signature, recipe, recipe.prebuilt[i], target);
-            };
-            for (const int level : built_levels(recipe.prebuilt[i].tier, levels)) {
-                const std::string symbol = symbol_of(name_of(*op, i), level);
-                objects.push_back(directory / (symbol + ".o"));
-                jobs.push_back(cached_compile(define,
-                                              kernel_target(static_cast<sylvite_simd>(level)), true,
-                                              cache, objects.back()));
+        for (const bool on_device : {false, true}) {
+            for (const Listed &listed : kernels_of(*op, on_device, levels)) {
+                const auto define = [op, kernel = listed.kernel](Signature &signature,
+                                                                 const Halide::Target &target) {
+                    define_prebuilt(signature, recipe_of(*op), kernel, target);
+                };
+                for (const int level : listed.levels) {
+                    objects.push_back(directory / (symbol_of(listed.name, level) + ".o"));
+                    jobs.push_back(
+                        cached_compile(define, kernel_target(level), true, cache, objects.back()));
+                }
             }
         }
     }

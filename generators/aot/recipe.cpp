@@ -2,6 +2,7 @@
 
 #include "runtime/ops/description/image_type.h"
 #include "schedules/cpu/tiles.h"
+#include "schedules/gpu/tiles.h"
 
 namespace sylvite::aot {
 
@@ -11,6 +12,53 @@ std::vector<Prebuilt> flat_rows_of_samples(bool gives_real) {
         kernels.push_back(flat_rows(type, gives_real ? real_result(type) : type));
     }
     return kernels;
+}
+
+Prebuilt any_strides(const std::vector<ElementType> &types) {
+    Prebuilt kernel{.form = fusion::Form::channels};
+    for (const ElementType type : types) {
+        kernel.tensors.push_back({type});
+    }
+    return kernel;
+}
+
+std::vector<Prebuilt> any_strides_of_samples(bool gives_real) {
+    std::vector<Prebuilt> kernels;
+    for (const ElementType type : kSampleTypes) {
+        kernels.push_back(any_strides({type, gives_real ? real_result(type) : type}));
+    }
+    return kernels;
+}
+
+std::vector<Prebuilt> moving_bits() {
+    std::vector<Prebuilt> kernels;
+    for (const ElementType type : kBitTypes) {
+        kernels.emplace_back(any_strides({type, type})).moves_bits = true;
+    }
+    return kernels;
+}
+
+std::vector<Prebuilt> in_either_layout(const std::vector<Prebuilt> &kernels) {
+    std::vector<Prebuilt> all;
+    for (const Prebuilt &kernel : kernels) {
+        if (const ElementType type = kernel.tensors[0].type;
+            type == ElementType::u8 || type == ElementType::f32) {
+            all.push_back(kernel.interleaved());
+        }
+        all.push_back(kernel);
+    }
+    return all;
+}
+
+Func Site::tiled_on_device(const Func &value) const {
+    const Kept kept(value);
+    gpu::schedule_tiles(kept,
+                        {.width = result.width,
+                         .channels = result.channels,
+                         .is_interleaved = gpu::lies_interleaved(kept.result),
+                         .may_share = false},
+                        {});
+    return kept.result;
 }
 
 Recipe recipe_of(const Operator &op) {

@@ -27,7 +27,7 @@ public:
     int port = 0; // Which output is wanted; of an adjoint, for which input.
     Expr pixel = 1;
     fusion::Form form = fusion::Form::planes;
-    bool is_planar = true; // The rows of every tensor are dense.
+    bool is_planar = true; // The rows of every tensor are dense; on a device, they may well be.
     Halide::Target target;
 
     // A measure, or else an integer, flag or choice among the arguments.
@@ -38,6 +38,10 @@ public:
     virtual Expr sample(std::string_view name) = 0;
     // As an f64. An index out of range is clamped.
     virtual Expr entry(std::string_view name, const Expr &index) = 0;
+
+    [[nodiscard]] bool is_on_device() const { return target.has_gpu_feature(); }
+    // For a recipe that schedules itself: `value` as the result, in plain tiles.
+    [[nodiscard]] Func tiled_on_device(const Func &value) const;
 
     Expr flag(std::string_view name) { return integer(name) != 0; }
     Edges edges(const Expr &reach) { return {integer("border"), reach, pixel}; }
@@ -69,6 +73,15 @@ struct Prebuilt {
         special.tier = built_for;
         return special;
     }
+
+    // A special form on a device, whose stages lie as interleaved tensors do.
+    [[nodiscard]] Prebuilt interleaved() const {
+        Prebuilt special = *this;
+        for (TensorForm &tensor : special.tensors) {
+            tensor.storage = Storage::interleaved;
+        }
+        return special;
+    }
 };
 
 // A kernel that takes any layout and any number of channels as flat rows.
@@ -85,11 +98,22 @@ inline constexpr std::array kSampleTypes{ElementType::u8, ElementType::u16, Elem
 // One for each of kSampleTypes. The result keeps the type, or with `gives_real` is a float.
 std::vector<Prebuilt> flat_rows_of_samples(bool gives_real = false);
 
+inline constexpr std::array kRealTypes{ElementType::f32, ElementType::f64};
+
+// A device's kernel for inputs, and then an output, of these types.
+Prebuilt any_strides(const std::vector<ElementType> &types);
+std::vector<Prebuilt> any_strides_of_samples(bool gives_real = false);
+// One for each of kBitTypes.
+std::vector<Prebuilt> moving_bits();
+// For kernels that store stages: puts an interleaved form in front of those for u8 and f32.
+std::vector<Prebuilt> in_either_layout(const std::vector<Prebuilt> &kernels);
+
 // An algorithm of `whole` access schedules itself.
 struct Recipe {
     Func (*forward)(Site &);
     Func (*adjoint)(Site &) = nullptr;
     std::vector<Prebuilt> prebuilt{}; // Empty where runtime/ops has kernels that are tuned by hand.
+    std::vector<Prebuilt> on_device{}; // The last that suits a call must take any strides.
 };
 
 namespace recipe {

@@ -1,6 +1,7 @@
 #include "generators/aot/signature.h"
 
 #include "runtime/core/text.h"
+#include "schedules/gpu/lowering.h"
 
 namespace sylvite::aot {
 
@@ -68,9 +69,13 @@ Halide::Pipeline Signature::pipeline() const {
 Halide::Module Signature::compile(const std::string &name, const Halide::Target &target,
                                   bool takes_array) const {
     using Halide::LinkageType;
-    return pipeline().compile_to_module(arguments_, name, target,
-                                        takes_array ? LinkageType::ExternalPlusArgv
-                                                    : LinkageType::External);
+    Halide::Pipeline scheduled = pipeline();
+    if (target.has_gpu_feature()) {
+        gpu::add_lowering_passes(scheduled, target);
+    }
+    return scheduled.compile_to_module(arguments_, name, target,
+                                       takes_array ? LinkageType::ExternalPlusArgv
+                                                   : LinkageType::External);
 }
 
 std::string Signature::declaration() const {

@@ -11,7 +11,10 @@ Target kernel_target(const Target &machine) {
     return target;
 }
 
-sylvite_simd level_of(const Target &target) {
+int level_of(const Target &target) {
+    if (target.has_gpu_feature()) {
+        return target.has_feature(Target::CUDA) ? kCudaLevel : kOpenClLevel;
+    }
     if (target.features_any_of({Target::AVX512, Target::AVX512_Skylake, Target::AVX512_Cannonlake,
                                 Target::AVX512_Zen4, Target::AVX512_Zen5,
                                 Target::AVX512_SapphireRapids})) {
@@ -21,8 +24,14 @@ sylvite_simd level_of(const Target &target) {
                                                                             : SYLVITE_SIMD_BASELINE;
 }
 
-Target kernel_target(sylvite_simd level, Target::Arch arch) {
+Target kernel_target(int level, Target::Arch arch) {
     Target target(Target::Linux, arch, 64);
+    if (is_device_level(level)) {
+        target.set_features(level == kCudaLevel
+                                ? std::vector{Target::CUDA, Target::CUDACapability80}
+                                : std::vector{Target::OpenCL, Target::CLDoubles});
+        return kernel_target(target);
+    }
     if (level >= SYLVITE_SIMD_AVX2) {
         target.set_features({Target::SSE41, Target::AVX, Target::AVX2, Target::FMA, Target::F16C});
     }

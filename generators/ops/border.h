@@ -19,6 +19,12 @@ inline Expr clamp_within(const Expr &position, const Expr &size) {
     return clamp(position, 0, size - 1);
 }
 
+// `position`, for the condition of an update. Halide sees through it only after it has sized its
+// allocations, which the condition would stretch from every tile to the image's edge.
+inline Expr veiled(const Expr &position) {
+    return Halide::Internal::promise_clamped(position, position - 1, position + 1);
+}
+
 // read(position) from 0 to size - 1, and unspecified elsewhere. `read` must give a plain load.
 template <typename Read>
 Expr masked_load(const Expr &position, const Expr &size, const Read &read) {

@@ -36,6 +36,9 @@ struct CorrelationForm {
     int band_rows;
     int most_channels; // In one pass.
     Dense dense;
+    bool has_full_passes = false; // Each has `most_channels`, filled up with zeros.
+    // A pass of the gradient stays within a short stretch of the other image's row.
+    int most_offsets = 32, longest_stretch = 128;
 };
 
 struct Correlation {
@@ -53,7 +56,8 @@ inline Correlation correlation(const Image &a, const Image &b, const Correlation
     const auto &[columns, rows, column_step, group_channels, scale] = problem;
     const Expr zero = constant(a.type(), 0);
     const Expr blocks = ceil_div(group_channels, form.most_channels);
-    const Expr block_channels = ceil_div(group_channels, blocks);
+    const Expr block_channels =
+        form.has_full_passes ? form.most_channels : ceil_div(group_channels, blocks);
     const auto row_of = [&](const Expr &origin, const Expr &row, const Expr &in_pass) {
         return origin + row * rows.stride +
                in_pass / blocks / columns.taps % rows.taps * rows.tap_step;

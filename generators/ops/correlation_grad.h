@@ -94,11 +94,8 @@ inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream
         read_or(zero, other, form.dense, other_column, other_row(y), group * group_channels + c),
         zero);
 
-    // A pass stays within a short stretch of the other image's row.
-    constexpr int kMostOffsets = 32;
-    constexpr int kLongestStretch = 128;
-    const Expr blocks =
-        ceil_div(columns.offsets, min(kMostOffsets, 1 + kLongestStretch / columns.offset_step));
+    const Expr blocks = ceil_div(
+        columns.offsets, min(form.most_offsets, 1 + form.longest_stretch / columns.offset_step));
     const Expr block_offsets = ceil_div(columns.offsets, blocks);
     s.offsets = RDom(0, block_offsets, "offset");
     const Expr offset = pass * block_offsets + s.offsets;

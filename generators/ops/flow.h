@@ -1,95 +1,124 @@
-// Block matching on the correlation core.
+// Optical flow, coarse to fine: blocks are matched at half size, and the match is refined by the
+// method of Lucas and Kanade. The two frames travel as the channels of one image.
 #pragma once
 
-#include "generators/ops/correlation.h"
-#include "generators/ops/fold.h"
+#include "generators/ops/block_match.h"
+#include "generators/ops/box.h"
 #include "generators/ops/gray.h"
 
 namespace sylvite::algorithm {
 
-struct FlowFeatures {
-    Func brightness; // From 0 to 1, with the edge replicated.
-    Func contrast;   // The mean of each 3 x 3 patch, and the factor that gives it unit length.
-    Image features;
-};
-
-// Nine channels: a 3 x 3 patch less its mean, at unit length. The dot product of two is their
-// normalised cross-correlation, which is highest for equal patches.
-inline FlowFeatures flow_features(const std::string &name, const Image &picture) {
-    FlowFeatures s{Func(name + "_brightness"), Func(name + "_contrast")};
-    const Expr column = clamp_within(likely(x), picture.width);
-    const Expr row = clamp_within(y, picture.height);
-    Expr brightness = 0.0F;
-    for (int channel = 0; channel < 3; ++channel) {
-        brightness +=
-            static_cast<float>(kLumaWeights.at(channel)) *
-            cast<float>(picture.at(column, row, select(picture.channels < 3, 0, channel), n));
-    }
-    s.brightness(x, y, n) = brightness / cast<float>(white(picture.type()));
-    const auto neighbour = [&](const Expr &index) {
-        return s.brightness(x + index % 3 - 1, y + index / 3 - 1, n) - s.brightness(x, y, n);
-    };
+// From 0 to 1.
+inline Expr brightness_of(const Image &picture) {
+    const Image anywhere = endless(picture, Dense::none);
     Expr sum = 0.0F;
-    Expr sum_of_squares = 0.0F;
-    for (int i = 0; i < 9; ++i) {
-        sum += neighbour(i);
-        sum_of_squares += neighbour(i) * neighbour(i);
+    for (int channel = 0; channel < 3; ++channel) {
+        sum += static_cast<float>(kLumaWeights.at(channel)) *
+               cast<float>(anywhere.at(x, y, select(picture.channels < 3, 0, channel), n));
     }
-    // Patches with less contrast than rounding to 8 bits gives are shortened, and count for little.
-    constexpr float kNoise = 1.0F / (255 * 255);
-    s.contrast(x, y, n) = Tuple(sum / 9, 1 / sqrt(sum_of_squares - sum * sum / 9 + kNoise));
-    const Func features = define(name + "_features",
-                                 (neighbour(c) - s.contrast(x, y, n)[0]) * s.contrast(x, y, n)[1]);
-    s.features = {features, picture.width, picture.height, 9, picture.batch};
-    return s;
+    return sum / cast<float>(white(picture.type()));
+}
+
+inline Func halved(const Func &source) {
+    const auto blend = [](const auto &at) {
+        return (at(-2) + at(3) + 5 * (at(-1) + at(2)) + 10 * (at(0) + at(1))) / 32;
+    };
+    const Func down =
+        define("half_down", blend([&](int tap) -> Expr { return source(x, 2 * y + tap, c, n); }));
+    return define("half", blend([&](int tap) -> Expr { return down(2 * x + tap, y, c, n); }));
+}
+
+inline Func window_mean(const Expr &value, int radius) {
+    const int side = 2 * radius + 1;
+    const Func sum = box_sum(define("term", value), {-radius, side}, 1);
+    return define("mean", sum(x, y, c, n) / static_cast<float>(side * side));
+}
+
+// Detail at unit contrast, which a change of light leaves alone.
+inline Func texture_of(const Func &source) {
+    constexpr float kNoise = 3e-5F;
+    const Func detail =
+        define("detail", source(x, y, c, n) - window_mean(source(x, y, c, n), 2)(x, y, c, n));
+    const Expr here = detail(x, y, c, n);
+    return define("texture", here / sqrt(window_mean(here * here, 2)(x, y, c, n) + kNoise));
+}
+
+// One step of least squares over a window, with each pixel linearised about its own motion.
+inline Func refined(const Image &textures, const Func &prior, const Expr &limit) {
+    const Expr u = prior(x, y, 0, n);
+    const Expr v = prior(x, y, 1, n);
+    const auto along = [](const Expr &shift, const auto &at) {
+        const Expr whole = cast<int>(floor(shift));
+        return at(whole) + (shift - floor(shift)) * (at(whole + 1) - at(whole));
+    };
+    const Func warped = define("warped", along(v, [&](const Expr &down) {
+                                   return along(u, [&](const Expr &right) -> Expr {
+                                       return textures.at(x + right, y + down, 1, n);
+                                   });
+                               }));
+    const Func sum = define("both_frames", textures.at(x, y, 0, n) + warped(x, y, 0, n));
+    // A central difference falls short of the slope of such fine detail.
+    constexpr float kSlopeGain = 1.25F / 4;
+    const Expr gx = kSlopeGain * (sum(x + 1, y, 0, n) - sum(x - 1, y, 0, n));
+    const Expr gy = kSlopeGain * (sum(x, y + 1, 0, n) - sum(x, y - 1, 0, n));
+    const Expr error = 2 * textures.at(x, y, 0, n) - sum(x, y, 0, n);
+    // Pixels that match badly, or have left the frame, have little or no say.
+    const auto stays = [](const Expr &position, const Expr &shift, const Expr &size) {
+        const Expr moved = cast<float>(position) + shift + 0.5F;
+        return is_within(position, size) && moved >= 0 && moved <= cast<float>(size);
+    };
+    const Expr weight = select(stays(x, u, textures.width) && stays(y, v, textures.height),
+                               1 / (1 + error * error), 0.0F);
+    const Expr target = error + gx * u + gy * v;
+    // Where there is no detail, this pulls towards the window's mean motion.
+    constexpr float kSmoothness = 0.02F;
+    const auto mean = [](const Expr &value) -> Expr { return window_mean(value, 3)(x, y, 0, n); };
+    const Expr xx = mean(weight * gx * gx) + kSmoothness;
+    const Expr xy = mean(weight * gx * gy);
+    const Expr yy = mean(weight * gy * gy) + kSmoothness;
+    const Expr bx = mean(weight * gx * target + kSmoothness * u);
+    const Expr by = mean(weight * gy * target + kSmoothness * v);
+    const Expr motion = select(c == 0, yy * bx - xy * by, xx * by - xy * bx) / (xx * yy - xy * xy);
+    return define("refined", clamp(choose(is_not_number(motion), 0.0F, motion), -limit, limit));
 }
 
 struct Flow {
-    FlowFeatures a, b;
-    Correlation match;
-    Func down, score; // Block sums: (x, y, dx, dy, n).
-    RDom offsets;
-    Func best; // The highest score, and its dx and dy.
-    Func result;
+    struct Step {
+        Kept kept;
+        Expr width;
+        int channels;
+        bool mixes_channels;
+    };
+
+    std::vector<Step> steps; // In order. The last gives the result.
+    BlockMatch match;
 };
 
 inline Flow flow(const Image &a, const Image &b, const Expr &reach, const Expr &radius) {
-    Flow s{flow_features("a", a), flow_features("b", b)};
-    // One more offset on each side, so that every candidate has neighbours to be refined by.
-    const Sampling sampling{0, -reach - 1, 1, 1, 1};
-    s.match = correlation(s.a.features, s.b.features, {sampling, sampling, 1, 9, 1.0F},
-                          {.band_rows = 1, .most_channels = 9, .dense = Dense::none});
-    const Taps taps{-radius, 2 * radius + 1};
-    s.down = sum_of("block_down", {x, y, dx, dy, n}, taps, [&](const Expr &tap) -> Expr {
-        return s.match.volume(x, y + tap, dx, dy, 0, 0, n);
-    });
-    s.score = sum_of("score", {x, y, dx, dy, n}, taps,
-                     [&](const Expr &tap) -> Expr { return s.down(x + tap, y, dx, dy, n); });
-
-    const auto motion = [&](const Expr &offset) { return cast<float>(offset - reach - 1); };
-    s.offsets = RDom(1, 2 * reach + 1, 1, 2 * reach + 1, "offsets");
-    // Just enough to outweigh rounding, so that ties go to the shortest motion.
-    const Expr penalty = (abs(motion(s.offsets.x)) + abs(motion(s.offsets.y))) *
-                         (1e-6F * cast<float>(taps.count * taps.count));
-    const Expr candidate = s.score(x, y, s.offsets.x, s.offsets.y, n) - penalty;
-    s.best = Func("best");
-    s.best(x, y, n) = Tuple(-1e30F, reach + 1, reach + 1);
-    // Not is_less: Halide 21 overlooks a tuple's reads of itself within an intrinsic.
-    s.best(x, y, n) = select(s.best(x, y, n)[0] < candidate,
-                             Tuple(candidate, s.offsets.x, s.offsets.y), Tuple(s.best(x, y, n)));
-
-    // The top of the parabola through the best score and its neighbours along axis c.
-    const auto chosen = [&](int axis) {
-        return clamp(s.best(x, y, n)[1 + axis], 1, 2 * reach + 1);
+    Flow s;
+    const auto keep = [&](const Image &size, const Func &values, bool mixes_channels = true) {
+        s.steps.push_back(
+            {Kept(values), size.width, static_cast<int>(*literal(size.channels)), mixes_channels});
+        return endless(size.with(s.steps.back().kept.result), Dense::none);
     };
-    const auto score_at = [&](int step) -> Expr {
-        return s.score(x, y, chosen(0) + select(c == 0, step, 0),
-                       chosen(1) + select(c == 0, 0, step), n);
-    };
-    const Expr bend = 2 * score_at(0) - score_at(-1) - score_at(1);
-    const Expr fraction = clamp((score_at(1) - score_at(-1)) / (2 * bend), -0.5F, 0.5F);
-    s.result = define("flow", motion(select(c == 0, chosen(0), chosen(1))) +
-                                  choose(is_less(1e-4F, bend), fraction, 0.0F));
+    const Image full{{}, a.width, a.height, 2, a.batch};
+    const Image half{{}, (a.width + 1) / 2, (a.height + 1) / 2, 2, a.batch};
+    const Image frames =
+        keep(full, define("frames", select(c == 0, brightness_of(a), brightness_of(b))));
+    const Image small = keep(half, halved(frames.at), false);
+
+    const Image patches{{}, half.width, half.height, kPatchChannels, a.batch};
+    const Image from = keep(patches, patch_features(small.at, 0));
+    s.match =
+        block_match(from, keep(patches, patch_features(small.at, 1)), (reach + 1) / 2, radius);
+
+    const Expr limit = cast<float>(reach);
+    const Image coarse =
+        keep(half, refined(keep(half, texture_of(small.at), false),
+                           endless(half.with(s.match.result), Dense::none).at, limit / 2));
+    const Image textures = keep(full, texture_of(frames.at), false);
+    const Func enlarged = define("enlarged", 2 * coarse.at(x / 2, y / 2, c, n));
+    keep(full, refined(textures, keep(full, refined(textures, enlarged, limit)).at, limit));
     return s;
 }
 

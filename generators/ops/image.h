@@ -42,6 +42,16 @@ inline Func define(const std::string &name, const Expr &value) {
     return func;
 }
 
+// A stage that is computed as a whole image, in two steps so that a schedule can compute more of
+// `value` than it stores in `result`.
+struct Kept {
+    Func value, result;
+
+    explicit Kept(const Func &source)
+        : value(define("vector", source(x, y, c, n))), result(define("result", value(x, y, c, n))) {
+    }
+};
+
 // value(channel) for the channel of each element of flat rows.
 template <typename Value>
 Expr per_channel(const Expr &pixel, const Value &value) {

@@ -25,13 +25,25 @@ struct IntegralShape {
     Direction direction;
 };
 
-// `term` turns a sample into what is summed, in a type that holds the sum of 16.
+struct IntegralProblem {
+    Image summands; // In place, zero outside, and of a type that holds the sum of 16.
+    IntegralShape shape;
+    Type type;
+};
+
 template <typename Term>
-Integral integral(const Image &image, const IntegralShape &shape, Type type, Dense dense,
-                  const Term &term) {
-    const Func source =
-        define("summand", term(read_or(constant(image.type(), 0), image, dense,
-                                       x - shape.shift * shape.pixel, y - shape.shift)));
+IntegralProblem integral_problem(const Image &image, const IntegralShape &shape, Type type,
+                                 Dense dense, const Term &term) {
+    const Expr sample = read_or(constant(image.type(), 0), image, dense,
+                                x - shape.shift * shape.pixel, y - shape.shift);
+    return {image.with(define("summand", term(sample))), shape, type};
+}
+
+inline Integral banded_sums(const IntegralProblem &problem) {
+    const Image &image = problem.summands;
+    const Func source = image.at;
+    const IntegralShape &shape = problem.shape;
+    const Type type = problem.type;
     // Bands follow from the shape alone, so that float sums do not depend on the thread count.
     constexpr int kWantedTasks = 16;
     constexpr int kLeastRows = 64;
@@ -73,12 +85,12 @@ Integral integral(const Image &image, const IntegralShape &shape, Type type, Den
 }
 
 // `shift` is 1 for the integral image itself, and 0 for what Caffe2 calls its gradient.
-inline Integral integral_image(const Image &image, const Expr &pixel, const Expr &shift, Type type,
-                               const Expr &squared, Dense dense) {
+inline IntegralProblem integral_image(const Image &image, const Expr &pixel, const Expr &shift,
+                                      Type type, const Expr &squared, Dense dense) {
     const Expr growth = 2 * shift - 1;
     const IntegralShape shape{image.width + growth * pixel, image.height + growth, pixel, shift,
                               Direction::forward};
-    return integral(image, shape, type, dense, [&](const Expr &sample) {
+    return integral_problem(image, shape, type, dense, [&](const Expr &sample) {
         if (type == Halide::Int(32)) {
             return cast<uint16_t>(sample);
         }
@@ -87,9 +99,9 @@ inline Integral integral_image(const Image &image, const Expr &pixel, const Expr
     });
 }
 
-inline Integral integral_image_grad(const Image &dy, const Expr &pixel, Dense dense) {
-    return integral(dy, {dy.width - pixel, dy.height - 1, pixel, -1, Direction::backward},
-                    dy.type(), dense, std::identity());
+inline IntegralProblem integral_image_grad(const Image &dy, const Expr &pixel, Dense dense) {
+    return integral_problem(dy, {dy.width - pixel, dy.height - 1, pixel, -1, Direction::backward},
+                            dy.type(), dense, std::identity());
 }
 
 } // namespace sylvite::algorithm

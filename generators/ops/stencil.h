@@ -26,12 +26,6 @@ inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &si
     return clamp(source, clamp(position, 0, size - margin), clamp(position, margin - 1, size - 1));
 }
 
-// `position`, for the condition of a patch. Halide sees through it only after it has sized its
-// allocations, which the condition would stretch from every tile to the image's edge.
-inline Expr veiled(const Expr &position) {
-    return Halide::Internal::promise_clamped(position, position - 1, position + 1);
-}
-
 // Continues an endless image by its border. Rows are read where they are, and the few columns
 // outside are patched afterwards.
 inline Func with_border(const Image &image, const Edges &edges, const Expr &outside) {

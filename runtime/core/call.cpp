@@ -1,14 +1,28 @@
 #include "runtime/core/call.h"
 
+#include "runtime/core/device/memory.h"
 #include "runtime/core/error.h"
 
 #include <algorithm>
 
 namespace sylvite {
 
-Call::Call(sylvite_context *context, double work)
-    : context_(context_or_default(context)), simd_(sylvite_context_simd(context)) {
+void GiveBack::operator()(std::byte *memory) const noexcept {
+    if (cache != nullptr) {
+        cache->give_back(memory);
+    } else {
+        device_memory::give_back(memory);
+    }
+}
+
+Call::Call(sylvite_context *context, double work, DLDevice device)
+    : context_(context_or_default(context)), simd_(sylvite_context_simd(context)), device_(device),
+      queue_(is_host(device) ? nullptr : open_queue(device, context_.stream)) {
     set_work(work);
+}
+
+int Call::level() const {
+    return !is_on_device() ? simd_ : device_.device_type == kDLCUDA ? kCudaLevel : kOpenClLevel;
 }
 
 void Call::set_work(double work) {
@@ -21,6 +35,11 @@ void Call::set_work(double work) {
 }
 
 ScratchMemory Call::borrow(size_t bytes) const {
+    return is_on_device() ? ScratchMemory(device_memory::take(context_, *queue_, bytes))
+                          : borrow_on_host(bytes);
+}
+
+ScratchMemory Call::borrow_on_host(size_t bytes) const {
     ScratchMemory memory(static_cast<std::byte *>(cache().take(bytes)), {&cache()});
     if (memory == nullptr) {
         throw Error(SYLVITE_OUT_OF_MEMORY, message("no memory for {} bytes of scratch", bytes));

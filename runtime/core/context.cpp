@@ -1,6 +1,7 @@
 #include "runtime/core/context.h"
 
 #include "runtime/core/cpu.h"
+#include "runtime/core/device/memory.h"
 #include "runtime/core/error.h"
 #include "runtime/core/thread_pool.h"
 
@@ -34,6 +35,7 @@ int sylvite_context_create(sylvite_context **context) {
 void sylvite_context_destroy(sylvite_context *context) {
     if (context != nullptr) {
         context->scratch.release();
+        sylvite::device_memory::release(*context, true);
         delete context;
     }
 }
@@ -71,15 +73,7 @@ int sylvite_context_set_scratch_limit(sylvite_context *context, size_t bytes) {
 
 void sylvite_context_release_scratch(sylvite_context *context) {
     context_or_default(context).scratch.release();
-}
-
-int sylvite_context_set_device(sylvite_context * /*context*/, DLDevice device, void *stream) {
-    return guarded(__func__, [&] {
-        require_supported(device.device_type == kDLCPU,
-                          "device type is {}, but this version has CPU kernels only",
-                          static_cast<int>(device.device_type));
-        require(stream == nullptr, "stream must be null on the CPU");
-    });
+    sylvite::device_memory::release(context_or_default(context), false);
 }
 
 int sylvite_context_set_simd(sylvite_context *context, sylvite_simd level) {

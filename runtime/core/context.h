@@ -6,6 +6,8 @@
 struct sylvite_context {
     int threads = 0;
     sylvite_simd simd = SYLVITE_SIMD_BEST;
+    DLDevice device{kDLCPU, 0};
+    void *stream = nullptr;
     sylvite::ScratchCache scratch;
 };
 

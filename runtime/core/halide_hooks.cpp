@@ -68,6 +68,9 @@ void Call::report(const char *text) noexcept {
 }
 
 void Call::check(int result) const {
+    if (failure_ != nullptr) {
+        std::rethrow_exception(failure_);
+    }
     if (result == halide_error_code_out_of_memory) {
         throw Error(SYLVITE_OUT_OF_MEMORY, "no memory for a kernel's scratch");
     }

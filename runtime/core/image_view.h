@@ -10,6 +10,7 @@ struct ImageView {
     std::byte *data;
     ElementType type;
     Axis x, y, c, n;
+    std::byte *allocation = nullptr; // As in a View.
 
     [[nodiscard]] bool is_stored(Storage storage) const {
         const bool interleaved = c.extent == 1 || c.stride == 1;
@@ -42,11 +43,14 @@ struct ImageView {
 
     [[nodiscard]] std::byte *at(int64_t offset) const { return data + offset * size_of(type); }
 
-    [[nodiscard]] ImageView as_bits() const { return {data, bits_type(type), x, y, c, n}; }
+    [[nodiscard]] ImageView as_bits() const {
+        return {data, bits_type(type), x, y, c, n, allocation};
+    }
 
     // Indexed (x, y, c, n).
     [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {
         const Buffer result(data, type, {x, y, c, n});
+        result.raw()->device = reinterpret_cast<uintptr_t>(allocation);
         if (storage == Storage::packed) {
             result.raw()->dim[0].stride = static_cast<int32_t>(c.extent); // Even for one column.
         }

@@ -73,10 +73,16 @@ private:
     int64_t span_ = 0;
 };
 
+// Each device has addresses of its own, and so has each OpenCL buffer.
+bool share_addresses(const View &a, const View &b) {
+    return same_device(a.device, b.device) &&
+           (a.device.device_type != kDLOpenCL || a.allocation == b.allocation);
+}
+
 } // namespace
 
 bool overlap(const View &a, const View &b) {
-    if (a.elements() == 0 || b.elements() == 0) {
+    if (a.elements() == 0 || b.elements() == 0 || !share_addresses(a, b)) {
         return false;
     }
     // A shared byte is so far above a's lowest and so far below b's highest, and the two distances
@@ -107,7 +113,7 @@ bool overlaps_itself(const View &view) {
 }
 
 bool same_elements(const View &a, const View &b) {
-    return a.data == b.data && a.type == b.type &&
+    return a.data == b.data && a.type == b.type && share_addresses(a, b) &&
            std::ranges::equal(a.used_axes(), b.used_axes(), [](const Axis &p, const Axis &q) {
                return p.extent == q.extent && p.stride == q.stride;
            });

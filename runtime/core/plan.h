@@ -4,8 +4,8 @@
 
 #include "runtime/core/element_type.h"
 #include "runtime/core/formula.h"
+#include "runtime/core/level.h"
 #include "runtime/core/storage.h"
-#include "sylvite/core.h"
 
 #include <array>
 #include <span>
@@ -70,7 +70,7 @@ struct Plan {
     Table<PlanValue> values;
     Table<Formula> formulas;
     Table<PlanCheck> checks;
-    std::array<Table<PlanStep>, SYLVITE_SIMD_AVX512 + 1> steps; // For each sylvite_simd, or none.
+    std::array<Table<PlanStep>, kLevelCount> steps; // None at a level that it was not built for.
 
     template <typename Record>
     std::span<const Record> operator[](Table<Record> table) const {

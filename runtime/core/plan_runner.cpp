@@ -3,8 +3,9 @@
 #include "runtime/core/error.h"
 #include "runtime/core/image_view.h"
 #include "runtime/core/kernel_arguments.h"
+#include "runtime/core/transfer.h"
 
-#include <cstring>
+#include <algorithm>
 #include <ranges>
 
 namespace sylvite {
@@ -14,30 +15,36 @@ ImageView image_of(const View &view, const PlanArgument &argument) {
     const auto axis = [&](int role) {
         return argument.axes[role] >= 0 ? view.axes[argument.axes[role]] : Axis{};
     };
-    return {view.data, view.type, axis(0), axis(1), axis(2), axis(3)};
+    return {view.data, view.type, axis(0), axis(1), axis(2), axis(3), view.allocation};
 }
 
-// For the rare tensor that no kernel can use as it is.
-void copy_elements(const View &from, const View &to, int axis = 0, int64_t at_from = 0,
-                   int64_t at_to = 0) {
-    const int64_t size = size_of(from.type);
-    if (axis == from.rank) {
-        std::memcpy(to.data + at_to * size, from.data + at_from * size, size);
-        return;
-    }
-    for (int64_t i = 0; i < from.axes[axis].extent; ++i) {
-        copy_elements(from, to, axis + 1, at_from + i * from.axes[axis].stride,
-                      at_to + i * to.axes[axis].stride);
-    }
+bool has_steps(const Plan &plan, int level) {
+    return plan.steps.at(level).count > 0;
 }
 
-std::span<const PlanStep> steps_for(const Plan &plan, sylvite_simd simd) {
-    int level = simd;
-    while (level > 0 && plan.steps.at(level).count == 0) {
+// A pipeline with no CPU kernels needs no context to tell it where to run.
+DLDevice device_for(const Plan &plan, const sylvite_context *context, std::span<const View> given) {
+    DeviceChoice choice(context);
+    for (size_t i = 0; i < given.size(); ++i) {
+        choice.add(given[i], plan[plan[plan.values][i].name]);
+    }
+    const bool runs_on_cpu = std::ranges::any_of(std::views::iota(0, kCudaLevel),
+                                                 [&](int level) { return has_steps(plan, level); });
+    return !is_host(choice.device()) || runs_on_cpu
+               ? choice.device()
+               : DLDevice{has_steps(plan, kCudaLevel) ? kDLCUDA : kDLOpenCL, 0};
+}
+
+std::span<const PlanStep> steps_for(const Plan &plan, const Call &call) {
+    int level = call.level();
+    require_supported(!call.is_on_device() || has_steps(plan, level),
+                      "the call is on {}, but it was not compiled for that target",
+                      name_of(call.device()));
+    while (level > 0 && !has_steps(plan, level)) {
         --level;
     }
     require_supported(level > 0, "it was compiled for wider SIMD than level {}, which is in use",
-                      static_cast<int>(simd));
+                      call.level());
     return plan[plan.steps.at(level)];
 }
 
@@ -46,10 +53,14 @@ public:
     PlanRunner(const PipelineEntry &pipeline, sylvite_context *context, const PlanSizes &sizes,
                std::span<const View> given, void *const *arguments)
         : plan_(*pipeline.plan), launch_(pipeline.launch), sizes_(sizes), given_(given),
-          arguments_(arguments), call_(context, 0), slots_(given.size()) {}
+          arguments_(arguments), call_(context, 0, device_for(plan_, context, given)),
+          slots_(given.size()) {}
 
     void run() {
-        const std::span<const PlanStep> all = steps_for(plan_, call_.simd());
+        const std::span<const PlanStep> all = steps_for(plan_, call_);
+        for (size_t i = 0; i < given_.size() && call_.is_on_device(); ++i) {
+            require_usable(call_, given_[i], plan_[plan_[plan_.values][i].name]);
+        }
         std::vector<const PlanStep *> steps;
         for (const PlanStep &step : std::views::reverse(all)) {
             if (is_needed(step)) {
@@ -89,10 +100,10 @@ private:
                 slot.last_use = &step;
                 slot.view = given_[argument.index];
             }
-            if (slot.view.data == nullptr ||
+            if (slot.view.data == nullptr || !same_device(slot.view.device, call_.device()) ||
                 !image_of(slot.view, argument).suits(static_cast<Storage>(argument.storage))) {
                 slot.is_in_scratch = true;
-                slot.view = at_least_one_element(sizes_.view(plan_[plan_.values][argument.index]));
+                slot.view = given_[argument.index].in_c_order();
                 for (const Axis &axis : slot.view.used_axes()) {
                     require_fits_kernel(axis.stride);
                 }
@@ -106,23 +117,15 @@ private:
     }
 
     // Kernels clamp their reads to a tensor's edge, so an empty one is passed as zeros.
-    static View at_least_one_element(View view) {
-        for (Axis &axis : view.axes) {
-            axis.extent = std::max<int64_t>(axis.extent, 1);
-        }
-        return view;
-    }
-
     const View &ready(int32_t index, bool is_read) {
         Slot &slot = slots_[index];
         if (slot.is_in_scratch && slot.memory == nullptr) {
-            const size_t bytes = slot.view.elements() * size_of(slot.view.type);
-            slot.memory = call_.borrow(bytes);
-            slot.view.data = slot.memory.get();
+            slot.memory = call_.borrow(slot.view.bytes());
+            slot.view = placed_in(call_, slot.memory.get(), slot.view);
             if (is_read && given_[index].data != nullptr) {
-                copy_elements(given_[index], slot.view);
+                transfer(call_, given_[index], slot.view);
             } else if (is_read) {
-                std::memset(slot.view.data, 0, bytes);
+                fill_with_zeros(call_, slot.view);
             }
         }
         return slot.view;
@@ -151,7 +154,7 @@ private:
         call_.check(launch_(step.kernel, arguments.data()));
         const int32_t result = wanted.back().index;
         if (slots_[result].is_in_scratch && given_[result].data != nullptr) {
-            copy_elements(slots_[result].view, given_[result]);
+            transfer(call_, slots_[result].view, given_[result]);
         }
         for (const PlanArgument &argument : wanted) {
             if (argument.is_tensor() && slots_[argument.index].last_use == &step) {

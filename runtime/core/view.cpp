@@ -2,6 +2,8 @@
 
 #include "runtime/core/error.h"
 
+#include <algorithm>
+
 namespace sylvite {
 namespace {
 
@@ -16,6 +18,22 @@ int64_t View::elements() const {
         count *= axis.extent;
     }
     return count;
+}
+
+View View::in_c_order() const {
+    View dense{.type = type, .rank = rank, .axes = {}};
+    int64_t stride = 1;
+    for (int i = rank - 1; i >= 0; --i) {
+        const int64_t extent = std::max<int64_t>(axes[i].extent, 1);
+        dense.axes[i] = {extent, extent > 1 ? stride : 0};
+        stride *= extent;
+    }
+    return dense;
+}
+
+bool View::is_in_c_order() const {
+    return std::ranges::equal(used_axes(), in_c_order().used_axes(), {}, &Axis::stride,
+                              &Axis::stride);
 }
 
 View view_of_shape(const DLTensor *tensor, std::string_view name) {
@@ -48,9 +66,14 @@ View view_of_shape(const DLTensor *tensor, std::string_view name) {
 View view_of(const DLTensor *tensor, std::string_view name) {
     View view = view_of_shape(tensor, name);
     const DLDeviceType device = tensor->device.device_type;
-    require_supported(device == kDLCPU || device == kDLCUDAHost,
-                      "{} is on device type {}, but this version has CPU kernels only", name,
-                      static_cast<int>(device));
+    if (device == kDLCUDA || device == kDLOpenCL) {
+        view.device = tensor->device;
+        view.allocation = static_cast<std::byte *>(tensor->data);
+    } else {
+        require_supported(device == kDLCPU || device == kDLCUDAHost,
+                          "{} is on device type {}, but must be on the CPU, CUDA or OpenCL", name,
+                          static_cast<int>(device));
+    }
     if (view.elements() == 0) {
         return view;
     }

@@ -1,8 +1,8 @@
 // A checked look at a caller's tensor.
 #pragma once
 
+#include "runtime/core/device/device.h"
 #include "runtime/core/element_type.h"
-#include "sylvite/core.h"
 
 #include <array>
 #include <cstddef>
@@ -24,11 +24,18 @@ struct View {
     ElementType type = ElementType::u8;
     int rank = 0;
     std::array<Axis, SYLVITE_MAX_RANK> axes; // Outermost first. Of extent 1, the stride is 0.
+    DLDevice device = kHost;
+    std::byte *allocation = nullptr; // On a device, what `data` is counted from.
 
     [[nodiscard]] std::span<const Axis> used_axes() const {
         return {axes.data(), static_cast<size_t>(rank)};
     }
     [[nodiscard]] int64_t elements() const;
+    [[nodiscard]] size_t bytes() const { return elements() * size_of(type); }
+
+    // The same type and shape, with no data. Where it is empty, an extent of 0 becomes 1.
+    [[nodiscard]] View in_c_order() const;
+    [[nodiscard]] bool is_in_c_order() const;
 };
 
 // Refuses a tensor whose type or shape is malformed or past a limit. Reads nothing else of it.

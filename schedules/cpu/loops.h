@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generators/ops/border.h"
+#include "schedules/stages/calls.h"
 
 #include <span>
 
@@ -15,6 +16,7 @@ using Halide::Stage;
 using Halide::TailStrategy;
 using Halide::Target;
 using Halide::VarOrRVar;
+using stages::definitions_of;
 
 inline int lanes_of(Type type, const Target &target) {
     return target.natural_vector_size(type);
@@ -22,15 +24,6 @@ inline int lanes_of(Type type, const Target &target) {
 
 inline int vector_registers(const Target &target) {
     return target.arch == Target::X86 && !target.has_feature(Target::AVX512_Skylake) ? 16 : 32;
-}
-
-// The definition and each update.
-inline std::vector<Stage> stages_of(Func func) {
-    std::vector<Stage> stages{func};
-    for (int i = 0; i < func.num_update_definitions(); ++i) {
-        stages.push_back(func.update(i));
-    }
-    return stages;
 }
 
 // Joins nested loops, innermost first, into one parallel loop, and returns it.
@@ -69,7 +62,7 @@ inline void in_whole_vectors(Func func, const LoopLevel &level, const Var &axis,
     if (axis.same_as(c)) {
         func.reorder_storage(c, x, y, n);
     }
-    for (Stage stage : stages_of(func)) {
+    for (Stage stage : definitions_of(func)) {
         if (axis.same_as(c)) {
             stage.reorder(c, x);
         }

@@ -37,7 +37,7 @@ inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int
 
 // Gives strides of 1 and 2 their dense loads.
 inline void specialize_strides(const Func &func, const Window &columns, const Expr &also) {
-    Stage stage = stages_of(func).back();
+    Stage stage = definitions_of(func).back();
     for (const int stride : {1, 2}) {
         stage.specialize(columns.stride == stride && also);
     }

@@ -9,6 +9,8 @@ using fusion::Placement;
 using stages::PlacedStage;
 
 constexpr int kTileChannels = 64;
+// A store, and the misalignment of the loads.
+constexpr stages::Processor kProcessor{.has_vectors = true, .cost_of_storing = 4};
 
 Type widest_type(const std::vector<PlacedStage> &stages) {
     Type widest = Halide::UInt(8);
@@ -25,7 +27,7 @@ void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<Place
     const bool slides = std::ranges::count(stages, Placement::tile, &PlacedStage::placement) == 0;
     const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
     GroupKnobs usual{.tile_width = stored == 0             ? 16384
-                                   : stored <= 4 && slides ? 1024
+                                   : stored <= 4 && slides ? 768
                                                            : 512,
                      .tile_height = stored == 0 ? 8
                                                 : static_cast<int>(std::clamp<int64_t>(
@@ -60,8 +62,8 @@ public:
         }
     }
 
-    void run() {
-        schedule_result();
+    void run(const Func &result) {
+        schedule_result(result);
         for (const PlacedStage &stage : tiled_.stages) {
             if (stage.placement == Placement::table) {
                 schedule_table(stage.func);
@@ -77,11 +79,10 @@ public:
 
 private:
     // Only the last store is guarded, so that the work before it is always in whole vectors.
-    void schedule_result() {
+    void schedule_result(Func result) {
         const Var tile_x("tile_x");
         const Var tile_y("tile_y");
         const Var tile_c("tile_c");
-        Func result = tiled_.result;
         // Tiles count whole vectors, so that one at the edge runs only those that it needs.
         result.split(axis_, axis_, lane_, lanes_, TailStrategy::GuardWithIf).vectorize(lane_);
         result.tile(x, y, tile_x, tile_y, x, y,
@@ -124,7 +125,7 @@ private:
 
     void schedule_table(Func table) const {
         table.compute_root();
-        for (Stage stage : stages_of(table)) {
+        for (Stage stage : definitions_of(table)) {
             if (table.dimensions() > 0) {
                 stage.never_partition_all().vectorize(
                     table.args()[0], lanes_of(Halide::Float(64), target_), TailStrategy::RoundUp);
@@ -172,7 +173,7 @@ private:
         } else if (stage.halves) {
             func.align_bounds(x, 2);
         }
-        const std::vector<Stage> definitions = stages_of(func);
+        const std::vector<Stage> definitions = definitions_of(func);
         for (int i = 0; i < std::ssize(definitions); ++i) {
             Stage definition = definitions[i];
             if (axis.same_as(c)) {
@@ -219,14 +220,12 @@ private:
 
 } // namespace
 
-Tiled schedule_tiles(const Func &value, const TiledShape &shape, GroupKnobs knobs,
+Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, GroupKnobs knobs,
                      const Target &target) {
-    const Func vector = define("vector", value(x, y, c, n));
-    Tiled tiled{.result = define("result", vector(x, y, c, n)),
-                .stages = stages::place_stages(vector, knobs.stages, true)};
+    Tiled tiled{.stages = stages::place_stages(kept.value, knobs.stages, kProcessor)};
     fill_in(knobs, shape, tiled.stages);
     tiled.knobs = knobs;
-    TileScheduler(tiled, shape, target).run();
+    TileScheduler(tiled, shape, target).run(kept.result);
     return tiled;
 }
 

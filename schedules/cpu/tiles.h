@@ -15,14 +15,14 @@ struct TiledShape {
 };
 
 struct Tiled {
-    Func result;
+
     fusion::GroupKnobs knobs; // With the defaults filled in.
     std::vector<stages::PlacedStage> stages;
     int tile_channels;
 };
 
-// Everything that `value` reads must be endless.
-Tiled schedule_tiles(const Func &value, const TiledShape &shape, fusion::GroupKnobs knobs,
+// Everything that `kept` reads must be endless.
+Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, fusion::GroupKnobs knobs,
                      const Target &target);
 
 // Whether a vector of `type` that hangs over an edge is one instruction.

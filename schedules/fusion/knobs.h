@@ -14,7 +14,7 @@ namespace sylvite::fusion {
 enum class Placement : uint8_t {
     inlined, // Wherever it is read.
     rows,    // A row at a time, into a ring of rows that slides down the tile.
-    tile,    // For a whole tile at once.
+    tile,    // For a whole tile at once. On a GPU that is in shared memory.
     table,   // Once for the call.
 };
 
@@ -25,6 +25,10 @@ struct GroupKnobs {
     int vectors = 0;   // How many are computed side by side.
     int prefetch = -1; // Bytes ahead in the caller's tensors; here 0 is none, and -1 the default.
     std::map<std::string, Placement> stages{};
+
+    // These take the place of the numbers above on a GPU.
+    int block_width = 0, block_height = 0; // In threads.
+    int thread_rows = 0;                   // How many each thread computes.
 
     friend bool operator==(const GroupKnobs &, const GroupKnobs &) = default;
 };

@@ -22,7 +22,10 @@ struct Knob {
 constexpr std::array kKnobs{Knob{"tile_width", &GroupKnobs::tile_width, 65536},
                             Knob{"tile_height", &GroupKnobs::tile_height, 4096},
                             Knob{"vectors", &GroupKnobs::vectors, 8},
-                            Knob{"prefetch", &GroupKnobs::prefetch, 65536}};
+                            Knob{"prefetch", &GroupKnobs::prefetch, 65536},
+                            Knob{"block_width", &GroupKnobs::block_width, 1024},
+                            Knob{"block_height", &GroupKnobs::block_height, 64},
+                            Knob{"thread_rows", &GroupKnobs::thread_rows, 64}};
 
 std::string shown(const Json &value) {
     return value.is_structured() ? message("an {}", value.type_name())

@@ -53,10 +53,12 @@ private:
     std::set<const ir::IRNode *> seen_;
 };
 
-// The Func that Halide wraps round a buffer.
+// The Func that Halide wraps round a buffer, or one that has a buffer of its own.
 bool is_input(const ir::Function &function) {
     const ir::Call *wrapped = function.is_wrapper();
-    return wrapped != nullptr && wrapped->param.defined();
+    Halide::LoopLevel level;
+    level.set(function.schedule().compute_level());
+    return (wrapped != nullptr && wrapped->param.defined()) || level.lock().is_root();
 }
 
 class Collector {

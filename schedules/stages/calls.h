@@ -30,7 +30,17 @@ struct Stage {
     [[nodiscard]] Expr argument(const Call &call, const Var &axis) const;
 };
 
-// Producers come first, and `result` last. Inputs are left out.
+// The definition and each update.
+inline std::vector<Halide::Stage> definitions_of(Func func) {
+    std::vector<Halide::Stage> definitions{func};
+    for (int i = 0; i < func.num_update_definitions(); ++i) {
+        definitions.push_back(func.update(i));
+    }
+    return definitions;
+}
+
+// Producers come first, and `result` last. Inputs are left out, and so is whatever has been
+// scheduled as a whole image already.
 std::vector<Stage> stages_behind(const Func &result);
 
 } // namespace sylvite::stages

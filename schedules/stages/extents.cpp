@@ -6,23 +6,29 @@ namespace {
 namespace ir = Halide::Internal;
 
 struct Estimated : ir::IRMutator {
+    bool enlarged = false;
+
     using IRMutator::visit;
 
     Expr visit(const ir::Variable *variable) override {
         const bool known = variable->param.defined() && !variable->param.is_buffer() &&
                            variable->param.estimate().defined();
-        return known ? variable->param.estimate() : variable;
+        if (!known) {
+            return variable;
+        }
+        return enlarged ? 2 * variable->param.estimate() + 1 : variable->param.estimate();
     }
 };
 
-Expr estimated(const Expr &value) {
-    return ir::simplify(Estimated().mutate(value));
-}
-
 } // namespace
 
-std::vector<Extents> estimate_extents(const std::vector<PlacedStage> &stages, const Extents &origin,
-                                      const Extents &tile) {
+std::vector<Extents> estimate_extents(std::span<const PlacedStage> stages, const Extents &origin,
+                                      const Extents &tile, bool enlarged) {
+    const auto estimated = [&](const Expr &value) {
+        Estimated mutator;
+        mutator.enlarged = enlarged;
+        return ir::simplify(mutator.mutate(value));
+    };
     const std::array axes{x, y, c};
     std::vector boxes(stages.size(), std::vector(3, ir::Interval::nothing()));
     for (int axis = 0; axis < 3; ++axis) {
@@ -32,6 +38,9 @@ std::vector<Extents> estimate_extents(const std::vector<PlacedStage> &stages, co
     std::vector<Extents> extents(stages.size());
     for (size_t i = stages.size(); i-- > 0;) {
         const PlacedStage &stage = stages[i];
+        if (boxes[i][0].is_empty()) {
+            continue;
+        }
         ir::Scope<ir::Interval> scope;
         for (int axis = 0; axis < 3 && stage.is_image(); ++axis) {
             ir::Interval &range = boxes[i][axis];

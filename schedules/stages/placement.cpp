@@ -9,8 +9,7 @@ namespace ir = Halide::Internal;
 constexpr int kDeepestInlining = 24;
 // Halide's time to slide stages grows faster than their number.
 constexpr int kMostSlidingStages = 12;
-// Keeping a stage costs about this many operations: a store, and the loads' misalignment.
-constexpr int kCostOfStoring = 4;
+
 // What a loop over taps counts as.
 constexpr int kManyTaps = 8;
 
@@ -53,8 +52,10 @@ struct Use {
 
 class Placer {
 public:
-    Placer(const Func &result, const std::map<std::string, Placement> &chosen, bool may_slide)
-        : chosen_(chosen) {
+    Placer(const Func &result, const std::map<std::string, Placement> &chosen,
+           const Processor &processor)
+        : chosen_(chosen), processor_(processor) {
+        bool may_slide = processor.has_vectors;
         for (const Stage &stage : stages_behind(result)) {
             stages_.push_back({stage});
         }
@@ -135,9 +136,17 @@ private:
         return everywhere + most;
     }
 
+    // An inlined stage with updates is computed over all of the places where it is read.
+    [[nodiscard]] bool needs_array(int i) const {
+        const std::vector<Use> &uses = uses_[i];
+        return stages_[i].func.has_update_definition() && !uses.empty() &&
+               (uses.size() > 1 || uses[0].has_taps || uses[0].is_patch);
+    }
+
     void place_image(int i) {
         PlacedStage &stage = stages_[i];
-        const bool must_store = needs_[i].storage || stage.turns || stage.has_patches();
+        const bool must_store = needs_[i].storage || stage.turns ||
+                                (processor_.has_vectors ? stage.has_patches() : needs_array(i));
         stage.may_store =
             must_store || (!is_leaf(stage) && std::ranges::none_of(uses_[i], &Use::is_gathered));
         const int count = repeats(i);
@@ -145,12 +154,14 @@ private:
             uses_[i], [](const Use &use) { return use.depth > kDeepestInlining; });
         // Past this, code grows too large to compile in good time.
         constexpr int kMostInlinedWork = 400;
-        stage.may_inline = !stage.may_store || !(must_store || is_deep || needs_[i].is_strided ||
+        stage.may_inline = !stage.may_store || !(must_store || is_deep ||
+                                                 (needs_[i].is_strided && processor_.has_vectors) ||
                                                  (count - 1) * costs_[i] > kMostInlinedWork);
         const auto choice = chosen_.find(stage.key);
-        const Placement wished = choice != chosen_.end()                    ? choice->second
-                                 : (count - 1) * costs_[i] > kCostOfStoring ? usual_
-                                                                            : Placement::inlined;
+        const Placement wished = choice != chosen_.end() ? choice->second
+                                 : (count - 1) * costs_[i] > processor_.cost_of_storing
+                                     ? usual_
+                                     : Placement::inlined;
         if (stage.may_store && (wished != Placement::inlined || !stage.may_inline)) {
             const bool may_slide = !needs_[i].whole_tile &&
                                    std::ranges::count(stages_, Placement::rows,
@@ -210,6 +221,7 @@ private:
     }
 
     const std::map<std::string, Placement> &chosen_;
+    Processor processor_;
     Placement usual_;
     std::vector<PlacedStage> stages_;
     std::vector<std::vector<Use>> uses_;
@@ -219,9 +231,10 @@ private:
 
 } // namespace
 
-std::vector<PlacedStage>
-place_stages(const Func &result, const std::map<std::string, Placement> &chosen, bool may_slide) {
-    return Placer(result, chosen, may_slide).run();
+std::vector<PlacedStage> place_stages(const Func &result,
+                                      const std::map<std::string, Placement> &chosen,
+                                      const Processor &processor) {
+    return Placer(result, chosen, processor).run();
 }
 
 } // namespace sylvite::stages

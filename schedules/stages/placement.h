@@ -4,6 +4,8 @@
 #include "schedules/fusion/knobs.h"
 #include "schedules/stages/calls.h"
 
+#include <span>
+
 namespace sylvite::stages {
 
 using fusion::Placement;
@@ -20,15 +22,30 @@ struct PlacedStage : Stage {
     }
 };
 
-// `chosen` overrides the default where that is allowed. The last stage is `result`, which is left
-// for the caller to place. Stages are kept in `rows` only if `may_slide`.
-std::vector<PlacedStage>
-place_stages(const Func &result, const std::map<std::string, Placement> &chosen, bool may_slide);
+struct Processor {
+    // Its stages may slide, and it stores what it would otherwise have to gather or to patch.
+    bool has_vectors;
+    int cost_of_storing; // In operations.
+};
 
-// The extents along x, y and c of each stage, for a tile of the result with these. Scalar
-// parameters count as their estimates. An extent that cannot be told is 0.
+// `chosen` overrides the default where that is allowed. The last stage is `result`, which is left
+// for the caller to place.
+std::vector<PlacedStage> place_stages(const Func &result,
+                                      const std::map<std::string, Placement> &chosen,
+                                      const Processor &processor);
+
+// The extents along x, y and c of each stage, for a tile of the last with these. An extent that
+// cannot be told is 0. Scalar parameters count as their estimates, or if `enlarged` as twice those.
 using Extents = std::array<int64_t, 3>;
-std::vector<Extents> estimate_extents(const std::vector<PlacedStage> &stages, const Extents &origin,
-                                      const Extents &tile);
+std::vector<Extents> estimate_extents(std::span<const PlacedStage> stages, const Extents &origin,
+                                      const Extents &tile, bool enlarged = false);
+
+inline int64_t bytes_of(const PlacedStage &stage, const Extents &extents) {
+    int64_t bytes = 0;
+    for (const Type &type : stage.func.types()) {
+        bytes += type.bytes() * extents[0] * extents[1] * extents[2];
+    }
+    return bytes;
+}
 
 } // namespace sylvite::stages

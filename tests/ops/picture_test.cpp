@@ -85,15 +85,23 @@ TEST(Flow, FindsAShiftOfNoise) {
         const int right = random.between(-3, 3);
         const int down = random.between(-3, 3);
         const int channels = random.extent(4);
-        const int height = random.between(14, 80);
-        const Planes a = random.planes(type, 2, channels, height, random.between(14, 150));
+        const int height = random.between(24, 80);
+        const Planes a = random.planes(type, 2, channels, height, random.between(24, 150));
         const Planes b = tabulate(a, [&](int n, int c, int y, int x) {
             return reference::sample(a, n, c, y - down, x - right, "replicate");
         });
         const Planes motion = reference::tabulate(
             a.n, 2, a.h, a.w, [&](int, int c, int, int) { return c == 0 ? right : down; });
-        expect_results(random, "flow", "max_displacement=3, radius=9", {{type, a}, {type, b}},
-                       {{f32, motion}}, {0.2});
+        const std::string arguments = "max_displacement=3, radius=9";
+        // Beside the edge, one frame shows what the other does not.
+        expect_results(random, "flow", arguments, {{type, a}, {type, b}}, {{f32, motion}}, {1});
+        const std::vector<int64_t> shape{a.n, a.c, a.h, a.w};
+        const Tensor inside = run(
+            message("flow({}, layout=nchw) | crop(top=8, left=8, bottom=8, right=8, layout=nchw)",
+                    arguments),
+            {tensor_of(type, shape, a.values), tensor_of(type, shape, b.values)})[0];
+        const Planes wanted = reference::tabulate(a.n, 2, a.h - 16, a.w - 16, motion);
+        EXPECT_TRUE(are_close(values_of(inside), wanted.values, {0.1}));
     });
 }
 

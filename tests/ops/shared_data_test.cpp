@@ -11,6 +11,7 @@ TEST(SharedCases, AllPassAtEachLevel) {
     for (const sylvite_simd level : simd_levels()) {
         const Context context;
         context.set_simd(level);
+        context.set_device(test_device().value_or(kHost));
         expect_shared_cases_pass([&](const SharedCase &given) {
             return run(message("{}({})", given.op, given.arguments), given.inputs, context);
         });
@@ -45,7 +46,7 @@ TEST(Photographs, FlowOnRubberWhaleIsNearTheTruth) {
         }
     }
     std::cout << "mean end-point error: " << error / known << " px\n";
-    EXPECT_LT(error / known, 0.4);
+    EXPECT_LT(error / known, 0.2);
 }
 
 } // namespace

@@ -118,7 +118,10 @@ TEST(Pipeline, PassesTheSharedCases) {
         }
         text += message("output {} = {}({}, {})", given.op == "correlation_grad" ? "da, db" : "y",
                         given.op, join(names), given.arguments);
-        return results_of(compiled(text), given.inputs);
+        const std::string device = name_of(test_device().value_or(kHost));
+        return results_of(
+            compiled(text, test_device() ? device.substr(0, device.find(':')) : "host"),
+            given.inputs);
     });
 }
 

@@ -72,7 +72,7 @@ class RandomGraph:
             f"{call[:-1]}{', ' * (call[-2] != '(')}layout={self.layout})" for call in calls
         )
         text = chain.replace("(", "(" + "{}, " * len(operands), 1)
-        self.add(text, operands, lambda *arrays: filtered(chain, *arrays), channels)
+        self.add(text, operands, lambda *arrays: filtered(chain, *arrays, device="cpu"), channels)
 
     def like(self, value):
         return self.random.choice(

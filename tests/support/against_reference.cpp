@@ -54,6 +54,7 @@ void expect_results(Random &random, const std::string &op, const std::string &ar
         SCOPED_TRACE(message("SIMD level {}", static_cast<int>(level)));
         const Context context;
         context.set_simd(level);
+        context.set_device(test_device().value_or(kHost));
         const auto results_with = [&](int threads) {
             for (const Tensor &output : outputs) {
                 assign(output, std::vector<double>(output.size(), 77 + threads));

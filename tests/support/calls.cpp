@@ -8,6 +8,26 @@
 
 namespace sylvite::test {
 
+namespace {
+
+[[gnu::constructor]] void run_on_the_test_device() {
+    const std::optional<DLDevice> device = test_device();
+    if (device && sylvite_context_set_device(nullptr, *device, nullptr) != SYLVITE_OK) {
+        std::fprintf(stderr, "%s\n", sylvite_last_error());
+        std::_Exit(1);
+    }
+}
+
+} // namespace
+
+std::optional<DLDevice> test_device() {
+    const char *name = std::getenv("SYLVITE_TEST_DEVICE");
+    if (name == nullptr) {
+        return std::nullopt;
+    }
+    return DLDevice{std::string_view(name) == "cuda" ? kDLCUDA : kDLOpenCL, 0};
+}
+
 Tensors run(const std::string &chain, const Tensors &inputs, sylvite_context *context) {
     return Chain(chain).run(context, inputs);
 }
@@ -23,7 +43,7 @@ std::vector<sylvite_simd> simd_levels() {
     std::erase_if(levels, [](sylvite_simd level) {
         return !has_simd(level) || (SYLVITE_BUILT_LEVELS >> level & 1) == 0;
     });
-    return levels;
+    return test_device() ? std::vector{levels.back()} : levels;
 }
 
 Tolerance rounding(ElementType type, double terms) {

@@ -16,7 +16,10 @@ Tensors run(const std::string &chain, const Tensors &inputs, sylvite_context *co
 void run_into(const std::string &call, const Tensors &inputs, const Tensors &outputs,
               sylvite_context *context = nullptr);
 
-// The levels that this CPU and this build both have.
+// What SYLVITE_TEST_DEVICE names, cuda or opencl. The default context runs there.
+std::optional<DLDevice> test_device();
+
+// The levels that this CPU and this build both have. With a test device, only the widest.
 std::vector<sylvite_simd> simd_levels();
 
 struct Tolerance {

@@ -10,15 +10,16 @@ void define_forward(Signature &signature, const Target &target, ElementType from
     const Image image = signature.image("image", from, Storage::planar);
     const Expr pixel = signature.scalar("pixel");
     const Expr shift = signature.scalar("shift");
-    const Integral s = integral_image(image, pixel, shift, halide_type(to),
-                                      signature.scalar<bool>("squared"), Dense::x);
+    const Integral s = banded_sums(integral_image(image, pixel, shift, halide_type(to),
+                                                  signature.scalar<bool>("squared"), Dense::x));
     signature.output(s.result.at, Storage::planar, kStreamBoth);
     schedule_integral(s, target);
 }
 
 void define_backward(Signature &signature, const Target &target, ElementType type) {
     const Image upstream = signature.image("upstream", type, Storage::planar);
-    const Integral s = integral_image_grad(upstream, signature.scalar("pixel"), Dense::x);
+    const Integral s =
+        banded_sums(integral_image_grad(upstream, signature.scalar("pixel"), Dense::x));
     signature.output(s.result.at, Storage::planar, kStreamBoth);
     schedule_integral(s, target);
 }

@@ -50,7 +50,7 @@ std::string bytes_text(double bytes) {
                            : message("{} MiB", std::ceil(bytes / 104857.6) / 10);
 }
 
-std::string stages_text(const GroupKernel &kernel) {
+std::string stages_text(const GroupKernel &kernel, bool on_device) {
     stages::Extents origin{};
     stages::Extents tile{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -60,27 +60,28 @@ std::string stages_text(const GroupKernel &kernel) {
     const auto whole = stages::estimate_extents(kernel.stages, origin, tile);
     const auto row = stages::estimate_extents(kernel.stages, origin, {tile[0], 1, tile[2]});
     std::string text;
+    std::string launched;
     double total = 0;
     for (size_t i = 0; i < kernel.stages.size(); ++i) {
         const stages::PlacedStage &stage = kernel.stages[i];
         if (stage.is_stored()) {
             const stages::Extents &extents = stage.placement == Placement::rows ? row[i] : whole[i];
-            double bytes = 0;
-            for (const Halide::Type &type : stage.func.types()) {
-                bytes += static_cast<double>(type.bytes() * extents[0] * extents[1] * extents[2]);
-            }
-            total += bytes;
+            total += static_cast<double>(bytes_of(stage, extents));
             text += message("    {:<24} {:<5} {} x {} x {}\n", stage.key, name_of(stage.placement),
                             extents[0], extents[1], extents[2]);
+        } else if (stage.placement == Placement::table && on_device) {
+            launched += message("    {:<24} whole\n", stage.key);
         }
     }
-    return message("  scratch: {}\n",
-                   text.empty() ? "none" : "about " + bytes_text(total) + " for each thread") +
-           text;
+    const char *holder = on_device ? "block" : "thread";
+    return message("  {}: {}\n", on_device ? "shared memory" : "scratch",
+                   text.empty() ? "none"
+                                : message("about {} for each {}", bytes_text(total), holder)) +
+           text + (launched.empty() ? "" : "  launched before it:\n" + launched);
 }
 
 std::string group_text(const Graph &graph, const fusion::Group &group, const GroupKernel &kernel,
-                       const std::vector<int64_t> &estimates) {
+                       const std::vector<int64_t> &estimates, bool on_device) {
     std::vector<std::string> read;
     std::vector<std::string> computed;
     for (const fusion::Member &member : group.members) {
@@ -99,10 +100,16 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
                                read.empty() ? "nothing" : join(read), join(computed));
     if (kernel.has_own_schedule) {
         text += "  loops: the operator's own schedule\n";
+    } else if (on_device) {
+        text +=
+            message(
+                "  loops: a block for each tile of {} x {} x {}, with {} rows for each thread\n",
+                kernel.tile[0], kernel.tile[1], kernel.tile[2], kernel.knobs.thread_rows) +
+            stages_text(kernel, true);
     } else {
         text += message("  loops: tiles of {} x {} in parallel, over {}\n", kernel.knobs.tile_width,
                         kernel.knobs.tile_height, name_of(group.form)) +
-                stages_text(kernel);
+                stages_text(kernel, false);
     }
     if (std::ranges::count(graph.ports, id, &language::Port::node) == 0) {
         double bytes = size_of(type.type);
@@ -165,7 +172,8 @@ std::string explain(const Compilation &compilation, const Shapes &shapes) {
                             machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
                             sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
             for (size_t i = 0; i < kernels.size(); ++i) {
-                text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates);
+                text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
+                                          is_device_level(machine.level));
             }
         });
     return text;
@@ -217,7 +225,7 @@ fusion::ScheduleRecord full_record(const Compilation &compilation) {
                        fusion::GroupKnobs &knobs = schedule.groups[fusion.groups[i].root().node] =
                            kernels[i].knobs;
                        for (const stages::PlacedStage &stage : kernels[i].stages) {
-                           if (stage.is_stored()) {
+                           if (stage.is_image() && stage.placement != Placement::inlined) {
                                knobs.stages[stage.key] = stage.placement;
                            }
                        }

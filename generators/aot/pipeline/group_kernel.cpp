@@ -2,6 +2,7 @@
 
 #include "generators/aot/pipeline/node_values.h"
 #include "schedules/cpu/tiles.h"
+#include "schedules/gpu/tiles.h"
 
 namespace sylvite::aot {
 namespace {
@@ -15,11 +16,12 @@ class GroupBuilder : public Scalars {
 public:
     GroupBuilder(const language::Graph &graph, const fusion::Group &group,
                  const Halide::Target &target, const std::vector<int64_t> &estimates)
-        : graph_(graph), group_(group), target_(target), estimates_(estimates) {}
+        : graph_(graph), group_(group), target_(target), estimates_(estimates),
+          form_(target.has_gpu_feature() ? Form::channels : group.form) {}
 
     GroupKernel run(const fusion::GroupKnobs &knobs) {
         const Member &root = group_.root();
-        const bool is_flat = group_.form == Form::flat;
+        const bool is_flat = form_ == Form::flat;
         pixel_ = is_flat ? size(extent(root, fusion::kC)) : 1;
         std::vector<Value> values;
         for (const Member &member : group_.members) {
@@ -32,13 +34,15 @@ public:
         if (kernel_.has_own_schedule) {
             kernel_.signature.output(value, form.storage, {}, form.channels);
         } else {
-            const cpu::Tiled tiled = cpu::schedule_tiles(
-                value, {group_.form, form.channels, group_.reach}, knobs, target_);
-            kernel_.signature.output(tiled.result, form.storage,
-                                     {tiled.knobs.prefetch, tiled.knobs.prefetch}, form.channels);
-            kernel_.knobs = tiled.knobs;
-            kernel_.stages = tiled.stages;
-            kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
+            const Kept kept(value);
+            if (target_.has_gpu_feature()) {
+                schedule_on_device(kept, knobs);
+            } else {
+                schedule_on_cpu(kept, knobs);
+            }
+            const int prefetch = target_.has_gpu_feature() ? 0 : kernel_.knobs.prefetch;
+            kernel_.signature.output(kept.result, form.storage, {prefetch, prefetch},
+                                     form.channels);
             const auto estimated = [&](int role) { return estimate(extent(root, role)); };
             kernel_.size = {estimated(fusion::kX) * (is_flat ? estimated(fusion::kC) : 1),
                             estimated(fusion::kY), is_flat ? 1 : estimated(fusion::kC)};
@@ -72,6 +76,31 @@ public:
     }
 
 private:
+    void schedule_on_cpu(const Kept &kept, const fusion::GroupKnobs &knobs) {
+        const cpu::Tiled tiled = cpu::schedule_tiles(
+            kept, {form_, form_of(group_.root()).channels, group_.reach}, knobs, target_);
+        kernel_.knobs = tiled.knobs;
+        kernel_.stages = tiled.stages;
+        kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
+    }
+
+    void schedule_on_device(const Kept &kept, const fusion::GroupKnobs &knobs) {
+        const Image shape = shape_of(group_.root());
+        const gpu::Tiled tiled =
+            gpu::schedule_tiles(kept,
+                                {shape.width, shape.channels,
+                                 Halide::Internal::make_bool(is_interleaved(group_.root())),
+                                 group_.form == Form::pixels},
+                                knobs);
+        kernel_.knobs = tiled.knobs;
+        kernel_.stages = tiled.stages;
+        kernel_.tile = tiled.tile;
+    }
+
+    [[nodiscard]] bool is_interleaved(const Member &member) const {
+        return fusion::storage_of(graph_[member.node].type, member.roles) >= Storage::interleaved;
+    }
+
     [[nodiscard]] int64_t estimate(const Size &size) const {
         return std::clamp<int64_t>(estimate_of(size, estimates_), 0, 1 << 24);
     }
@@ -81,7 +110,7 @@ private:
     }
 
     [[nodiscard]] bool is_flat(const Member &member) const {
-        return group_.form == Form::flat && !member.is_table && graph_[member.node].type.rank > 0;
+        return form_ == Form::flat && !member.is_table && graph_[member.node].type.rank > 0;
     }
 
     [[nodiscard]] TensorForm form_of(const Member &member) const {
@@ -92,8 +121,10 @@ private:
         const Size channels = extent(member, fusion::kC);
         TensorForm form{type.type, fusion::storage_of(type, member.roles),
                         channels.is_known() ? static_cast<int>(channels.value()) : 0};
-        if (form.storage == Storage::packed &&
-            (group_.form != Form::pixels || form.channels == 0)) {
+        if (target_.has_gpu_feature()) {
+            form.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
+        } else if (form.storage == Storage::packed &&
+                   (form_ != Form::pixels || form.channels == 0)) {
             form.storage = Storage::interleaved;
         }
         return form;
@@ -123,8 +154,7 @@ private:
             return {raw};
         }
         const Func loaded =
-            endless(raw, dense_load(group_.form, member.access, form.storage, raw.type(), target_))
-                .at;
+            endless(raw, dense_load(form_, member.access, form.storage, raw.type(), target_)).at;
         return {shape_of(member).with(loaded)};
     }
 
@@ -136,8 +166,10 @@ private:
                     *this,
                     shape_of(member),
                     pixel_,
-                    group_.form,
-                    is_planar_ && form_of(member).storage == Storage::planar,
+                    form_,
+                    target_.has_gpu_feature()
+                        ? !is_interleaved(member)
+                        : is_planar_ && form_of(member).storage == Storage::planar,
                     target_};
         for (const int operand : member.operands) {
             use.operands.push_back(earlier[operand]);
@@ -150,6 +182,7 @@ private:
     const fusion::Group &group_;
     const Halide::Target &target_;
     const std::vector<int64_t> &estimates_;
+    Form form_; // On a device, threads take the place of vectors and need no other.
     GroupKernel kernel_;
     Expr pixel_;
     bool is_planar_ = true;

@@ -15,10 +15,11 @@ using Halide::Target;
 
 Machine machine_of(const Target &target) {
     const std::string architecture = target.arch == Target::X86 ? "x86-64" : "arm-64";
-    const sylvite_simd level = level_of(target);
-    constexpr std::array kLevels{"", "baseline", "avx2", "avx512"};
-    return {message("{}-{}", architecture, kLevels.at(level)), kernel_target(target).to_string(),
-            level, architecture};
+    const int level = level_of(target);
+    constexpr std::array kLevels{"", "baseline", "avx2", "avx512", "cuda", "opencl"};
+    return {is_device_level(level) ? kLevels.at(level)
+                                   : message("{}-{}", architecture, kLevels.at(level)),
+            kernel_target(target).to_string(), level, architecture};
 }
 
 class Compiler {
@@ -34,7 +35,8 @@ public:
                          &fusion::ScheduleRecord::gradient);
         }
         add_job(compilation_.name, "its functions", [&] {
-            return entry_points(functions_, kernels_, Target(compilation_.machines.front().target));
+            const Target::Arch arch = Target(compilation_.machines.front().target).arch;
+            return entry_points(functions_, kernels_, kernel_target(SYLVITE_SIMD_BASELINE, arch));
         });
         run_jobs(jobs_, available_cpus());
         return objects_;
@@ -83,35 +85,61 @@ private:
     std::vector<Job> jobs_;
 };
 
-} // namespace
-
-std::vector<Machine> machines_for(const std::string &text) {
-    const Target host = Halide::get_host_target();
+// `arch` is what a device's host is.
+std::vector<Machine> machines_named(const std::string &text, Target::Arch arch) {
+    if (text == "cuda" || text == "opencl") {
+        return {machine_of(kernel_target(text == "cuda" ? kCudaLevel : kOpenClLevel, arch))};
+    }
     if (text == "host") {
         return {machine_of(kernel_target(best_simd()))};
     }
     if (text == "cpu" || text == "x86-64" || text == "arm64") {
-        const Target::Arch arch = text == "cpu"     ? host.arch
-                                  : text == "arm64" ? Target::ARM
-                                                    : Target::X86;
+        arch = text == "cpu"     ? Halide::get_host_target().arch
+               : text == "arm64" ? Target::ARM
+                                 : Target::X86;
         std::vector<Machine> machines;
         for (int level = SYLVITE_SIMD_BASELINE;
              level <= (arch == Target::X86 ? SYLVITE_SIMD_AVX512 : SYLVITE_SIMD_BASELINE);
              ++level) {
-            machines.push_back(machine_of(kernel_target(static_cast<sylvite_simd>(level), arch)));
+            machines.push_back(machine_of(kernel_target(level, arch)));
         }
         return machines;
     }
     require(!text.empty() && Target::validate_target_string(text),
-            "the target is {}, but must be cpu, host, x86-64, arm64 or a Halide target such as "
+            "the target is {}, but must be cpu, host, x86-64, arm64, cuda, opencl or a Halide "
+            "target such as "
             "x86-64-linux-avx2",
             text);
     const Target target(text);
     require_supported(
-        target.os == Target::Linux && target.bits == 64 && !target.has_gpu_feature() &&
+        target.os == Target::Linux && target.bits == 64 &&
             (target.arch == Target::X86 || target.arch == Target::ARM),
         "the target is {}, but Sylvite's runtime is for x86-64-linux and arm-64-linux", text);
-    return {machine_of(target)};
+    if (!target.has_gpu_feature()) {
+        return {machine_of(target)};
+    }
+    require_supported(target.has_feature(Target::CUDA) != target.has_feature(Target::OpenCL),
+                      "the target is {}, but its one kind of GPU must be cuda or opencl", text);
+    return {machine_of(kernel_target(level_of(target), target.arch))};
+}
+
+} // namespace
+
+std::vector<Machine> machines_for(const std::string &text) {
+    std::vector<Machine> machines;
+    for (const std::string &name : Halide::Internal::split_string(text, ",")) {
+        const Target::Arch arch =
+            machines.empty() ? Halide::get_host_target().arch : Target(machines[0].target).arch;
+        for (const Machine &machine : machines_named(name, arch)) {
+            require(std::ranges::count(machines, machine.level, &Machine::level) == 0,
+                    "the target is {}, which has {} twice", text, machine.name);
+            require(machines.empty() || machines[0].architecture == machine.architecture,
+                    "the target is {}, but a library is for one architecture, named first", text);
+            machines.push_back(machine);
+        }
+    }
+    std::ranges::sort(machines, {}, &Machine::level);
+    return machines;
 }
 
 std::string compiler_version() {

@@ -12,12 +12,13 @@ namespace sylvite::aot {
 struct Machine {
     std::string name;   // As a schedule record has it, such as x86-64-avx512.
     std::string target; // As Halide has it.
-    sylvite_simd level;
+    int level;
     std::string architecture; // x86-64 or arm-64.
 };
 
 // `text` is cpu, for every SIMD level of this architecture; arm64 or x86-64 likewise; host, for
-// this CPU's widest; or a Halide target. The narrowest level comes first.
+// this CPU's widest; cuda; opencl; a Halide target; or several with commas between. They are in the
+// order of their levels.
 std::vector<Machine> machines_for(const std::string &text);
 
 std::string compiler_version();

@@ -11,7 +11,7 @@ struct Step {
     int cost;
 };
 
-using StepsByLevel = std::array<std::vector<Step>, SYLVITE_SIMD_AVX512 + 1>;
+using StepsByLevel = std::array<std::vector<Step>, kLevelCount>;
 
 // The bytes of a Plan. `name` is what its messages begin with.
 std::string write_plan(const language::Graph &graph, const std::string &name,

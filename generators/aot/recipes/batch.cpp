@@ -18,14 +18,22 @@ Func to_batch(Site &site) {
     return define("dealt", space_to_batch(image, block_of(site), n / image.batch, n % image.batch));
 }
 
+std::vector<Prebuilt> device_kernels() {
+    std::vector<Prebuilt> kernels = moving_bits();
+    Prebuilt pairs = any_strides({ElementType::u32, ElementType::u32});
+    pairs.moves_bits = true;
+    kernels.insert(kernels.begin(), pairs.with({{"block_height", 2}, {"block_width", 2}}));
+    return kernels;
+}
+
 } // namespace
 
 Recipe recipe::batch_to_space() {
-    return {to_space, to_batch};
+    return {to_space, to_batch, {}, device_kernels()};
 }
 
 Recipe recipe::space_to_batch() {
-    return {to_batch, to_space};
+    return {to_batch, to_space, {}, device_kernels()};
 }
 
 } // namespace sylvite::aot

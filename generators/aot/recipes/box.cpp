@@ -16,12 +16,22 @@ Expr mean_of(const Func &source, const Box &box) {
 Func summands(Site &site, const Expr &border) {
     const Image &image = site.inputs[0];
     const Expr radius = site.integer("radius");
-    const bool is_small =
-        image.type() == Halide::UInt(8) && literal(radius).value_or(INT32_MAX) <= kSmallBoxRadius;
+    const bool is_small = image.type() == Halide::UInt(8) && literal(site.integer("is_small")) == 1;
     const Type sum = is_small                  ? Halide::Int(32)
                      : image.type().is_float() ? image.type()
                                                : Halide::Float(64);
     return with_border(real_image(image, sum), {border, radius, site.pixel});
+}
+
+std::vector<Prebuilt> device_kernels(bool gives_bytes) {
+    using enum ElementType;
+    std::vector<Prebuilt> kernels =
+        in_either_layout({any_strides({u8, u8}).with({{"is_small", 1}})});
+    for (const ElementType type : kSampleTypes) {
+        kernels.push_back(any_strides({type, gives_bytes ? u8 : type}));
+    }
+    kernels.insert(kernels.begin(), any_strides({f32, gives_bytes ? u8 : f32}).interleaved());
+    return kernels;
 }
 
 } // namespace
@@ -36,16 +46,21 @@ Recipe recipe::box_blur() {
                                       [&](const std::vector<Func> &dy) {
                                           return define("box_spread", mean_of(dy[0], box));
                                       });
-            }};
+            },
+            {},
+            device_kernels(false)};
 }
 
 Recipe recipe::adaptive_threshold() {
     return {[](Site &site) {
-        const Func values = summands(site, static_cast<int>(Border::reflect));
-        const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
-        return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
-                                   mean_of(squares, box_of(site)), site.real("k")));
-    }};
+                const Func values = summands(site, static_cast<int>(Border::reflect));
+                const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
+                return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
+                                           mean_of(squares, box_of(site)), site.real("k")));
+            },
+            nullptr,
+            {},
+            device_kernels(true)};
 }
 
 } // namespace sylvite::aot

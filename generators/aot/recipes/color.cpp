@@ -55,6 +55,12 @@ Recipe yuv_recipe(const std::vector<TensorForm> &chroma) {
             }
             kernel.tensors.push_back({ElementType::u8, storage, 3});
             recipe.prebuilt.push_back(kernel);
+            if (storage == Storage::planar) {
+                for (TensorForm &form : kernel.tensors) {
+                    form.storage = Storage::any;
+                }
+                recipe.on_device.push_back(kernel);
+            }
         }
     }
     return recipe;
@@ -63,20 +69,29 @@ Recipe yuv_recipe(const std::vector<TensorForm> &chroma) {
 } // namespace
 
 Recipe recipe::convert() {
-    return {[](Site &site) {
-        return site.finish(
-            algorithm::convert(site.inputs[0].here(), site.type, site.flag("rescale")));
+    using enum ElementType;
+    Recipe recipe{[](Site &site) {
+        const Expr value = site.inputs[0].here();
+        return site.finish(value.type() == site.type
+                               ? value
+                               : algorithm::convert(value, site.type, site.flag("rescale")));
     }};
+    for (const ElementType from : describe::convert().inputs[0].types) {
+        for (const ElementType to : {u8, u16, i32, f32, f64}) {
+            recipe.on_device.push_back(any_strides({from, to}));
+        }
+    }
+    return recipe;
 }
 
 Recipe recipe::normalize() {
     return {normalized,
             [](Site &site) { return site.finish(site.upstream().here() * gain_of(site, 1)); },
-            flat_rows_of_samples(true)};
+            flat_rows_of_samples(true), any_strides_of_samples(true)};
 }
 
 Recipe recipe::gray() {
-    return {gray_forward, gray_backward};
+    return {gray_forward, gray_backward, {}, any_strides_of_samples()};
 }
 
 Recipe recipe::nv12_to_rgb() {

@@ -1,6 +1,8 @@
-// The core computes its volume in an order of its own, which one more pass puts right.
+// The core computes its volume in an order of its own. On a CPU one more pass puts that right, and
+// on a GPU each tile is scattered.
 #include "schedules/cpu/correlation.h"
 #include "generators/aot/recipe.h"
+#include "schedules/gpu/correlation.h"
 
 namespace sylvite::aot {
 namespace {
@@ -16,13 +18,6 @@ CorrelationAxis<Expr> axis_of(Site &site, const Var &axis) {
 
 int known(const Expr &value) {
     return static_cast<int>(literal(value).value_or(0));
-}
-
-OffsetPhases phases_of(const CorrelationAxis<Expr> &axis, int64_t longest_step) {
-    return offset_phases({.stride = known(axis.stride),
-                          .offset_step = known(axis.offset_step),
-                          .offsets = known(axis.offsets)},
-                         longest_step);
 }
 
 Expr scale_of(Site &site, const Expr &channels) {
@@ -43,13 +38,11 @@ Func rearranged(const Site &site, Func computed, const std::vector<Expr> &place)
 Func forward(Site &site) {
     const CorrelationAxis<Expr> columns = axis_of(site, x);
     const CorrelationAxis<Expr> rows = axis_of(site, y);
-    const auto [column_phases, column_step] = phases_of(columns, kLongestColumnStep);
-    const auto [row_phases, row_step] = phases_of(rows, INT64_MAX);
-    const int across = static_cast<int>(column_phases);
-    const int down = static_cast<int>(row_phases);
-    const int classes = static_cast<int>(row_step);
+    const Expr across = site.integer("column_phases");
+    const Expr down = site.integer("row_phases");
+    const Expr classes = site.integer("row_step");
     const auto sampling = [](const CorrelationAxis<Expr> &axis, const Expr &first,
-                             const Expr &phase, int step) {
+                             const Expr &phase, const Expr &step) {
         const Expr origin = axis.origin + first * axis.stride;
         return Sampling{origin, origin + axis.first_offset + phase * axis.offset_step,
                         axis.stride * step, axis.taps, axis.tap_step};
@@ -57,8 +50,19 @@ Func forward(Site &site) {
     const Expr channels = site.inputs[0].channels / site.integer("groups");
     const CorrelationProblem problem{
         sampling(columns, 0, part % across, 1),
-        sampling(rows, part / across / down, part / across % down, classes),
-        static_cast<int>(column_step), channels, scale_of(site, channels)};
+        sampling(rows, part / across / down % min(classes, site.result.height),
+                 part / across % down, classes),
+        site.integer("column_step"), channels, scale_of(site, channels)};
+    if (site.is_on_device()) {
+        const auto [form, tile] = gpu::correlation_knobs(
+            site.type, literal(ceil_div(columns.offsets, across)), literal(problem.column_step));
+        const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
+        const Scattered stores =
+            scatter(s, problem.scale, {columns.offsets, rows.offsets, across, down, classes},
+                    site.result, tile);
+        gpu::schedule_correlation(s, stores, tile, !site.is_planar);
+        return stores.result;
+    }
     const bool has_room = cpu::vector_registers(site.target) == 32;
     const CorrelationKnobs knobs{
         .across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3};
@@ -91,6 +95,14 @@ Func backward(Site &site) {
                                          channels,
                                          scale_of(site, channels),
                                          Expr(site.port) == 1};
+    if (site.is_on_device()) {
+        const auto [form, tile] = gpu::gradient_knobs(site.type);
+        const CorrelationGrad s =
+            correlation_grad(site.inputs[1 - site.port], upstream, problem, form);
+        const Scattered stores = scatter(s, problem, site.result, tile);
+        gpu::schedule_correlation_grad(s, stores, tile, !site.is_planar);
+        return stores.result;
+    }
     const bool is_dense =
         site.is_planar && known(columns.stride * rows.stride * columns.taps * rows.taps) == 1;
     const CorrelationKnobs knobs = cpu::gradient_knobs(site.target);
@@ -104,14 +116,47 @@ Func backward(Site &site) {
                        is_grouped ? c / channels : 0, n});
 }
 
+// In front of the general kernels go those for single pixels of f32, at FlowNet's and PWC-Net's
+// steps between offsets.
+std::vector<Prebuilt> device_kernels(size_t inputs, int outputs) {
+    std::vector<Prebuilt> kernels;
+    for (int output = 0; output < outputs; ++output) {
+        for (const ElementType type : kRealTypes) {
+            Prebuilt general = any_strides(std::vector(inputs + 1, type));
+            general.access = Access::whole;
+            general.output = output;
+            std::vector<Prebuilt> forms;
+            for (const int step : {1, 2}) {
+                forms.push_back(general.with({{"groups", 1},
+                                              {"column_phases", 1},
+                                              {"row_phases", 1},
+                                              {"column_step", step},
+                                              {"row_step", step},
+                                              {"column_offset_step", step},
+                                              {"row_offset_step", step},
+                                              {"column_stride", 1},
+                                              {"row_stride", 1},
+                                              {"column_taps", 1},
+                                              {"row_taps", 1}}));
+            }
+            for (const Prebuilt &form :
+                 type == ElementType::f32 ? forms : std::vector<Prebuilt>()) {
+                kernels.insert(kernels.end(), {form.interleaved(), form});
+            }
+            kernels.push_back(general);
+        }
+    }
+    return kernels;
+}
+
 } // namespace
 
 Recipe recipe::correlation() {
-    return {forward, backward};
+    return {forward, backward, {}, device_kernels(2, 1)};
 }
 
 Recipe recipe::correlation_grad() {
-    return {backward};
+    return {backward, nullptr, {}, device_kernels(3, 2)};
 }
 
 } // namespace sylvite::aot

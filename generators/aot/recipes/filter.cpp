@@ -83,6 +83,11 @@ Harris harris_of(Site &site) {
 Recipe with_kernels(Recipe recipe, bool gives_real,
                     const std::vector<std::vector<FoldedValue>> &special,
                     const std::vector<std::vector<FoldedValue>> &general = {{}}) {
+    for (const Prebuilt &kernel : in_either_layout(any_strides_of_samples(gives_real))) {
+        for (const std::vector<FoldedValue> &values : general) {
+            recipe.on_device.push_back(kernel.with(values));
+        }
+    }
     for (const Prebuilt &kernel : flat_rows_of_samples(gives_real)) {
         for (const std::vector<FoldedValue> &values : special) {
             if (kernel.tier == Tier::common) {

@@ -29,15 +29,18 @@ Func uncropped(Site &site) {
 } // namespace
 
 Recipe recipe::pad_same() {
-    return {[](Site &site) { return padded(site, static_cast<int>(Border::constant)); }, cropped};
+    return {[](Site &site) { return padded(site, static_cast<int>(Border::constant)); },
+            cropped,
+            {},
+            moving_bits()};
 }
 
 Recipe recipe::pad_same_grad() {
-    return {cropped, uncropped};
+    return {cropped, uncropped, {}, moving_bits()};
 }
 
 Recipe recipe::crop() {
-    return {cropped, uncropped};
+    return {cropped, uncropped, {}, moving_bits()};
 }
 
 Recipe recipe::pad() {
@@ -46,6 +49,7 @@ Recipe recipe::pad() {
                       return fold_border(with_zeros(site, 1), site.result,
                                          site.edges(site.integer("reach")));
                   }};
+    recipe.on_device = moving_bits();
     for (const ElementType type : kBitTypes) {
         Prebuilt kernel = flat_rows(type, type);
         kernel.moves_bits = true;

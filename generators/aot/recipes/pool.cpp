@@ -26,6 +26,30 @@ Func average_backward(Site &site) {
         .result;
 }
 
+// The usual windows of f32 go in front. Forward, they store no stage, and so suit either layout.
+std::vector<Prebuilt> device_kernels(const Operator &op) {
+    const auto general = [&](ElementType type) {
+        return any_strides(std::vector(op.inputs.size() + 1, type));
+    };
+    std::vector<Prebuilt> kernels;
+    for (const PoolForm &form : kPoolForms) {
+        const Prebuilt special = general(ElementType::f32)
+                                     .with({{"column_taps", form.taps},
+                                            {"row_taps", form.taps},
+                                            {"column_stride", form.stride},
+                                            {"row_stride", form.stride},
+                                            {"column_dilation", 1},
+                                            {"row_dilation", 1}});
+        if (op.inputs.size() > 1) {
+            kernels.push_back(special.interleaved());
+        }
+        kernels.push_back(special);
+    }
+    kernels.push_back(general(ElementType::f32).interleaved());
+    std::ranges::transform(op.inputs[0].types, std::back_inserter(kernels), general);
+    return kernels;
+}
+
 } // namespace
 
 Recipe recipe::max_pool() {
@@ -34,11 +58,13 @@ Recipe recipe::max_pool() {
                                            Dense::endless)
                     .result;
             },
-            max_backward};
+            max_backward,
+            {},
+            device_kernels(describe::max_pool())};
 }
 
 Recipe recipe::max_pool_grad() {
-    return {max_backward};
+    return {max_backward, nullptr, {}, device_kernels(describe::max_pool_grad())};
 }
 
 Recipe recipe::avg_pool() {
@@ -47,11 +73,13 @@ Recipe recipe::avg_pool() {
                                            site.flag("count_include_pad"), Dense::endless)
                     .result;
             },
-            average_backward};
+            average_backward,
+            {},
+            device_kernels(describe::avg_pool())};
 }
 
 Recipe recipe::avg_pool_grad() {
-    return {average_backward};
+    return {average_backward, nullptr, {}, device_kernels(describe::avg_pool_grad())};
 }
 
 } // namespace sylvite::aot

@@ -82,14 +82,24 @@ std::vector<Prebuilt> kernels() {
     return all;
 }
 
+std::vector<Prebuilt> device_kernels() {
+    std::vector<Prebuilt> all;
+    for (const Prebuilt &kernel : any_strides_of_samples()) {
+        all.push_back(kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}));
+        std::ranges::copy(in_either_layout({kernel}), std::back_inserter(all));
+    }
+    return all;
+}
+
 } // namespace
 
 Recipe recipe::resize() {
-    return {resized, [](Site &site) { return resize_adjoint(site, site.upstream()); }, kernels()};
+    return {resized, [](Site &site) { return resize_adjoint(site, site.upstream()); }, kernels(),
+            device_kernels()};
 }
 
 Recipe recipe::letterbox() {
-    return {letterboxed, letterbox_adjoint, kernels()};
+    return {letterboxed, letterbox_adjoint, kernels(), device_kernels()};
 }
 
 } // namespace sylvite::aot

@@ -6,6 +6,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace sylvite {
 
@@ -25,6 +26,14 @@ inline void check(int status) {
     if (status != SYLVITE_OK) {
         throw Error(static_cast<sylvite_status>(status), sylvite_last_error());
     }
+}
+
+inline std::vector<sylvite_device_info> devices() {
+    size_t count = 0;
+    check(sylvite_list_devices(nullptr, 0, &count));
+    std::vector<sylvite_device_info> found(count);
+    check(sylvite_list_devices(found.data(), count, &count));
+    return found;
 }
 
 // Owns a sylvite_context, and converts to one.
@@ -47,6 +56,7 @@ public:
     void set_device(DLDevice device, void *stream = nullptr) const {
         check(sylvite_context_set_device(get(), device, stream));
     }
+    void synchronize() const { check(sylvite_context_synchronize(get())); }
     void release_scratch() const { sylvite_context_release_scratch(get()); }
 
     [[nodiscard]] sylvite_context *get() const { return context_.get(); }

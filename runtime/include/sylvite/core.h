@@ -16,7 +16,8 @@ typedef enum sylvite_status {
     SYLVITE_INVALID_ARGUMENT = 1, /* Refused; the outputs are untouched. */
     SYLVITE_UNSUPPORTED = 2,      /* Past a limit, or on a missing device; outputs untouched. */
     SYLVITE_OUT_OF_MEMORY = 3,    /* The outputs hold unspecified values. */
-    SYLVITE_INTERNAL_ERROR = 4    /* A fault in Sylvite; the outputs hold unspecified values. */
+    SYLVITE_INTERNAL_ERROR = 4,   /* A fault in Sylvite; the outputs hold unspecified values. */
+    SYLVITE_DEVICE_ERROR = 5      /* A driver's failure; the outputs hold unspecified values. */
 } sylvite_status;
 
 /* The message of this thread's latest failed call, valid until its next one. Never null. */
@@ -63,11 +64,35 @@ int sylvite_context_set_allocator(sylvite_context *context, const sylvite_alloca
 /* How much scratch memory is kept between calls: 256 MiB by default. */
 int sylvite_context_set_scratch_limit(sylvite_context *context, size_t bytes);
 
-/* Frees the scratch memory that is kept between calls. */
+/* Frees the scratch memory that is kept between calls, on the host and on devices. */
 void sylvite_context_release_scratch(sylvite_context *context);
 
-/* Where calls run. This version has CPU kernels only, and refuses any other device. */
+typedef struct sylvite_device_info {
+    DLDevice device;
+    uint64_t memory; /* In bytes. */
+    char name[256];
+} sylvite_device_info;
+
+/* Sets `count` to the number of CUDA and OpenCL devices, and describes up to `capacity` of them. */
+int sylvite_list_devices(sylvite_device_info *devices, size_t capacity, size_t *count);
+
+/* Where calls run: on kDLCPU, kDLCUDA or kDLOpenCL. `stream` is a CUstream or cudaStream_t, an
+ * in-order cl_command_queue, or null. A missing device is refused, and the context stays as it was.
+ * Host tensors are copied in and out. A call with all of its tensors on the device returns once its
+ * work is queued, and runs there even if the context's device is the CPU. */
 int sylvite_context_set_device(sylvite_context *context, DLDevice device, void *stream);
+DLDevice sylvite_context_device(const sylvite_context *context);
+
+/* Waits for the work in the context's stream. */
+int sylvite_context_synchronize(sylvite_context *context);
+
+/* Memory on the context's device, as a DLTensor's `data`: a device pointer, or a cl_mem. It may be
+ * freed while work that uses it is still in the context's stream, but in no other. */
+int sylvite_device_allocate(sylvite_context *context, size_t bytes, void **data);
+void sylvite_device_free(void *data);
+
+/* Copies between tensors of one type and shape. One on a device must be in C order. */
+int sylvite_tensor_copy(sylvite_context *context, const DLTensor *from, DLTensor *to);
 
 typedef enum sylvite_simd {
     SYLVITE_SIMD_BEST = 0,     /* The widest level that this CPU has. */

@@ -126,7 +126,8 @@ int sylvite_integral_image_grad(sylvite_context *context, const DLTensor *dy, co
 /* Multiplies one box in each image by a value. A region counts from 1, includes both ends, and
  * lists channels, rows and columns in that order for both layouts. A start past its end on any axis
  * makes the box empty, and then its range is not checked. Other entries out of range, and
- * fractions, are refused; a pipeline clamps them instead. Integer results round and saturate. */
+ * fractions, are refused; in a pipeline, or in a table on a device, they are clamped instead.
+ * Integer results round and saturate. */
 typedef struct sylvite_scale_sub_region_args {
     size_t struct_size;
     /* The factor. Required. */
@@ -649,15 +650,15 @@ void sylvite_adaptive_threshold_args_init(sylvite_adaptive_threshold_args *args)
 int sylvite_adaptive_threshold_shape(const DLTensor *x, const sylvite_adaptive_threshold_args *args, sylvite_shape *y);
 int sylvite_adaptive_threshold(sylvite_context *context, const DLTensor *x, const sylvite_adaptive_threshold_args *args, DLTensor *y);
 
-/* The motion of each pixel from a to b, by block matching. Each pixel's 3 x 3 pattern of brightness
- * becomes a feature of unit length, so that the correlation of two blocks is highest where they are
- * alike. The best displacement is refined to a fraction of a pixel. Where nothing tells
- * displacements apart, the shortest wins. Floats run from 0 to 1. */
+/* The motion of each pixel from a to b, by block matching. Blocks are matched at half size, by the
+ * correlation of 3 x 3 patterns of brightness at unit length. The match is then refined to a
+ * fraction of a pixel, at half and at full size, by least squares on local contrast. Where nothing
+ * tells displacements apart, the shortest wins. Floats run from 0 to 1. */
 typedef struct sylvite_flow_args {
     size_t struct_size;
     /* The longest motion sought along each axis. Default: 8. */
     int32_t max_displacement;
-    /* A block's side is 2 * radius + 1. Default: 5. */
+    /* A block's side is 2 * radius + 1, at half size. Default: 5. */
     int32_t radius;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;

@@ -21,7 +21,7 @@ constexpr DLDataType dtype_of() {
     return {std::is_floating_point_v<T> ? kDLFloat : integer, sizeof(T) * 8, 1};
 }
 
-// A handle to host memory with a type and a shape. Copies share the elements.
+// A handle to memory with a type and a shape. Copies share the elements.
 class Tensor {
 public:
     Tensor() = default;
@@ -35,6 +35,29 @@ public:
 
     explicit Tensor(const sylvite_shape &shape)
         : Tensor(shape.dtype, {shape.shape, shape.shape + shape.ndim}) {}
+
+    // Likewise, but on the context's device.
+    Tensor(sylvite_context *context, DLDataType dtype, std::vector<int64_t> shape)
+        : dtype_(dtype), shape_(std::move(shape)), device_(sylvite_context_device(context)) {
+        if (device_.device_type == kDLCPU) {
+            data_ = Tensor(dtype, shape_).data_;
+            return;
+        }
+        void *memory = nullptr;
+        check(sylvite_device_allocate(context, bytes(), &memory));
+        data_.reset(memory, sylvite_device_free);
+    }
+
+    Tensor(sylvite_context *context, const sylvite_shape &shape)
+        : Tensor(context, shape.dtype, {shape.shape, shape.shape + shape.ndim}) {}
+
+    // Copies in C order. `context` gives the stream, and for the first the device.
+    [[nodiscard]] Tensor to_device(sylvite_context *context) const {
+        return copied_to(context, {context, dtype_, shape_});
+    }
+    [[nodiscard]] Tensor to_host(sylvite_context *context) const {
+        return copied_to(context, {dtype_, shape_});
+    }
 
     // Borrows `data`, which must outlive the handle. Strides count elements; none means C order.
     template <typename T>
@@ -58,6 +81,7 @@ public:
         return result;
     }
 
+    [[nodiscard]] DLDevice device() const { return device_; }
     [[nodiscard]] DLDataType dtype() const { return dtype_; }
     [[nodiscard]] const std::vector<int64_t> &shape() const { return shape_; }
     [[nodiscard]] const std::vector<int64_t> &strides() const { return strides_; }
@@ -72,7 +96,7 @@ public:
     // Valid while this handle lives.
     operator DLTensor() const {
         return {data(),
-                {kDLCPU, 0},
+                device_,
                 static_cast<int>(shape_.size()),
                 dtype_,
                 const_cast<int64_t *>(shape_.data()),
@@ -81,6 +105,13 @@ public:
     }
 
 private:
+    [[nodiscard]] Tensor copied_to(sylvite_context *context, Tensor copy) const {
+        const DLTensor from = *this;
+        DLTensor to = copy;
+        check(sylvite_tensor_copy(context, &from, &to));
+        return copy;
+    }
+
     [[nodiscard]] size_t scaled_size(int64_t product) const {
         if (std::find(shape_.begin(), shape_.end(), 0) != shape_.end()) {
             return 0;
@@ -98,6 +129,7 @@ private:
     DLDataType dtype_{};
     std::vector<int64_t> shape_;
     std::vector<int64_t> strides_;
+    DLDevice device_{kDLCPU, 0};
     std::shared_ptr<void> data_;
 };
 

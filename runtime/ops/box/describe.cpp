@@ -1,3 +1,4 @@
+#include "runtime/ops/box/limits.h"
 #include "runtime/ops/description/border.h"
 #include "runtime/ops/description/image_type.h"
 
@@ -9,6 +10,10 @@ using enum ElementType;
 // At the limit a window of u8 still sums within 31 bits.
 Parameter radius_parameter() {
     return Parameter::integer("radius", 0, 1024, "The window's side is 2 * radius + 1.");
+}
+
+std::vector<Measure> measures(const Arguments &arguments) {
+    return {{"is_small", arguments.integer("radius") <= kSmallBoxRadius ? 1 : 0}};
 }
 
 } // namespace
@@ -25,7 +30,8 @@ const Operator &describe::box_blur() {
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.access = access_with(border_of(arguments)),
                           .reach = arguments.integer("radius"),
-                          .gradient = Gradient::linear};
+                          .gradient = Gradient::linear,
+                          .measures = measures(arguments)};
         }};
     return description;
 }
@@ -54,7 +60,8 @@ const Operator &describe::adaptive_threshold() {
             },
         .traits =
             [](InputTypes, const Arguments &arguments) {
-                return Traits{.reach = arguments.integer("radius")};
+                return Traits{.reach = arguments.integer("radius"),
+                              .measures = measures(arguments)};
             }};
     return description;
 }

@@ -69,7 +69,13 @@ Traits traits(InputTypes /*inputs*/, const Arguments &arguments) {
 
 std::vector<Measure> correlation_measures(const CorrelationAxis<int64_t> &columns,
                                           const CorrelationAxis<int64_t> &rows, int64_t groups) {
-    std::vector<Measure> measures{{"groups", groups}};
+    const OffsetPhases across = offset_phases(columns, kLongestColumnStep);
+    const OffsetPhases down = offset_phases(rows, INT64_MAX);
+    std::vector<Measure> measures{{"groups", groups},
+                                  {"column_phases", across.phases},
+                                  {"column_step", across.step},
+                                  {"row_phases", down.phases},
+                                  {"row_step", down.step}};
     for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
         measures.push_back({kCorrelationFields[i][0], columns.fields()[i]});
         measures.push_back({kCorrelationFields[i][1], rows.fields()[i]});

@@ -1,6 +1,7 @@
 // The one description of an operator. The C API, the language, help and docs are all read from it.
 #pragma once
 
+#include "runtime/core/view.h"
 #include "runtime/ops/description/parameter.h"
 #include "runtime/ops/description/traits.h"
 
@@ -39,6 +40,8 @@ struct Operator {
     OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);
     // It is given inputs and arguments that `rule` has accepted.
     Traits (*traits)(InputTypes inputs, const Arguments &arguments);
+    // Refuses bad entries in the tables among the inputs, if they are on the host.
+    void (*check_tables)(std::span<const View> inputs, const Arguments &arguments) = nullptr;
 
     [[nodiscard]] size_t required_inputs() const {
         return std::ranges::count(inputs, false, &Input::optional);
@@ -47,6 +50,14 @@ struct Operator {
     // Makes every check that needs no tensor data.
     [[nodiscard]] OutputTypes infer(InputTypes types, const Arguments &arguments) const;
 };
+
+inline TensorType type_of(const View &view) {
+    TensorType type{.type = view.type, .rank = view.rank};
+    for (int i = 0; i < view.rank; ++i) {
+        type.extents[i] = view.axes[i].extent;
+    }
+    return type;
+}
 
 namespace describe {
 #define SYLVITE_OPERATOR(name) const Operator &name();

@@ -28,7 +28,7 @@ private:
 
 Runner runner_of(const Operator &op) {
     static constexpr std::array kRunners{
-#define SYLVITE_OPERATOR(name) &run::name,
+#define SYLVITE_OPERATOR(name) Runner{run::name, run_on_device::name},
 #include "runtime/ops/operators.def"
 #undef SYLVITE_OPERATOR
     };
@@ -36,12 +36,13 @@ Runner runner_of(const Operator &op) {
 }
 
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
-                                     const Arguments &arguments) {
+                                     const Arguments &arguments, sylvite_context *holder) {
     const OutputTypes types = infer_outputs(op, TensorList(inputs), arguments);
     std::vector<Tensor> outputs;
     outputs.reserve(op.outputs.size());
     for (size_t i = 0; i < op.outputs.size(); ++i) {
-        outputs.emplace_back(shape_of(types[i]));
+        const sylvite_shape shape = shape_of(types[i]);
+        outputs.push_back(holder != nullptr ? Tensor(holder, shape) : Tensor(shape));
     }
     return outputs;
 }

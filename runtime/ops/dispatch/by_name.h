@@ -8,9 +8,9 @@
 
 namespace sylvite {
 
-// Uninitialised tensors for the results of `op`.
+// Uninitialised tensors for the results of `op`: on the host, or on the device of `holder`.
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
-                                     const Arguments &arguments);
+                                     const Arguments &arguments, sylvite_context *holder = nullptr);
 
 void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
                 const Arguments &arguments, std::span<const Tensor> outputs);

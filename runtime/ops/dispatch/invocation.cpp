@@ -8,7 +8,8 @@ ImageView Invocation::image_of(const View &view) const {
     const Layout layout = layout_ ? *layout_ : layout_of(arguments);
     const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout);
     const auto axis = [&](int index) { return index >= 0 ? view.axes[index] : Axis{}; };
-    return {view.data, view.type, axis(order.w), axis(order.h), axis(order.c), axis(order.n)};
+    return {view.data,     view.type,     axis(order.w),  axis(order.h),
+            axis(order.c), axis(order.n), view.allocation};
 }
 
 Storage Invocation::storage_like(const View &view, Storage if_interleaved) const {

@@ -52,13 +52,20 @@ private:
     std::array<std::optional<ImageView>, kMaxOutputs> stand_ins_;
 };
 
-// Runs an operator's kernels. No output is empty.
-using Runner = void (*)(Invocation &);
+// Each runs an operator's kernels. No output is empty.
+struct Runner {
+    void (*on_cpu)(Invocation &);
+    void (*on_device)(Invocation &); // Every tensor is on the call's device.
+};
 
-namespace run {
-#define SYLVITE_OPERATOR(name) void name(Invocation &invocation);
+#define SYLVITE_OPERATOR(name)                                                                     \
+    namespace run {                                                                                \
+    void name(Invocation &invocation);                                                             \
+    }                                                                                              \
+    namespace run_on_device {                                                                      \
+    void name(Invocation &invocation);                                                             \
+    }
 #include "runtime/ops/operators.def"
 #undef SYLVITE_OPERATOR
-} // namespace run
 
 } // namespace sylvite

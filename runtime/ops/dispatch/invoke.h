@@ -18,6 +18,5 @@ void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors
             const Arguments &arguments, Tensors outputs);
 
 sylvite_shape shape_of(const TensorType &type);
-TensorType type_of(const View &view);
 
 } // namespace sylvite

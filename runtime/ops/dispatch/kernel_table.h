@@ -14,10 +14,12 @@ using Tags = std::array<std::string_view, 3>;
 template <typename Function>
 struct Variant {
     Tags tags;
-    std::array<Function *, SYLVITE_SIMD_AVX512 + 1> by_level; // Null where it was not built.
+    std::array<Function *, kLevelCount> by_level; // Null where it was not built.
 };
 
 inline void require_built(bool found, const Call &call) {
+    require_supported(found || !call.is_on_device(), "this build has no kernels for {}",
+                      name_of(call.device()));
     require_supported(found, "this build has no kernel for SIMD level {}",
                       static_cast<int>(call.simd()));
 }
@@ -25,8 +27,8 @@ inline void require_built(bool found, const Call &call) {
 // The function of the widest level that the call allows, or null.
 template <typename ByLevel>
 auto *at_widest_level(const ByLevel &by_level, const Call &call) {
-    int level = call.simd();
-    while (level > 0 && by_level.at(level) == nullptr) {
+    int level = call.level();
+    while (level > 0 && !is_device_level(level) && by_level.at(level) == nullptr) {
         --level;
     }
     return by_level.at(level);

@@ -51,7 +51,9 @@ private:
         for (size_t i = 0; i < kernel.tensors.size(); ++i) {
             const TensorForm &form = kernel.tensors[i];
             const ImageView image = kernel.moves_bits ? given(i).as_bits() : given(i);
-            if (image.type != form.type ||
+            const bool has_no_pixels_to_share =
+                form.storage == Storage::interleaved && !image.channels_are_innermost();
+            if (image.type != form.type || (i == 0 && has_no_pixels_to_share) ||
                 (form.channels != 0 && form.channels != image.c.extent)) {
                 return false;
             }

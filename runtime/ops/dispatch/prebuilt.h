@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/core/element_type.h"
+#include "runtime/core/level.h"
 #include "runtime/core/storage.h"
-#include "sylvite/core.h"
 
 #include <array>
 #include <span>
@@ -45,7 +45,7 @@ struct PrebuiltKernel {
     std::span<const TensorForm> tensors;
     std::span<const FoldedValue> folded;
     std::span<const NamedScalar> scalars;
-    std::array<int (*)(void **), SYLVITE_SIMD_AVX512 + 1> by_level; // Null where it was not built.
+    std::array<int (*)(void **), kLevelCount> by_level; // Null where it was not built.
 };
 
 // For each output, runs the first kernel that can use the tensors as they lie, or else the last one

@@ -15,17 +15,18 @@ const Operator &describe::flow() {
     static const Operator description{
         .name = "flow",
         .summary = "The motion of each pixel from a to b, by block matching.",
-        .details = "Each pixel's 3 x 3 pattern of brightness becomes a feature of unit length, so "
-                   "that the correlation of two blocks is highest where they are alike. The best "
-                   "displacement is refined to a fraction of a pixel. Where nothing tells "
-                   "displacements apart, the shortest wins. Floats run from 0 to 1.",
+        .details = "Blocks are matched at half size, by the correlation of 3 x 3 patterns of "
+                   "brightness at unit length. The match is then refined to a fraction of a pixel, "
+                   "at half and at full size, by least squares on local contrast. Where nothing "
+                   "tells displacements apart, the shortest wins. Floats run from 0 to 1.",
         .inputs = {{"a", "The first frame: grey or RGB, with or without alpha.", {u8, u16, f32}},
                    {"b", "The second, of the same type and shape.", {u8, u16, f32}}},
         .outputs = {{"y", "f32, with two channels: motion to the right, then down, in pixels."}},
-        .parameters = {Parameter::integer("max_displacement", 1, 32,
+        .parameters = {Parameter::integer("max_displacement", 1, 64,
                                           "The longest motion sought along each axis.")
                            .defaults_to(8),
-                       Parameter::integer("radius", 0, 32, "A block's side is 2 * radius + 1.")
+                       Parameter::integer("radius", 0, 32,
+                                          "A block's side is 2 * radius + 1, at half size.")
                            .defaults_to(5),
                        layout_parameter()},
         .rule =

@@ -1,4 +1,5 @@
 #include "runtime/ops/description/image_type.h"
+#include "runtime/ops/scale_sub_region/regions.h"
 
 #include <cmath>
 
@@ -29,6 +30,24 @@ OutputTypes rule(InputTypes inputs, std::string_view name, const Arguments &argu
     return {inputs[0]};
 }
 
+void check_regions(std::span<const View> inputs, const Arguments &arguments) {
+    const ImageType image = image_type(type_of(inputs[0]), "x", layout_of(arguments));
+    constexpr std::array kAxes{"channel", "row", "column"};
+    const std::array extents{image.c.value(), image.h.value(), image.w.value()};
+    for (int64_t index = 0; index < image.n.value() && is_host(inputs[1].device); ++index) {
+        const Region region = region_at(inputs[1], index);
+        for (size_t i = 0; i < region.size(); ++i) {
+            require(std::isfinite(region[i]) && region[i] == std::trunc(region[i]),
+                    "regions[{}, {}] is {}, but must be a whole number", index, i, region[i]);
+        }
+        for (size_t i = 0; i < region.size() && !is_empty(region); ++i) {
+            require(region[i] >= 1 && region[i] <= static_cast<double>(extents[i / 2]),
+                    "regions[{}, {}] is {}, but a {} must be from 1 to {}", index, i, region[i],
+                    kAxes[i / 2], extents[i / 2]);
+        }
+    }
+}
+
 } // namespace
 
 const Operator &describe::scale_sub_region() {
@@ -39,7 +58,8 @@ const Operator &describe::scale_sub_region() {
             "A region counts from 1, includes both ends, and lists channels, rows and columns "
             "in that order for both layouts. A start past its end on any axis makes the box "
             "empty, and then its range is not checked. Other entries out of range, and "
-            "fractions, are refused; a pipeline clamps them instead. Integer results round and "
+            "fractions, are refused; in a pipeline, or in a table on a device, they are clamped "
+            "instead. Integer results round and "
             "saturate.",
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}, regions_input()},
         .outputs = {{"y", "x with each box scaled."}},
@@ -47,7 +67,8 @@ const Operator &describe::scale_sub_region() {
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "x", arguments); },
         .traits = [](InputTypes,
-                     const Arguments &) { return Traits{.gradient = Gradient::linear}; }};
+                     const Arguments &) { return Traits{.gradient = Gradient::linear}; },
+        .check_tables = check_regions};
     return description;
 }
 
@@ -67,7 +88,8 @@ const Operator &describe::scale_sub_region_grad() {
         .parameters = parameters(),
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "dy", arguments); },
-        .traits = [](InputTypes, const Arguments &) { return Traits{}; }};
+        .traits = [](InputTypes, const Arguments &) { return Traits{}; },
+        .check_tables = check_regions};
     return description;
 }
 

@@ -1,0 +1,98 @@
+// What Sylvite needs of a GPU's driver. Every failure is a sylvite::Error.
+#pragma once
+
+#include "runtime/core/device/device.h"
+
+#include <array>
+#include <compare>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace sylvite {
+
+// An OpenCL allocation is a handle, so a place within it is kept apart.
+struct DeviceAddress {
+    std::byte *allocation = nullptr;
+    int64_t offset = 0;
+};
+
+// The device code of one Halide kernel, and what drivers have made of it.
+struct Program {
+    struct Loaded {
+        void *module = nullptr;
+        std::map<std::string, void *, std::less<>> functions;
+    };
+
+    std::string source;
+    std::mutex mutex;
+    std::map<uint64_t, Loaded> by_context;
+};
+
+struct Launch {
+    struct Argument {
+        void *scalar = nullptr; // Null for a buffer.
+        size_t bytes = 0;
+        DeviceAddress buffer;
+    };
+
+    Program &program;
+    const char *function;
+    std::array<int, 3> blocks, threads;
+    int shared_bytes;
+    std::vector<Argument> arguments;
+};
+
+// Names a stream. Memory that it has finished with is safe for its later work with no waiting.
+struct StreamKey {
+    DLDeviceType type;
+    uint64_t context, stream;
+
+    friend auto operator<=>(const StreamKey &, const StreamKey &) = default;
+};
+
+// Can be freed with no queue at hand.
+struct DeviceBlock {
+    std::byte *allocation = nullptr;
+    void *context = nullptr;
+    void (*free)(const DeviceBlock &) = nullptr;
+};
+
+// One thread's use of a stream. Work is done in order, and nothing waits unless it says so.
+class Queue {
+public:
+    // An upload of up to this size is copied aside, and so does not wait.
+    static constexpr size_t kSmallUpload = 65536;
+
+    Queue() = default;
+    Queue(const Queue &) = delete;
+    Queue &operator=(const Queue &) = delete;
+    virtual ~Queue() = default;
+
+    [[nodiscard]] virtual StreamKey key() const = 0;
+    [[nodiscard]] virtual uint64_t memory_size() const = 0;
+
+    // The allocation is null when memory has run out.
+    virtual DeviceBlock allocate(size_t bytes) = 0;
+    // Refuses a caller's bytes from `first` on, if the driver can tell that they are not usable.
+    virtual void require_usable(DeviceAddress first, size_t bytes, std::string_view name) = 0;
+
+    // Returns once `from` may change.
+    virtual void upload(const void *from, DeviceAddress to, size_t bytes) = 0;
+    // Waits.
+    virtual void download(DeviceAddress from, void *to, size_t bytes) = 0;
+    virtual void copy(DeviceAddress from, DeviceAddress to, size_t bytes) = 0;
+    virtual void launch(Launch &launch) = 0;
+    virtual void wait() = 0;
+};
+
+// Each loads its driver. A list is empty if there is none; a queue is then refused.
+std::vector<sylvite_device_info> cuda_devices();
+std::vector<sylvite_device_info> opencl_devices();
+std::unique_ptr<Queue> cuda_queue(int index, void *stream);
+std::unique_ptr<Queue> opencl_queue(int index, void *stream);
+
+std::unique_ptr<Queue> open_queue(DLDevice device, void *stream);
+
+} // namespace sylvite

@@ -1,0 +1,13 @@
+// What every GPU kernel needs after Halide has lowered it.
+#pragma once
+
+#include <Halide.h>
+
+namespace sylvite::gpu {
+
+// Compiled kernels are cached under this, so it must change with the passes.
+constexpr int kLoweringVersion = 1;
+
+void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target);
+
+} // namespace sylvite::gpu

@@ -1,0 +1,151 @@
+#include "tests/support/every_kernel.h"
+
+#include "generators/language/binding.h"
+#include "runtime/ops/dispatch/by_name.h"
+
+namespace sylvite::test {
+namespace {
+
+// An operator's arguments, with its gradient's the same.
+struct Sample {
+    std::string op, arguments;
+    std::vector<ElementType> types{}; // If not all that it takes.
+};
+
+std::vector<Sample> samples() {
+    std::vector<Sample> all{{"correlation", "max_displacement=1, pad=1"},
+                            {"correlation", "max_displacement=2, pad=2, stride_2=2"},
+                            {"correlation", "max_displacement=1, pad=1, kernel_size=3, stride_1=2"},
+                            {"integral_image", ""},
+                            {"integral_image", "type=f64"},
+                            {"integral_image", "squared=true", {u8}},
+                            {"integral_image_grad", "compat=caffe2"},
+                            {"integral_image_grad", ""},
+                            {"batch_to_space", "block=[2, 1], crops=[1, 0, 1, 1]"},
+                            {"batch_to_space", "block=2"},
+                            {"space_to_batch", "block=[3, 2], pads=[2, 1, 0, 1]"},
+                            {"space_to_batch", "block=2, pads=[0, 0, 1, 0]"},
+                            {"pad_same", "kernel=[2, 5], value=3"},
+                            {"pad_same_grad", "kernel=[2, 5]"},
+                            {"normalize", "mean=[1, 2, 3], std=2"},
+                            {"gray", ""},
+                            {"crop", "top=1, left=2"},
+                            {"pad", "pads=[1, 0, 7, 2], border=reflect"},
+                            {"resize", "size=[9, 20], method=bicubic"},
+                            {"resize", "size=[9, 20], method=nearest"},
+                            {"letterbox", "size=[9, 20]"},
+                            {"letterbox", "size=[9, 20], method=nearest"},
+                            {"box_blur", "radius=2"},
+                            {"box_blur", "radius=70", {u8}},
+                            {"adaptive_threshold", "radius=2"},
+                            {"adaptive_threshold", "radius=70", {u8}},
+                            {"gaussian_blur", "sigma=1"},
+                            {"convolve", "kernel=[[0.25, 0.5], [0, 0.125]]"},
+                            {"convolve", "row=[0.25, 0.5], column=[0.5, 0, 0.25]"},
+                            {"sobel", ""},
+                            {"harris", ""}};
+    for (const char *window : {"3, stride=1", "3, stride=2", "2", "[2, 5], stride=3"}) {
+        for (const char *op : {"max_pool", "avg_pool"}) {
+            all.push_back({op, message("kernel={}, padding=same", window)});
+        }
+    }
+    return all;
+}
+
+using Visit = std::function<void(const std::string &, const Tensors &)>;
+
+class Caller {
+public:
+    Caller(const Visit &visit, bool nchw) : visit_(visit), nchw_(nchw) {}
+
+    void call_all() {
+        for (const Sample &sample : samples()) {
+            const Operator &op = *find_operator(sample.op);
+            std::vector<ElementType> types =
+                sample.types.empty() ? op.inputs[0].types : sample.types;
+            for (const ElementType type : types.empty() ? std::vector{u8, u16, f32, f64} : types) {
+                call_with_gradient(op, sample.arguments, type);
+            }
+        }
+        for (const ElementType type : {u8, u16, f32, f64}) {
+            call_scale_sub_region(type);
+        }
+        for (const ElementType type : {u8, u16, f32}) {
+            const Tensor frame = images(type, 1, 1);
+            call("flow", "max_displacement=1, radius=1", {frame, frame});
+        }
+        call("flow_color", "", {images(f32, 1, 2)});
+        const Tensor luma = images(u8, 1, 1, 6, 36);
+        const Tensor chroma = images(u8, 1, 1, 3, 18);
+        call("nv12_to_rgb", "", {luma});
+        call("nv12_to_rgb", "", {luma, images(u8, 1, 2, 3, 18)});
+        call("i420_to_rgb", "", {luma});
+        call("i420_to_rgb", "", {luma, chroma, chroma});
+        for (const ElementType from : describe::convert().inputs[0].types) {
+            for (const ElementType to :
+                 nchw_ ? std::vector<ElementType>() : std::vector{u8, u16, i32, f32, f64}) {
+                visit_(message("convert(type={})", to), {images(from, 1)});
+            }
+        }
+    }
+
+private:
+    Tensor images(ElementType type, int n, int c = 3, int h = 6, int w = 35) {
+        return noise(random_, type,
+                     nchw_ ? std::vector<int64_t>{n, c, h, w} : std::vector<int64_t>{n, h, w, c});
+    }
+
+    [[nodiscard]] std::string text_of(std::string_view op, const std::string &arguments) const {
+        return message("{}(layout={}, {})", op, nchw_ ? "nchw" : "nhwc", arguments);
+    }
+
+    void call(std::string_view op, const std::string &arguments, const Tensors &inputs) const {
+        visit_(text_of(op, arguments), inputs);
+    }
+
+    void call_with_gradient(const Operator &op, const std::string &arguments, ElementType type) {
+        Tensors inputs;
+        while (inputs.size() < op.inputs.size()) {
+            inputs.push_back(images(type, op.name == "batch_to_space" ? 4 : 1));
+        }
+        call(op.name, arguments, inputs);
+        const Operator *gradient = find_operator(message("{}_grad", op.name));
+        if (gradient != nullptr && gradient->inputs.size() > inputs.size() && !is_integer(type)) {
+            const auto bound = language::bind_chain({"call", text_of(op.name, arguments)}).at(0);
+            inputs.push_back(
+                noise(random_, type, allocate_outputs(op, inputs, bound.arguments)[0].shape()));
+            call(gradient->name, arguments, inputs);
+        }
+    }
+
+    void call_scale_sub_region(ElementType type) {
+        for (const ElementType entries : {i32, i64, f32, f64}) {
+            Tensors inputs{images(type, 1), tensor_of(entries, {1, 6}, {1, 2, 2, 5, 3, 34})};
+            call("scale_sub_region", "value=0.25", inputs);
+            if (!is_integer(type)) {
+                call("scale_sub_region_grad", "value=0.25", inputs);
+                inputs.push_back(images(type, 1));
+                call("scale_sub_region_grad", "value=0.25", inputs);
+            }
+        }
+    }
+
+    const Visit &visit_;
+    bool nchw_;
+    Random random_{1};
+};
+
+} // namespace
+
+Tensor noise(Random &random, ElementType type, const std::vector<int64_t> &shape) {
+    const Tensor tensor(dtype_of(type), shape);
+    assign(tensor, random.planes(type, 1, 1, 1, static_cast<int>(tensor.size())).values);
+    return tensor;
+}
+
+void for_every_kernel(const Visit &visit) {
+    Caller(visit, false).call_all();
+    Caller(visit, true).call_all();
+}
+
+} // namespace sylvite::test
