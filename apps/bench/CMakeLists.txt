@@ -12,3 +12,25 @@ target_compile_options(fma_peak PRIVATE -O0)
 set_target_properties(fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite_bridge fma_peak)
+
+if(SYLVITE_GPU)
+    add_executable(generate_device_peak device_peak.cpp)
+    target_link_libraries(generate_device_peak PRIVATE sylvite_aot)
+    target_compile_options(generate_device_peak PRIVATE -O0)
+    set_target_properties(generate_device_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    add_custom_command(
+        OUTPUT peak_on_cuda.o peak_on_opencl.o
+        COMMAND generate_device_peak 4 peak_on_cuda.o
+        COMMAND generate_device_peak 5 peak_on_opencl.o
+        DEPENDS generate_device_peak)
+
+    sylvite_add_pipeline(timed_unsharp unsharp.syl FOR cpu,cuda,opencl)
+    sylvite_add_pipeline(timed_harris harris.syl FOR cpu,cuda,opencl)
+    add_executable(sylvite-device-bench device_bench.cpp peak_on_cuda.o peak_on_opencl.o)
+    target_link_libraries(sylvite-device-bench PRIVATE sylvite_language sylvite timed_unsharp timed_harris
+                          Halide::Runtime CLI11::CLI11)
+
+    # Python finds the pipelines beside the operators.
+    target_link_libraries(sylvite_bridge PRIVATE timed_unsharp timed_harris)
+    target_link_options(sylvite_bridge PRIVATE LINKER:-u,unsharp,-u,harris)
+endif()

@@ -1,6 +1,7 @@
 // sylvite-time times one operator on random tensors, with Google Benchmark and its flags.
 //
 //   sylvite-time 'max_pool(kernel=3, stride=2)' f32:8x112x112x64
+#include "apps/bench/random_tensor.h"
 #include "apps/common/command_line.h"
 #include "generators/language/binding.h"
 #include "runtime/ops/dispatch/by_name.h"
@@ -8,30 +9,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include <cstring>
-#include <random>
-
 namespace sylvite {
 namespace {
-
-Tensor random_tensor(const std::string &text) {
-    const std::vector<std::string> parts = CLI::detail::split(text, ':');
-    const std::optional<ElementType> type = element_type(parts.front());
-    if (!type || parts.size() != 2) {
-        refuse("a tensor is {}, but must be written like f32:2x3x4", text);
-    }
-    std::vector<int64_t> shape;
-    for (const std::string &extent : CLI::detail::split(parts[1], 'x')) {
-        shape.push_back(std::stoll(extent));
-    }
-    const Tensor tensor(dtype_of(*type), shape);
-    std::minstd_rand random(tensor.size());
-    for (size_t at = 0; at < tensor.bytes(); at += size_of(*type)) {
-        const uint64_t bits = encode(static_cast<double>(random() % 100 + 1), *type).value_or(1);
-        std::memcpy(tensor.data<char>() + at, &bits, size_of(*type));
-    }
-    return tensor;
-}
 
 int time_call(CLI::App &app, int argc, char **argv) {
     std::string text;
@@ -50,8 +29,10 @@ int time_call(CLI::App &app, int argc, char **argv) {
     require(calls.size() == 1, "CALL has {} operators, but must have one", calls.size());
     const language::BoundCall &call = calls.front();
     std::vector<Tensor> inputs;
-    std::ranges::transform(shapes, std::back_inserter(inputs), random_tensor);
-    const std::vector<Tensor> outputs = allocate_outputs(*call.op, inputs, call.arguments);
+    std::ranges::transform(shapes, std::back_inserter(inputs), [&](const std::string &shape) {
+        return random_tensor(shape).to_device(context);
+    });
+    const std::vector<Tensor> outputs = allocate_outputs(*call.op, inputs, call.arguments, context);
     size_t bytes = 0;
     for (const std::vector<Tensor> &tensors : {inputs, outputs}) {
         std::ranges::for_each(tensors, [&](const Tensor &tensor) { bytes += tensor.bytes(); });
@@ -60,6 +41,7 @@ int time_call(CLI::App &app, int argc, char **argv) {
     const auto measure = [&](benchmark::State &state) {
         while (state.KeepRunning()) {
             apply_into(*call.op, context, inputs, call.arguments, outputs);
+            context.synchronize();
         }
         state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(bytes));
     };

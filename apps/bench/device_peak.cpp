@@ -1,0 +1,42 @@
+// Writes the kernel that measures a device's FP32 peak, as the object file NAME.o for a level.
+#include "apps/bench/device_peak.h"
+#include "generators/aot/object_file.h"
+#include "generators/aot/signature.h"
+#include "generators/aot/targets.h"
+#include "schedules/gpu/loops.h"
+
+#include <iostream>
+
+int main(int argc, char **argv) try {
+    using namespace sylvite;
+    using namespace sylvite::gpu;
+    const std::vector<std::string> arguments(argv, argv + argc);
+    const std::filesystem::path object = arguments.at(2);
+    aot::Signature signature;
+    const Expr factor = signature.scalar<float>("factor");
+    const RDom step(0, kPeakSteps);
+    Func sums("sums");
+    sums(x, y) = cast<float>(x + y);
+    sums(x, y) = Halide::Internal::Call::make(
+        Halide::Float(32), Halide::Internal::Call::return_second,
+        {step.x, sums(x, y) * factor + factor}, Halide::Internal::Call::PureIntrinsic);
+    Expr total = 0.0F;
+    for (int i = 0; i < kPeakSums; ++i) {
+        total += sums(x, i);
+    }
+    Func result("result");
+    result(x) = total;
+    thread_for_each(result, {x});
+    sums.compute_at(result, lane).unroll(y).update().reorder(y, step).unroll(y).unroll(step, 16);
+    signature.output(result, Storage::planar);
+    aot::write_kernel_object(
+        signature.compile(object.stem(), aot::kernel_target(std::stoi(arguments.at(1))), false),
+        object);
+    return 0;
+} catch (const Halide::Error &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+} catch (const std::exception &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
