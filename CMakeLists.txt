@@ -7,6 +7,9 @@ option(SYLVITE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEV
 set(SYLVITE_KERNEL_CACHE "${PROJECT_BINARY_DIR}/kernel-cache"
     CACHE PATH "Compiled kernels, keyed by content; builds may share one")
 
+set(SYLVITE_RECORDS "${PROJECT_SOURCE_DIR}/schedules/tuning/records"
+    CACHE PATH "The tuned schedules of the prebuilt kernels")
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

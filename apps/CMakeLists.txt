@@ -22,6 +22,15 @@ target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)
 add_dependencies(sylvite-gen sylvite_core)
 add_executable(Sylvite::gen ALIAS sylvite-gen)
 
+file(GLOB tuning_sources CONFIGURE_DEPENDS ../schedules/tuning/*.cpp tune/*_subject.cpp tune/report.cpp)
+add_library(sylvite_tuning STATIC ${tuning_sources})
+target_link_libraries(sylvite_tuning PUBLIC sylvite_pipelines
+                      PRIVATE sylvite_compiler nlohmann_json::nlohmann_json fmt::fmt-header-only)
+target_compile_options(sylvite_tuning PRIVATE -O1)
+
+add_executable(sylvite-tune tune/main.cpp)
+target_link_libraries(sylvite-tune PRIVATE sylvite_tuning CLI11::CLI11)
+
 if(SYLVITE_BUILD_TESTS)
     add_subdirectory(bench)
     add_subdirectory(examples)

@@ -34,15 +34,17 @@ set(SYLVITE_GENERATED "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${SYLVITE_GENERATED}/kernels")
 
 # Runs `generator` with the further arguments, and joins the kernels that it writes into STEM.o.
+# DEPENDS names other files that it reads.
 function(sylvite_generate_object generator stem)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" "" DEPENDS)
     cmake_path(GET stem FILENAME name)
     add_custom_command(
         OUTPUT "${stem}.o"
         COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --cache "${SYLVITE_KERNEL_CACHE}"
-                --archive "${stem}.a" ${ARGN}
+                --archive "${stem}.a" ${given_UNPARSED_ARGUMENTS}
         COMMAND ${CMAKE_LINKER} -r -z noexecstack --whole-archive "${stem}.a" -o "${stem}.o"
         BYPRODUCTS "${stem}.a"
-        DEPENDS ${generator}
+        DEPENDS ${generator} ${given_DEPENDS}
         COMMENT "Compiling the kernels of ${name}")
 endfunction()
 

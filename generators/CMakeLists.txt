@@ -14,7 +14,7 @@ add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 add_compile_options(-O0)
 
 add_library(sylvite_aot STATIC aot/family.cpp aot/generator_main.cpp aot/jobs.cpp aot/object_file.cpp
-            aot/signature.cpp aot/targets.cpp ../schedules/cpu/streaming.cpp ../schedules/gpu/lowering.cpp)
+            aot/autoscheduler.cpp aot/machines.cpp aot/signature.cpp aot/targets.cpp ../schedules/cpu/streaming.cpp ../schedules/gpu/lowering.cpp)
 target_link_libraries(sylvite_aot PUBLIC Halide::Halide sylvite_descriptions PRIVATE CLI11::CLI11)
 target_precompile_headers(sylvite_aot PRIVATE <Halide.h>)
 
@@ -37,7 +37,9 @@ endfunction()
 
 file(GLOB recipe_sources CONFIGURE_DEPENDS aot/recipes/*.cpp ../schedules/stages/*.cpp)
 sylvite_add_halide_library(sylvite_recipes STATIC ${recipe_sources} aot/recipe.cpp
-                           aot/prebuilt_kernel.cpp ../schedules/cpu/tiles.cpp ../schedules/gpu/tiles.cpp)
+                           aot/prebuilt_kernel.cpp aot/prebuilt_records.cpp ../schedules/cpu/tiles.cpp
+                           ../schedules/gpu/tiles.cpp)
+target_link_libraries(sylvite_recipes PUBLIC sylvite_language)
 
 file(GLOB compiler_sources CONFIGURE_DEPENDS aot/pipeline/*.cpp)
 sylvite_add_halide_library(sylvite_compiler STATIC ${compiler_sources})
@@ -45,6 +47,7 @@ target_link_libraries(sylvite_compiler PUBLIC sylvite_recipes sylvite_language)
 
 sylvite_add_generator(generate_runtime aot/runtime_main.cpp)
 sylvite_add_generator(generate_prebuilt aot/prebuilt_main.cpp sylvite_recipes)
+set_source_files_properties(aot/prebuilt_main.cpp PROPERTIES COMPILE_DEFINITIONS "SYLVITE_RECORDS=\"${SYLVITE_RECORDS}\"")
 sylvite_add_halide_library(sylvite_family_main OBJECT aot/family_main.cpp)
 foreach(family IN LISTS SYLVITE_FAMILIES)
     sylvite_add_generator(generate_${family} aot/kernels/${family}.cpp sylvite_family_main)

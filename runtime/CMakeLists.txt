@@ -24,7 +24,11 @@ add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_ru
 include(../cmake/Core.cmake)
 
 sylvite_generate_table(generate_prebuilt "${SYLVITE_GENERATED}/prebuilt.cpp")
-sylvite_generate_object(generate_prebuilt "${SYLVITE_GENERATED}/kernels/recipes")
+file(GLOB records CONFIGURE_DEPENDS "${SYLVITE_RECORDS}/*.json")
+# The list changes when a record is removed.
+file(CONFIGURE OUTPUT "${SYLVITE_GENERATED}/records.txt" CONTENT "${records}")
+sylvite_generate_object(generate_prebuilt "${SYLVITE_GENERATED}/kernels/recipes"
+                        DEPENDS ${records} "${SYLVITE_GENERATED}/records.txt")
 add_custom_command(
     OUTPUT "${SYLVITE_GENERATED}/entry_points.cpp"
     COMMAND sylvite-describe entry-points "${SYLVITE_GENERATED}/entry_points.cpp"

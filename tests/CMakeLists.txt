@@ -25,6 +25,7 @@ sylvite_add_tests(language)
 sylvite_add_tests(ops)
 sylvite_add_tests(pipelines sylvite_pipelines)
 sylvite_add_tests(runtime)
+sylvite_add_tests(tuning sylvite_tuning)
 add_subdirectory(embedding)
 
 # PoCL would otherwise compile a kernel again for each shape of block.

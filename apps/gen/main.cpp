@@ -94,7 +94,9 @@ void explain(const Options &options) {
     const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
     const aot::Compilation compilation = compilation_of(
         pipeline, "pipeline", options.target == "cpu" ? "host" : options.target, options);
-    std::cout << aot::explain(compilation, cli::shapes_from(options.shapes, pipeline.forward));
+    std::cout << aot::explain(
+        compilation,
+        aot::complete_shapes(pipeline.forward, cli::shapes_from(options.shapes).back()));
     if (!options.dot.empty()) {
         io::write_file(options.dot, aot::graphviz(compilation));
     }

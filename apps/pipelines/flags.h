@@ -23,22 +23,24 @@ inline LoadedPipeline::Params params_from(const std::vector<std::string> &flags)
     return params;
 }
 
-// Each is like image=2160x3840x3. The result has a shape for each input, in order.
-inline aot::Shapes shapes_from(const std::vector<std::string> &flags,
-                               const language::Graph &graph) {
-    std::map<std::string, std::vector<int64_t>> given;
+// Each is like image=2160x3840x3. A name that comes again starts the shapes of another call.
+inline std::vector<fusion::NamedShapes> shapes_from(const std::vector<std::string> &flags) {
+    std::vector<fusion::NamedShapes> calls(1);
     for (const std::string &flag : flags) {
         const size_t equals = flag.find('=');
-        std::vector<int64_t> &shape = given[flag.substr(0, equals)];
+        const std::string name = flag.substr(0, equals);
+        std::vector<int64_t> &shape =
+            (calls.back().contains(name) ? calls.emplace_back() : calls.back())[name];
         for (const std::string &extent : CLI::detail::split(flag.substr(equals + 1), 'x')) {
             if (equals == std::string::npos ||
-                !CLI::detail::lexical_cast(extent, shape.emplace_back()) || shape.back() < 1) {
+                !CLI::detail::lexical_cast(extent, shape.emplace_back()) || shape.back() < 1 ||
+                shape.back() > kMaxExtent) {
                 throw CLI::ValidationError(
                     "--shape", message("{} must be written like image=2160x3840x3", flag));
             }
         }
     }
-    return aot::complete_shapes(graph, given);
+    return calls;
 }
 
 } // namespace sylvite::cli

@@ -100,14 +100,18 @@ void write_static_library(const aot::Compilation &compilation, const fs::path &d
     batch.commit();
 }
 
-void write_shared_library(const aot::Compilation &compilation, const fs::path &path) {
+void link_shared_library(std::vector<std::string> objects, const fs::path &path) {
     const TemporaryFolder drafts(fs::absolute(path).parent_path());
     const fs::path draft = drafts.path() / "library.so";
-    std::vector<std::string> command = aot::compile_objects(compilation, drafts.path());
-    command.insert(command.begin(),
+    objects.insert(objects.begin(),
                    {"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", draft});
-    run_linker(command);
+    run_linker(objects);
     fs::rename(draft, path);
+}
+
+void write_shared_library(const aot::Compilation &compilation, const fs::path &path) {
+    const TemporaryFolder drafts(fs::absolute(path).parent_path());
+    link_shared_library(aot::compile_objects(compilation, drafts.path()), path);
 }
 
 fs::path cached_library(const aot::Compilation &compilation) {

@@ -24,7 +24,8 @@ private:
 void write_static_library(const aot::Compilation &compilation,
                           const std::filesystem::path &directory);
 
-// It finds the runtime core in the program that loads it.
+// These find the runtime core in the program that loads them.
+void link_shared_library(std::vector<std::string> objects, const std::filesystem::path &path);
 void write_shared_library(const aot::Compilation &compilation, const std::filesystem::path &path);
 
 // The shared library in the user's cache, which is compiled if it is not there.

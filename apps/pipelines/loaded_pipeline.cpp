@@ -4,11 +4,33 @@
 
 #include <dlfcn.h>
 
+#include <chrono>
 #include <cmath>
 
 namespace sylvite {
 
 using Kind = PlanValue::Kind;
+
+namespace {
+
+// A Launcher has no argument to carry this.
+struct Timing {
+    Launcher *launch;
+    sylvite_context *context;
+    std::vector<double> *seconds;
+};
+thread_local Timing timing;
+
+int timed_launch(int32_t kernel, void **arguments) {
+    const auto start = std::chrono::steady_clock::now();
+    const int result = timing.launch(kernel, arguments);
+    sylvite_context_synchronize(timing.context);
+    timing.seconds->push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    return result;
+}
+
+} // namespace
 
 LoadedPipeline::LoadedPipeline(const std::filesystem::path &library, const std::string &function) {
     void *handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -57,7 +79,8 @@ std::vector<Tensor> LoadedPipeline::allocate_outputs(std::span<const Tensor> inp
 }
 
 void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> inputs,
-                         const Params &params, std::span<const Tensor> outputs) const {
+                         const Params &params, std::span<const Tensor> outputs,
+                         std::vector<double> *group_seconds) const {
     require_count(Kind::input, inputs.size());
     require_count(Kind::output, outputs.size());
     for (const auto &[name, number] : params) {
@@ -85,7 +108,9 @@ void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> input
             arguments.push_back(&*next++);
         }
     }
-    check(sylvite_pipeline_run(&plan(), entry_.launch, context, arguments.data()));
+    timing = {entry_.launch, context, group_seconds};
+    check(sylvite_pipeline_run(&plan(), group_seconds != nullptr ? timed_launch : entry_.launch,
+                               context, arguments.data()));
 }
 
 } // namespace sylvite

@@ -23,9 +23,9 @@ public:
     // Uninitialised tensors for its results.
     [[nodiscard]] std::vector<Tensor> allocate_outputs(std::span<const Tensor> inputs) const;
 
-    // Params that are left out take their defaults.
+    // Params that are left out take their defaults. `group_seconds` gets each kernel's time.
     void run(sylvite_context *context, std::span<const Tensor> inputs, const Params &params,
-             std::span<const Tensor> outputs) const;
+             std::span<const Tensor> outputs, std::vector<double> *group_seconds = nullptr) const;
 
 private:
     void require_count(PlanValue::Kind kind, size_t count) const;

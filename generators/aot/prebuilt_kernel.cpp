@@ -2,6 +2,8 @@
 
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
+#include "schedules/stages/choices.h"
+#include "schedules/stages/plain.h"
 
 namespace sylvite::aot {
 namespace {
@@ -53,11 +55,50 @@ private:
     std::map<std::string_view, Halide::ImageParam> lists_;
 };
 
+tuning::GroupSpace schedule(const Kept &kept, const Site &site, const Prebuilt &kernel) {
+    if (!site.knobs.scheduler.empty()) {
+        require(site.knobs.scheduler == fusion::kUnscheduled && !site.is_on_device(),
+                "a prebuilt kernel cannot take the scheduler {}", site.knobs.scheduler);
+        stages::schedule_plainly(kept);
+        return {};
+    }
+    if (site.is_on_device()) {
+        const gpu::Tiled tiled = gpu::schedule_tiles(
+            kept,
+            {.width = site.result.width,
+             .channels = site.result.channels,
+             .is_interleaved = site.is_planar ? gpu::lies_interleaved(kept.result)
+                                              : Halide::Internal::const_true(),
+             .holds_pixels = kernel.form == fusion::Form::pixels,
+             .may_share = false},
+            site.knobs);
+        return stages::choices_in(tiled.knobs, tiled.stages, tiled.tile, true);
+    }
+    const cpu::Tiled tiled = cpu::schedule_tiles(
+        kept, {kernel.form, kernel.tensors.back().channels, kernel.reach}, site.knobs, site.target);
+    return stages::choices_in(tiled.knobs, tiled.stages, {}, false);
+}
+
 } // namespace
 
-std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &recipe,
-                                         const Prebuilt &kernel, const Halide::Target &target) {
+std::string title_of(const Operator &op, const Prebuilt &kernel) {
+    std::vector<std::string> parts;
+    for (const TensorForm &form : kernel.tensors) {
+        parts.push_back(
+            message("{}{}", form.storage >= Storage::interleaved ? "interleaved " : "", form.type));
+    }
+    for (const FoldedValue &folded : kernel.folded) {
+        parts.push_back(message("{}={}", folded.name, folded.value));
+    }
+    return message("{}({}){}", op.name, join(parts),
+                   op.outputs.size() > 1 ? message(" for {}", op.outputs[kernel.output].name) : "");
+}
+
+PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
+                                   const Prebuilt &kernel, const Halide::Target &target,
+                                   const fusion::GroupKnobs &knobs) {
     RunTimeSite site(signature, kernel);
+    site.knobs = knobs;
     const TensorForm &output = kernel.tensors.back();
     site.type = halide_type(output.type);
     site.port = kernel.output;
@@ -67,8 +108,9 @@ std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &rec
     for (const TensorForm &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
         const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,
                                             form.storage, form.channels);
-        const Dense dense =
-            dense_load(kernel.form, kernel.access, form.storage, image.type(), target);
+        const Dense dense = knobs.scheduler.empty() ? dense_load(kernel.form, kernel.access,
+                                                                 form.storage, image.type(), target)
+                                                    : Dense::none;
         site.inputs.push_back(kernel.access == Access::whole ? image : endless(image, dense));
     }
     if (kernel.form == fusion::Form::flat) {
@@ -82,26 +124,13 @@ std::vector<NamedScalar> define_prebuilt(Signature &signature, const Recipe &rec
     const Func value = recipe.forward(site);
     if (kernel.access == Access::whole) {
         signature.output(value, output.storage, {}, output.channels);
-        return site.scalars;
+        return {site.scalars, {.knobs = site.knobs}};
     }
     const Kept kept(value);
-    int prefetch = 0;
-    if (site.is_on_device()) {
-        gpu::schedule_tiles(kept,
-                            {.width = site.result.width,
-                             .channels = site.result.channels,
-                             .is_interleaved = site.is_planar ? gpu::lies_interleaved(kept.result)
-                                                              : Halide::Internal::const_true(),
-                             .holds_pixels = kernel.form == fusion::Form::pixels,
-                             .may_share = false},
-                            {});
-    } else {
-        prefetch =
-            cpu::schedule_tiles(kept, {kernel.form, output.channels, kernel.reach}, {}, target)
-                .knobs.prefetch;
-    }
+    const tuning::GroupSpace choices = schedule(kept, site, kernel);
+    const int prefetch = site.is_on_device() ? 0 : std::max(choices.knobs.prefetch, 0);
     signature.output(kept.result, output.storage, {prefetch, prefetch}, output.channels);
-    return site.scalars;
+    return {site.scalars, choices};
 }
 
 } // namespace sylvite::aot

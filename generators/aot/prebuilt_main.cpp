@@ -1,6 +1,6 @@
 // The program that writes the prebuilt kernels of every recipe, and the table that finds them.
 #include "generators/aot/generator_main.h"
-#include "generators/aot/prebuilt_kernel.h"
+#include "generators/aot/prebuilt_records.h"
 #include "generators/aot/targets.h"
 #include "runtime/core/cpu.h"
 
@@ -72,7 +72,8 @@ void add_runner(std::string &text, const Operator &op, bool on_device, LevelSet 
         Signature signature;
         const auto scalars =
             define_prebuilt(signature, recipe_of(op), kernel,
-                            kernel_target(on_device ? kCudaLevel : SYLVITE_SIMD_BASELINE));
+                            kernel_target(on_device ? kCudaLevel : SYLVITE_SIMD_BASELINE))
+                .scalars;
         rows.push_back(table_row(text, name, kernel, scalars, by_level));
     }
     if (!rows.empty()) {
@@ -99,14 +100,16 @@ std::vector<std::string> compile_all(LevelSet levels, const std::filesystem::pat
                                      const std::filesystem::path &directory) {
     std::vector<std::string> objects;
     std::vector<Job> jobs;
+    const PrebuiltRecords records(SYLVITE_RECORDS);
     for (const Operator *op : catalogue()) {
         for (const bool on_device : {false, true}) {
             for (const Listed &listed : kernels_of(*op, on_device, levels)) {
-                const auto define = [op, kernel = listed.kernel](Signature &signature,
-                                                                 const Halide::Target &target) {
-                    define_prebuilt(signature, recipe_of(*op), kernel, target);
-                };
                 for (const int level : listed.levels) {
+                    const auto define = [op, kernel = listed.kernel,
+                                         knobs = records.knobs_for(*op, listed.kernel, level)](
+                                            Signature &signature, const Halide::Target &target) {
+                        define_prebuilt(signature, recipe_of(*op), kernel, target, knobs);
+                    };
                     objects.push_back(directory / (symbol_of(listed.name, level) + ".o"));
                     jobs.push_back(
                         cached_compile(define, kernel_target(level), true, cache, objects.back()));

@@ -7,6 +7,7 @@
 #include "runtime/ops/description/operator.h"
 #include "runtime/ops/dispatch/prebuilt.h"
 #include "schedules/fusion/groups.h"
+#include "schedules/fusion/knobs.h"
 
 namespace sylvite::aot {
 
@@ -29,6 +30,7 @@ public:
     fusion::Form form = fusion::Form::planes;
     bool is_planar = true; // The rows of every tensor are dense; on a device, they may well be.
     Halide::Target target;
+    fusion::GroupKnobs knobs; // A recipe that schedules itself fills in those that it uses.
 
     // A measure, or else an integer, flag or choice among the arguments.
     virtual Expr integer(std::string_view name) = 0;

@@ -1,7 +1,11 @@
 #include "generators/aot/signature.h"
 
+#include "generators/aot/autoscheduler.h"
 #include "runtime/core/text.h"
 #include "schedules/gpu/lowering.h"
+
+#include <iostream>
+#include <sstream>
 
 namespace sylvite::aot {
 
@@ -28,6 +32,13 @@ void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int
         buffer.dim(2).set_extent(channels);
     }
     storages_ += message("{}{}", static_cast<int>(storage), channels);
+    latest_ = buffer;
+}
+
+void Signature::estimate(const std::array<int64_t, 4> &extents) {
+    for (int axis = 0; axis < latest_.dimensions(); ++axis) {
+        latest_.dim(axis).set_estimate(0, static_cast<int>(std::max<int64_t>(extents.at(axis), 1)));
+    }
 }
 
 Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, int rank,
@@ -66,16 +77,32 @@ Halide::Pipeline Signature::pipeline() const {
     return pipeline;
 }
 
+Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
+    Halide::Pipeline made = pipeline();
+    if (autoscheduling_) {
+        autoschedule(made, *autoscheduling_, target);
+    }
+    if (target.has_gpu_feature()) {
+        gpu::add_lowering_passes(made, target);
+    }
+    return made;
+}
+
+std::string Signature::loop_nest(const Halide::Target &target) const {
+    Halide::Pipeline made = scheduled(target);
+    const std::ostringstream text;
+    std::streambuf *usual = std::cerr.rdbuf(text.rdbuf());
+    made.print_loop_nest();
+    std::cerr.rdbuf(usual);
+    return text.str();
+}
+
 Halide::Module Signature::compile(const std::string &name, const Halide::Target &target,
                                   bool takes_array) const {
     using Halide::LinkageType;
-    Halide::Pipeline scheduled = pipeline();
-    if (target.has_gpu_feature()) {
-        gpu::add_lowering_passes(scheduled, target);
-    }
-    return scheduled.compile_to_module(arguments_, name, target,
-                                       takes_array ? LinkageType::ExternalPlusArgv
-                                                   : LinkageType::External);
+    return scheduled(target).compile_to_module(arguments_, name, target,
+                                               takes_array ? LinkageType::ExternalPlusArgv
+                                                           : LinkageType::External);
 }
 
 std::string Signature::declaration() const {

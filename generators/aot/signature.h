@@ -5,6 +5,7 @@
 #include "runtime/core/element_type.h"
 #include "runtime/core/storage.h"
 #include "schedules/cpu/streaming.h"
+#include "schedules/fusion/knobs.h"
 
 namespace sylvite::aot {
 
@@ -25,6 +26,10 @@ public:
                               int channels = 0);
     algorithm::Image image(const std::string &name, ElementType type, Storage storage,
                            int channels = 0);
+
+    // Tells autoschedulers the extents of the buffer that was declared last.
+    void estimate(const std::array<int64_t, 4> &extents);
+    void autoschedule_with(const fusion::GroupKnobs &knobs) { autoscheduling_ = knobs; }
 
     Halide::Expr typed_scalar(const std::string &name, Halide::Type type);
 
@@ -49,6 +54,8 @@ public:
     [[nodiscard]] Halide::Module compile(const std::string &name, const Halide::Target &target,
                                          bool takes_array) const;
 
+    [[nodiscard]] std::string loop_nest(const Halide::Target &target) const;
+
     // As a C parameter list.
     [[nodiscard]] std::string declaration() const;
     // Differs between kernels that may compile differently.
@@ -57,7 +64,11 @@ public:
 private:
     void constrain(Halide::OutputImageParam &buffer, Storage storage, int channels);
 
+    [[nodiscard]] Halide::Pipeline scheduled(const Halide::Target &target) const;
+
     std::vector<Halide::Argument> arguments_;
+    Halide::OutputImageParam latest_;
+    std::optional<fusion::GroupKnobs> autoscheduling_;
     Halide::Func result_;
     std::string storages_;
     cpu::Streaming streaming_;

@@ -68,7 +68,7 @@ void Call::report(const char *text) noexcept {
 }
 
 void Call::check(int result) const {
-    if (failure_ != nullptr) {
+    if (result != 0 && failure_ != nullptr) {
         std::rethrow_exception(failure_);
     }
     if (result == halide_error_code_out_of_memory) {

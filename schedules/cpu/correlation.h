@@ -4,6 +4,7 @@
 
 #include "generators/ops/correlation_grad.h"
 #include "schedules/cpu/loops.h"
+#include "schedules/fusion/knobs.h"
 
 namespace sylvite::cpu {
 
@@ -13,6 +14,17 @@ struct CorrelationKnobs {
     int tile_width = 256;
     int most_channels = 64;
 };
+
+// Fills in `chosen` from `usual`, and gives the result.
+inline CorrelationKnobs tuned(const CorrelationKnobs &usual, fusion::GroupKnobs &chosen) {
+    fill_in(chosen, {.tile_width = usual.tile_width,
+                     .band_rows = usual.band_rows,
+                     .register_width = usual.across,
+                     .pass_channels = usual.most_channels});
+    constexpr int kWidestVector = 16;
+    chosen.tile_width = (chosen.tile_width + kWidestVector - 1) / kWidestVector * kWidestVector;
+    return {chosen.band_rows, chosen.register_width, chosen.tile_width, chosen.pass_channels};
+}
 
 inline CorrelationKnobs gradient_knobs(const Target &target) {
     return {.across = vector_registers(target) == 32 ? 8 : 4};

@@ -22,7 +22,7 @@ Type widest_type(const std::vector<PlacedStage> &stages) {
     return widest;
 }
 
-void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<PlacedStage> &stages) {
+GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &stages) {
     const auto stored = std::ranges::count_if(stages, &PlacedStage::is_stored);
     const bool slides = std::ranges::count(stages, Placement::tile, &PlacedStage::placement) == 0;
     const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
@@ -33,7 +33,8 @@ void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<Place
                                                 : static_cast<int>(std::clamp<int64_t>(
                                                       8 * shape.reach, slides ? 64 : 32, 512)),
                      .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
-                     .prefetch = turns ? 0 : 2048};
+                     .prefetch = turns ? 0 : 2048,
+                     .unrolled_rows = 1};
     if (turns) {
         usual.tile_width = 256;
         usual.tile_height = 32;
@@ -44,11 +45,7 @@ void fill_in(GroupKnobs &knobs, const TiledShape &shape, const std::vector<Place
         usual.tile_width = 64;
         usual.vectors = 1;
     }
-    for (int GroupKnobs::*knob :
-         {&GroupKnobs::tile_width, &GroupKnobs::tile_height, &GroupKnobs::vectors}) {
-        knobs.*knob = knobs.*knob > 0 ? knobs.*knob : usual.*knob;
-    }
-    knobs.prefetch = knobs.prefetch >= 0 ? knobs.prefetch : usual.prefetch;
+    return usual;
 }
 
 class TileScheduler {
@@ -85,9 +82,13 @@ private:
         const Var tile_c("tile_c");
         // Tiles count whole vectors, so that one at the edge runs only those that it needs.
         result.split(axis_, axis_, lane_, lanes_, TailStrategy::GuardWithIf).vectorize(lane_);
+        const int rows = tiled_.knobs.unrolled_rows;
+        if (rows > 1) {
+            result.split(y, y, line_, rows, TailStrategy::GuardWithIf).reorder(line_, x, y);
+        }
         result.tile(x, y, tile_x, tile_y, x, y,
                     tiled_.knobs.tile_width / (axis_.same_as(x) ? lanes_ : 1),
-                    tiled_.knobs.tile_height, TailStrategy::GuardWithIf);
+                    (tiled_.knobs.tile_height + rows - 1) / rows, TailStrategy::GuardWithIf);
         std::vector<Var> tasks{tile_x, tile_y, c, n};
         tiled_.tile_channels = 1;
         if (shape_.form == Form::channels) {
@@ -104,6 +105,12 @@ private:
                 .unroll(c);
             tasks = {tile_x, tile_y, n};
         }
+        if (rows > 1) {
+            result.unroll(line_);
+            if (shape_.form == Form::channels || shape_.form == Form::pixels) {
+                result.reorder(lane_, line_, c, x);
+            }
+        }
         tile_ = {result, run_in_parallel(result, tasks)};
         row_ = {result, y};
         result.never_partition_all().partition(axis_, Halide::Partition::Auto);
@@ -115,8 +122,13 @@ private:
             .store_in(MemoryType::Register);
         for (const Var &other : {x, y, c, n}) {
             if (!other.same_as(axis_)) {
-                value.bound_extent(other, other.same_as(c) ? tiled_.tile_channels : 1);
+                value.bound_extent(other, other.same_as(c)   ? tiled_.tile_channels
+                                          : other.same_as(y) ? rows
+                                                             : 1);
             }
+        }
+        if (rows > 1) {
+            value.unroll(y);
         }
         if (shape_.form == Form::pixels) {
             value.unroll(c);
@@ -190,6 +202,13 @@ private:
                     .reorder(lane_, channel, axis)
                     .unroll(channel);
             }
+            // Neighbouring rows then share their loads.
+            if (const int rows = tiled_.knobs.unrolled_rows;
+                rows > 1 && axis.same_as(x) && !stage.reads_pixels) {
+                definition.split(y, y, line_, rows, TailStrategy::GuardWithIf)
+                    .reorder(line_, x, y)
+                    .unroll(line_);
+            }
             definition.never_partition_all().partition(axis, Halide::Partition::Auto);
         }
     }
@@ -213,7 +232,7 @@ private:
     Tiled &tiled_;
     const TiledShape &shape_;
     const Target &target_;
-    Var axis_, lane_{"lane"};
+    Var axis_, lane_{"lane"}, line_{"unrolled_row"};
     int lanes_;
     LoopLevel tile_, row_;
 };
@@ -223,7 +242,7 @@ private:
 Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, GroupKnobs knobs,
                      const Target &target) {
     Tiled tiled{.stages = stages::place_stages(kept.value, knobs.stages, kProcessor)};
-    fill_in(knobs, shape, tiled.stages);
+    fill_in(knobs, usual_knobs(shape, tiled.stages));
     tiled.knobs = knobs;
     TileScheduler(tiled, shape, target).run(kept.result);
     return tiled;

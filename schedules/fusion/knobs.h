@@ -1,6 +1,7 @@
 // A pipeline's schedule as plain data. No choice here changes a result beyond float rounding.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -30,8 +31,39 @@ struct GroupKnobs {
     int block_width = 0, block_height = 0; // In threads.
     int thread_rows = 0;                   // How many each thread computes.
 
+    int unrolled_rows = 0; // On a CPU, how many rows each step along x computes.
+
+    // Of correlation: the register tile's rows and width, and the channels summed in one pass.
+    int band_rows = 0, register_width = 0, pass_channels = 0;
+
+    // One of Halide's autoschedulers, or kUnscheduled, to use in place of all of the above.
+    std::string scheduler{};
+    int parallelism = 0; // What an autoscheduler is told of the machine.
+
     friend bool operator==(const GroupKnobs &, const GroupKnobs &) = default;
 };
+
+struct Knob {
+    std::string_view name;
+    int GroupKnobs::*field;
+    int most;
+    std::vector<int> ladder; // The values that the tuner tries.
+
+    [[nodiscard]] bool is_set(const GroupKnobs &knobs) const {
+        return knobs.*field != GroupKnobs().*field;
+    }
+};
+
+// Every number of GroupKnobs.
+const std::vector<Knob> &all_knobs();
+
+// Takes the number in `usual` wherever `knobs` has none.
+void fill_in(GroupKnobs &knobs, const GroupKnobs &usual);
+
+// Plain serial loops, for a result to check others against.
+constexpr std::string_view kUnscheduled = "none";
+constexpr std::array<std::string_view, 5> kSchedulers{"Adams2019", "Anderson2021", "Li2018",
+                                                      "Mullapudi2016", kUnscheduled};
 
 struct GraphSchedule {
     std::optional<std::set<int>> stored{}; // Nodes that are kept in memory by choice.
@@ -40,11 +72,14 @@ struct GraphSchedule {
     friend bool operator==(const GraphSchedule &, const GraphSchedule &) = default;
 };
 
+// Those of one call, by the names of its inputs.
+using NamedShapes = std::map<std::string, std::vector<int64_t>>;
+
 struct ScheduleRecord {
-    std::string pipeline; // A digest of its text.
+    std::string pipeline; // A digest of its text, or the title of a prebuilt kernel.
     std::string target;
     std::string compiler;
-    std::vector<std::string> shapes{}; // That it was tuned for.
+    std::vector<NamedShapes> shapes{}; // That it was tuned for. Autoschedulers are told the first.
     GraphSchedule forward{}, gradient{};
 };
 

@@ -13,20 +13,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::string_view, 4> kPlacements{"inlined", "rows", "tile", "table"};
 
-struct Knob {
-    std::string_view name;
-    int GroupKnobs::*field;
-    int most;
-};
-
-constexpr std::array kKnobs{Knob{"tile_width", &GroupKnobs::tile_width, 65536},
-                            Knob{"tile_height", &GroupKnobs::tile_height, 4096},
-                            Knob{"vectors", &GroupKnobs::vectors, 8},
-                            Knob{"prefetch", &GroupKnobs::prefetch, 65536},
-                            Knob{"block_width", &GroupKnobs::block_width, 1024},
-                            Knob{"block_height", &GroupKnobs::block_height, 64},
-                            Knob{"thread_rows", &GroupKnobs::thread_rows, 64}};
-
 std::string shown(const Json &value) {
     return value.is_structured() ? message("an {}", value.type_name())
                                  : value.dump(-1, ' ', true).substr(0, 60);
@@ -63,11 +49,17 @@ std::string text(const Json &value, std::string_view name) {
 }
 
 GroupKnobs knobs_from(const Json &json) {
-    std::vector<std::string_view> known{"stages"};
-    std::ranges::transform(kKnobs, std::back_inserter(known), &Knob::name);
+    std::vector<std::string_view> known{"stages", "scheduler"};
+    std::ranges::transform(all_knobs(), std::back_inserter(known), &Knob::name);
     require_keys(json, "a group", known);
     GroupKnobs knobs;
-    for (const Knob &knob : kKnobs) {
+    if (json.contains("scheduler")) {
+        knobs.scheduler = text(json["scheduler"], "scheduler");
+        require(std::ranges::count(kSchedulers, knobs.scheduler) > 0,
+                "scheduler is {}, but must be {}", shown(json["scheduler"]),
+                join(kSchedulers, " or "));
+    }
+    for (const Knob &knob : all_knobs()) {
         if (json.contains(knob.name)) {
             knobs.*knob.field = number(json[knob.name], knob.name, knob.most);
         }
@@ -110,8 +102,11 @@ Json json_of(const GraphSchedule &schedule) {
     }
     for (const auto &[root, knobs] : schedule.groups) {
         Json &group = json["groups"][to_text(root)] = Json::object();
-        for (const Knob &knob : kKnobs) {
-            if (knobs.*knob.field != GroupKnobs().*knob.field) {
+        if (!knobs.scheduler.empty()) {
+            group["scheduler"] = knobs.scheduler;
+        }
+        for (const Knob &knob : all_knobs()) {
+            if (knob.is_set(knobs)) {
                 group[knob.name] = knobs.*knob.field;
             }
         }
@@ -146,6 +141,14 @@ std::string pipeline_digest(const language::Source &source) {
         }
     }
     return digest(words);
+}
+
+std::string to_json(const GraphSchedule &schedule) {
+    return json_of(schedule).dump();
+}
+
+GraphSchedule schedule_from_json(std::string_view text) {
+    return schedule_from(Json::parse(text), "a schedule");
 }
 
 std::string to_json(const ScheduleRecord &record) {
@@ -187,8 +190,14 @@ ScheduleRecord record_from_json(std::string_view bytes) {
         .forward = schedule_from(json.value("forward", Json::object()), "forward"),
         .gradient = schedule_from(json.value("gradient", Json::object()), "gradient")};
     const Json shapes = json.value("shapes", Json::array());
-    for (const Json &shape : array(shapes, "shapes")) {
-        record.shapes.push_back(text(shape, "a shape"));
+    for (const Json &call : array(shapes, "shapes")) {
+        NamedShapes &named = record.shapes.emplace_back();
+        for (const auto &entry : object(call, "an entry of shapes").items()) {
+            std::vector<int64_t> &shape = named[entry.key()];
+            for (const Json &extent : array(entry.value(), "a shape")) {
+                shape.push_back(number(extent, "an extent", 1 << 30));
+            }
+        }
     }
     return record;
 }

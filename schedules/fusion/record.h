@@ -17,6 +17,10 @@ std::string digest(std::string_view bytes);
 // Comments and spacing do not change it.
 std::string pipeline_digest(const language::Source &source);
 
+// Of one part of a record, on one line.
+std::string to_json(const GraphSchedule &schedule);
+GraphSchedule schedule_from_json(std::string_view text);
+
 std::string to_json(const ScheduleRecord &record);
 // Refuses unknown keys and values out of range, naming them.
 ScheduleRecord record_from_json(std::string_view text);

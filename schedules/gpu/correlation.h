@@ -4,6 +4,7 @@
 #pragma once
 
 #include "generators/ops/correlation_scatter.h"
+#include "schedules/fusion/knobs.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {
@@ -35,6 +36,17 @@ inline CorrelationKnobs gradient_knobs(Type type) {
     knobs.form.most_offsets = 24;
     knobs.form.longest_stretch = 64;
     return knobs;
+}
+
+// Fills in `chosen` from `usual`, and gives the result.
+inline CorrelationKnobs tuned(CorrelationKnobs usual, fusion::GroupKnobs &chosen) {
+    fill_in(chosen, {.block_height = usual.tile.deep,
+                     .band_rows = usual.form.band_rows,
+                     .register_width = usual.tile.across,
+                     .pass_channels = usual.form.has_full_passes ? usual.form.most_channels : 0});
+    usual.form.band_rows = chosen.band_rows;
+    usual.form.most_channels = chosen.pass_channels;
+    return {usual.form, {chosen.register_width, chosen.block_height}};
 }
 
 // `deep` is the axis of `func` that is dense in an interleaved tensor.

@@ -25,7 +25,8 @@ class FlattenGrid : public ir::IRMutator {
         const bool is_outermost = extents_.size() == 1;
         const size_t depth = extents_.size();
         const ir::Stmt inner = mutate(loop->body);
-        const std::string name = "grid" + ir::gpu_block_name(0);
+        // It names the kernel too.
+        const std::string name = loop->name.substr(0, loop->name.find('.')) + ir::gpu_block_name(0);
         const auto number = [](const Expr &value) { return Halide::cast<uint32_t>(value); };
         Expr index = number(ir::Variable::make(Int(32), name));
         for (size_t i = extents_.size(); i > depth; --i) {
@@ -109,6 +110,21 @@ class AddBufferOffsets : public ir::IRMutator {
     bool is_in_kernel_ = false;
 };
 
+// Halide ends a loop over shared memory with a barrier that has no fence, which OpenCL needs.
+class FenceBarriers : public ir::IRMutator {
+    using IRMutator::visit;
+
+    Expr visit(const ir::Call *call) override {
+        constexpr int kSharedFence = 2;
+        if (!call->is_intrinsic(ir::Call::gpu_thread_barrier)) {
+            return IRMutator::visit(call);
+        }
+        const int fences =
+            static_cast<int>(ir::as_const_int(call->args[0]).value_or(0)) | kSharedFence;
+        return ir::Call::make(call->type, call->name, {fences}, call->call_type);
+    }
+};
+
 // Halide prints every OpenCL constant as a float.
 class SpellOutDoubles : public ir::IRMutator {
     using IRMutator::visit;
@@ -146,6 +162,7 @@ void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &targe
     if (target.has_feature(Halide::Target::OpenCL)) {
         pipeline.add_custom_lowering_pass(new AddBufferOffsets);
         pipeline.add_custom_lowering_pass(new SpellOutDoubles);
+        pipeline.add_custom_lowering_pass(new FenceBarriers);
     } else {
         pipeline.add_custom_lowering_pass(new CompareNaNByBits);
     }

@@ -93,8 +93,9 @@ std::vector<Extents> steady_extents(std::span<const PlacedStage> stages, const E
     std::vector<Extents> extents = at(1, false);
     const std::vector<Extents> enlarged = at(1, true);
     const std::vector<Extents> at_corner = at(0, false);
+    const std::vector<Extents> enlarged_at_corner = at(0, true);
     for (size_t i = 0; i < extents.size(); ++i) {
-        const bool is_steady = extents[i] == enlarged[i];
+        const bool is_steady = extents[i] == enlarged[i] && at_corner[i] == enlarged_at_corner[i];
         for (size_t axis = 0; axis < 3; ++axis) {
             extents[i].at(axis) =
                 is_steady ? std::max(extents[i].at(axis), at_corner[i].at(axis)) : 0;

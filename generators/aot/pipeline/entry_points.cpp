@@ -2,6 +2,8 @@
 
 #include "generators/aot/signature.h"
 
+#include <ranges>
+
 namespace sylvite::aot {
 namespace {
 
@@ -40,14 +42,19 @@ ir::Stmt return_result_of(const std::string &callee, const std::vector<Expr> &ar
 }
 
 void add_launcher(Halide::Module &module, const std::string &name,
-                  const std::vector<std::string> &kernels) {
+                  const std::vector<Alternatives> &kernels) {
     FunctionWriter function;
     const Expr index = function.argument(Int(32));
     const Expr arguments = function.argument();
     std::vector<ir::Stmt> cases;
     for (int i = 0; i < std::ssize(kernels); ++i) {
-        cases.push_back(
-            ir::IfThenElse::make(index == i, return_result_of(kernels[i] + "_argv", {arguments})));
+        ir::Stmt body = return_result_of(kernels[i].back() + "_argv", {arguments});
+        for (const std::string &earlier : kernels[i] | std::views::reverse | std::views::drop(1)) {
+            body = ir::IfThenElse::make(
+                ir::Call::make(Int(32), earlier + "_argv", {arguments}, ir::Call::Extern) != 0,
+                body);
+        }
+        cases.push_back(ir::IfThenElse::make(index == i, body));
     }
     function.add_to(module, name, ir::Block::make(cases));
 }
@@ -83,7 +90,8 @@ void add_shape_query(Halide::Module &module, const PlannedFunction &planned) {
 } // namespace
 
 Halide::Module entry_points(const std::vector<PlannedFunction> &functions,
-                            const std::vector<std::string> &kernels, const Halide::Target &target) {
+                            const std::vector<Alternatives> &kernels,
+                            const Halide::Target &target) {
     Halide::Module module(functions.front().name,
                           target.without_feature(Halide::Target::UserContext));
     const std::string launcher_name = "sylvite_launch_" + functions.front().name;

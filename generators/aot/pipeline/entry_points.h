@@ -8,6 +8,9 @@
 
 namespace sylvite::aot {
 
+// Symbols that take the same arguments. If one fails, the next is run.
+using Alternatives = std::vector<std::string>;
+
 struct PlannedFunction {
     std::string name;
     const language::Graph *graph;
@@ -16,6 +19,6 @@ struct PlannedFunction {
 
 // The first function also gets its shape query. Plans count `kernels` from 0.
 Halide::Module entry_points(const std::vector<PlannedFunction> &functions,
-                            const std::vector<std::string> &kernels, const Halide::Target &target);
+                            const std::vector<Alternatives> &kernels, const Halide::Target &target);
 
 } // namespace sylvite::aot

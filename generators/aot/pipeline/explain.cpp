@@ -3,6 +3,7 @@
 #include "generators/aot/jobs.h"
 #include "generators/aot/pipeline/group_kernel.h"
 #include "schedules/fusion/record.h"
+#include "schedules/stages/choices.h"
 
 namespace sylvite::aot {
 namespace {
@@ -100,6 +101,8 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
                                read.empty() ? "nothing" : join(read), join(computed));
     if (kernel.has_own_schedule) {
         text += "  loops: the operator's own schedule\n";
+    } else if (!kernel.knobs.scheduler.empty()) {
+        text += message("  loops: scheduled by {}\n", kernel.knobs.scheduler);
     } else if (on_device) {
         text +=
             message(
@@ -121,10 +124,20 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
     return text;
 }
 
+Shapes shapes_at(const Graph &graph, const std::vector<int64_t> &estimates) {
+    Shapes shapes;
+    for (const language::Port &input : graph.ports_of(PlanValue::Kind::input)) {
+        std::vector<int64_t> &shape = shapes.emplace_back();
+        for (const Size &extent : graph[input.node].type.shape()) {
+            shape.push_back(estimate_of(extent, estimates));
+        }
+    }
+    return shapes;
+}
+
 } // namespace
 
-Shapes complete_shapes(const Graph &graph,
-                       const std::map<std::string, std::vector<int64_t>> &given) {
+Shapes complete_shapes(const Graph &graph, const fusion::NamedShapes &given) {
     const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
     std::vector<std::string_view> names;
     std::ranges::transform(inputs, std::back_inserter(names), &language::Port::name);
@@ -138,19 +151,61 @@ Shapes complete_shapes(const Graph &graph,
                 shape, type);
         shapes[index] = shape;
     }
-    const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+    Shapes complete = shapes_at(graph, estimate_sizes(graph, shapes));
     for (size_t i = 0; i < inputs.size(); ++i) {
-        const TensorType &type = graph[inputs[i].node].type;
-        std::vector<int64_t> shape;
-        for (const Size &extent : type.shape()) {
-            shape.push_back(estimate_of(extent, estimates));
-        }
-        require(shapes[i].empty() || shapes[i] == shape,
-                "the shape of {} is {}, but must be {}, which is {}", names[i], shapes[i], type,
-                shape);
-        shapes[i] = shape;
+        require(shapes[i].empty() || shapes[i] == complete[i],
+                "the shape of {} is {}, but must be {}, which is {}", names[i], shapes[i],
+                graph[inputs[i].node].type, complete[i]);
     }
-    return shapes;
+    return complete;
+}
+
+Shapes tuned_shapes(const Graph &graph, const fusion::ScheduleRecord &record) {
+    return record.shapes.empty() ? Shapes() : complete_shapes(graph, record.shapes.front());
+}
+
+Shapes shapes_with(const Graph &graph, const std::function<int64_t(int)> &choose) {
+    Shapes shapes = complete_shapes(graph, {});
+    int number = 0;
+    for (const Symbol &symbol : graph.symbols->all()) {
+        if (symbol.formula.kind == Formula::Kind::extent) {
+            shapes.at(symbol.formula.a).at(symbol.formula.b) = choose(number++);
+        }
+    }
+    return shapes_at(graph, estimate_sizes(graph, shapes));
+}
+
+tuning::Space space_of(const Graph &graph, const fusion::GraphSchedule &schedule,
+                       const Machine &machine, const Shapes &shapes) {
+    const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+    tuning::Space space{.stored = fusion.stored, .is_on_device = is_device_level(machine.level)};
+    for (size_t i = 0; i < kernels.size(); ++i) {
+        const language::NodeId root = fusion.groups[i].root().node;
+        tuning::GroupSpace &group = space.groups.emplace_back(stages::choices_in(
+            kernels[i].knobs, kernels[i].stages, kernels[i].tile, space.is_on_device));
+        group.root = root;
+        group.title = title_of(graph[root]);
+        for (const fusion::Member &member : fusion.groups[i].members) {
+            if (fusion.fused.contains(member.node) || fusion.stored.contains(member.node)) {
+                group.nodes[member.node] = {title_of(graph[member.node]),
+                                            graph[member.node].call != nullptr};
+            }
+        }
+    }
+    return space;
+}
+
+std::string loop_nests(const Graph &graph, const fusion::GraphSchedule &schedule,
+                       const Machine &machine, const Shapes &shapes) {
+    const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+    const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+    std::string text;
+    for (size_t i = 0; i < kernels.size(); ++i) {
+        text += group_text(graph, fusion.groups[i], kernels[i], estimates,
+                           is_device_level(machine.level)) +
+                "\n" + kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
+    }
+    return text;
 }
 
 std::string explain(const Compilation &compilation, const Shapes &shapes) {

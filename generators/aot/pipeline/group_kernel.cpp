@@ -1,8 +1,10 @@
 #include "generators/aot/pipeline/group_kernel.h"
 
+#include "generators/aot/autoscheduler.h"
 #include "generators/aot/pipeline/node_values.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
+#include "schedules/stages/plain.h"
 
 namespace sylvite::aot {
 namespace {
@@ -21,8 +23,8 @@ public:
 
     GroupKernel run(const fusion::GroupKnobs &knobs) {
         const Member &root = group_.root();
-        const bool is_flat = form_ == Form::flat;
-        pixel_ = is_flat ? size(extent(root, fusion::kC)) : 1;
+        kernel_.knobs = knobs;
+        pixel_ = form_ == Form::flat ? size(extent(root, fusion::kC)) : 1;
         std::vector<Value> values;
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
@@ -32,20 +34,25 @@ public:
         const Func value = values.back().image().at;
         const TensorForm form = form_of(root);
         if (kernel_.has_own_schedule) {
+            kernel_.knobs.scheduler.clear();
             kernel_.signature.output(value, form.storage, {}, form.channels);
         } else {
             const Kept kept(value);
-            if (target_.has_gpu_feature()) {
+            if (is_autoscheduled(knobs)) {
+                kernel_.signature.autoschedule_with(knobs);
+            } else if (knobs.scheduler == fusion::kUnscheduled) {
+                require(!target_.has_gpu_feature(), "a GPU cannot do without a scheduler");
+                stages::schedule_plainly(kept);
+            } else if (target_.has_gpu_feature()) {
                 schedule_on_device(kept, knobs);
             } else {
                 schedule_on_cpu(kept, knobs);
             }
-            const int prefetch = target_.has_gpu_feature() ? 0 : kernel_.knobs.prefetch;
+            const int prefetch =
+                target_.has_gpu_feature() ? 0 : std::max(kernel_.knobs.prefetch, 0);
             kernel_.signature.output(kept.result, form.storage, {prefetch, prefetch},
                                      form.channels);
-            const auto estimated = [&](int role) { return estimate(extent(root, role)); };
-            kernel_.size = {estimated(fusion::kX) * (is_flat ? estimated(fusion::kC) : 1),
-                            estimated(fusion::kY), is_flat ? 1 : estimated(fusion::kC)};
+            std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         }
         add_tensor(root, form);
         return kernel_;
@@ -70,6 +77,8 @@ public:
         if (!params_.contains(node)) {
             params_[node] = kernel_.signature.typed_scalar(message("param_{}", node),
                                                            halide_type(graph_[node].type.type));
+            Halide::Parameter parameter = params_[node].as<Halide::Internal::Variable>()->param;
+            parameter.set_estimate(Halide::Internal::make_one(parameter.type()));
             kernel_.arguments.push_back({PlanArgument::Kind::param, node});
         }
         return params_[node];
@@ -130,7 +139,15 @@ private:
         return form;
     }
 
+    [[nodiscard]] std::array<int64_t, 4> estimates_of(const Member &member) const {
+        const auto along = [&](int role) { return estimate(extent(member, role)); };
+        const int64_t pixel = is_flat(member) ? along(fusion::kC) : 1;
+        return {along(fusion::kX) * pixel, along(fusion::kY),
+                is_flat(member) ? 1 : along(fusion::kC), along(fusion::kN)};
+    }
+
     void add_tensor(const Member &member, const TensorForm &form) {
+        kernel_.signature.estimate(estimates_of(member));
         const Storage storage = is_flat(member) ? Storage::packed : form.storage;
         kernel_.arguments.push_back(
             {is_flat(member) ? PlanArgument::Kind::flat_tensor : PlanArgument::Kind::tensor,
@@ -153,8 +170,12 @@ private:
         if (member.access == Access::whole) {
             return {raw};
         }
-        const Func loaded =
-            endless(raw, dense_load(form_, member.access, form.storage, raw.type(), target_)).at;
+        // Masked loads are for Sylvite's own schedules.
+        const Dense dense =
+            kernel_.knobs.scheduler.empty()
+                ? dense_load(form_, member.access, form.storage, raw.type(), target_)
+                : Dense::none;
+        const Func loaded = endless(raw, dense).at;
         return {shape_of(member).with(loaded)};
     }
 
@@ -170,7 +191,8 @@ private:
                     target_.has_gpu_feature()
                         ? !is_interleaved(member)
                         : is_planar_ && form_of(member).storage == Storage::planar,
-                    target_};
+                    target_,
+                    kernel_.knobs};
         for (const int operand : member.operands) {
             use.operands.push_back(earlier[operand]);
             use.operand_roles.push_back(group_.members[operand].roles);
@@ -206,8 +228,13 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
             values.push_back(extents[a].at(b));
         } else {
             constexpr std::array kTypical{3840, 2160, 3, 1};
-            values.push_back(
-                kTypical.at(fusion::role_of(roles[inputs[a].node], static_cast<int>(b))));
+            // An input is taken to be laid out as the first operator of its rank has it.
+            const NodeId input = inputs[a].node;
+            const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
+                return node.call != nullptr && node.type.rank == graph[input].type.rank;
+            });
+            const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
+            values.push_back(kTypical.at(fusion::role_of(roles[model], static_cast<int>(b))));
         }
     }
     return values;
@@ -216,7 +243,12 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
                          const fusion::GroupKnobs &knobs, const Halide::Target &target,
                          const std::vector<int64_t> &estimates) {
-    return GroupBuilder(graph, group, target, estimates).run(knobs);
+    if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
+        return GroupBuilder(graph, group, target, estimates).run(knobs);
+    }
+    // Shared memory must do for any sizes, and a small one would hide how much a tile can need.
+    const std::vector large(graph.ports.size(), std::vector<int64_t>(kMaxPipelineRank, 16411));
+    return GroupBuilder(graph, group, target, estimate_sizes(graph, large)).run(knobs);
 }
 
 } // namespace sylvite::aot

@@ -51,6 +51,7 @@ public:
         form = use.form;
         is_planar = use.is_planar;
         target = use.target;
+        knobs = use.knobs;
     }
 
     Expr integer(std::string_view name) override {
@@ -252,8 +253,9 @@ Value value_of(const NodeUse &use) {
     if (use.node.call != nullptr) {
         FusedSite site(use);
         const Recipe recipe = recipe_of(*use.node.call->op);
-        return {
-            use.shape.with((use.node.kind == Kind::call ? recipe.forward : recipe.adjoint)(site))};
+        const Func result = (use.node.kind == Kind::call ? recipe.forward : recipe.adjoint)(site);
+        use.knobs = site.knobs;
+        return {use.shape.with(result)};
     }
     const bool is_uniform =
         use.node.type.rank == 0 && std::ranges::all_of(use.operands, [](const Value &operand) {

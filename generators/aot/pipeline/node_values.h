@@ -40,6 +40,7 @@ struct NodeUse {
     fusion::Form form;
     bool is_planar;
     Halide::Target target;
+    fusion::GroupKnobs &knobs; // As in a Site.
     std::vector<Value> operands{};
     std::vector<fusion::Roles> operand_roles{};
 };

@@ -1,8 +1,10 @@
 #include "generators/aot/pipeline/pipeline.h"
 
+#include "generators/aot/autoscheduler.h"
 #include "generators/aot/jobs.h"
 #include "generators/aot/object_file.h"
 #include "generators/aot/pipeline/entry_points.h"
+#include "generators/aot/pipeline/explain.h"
 #include "generators/aot/pipeline/plan_writer.h"
 #include "generators/aot/targets.h"
 #include "runtime/core/cpu.h"
@@ -12,15 +14,6 @@ namespace sylvite::aot {
 namespace {
 
 using Halide::Target;
-
-Machine machine_of(const Target &target) {
-    const std::string architecture = target.arch == Target::X86 ? "x86-64" : "arm-64";
-    const int level = level_of(target);
-    constexpr std::array kLevels{"", "baseline", "avx2", "avx512", "cuda", "opencl"};
-    return {is_device_level(level) ? kLevels.at(level)
-                                   : message("{}-{}", architecture, kLevels.at(level)),
-            kernel_target(target).to_string(), level, architecture};
-}
 
 class Compiler {
 public:
@@ -34,7 +27,7 @@ public:
             add_function(compilation_.name + "_grad", *pipeline.gradient,
                          &fusion::ScheduleRecord::gradient);
         }
-        add_job(compilation_.name, "its functions", [&] {
+        add_job(directory_ / (compilation_.name + ".o"), "its functions", [&] {
             const Target::Arch arch = Target(compilation_.machines.front().target).arch;
             return entry_points(functions_, kernels_, kernel_target(SYLVITE_SIMD_BASELINE, arch));
         });
@@ -43,36 +36,69 @@ public:
     }
 
 private:
-    void add_job(const std::string &name, const std::string &subject,
+    void add_job(const std::filesystem::path &object, const std::string &subject,
                  const std::function<Halide::Module()> &module) {
-        const std::filesystem::path object = objects_.emplace_back(directory_ / (name + ".o"));
-        jobs_.push_back({subject, [=] { write_kernel_object(module(), object); }});
+        objects_.push_back(object);
+        if (!std::filesystem::exists(object)) {
+            jobs_.push_back({subject, [=] { write_kernel_object(module(), object); }});
+        }
+    }
+
+    // `key` tells it from whatever else may have its symbol.
+    void add_kernel(const GroupKernel &kernel, const Target &target, const std::string &subject,
+                    const std::string &key) {
+        Alternatives &symbols = kernels_.back();
+        const std::string symbol = message("sylvite_kernel_{}{}_of_{}", kernels_.size() - 1,
+                                           symbols.empty() ? "" : "_fallback", compilation_.name);
+        symbols.push_back(symbol);
+        const std::filesystem::path &cache = compilation_.kernel_cache;
+        add_job(cache.empty() ? directory_ / (symbol + ".o")
+                              : cache / (fusion::digest(symbol + target.to_string() + key) + ".o"),
+                subject, [=] { return kernel.signature.compile(symbol, target, true); });
+    }
+
+    Step add_group(const language::Graph &graph, const fusion::Group &group,
+                   const fusion::GroupKnobs &knobs, const Target &target,
+                   const std::vector<int64_t> &estimates) {
+        const language::Node &root = graph[group.root().node];
+        const std::string subject =
+            message("{} on line {}", root.label, compilation_.pipeline.source.line_of(root.span));
+        std::set<int> members;
+        for (const fusion::Member &member : group.members) {
+            members.insert(member.is_loaded ? ~member.node : member.node);
+        }
+        Step step;
+        kernels_.emplace_back();
+        const auto add = [&](const fusion::GroupKnobs &chosen) {
+            const GroupKernel kernel = define_group(graph, group, chosen, target, estimates);
+            add_kernel(kernel, target, subject,
+                       to_text(functions_.size()) +
+                           to_json(fusion::GraphSchedule{members, {{0, chosen}}}));
+            step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
+                    kernel.has_own_schedule ? 4 : 1 + static_cast<int>(kernel.stages.size()) / 4};
+            return kernel.knobs;
+        };
+        without_halide_errors(subject, [&] {
+            // An autoscheduler's kernel refuses tensors that are smaller than its tiles.
+            if (is_autoscheduled(add(knobs))) {
+                add({});
+            }
+        });
+        return step;
     }
 
     void add_function(const std::string &name, const language::Graph &graph,
                       fusion::GraphSchedule fusion::ScheduleRecord::*part) {
         StepsByLevel steps;
-        const std::vector<int64_t> estimates = estimate_sizes(graph);
         for (const Machine &machine : compilation_.machines) {
-            fusion::GraphSchedule schedule = compilation_.record_for(machine).*part;
-            const Target target(machine.target);
+            const fusion::ScheduleRecord record = compilation_.record_for(machine);
+            fusion::GraphSchedule schedule = record.*part;
+            const std::vector<int64_t> estimates =
+                estimate_sizes(graph, tuned_shapes(graph, record));
             for (const fusion::Group &group : fusion::fuse(graph, schedule.stored).groups) {
-                const language::Node &root = graph[group.root().node];
-                const std::string subject = message(
-                    "{} on line {}", root.label, compilation_.pipeline.source.line_of(root.span));
-                without_halide_errors(subject, [&] {
-                    const GroupKernel kernel = define_group(
-                        graph, group, schedule.groups[group.root().node], target, estimates);
-                    const int index = static_cast<int>(kernels_.size());
-                    const std::string symbol = kernels_.emplace_back(
-                        message("sylvite_kernel_{}_of_{}", index, compilation_.name));
-                    add_job(symbol, subject,
-                            [=] { return kernel.signature.compile(symbol, target, true); });
-                    const int cost = kernel.has_own_schedule
-                                         ? 4
-                                         : 1 + static_cast<int>(kernel.stages.size()) / 4;
-                    steps.at(machine.level).push_back({kernel.arguments, index, cost});
-                });
+                steps.at(machine.level)
+                    .push_back(add_group(graph, group, schedule.groups[group.root().node],
+                                         Target(machine.target), estimates));
             }
         }
         functions_.push_back({name, &graph, write_plan(graph, name, steps)});
@@ -81,71 +107,12 @@ private:
     const Compilation &compilation_;
     const std::filesystem::path &directory_;
     std::vector<PlannedFunction> functions_;
-    std::vector<std::string> kernels_, objects_;
+    std::vector<Alternatives> kernels_;
+    std::vector<std::string> objects_;
     std::vector<Job> jobs_;
 };
 
-// `arch` is what a device's host is.
-std::vector<Machine> machines_named(const std::string &text, Target::Arch arch) {
-    if (text == "cuda" || text == "opencl") {
-        return {machine_of(kernel_target(text == "cuda" ? kCudaLevel : kOpenClLevel, arch))};
-    }
-    if (text == "host") {
-        return {machine_of(kernel_target(best_simd()))};
-    }
-    if (text == "cpu" || text == "x86-64" || text == "arm64") {
-        arch = text == "cpu"     ? Halide::get_host_target().arch
-               : text == "arm64" ? Target::ARM
-                                 : Target::X86;
-        std::vector<Machine> machines;
-        for (int level = SYLVITE_SIMD_BASELINE;
-             level <= (arch == Target::X86 ? SYLVITE_SIMD_AVX512 : SYLVITE_SIMD_BASELINE);
-             ++level) {
-            machines.push_back(machine_of(kernel_target(level, arch)));
-        }
-        return machines;
-    }
-    require(!text.empty() && Target::validate_target_string(text),
-            "the target is {}, but must be cpu, host, x86-64, arm64, cuda, opencl or a Halide "
-            "target such as "
-            "x86-64-linux-avx2",
-            text);
-    const Target target(text);
-    require_supported(
-        target.os == Target::Linux && target.bits == 64 &&
-            (target.arch == Target::X86 || target.arch == Target::ARM),
-        "the target is {}, but Sylvite's runtime is for x86-64-linux and arm-64-linux", text);
-    if (!target.has_gpu_feature()) {
-        return {machine_of(target)};
-    }
-    require_supported(target.has_feature(Target::CUDA) != target.has_feature(Target::OpenCL),
-                      "the target is {}, but its one kind of GPU must be cuda or opencl", text);
-    return {machine_of(kernel_target(level_of(target), target.arch))};
-}
-
 } // namespace
-
-std::vector<Machine> machines_for(const std::string &text) {
-    std::vector<Machine> machines;
-    for (const std::string &name : Halide::Internal::split_string(text, ",")) {
-        const Target::Arch arch =
-            machines.empty() ? Halide::get_host_target().arch : Target(machines[0].target).arch;
-        for (const Machine &machine : machines_named(name, arch)) {
-            require(std::ranges::count(machines, machine.level, &Machine::level) == 0,
-                    "the target is {}, which has {} twice", text, machine.name);
-            require(machines.empty() || machines[0].architecture == machine.architecture,
-                    "the target is {}, but a library is for one architecture, named first", text);
-            machines.push_back(machine);
-        }
-    }
-    std::ranges::sort(machines, {}, &Machine::level);
-    return machines;
-}
-
-std::string compiler_version() {
-    return message("Sylvite {}, Halide {}.{}.{}", sylvite_version(), HALIDE_VERSION_MAJOR,
-                   HALIDE_VERSION_MINOR, HALIDE_VERSION_PATCH);
-}
 
 Pipeline::Pipeline(language::Source text, bool with_gradient)
     : source(std::move(text)), forward(elaborate(source)) {
@@ -170,6 +137,7 @@ void require_applies(const fusion::ScheduleRecord &record, const Compilation &co
     require(std::ranges::count(names, record.target) > 0,
             "it was made for {}, but the target is {}", record.target.substr(0, 60),
             join(names, " and "));
+    tuned_shapes(compilation.pipeline.forward, record);
 }
 
 std::vector<std::string> compile_objects(const Compilation &compilation,

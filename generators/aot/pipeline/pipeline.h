@@ -1,27 +1,13 @@
 // A pipeline's text, compiled to object files.
 #pragma once
 
+#include "generators/aot/machines.h"
 #include "generators/language/graph.h"
 #include "schedules/fusion/knobs.h"
 
 #include <filesystem>
 
 namespace sylvite::aot {
-
-// What a --target stands for.
-struct Machine {
-    std::string name;   // As a schedule record has it, such as x86-64-avx512.
-    std::string target; // As Halide has it.
-    int level;
-    std::string architecture; // x86-64 or arm-64.
-};
-
-// `text` is cpu, for every SIMD level of this architecture; arm64 or x86-64 likewise; host, for
-// this CPU's widest; cuda; opencl; a Halide target; or several with commas between. They are in the
-// order of their levels.
-std::vector<Machine> machines_for(const std::string &text);
-
-std::string compiler_version();
 
 struct Pipeline {
     language::Source source;
@@ -36,6 +22,9 @@ struct Compilation {
     std::string name; // Of the C function.
     std::vector<Machine> machines;
     std::vector<fusion::ScheduleRecord> records{}; // Each serves the machine that it was made for.
+
+    // If given, kernels are kept here for other schedules of the same pipeline.
+    std::filesystem::path kernel_cache{};
 
     [[nodiscard]] fusion::ScheduleRecord record_for(const Machine &machine) const;
 };

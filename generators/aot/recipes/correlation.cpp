@@ -54,8 +54,10 @@ Func forward(Site &site) {
                  part / across % down, classes),
         site.integer("column_step"), channels, scale_of(site, channels)};
     if (site.is_on_device()) {
-        const auto [form, tile] = gpu::correlation_knobs(
-            site.type, literal(ceil_div(columns.offsets, across)), literal(problem.column_step));
+        const auto [form, tile] =
+            tuned(gpu::correlation_knobs(site.type, literal(ceil_div(columns.offsets, across)),
+                                         literal(problem.column_step)),
+                  site.knobs);
         const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
         const Scattered stores =
             scatter(s, problem.scale, {columns.offsets, rows.offsets, across, down, classes},
@@ -64,8 +66,9 @@ Func forward(Site &site) {
         return stores.result;
     }
     const bool has_room = cpu::vector_registers(site.target) == 32;
-    const CorrelationKnobs knobs{
-        .across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3};
+    const CorrelationKnobs knobs = cpu::tuned(
+        {.across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3},
+        site.knobs);
     const bool is_dense = site.is_planar && known(columns.stride) == 1;
     const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
                                       cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
@@ -96,7 +99,7 @@ Func backward(Site &site) {
                                          scale_of(site, channels),
                                          Expr(site.port) == 1};
     if (site.is_on_device()) {
-        const auto [form, tile] = gpu::gradient_knobs(site.type);
+        const auto [form, tile] = tuned(gpu::gradient_knobs(site.type), site.knobs);
         const CorrelationGrad s =
             correlation_grad(site.inputs[1 - site.port], upstream, problem, form);
         const Scattered stores = scatter(s, problem, site.result, tile);
@@ -105,7 +108,7 @@ Func backward(Site &site) {
     }
     const bool is_dense =
         site.is_planar && known(columns.stride * rows.stride * columns.taps * rows.taps) == 1;
-    const CorrelationKnobs knobs = cpu::gradient_knobs(site.target);
+    const CorrelationKnobs knobs = tuned(cpu::gradient_knobs(site.target), site.knobs);
     const CorrelationGrad s =
         correlation_grad(site.inputs[1 - site.port], upstream, problem,
                          cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));

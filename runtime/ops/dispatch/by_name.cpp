@@ -48,8 +48,10 @@ std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor>
 }
 
 void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
-                const Arguments &arguments, std::span<const Tensor> outputs) {
-    invoke(op, runner_of(op), context, TensorList(inputs), arguments, TensorList(outputs));
+                const Arguments &arguments, std::span<const Tensor> outputs,
+                std::optional<Runner> runner) {
+    invoke(op, runner.value_or(runner_of(op)), context, TensorList(inputs), arguments,
+           TensorList(outputs));
 }
 
 TensorType type_of(const Tensor &tensor) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/ops/description/operator.h"
+#include "runtime/ops/dispatch/runner.h"
 #include "sylvite/tensor.hpp"
 
 #include <vector>
@@ -12,8 +13,10 @@ namespace sylvite {
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
                                      const Arguments &arguments, sylvite_context *holder = nullptr);
 
+// With its own kernels, unless given a `runner`.
 void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
-                const Arguments &arguments, std::span<const Tensor> outputs);
+                const Arguments &arguments, std::span<const Tensor> outputs,
+                std::optional<Runner> runner = {});
 
 TensorType type_of(const Tensor &tensor);
 

@@ -4,6 +4,7 @@
 #include "runtime/core/call.h"
 #include "runtime/core/image_view.h"
 #include "runtime/ops/description/image_type.h"
+#include "runtime/ops/dispatch/runner.h"
 
 namespace sylvite {
 
@@ -50,12 +51,6 @@ private:
 
     std::optional<Layout> layout_;
     std::array<std::optional<ImageView>, kMaxOutputs> stand_ins_;
-};
-
-// Each runs an operator's kernels. No output is empty.
-struct Runner {
-    void (*on_cpu)(Invocation &);
-    void (*on_device)(Invocation &); // Every tensor is on the call's device.
 };
 
 #define SYLVITE_OPERATOR(name)                                                                     \

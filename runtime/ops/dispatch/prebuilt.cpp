@@ -12,7 +12,7 @@ public:
     PrebuiltCall(Invocation &invocation, const Traits &traits, int output)
         : invocation_(invocation), traits_(traits), output_(output) {}
 
-    void run(std::span<const PrebuiltKernel> kernels) {
+    [[nodiscard]] const PrebuiltKernel *choose(std::span<const PrebuiltKernel> kernels) const {
         const PrebuiltKernel *chosen = nullptr;
         for (const PrebuiltKernel &kernel : kernels) {
             if (function_of(kernel) != nullptr && is_for_this_call(kernel)) {
@@ -22,6 +22,11 @@ public:
                 }
             }
         }
+        return chosen;
+    }
+
+    void run(std::span<const PrebuiltKernel> kernels) {
+        const PrebuiltKernel *chosen = choose(kernels);
         require_built(chosen != nullptr, invocation_.call);
         launch(*chosen);
     }
@@ -124,17 +129,28 @@ private:
     int output_;
 };
 
-} // namespace
-
-void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels) {
+// Also sets the layout that they give.
+Traits traits_of(Invocation &invocation) {
     std::array<TensorType, kMaxInputs> types;
     std::ranges::transform(invocation.inputs, types.begin(),
                            [](const View &view) { return type_of(view); });
-    const Traits traits =
+    Traits traits =
         invocation.op.traits({types.data(), invocation.inputs.size()}, invocation.arguments);
     if (traits.layout) {
         invocation.set_layout(*traits.layout);
     }
+    return traits;
+}
+
+} // namespace
+
+const PrebuiltKernel *choose_prebuilt(Invocation &invocation,
+                                      std::span<const PrebuiltKernel> kernels) {
+    return PrebuiltCall(invocation, traits_of(invocation), 0).choose(kernels);
+}
+
+void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels) {
+    const Traits traits = traits_of(invocation);
     for (int output = 0; output < std::ssize(invocation.outputs); ++output) {
         PrebuiltCall(invocation, traits, output).run(kernels);
     }

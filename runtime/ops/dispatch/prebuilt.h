@@ -52,4 +52,8 @@ struct PrebuiltKernel {
 // that can use copies of them.
 void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels);
 
+// The one that would be run for the first output, or null.
+const PrebuiltKernel *choose_prebuilt(Invocation &invocation,
+                                      std::span<const PrebuiltKernel> kernels);
+
 } // namespace sylvite

@@ -1,0 +1,119 @@
+#include "apps/pipelines/libraries.h"
+#include "apps/tune/subjects.h"
+#include "generators/aot/pipeline/explain.h"
+
+#include <cstring>
+
+namespace sylvite::tuning {
+namespace {
+
+class PipelineSubject : public Subject {
+public:
+    PipelineSubject(const aot::Pipeline &pipeline, const Request &request,
+                    LoadedPipeline::Params params)
+        : pipeline_(pipeline), graph_(pipeline.gradient ? *pipeline.gradient : pipeline.forward),
+          machine_(request.machine), params_(std::move(params)) {
+        context = request.context;
+        record = aot::Compilation{pipeline, "tuned", {machine_}}.record_for(machine_);
+        const std::vector<language::Port> inputs =
+            pipeline.forward.ports_of(PlanValue::Kind::input);
+        for (const fusion::NamedShapes &given : request.shapes) {
+            const aot::Shapes shapes = aot::complete_shapes(pipeline.forward, given);
+            fusion::NamedShapes &all = record.shapes.emplace_back();
+            for (size_t i = 0; i < inputs.size(); ++i) {
+                all[inputs[i].name] = shapes[i];
+            }
+            timed.push_back(inputs_of(aot::complete_shapes(graph_, all)));
+        }
+        for (const auto &sizes : kOddSizes) {
+            const aot::Shapes shapes =
+                aot::shapes_with(graph_, [&](int i) { return sizes.at(i % sizes.size()); });
+            if (std::ranges::all_of(shapes, is_small)) {
+                checked.push_back(inputs_of(shapes));
+            }
+        }
+        rivals = is_device_level(machine_.level)
+                     ? std::vector<std::string>{"Anderson2021", "Mullapudi2016"}
+                     : std::vector<std::string>{"Adams2019", "Mullapudi2016"};
+        if (is_device_level(machine_.level) || pipeline.gradient) {
+            rivals.emplace_back("Li2018");
+        }
+    }
+
+    [[nodiscard]] Space space_at(const GraphSchedule &schedule) const override {
+        return aot::space_of(graph_, schedule, machine_, aot::tuned_shapes(graph_, record));
+    }
+
+    void compile(const GraphSchedule &schedule,
+                 const std::filesystem::path &library) const override {
+        const aot::Machine machine =
+            is_unscheduled(schedule) ? aot::machines_for("host")[0] : machine_;
+        fusion::ScheduleRecord chosen = record;
+        chosen.target = machine.name;
+        (pipeline_.gradient ? chosen.gradient : chosen.forward) = schedule;
+        write_shared_library({pipeline_, "tuned", {machine}, {chosen}, library.parent_path()},
+                             library);
+    }
+
+    [[nodiscard]] Loaded load(const std::filesystem::path &library) const override {
+        const LoadedPipeline loaded(library, pipeline_.gradient ? "tuned_grad" : "tuned");
+        return {[loaded](const Tensors &inputs) { return loaded.allocate_outputs(inputs); },
+                [loaded, this](sylvite_context *where, const Tensors &inputs,
+                               const Tensors &outputs, std::vector<double> *seconds) {
+                    loaded.run(where, inputs, params_, outputs, seconds);
+                }};
+    }
+
+    [[nodiscard]] std::string loops(const GraphSchedule &schedule) const override {
+        return aot::loop_nests(graph_, schedule, machine_, aot::tuned_shapes(graph_, record));
+    }
+
+private:
+    // Sizes that a pipeline refuses may give any extents.
+    static bool is_small(const std::vector<int64_t> &shape) {
+        double elements = 1;
+        for (const int64_t extent : shape) {
+            elements *= extent >= 0 ? static_cast<double>(extent) : HUGE_VAL;
+        }
+        return elements < 1 << 24;
+    }
+
+    [[nodiscard]] Tensors inputs_of(const aot::Shapes &shapes) const {
+        Tensors inputs;
+        for (const language::Port &port : graph_.ports_of(PlanValue::Kind::input)) {
+            inputs.push_back(
+                noise(graph_[port.node].type.type, shapes[inputs.size()], inputs.size()));
+        }
+        return inputs;
+    }
+
+    const aot::Pipeline &pipeline_;
+    const language::Graph &graph_;
+    aot::Machine machine_;
+    LoadedPipeline::Params params_;
+};
+
+} // namespace
+
+std::unique_ptr<Subject> pipeline_subject(const aot::Pipeline &pipeline, const Request &request,
+                                          const LoadedPipeline::Params &params) {
+    return std::make_unique<PipelineSubject>(pipeline, request, params);
+}
+
+Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed) {
+    const Tensor tensor(dtype_of(type), shape);
+    std::array<uint64_t, 256> levels{};
+    for (size_t i = 0; i < levels.size(); ++i) {
+        levels.at(i) =
+            encode(static_cast<double>(i) / (is_integer(type) ? 1 : 255), type).value_or(0);
+    }
+    std::minstd_rand random(seed + 1);
+    const size_t size = size_of(type);
+    const size_t bytes = tensor.bytes();
+    for (size_t at = 0; at < bytes; at += size) {
+        std::memcpy(tensor.data<char>() + at, &levels.at(random() >> 8 & 255), size);
+    }
+    return tensor;
+}
+
+} // namespace sylvite::tuning

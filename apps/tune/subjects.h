@@ -1,0 +1,32 @@
+// The two kinds of thing that can be tuned.
+#pragma once
+
+#include "apps/pipelines/loaded_pipeline.h"
+#include "generators/aot/pipeline/pipeline.h"
+#include "schedules/tuning/subject.h"
+
+namespace sylvite::tuning {
+
+struct Request {
+    aot::Machine machine;
+    std::vector<fusion::NamedShapes> shapes; // For each call of the mix.
+    std::function<Context()> context;
+};
+
+// If `pipeline` has a gradient, that is what is tuned.
+std::unique_ptr<Subject> pipeline_subject(const aot::Pipeline &pipeline, const Request &request,
+                                          const LoadedPipeline::Params &params = {});
+
+// The prebuilt kernel that `call` runs on inputs of `types`, of which the last repeats.
+std::unique_ptr<Subject> operator_subject(const std::string &call,
+                                          const std::vector<ElementType> &types,
+                                          const Request &request);
+
+// Floats from 0 to 1, or whole numbers up to 255 that the type holds. The same on every run.
+Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed);
+
+// Sizes off every vector and tile, for the checks. Each gives some for successive axes.
+inline constexpr std::array<std::array<int64_t, 3>, 6> kOddSizes{
+    {{1, 1, 1}, {2, 2, 2}, {3, 5, 2}, {2, 38, 70}, {67, 131, 3}, {134, 6, 38}}};
+
+} // namespace sylvite::tuning

@@ -1,0 +1,26 @@
+// A scheduled kernel, as the tuner sees it.
+#pragma once
+
+#include "schedules/stages/placement.h"
+#include "schedules/tuning/space.h"
+
+namespace sylvite::stages {
+
+inline tuning::GroupSpace choices_in(const fusion::GroupKnobs &knobs,
+                                     const std::vector<PlacedStage> &stages, const Extents &tile,
+                                     bool is_on_device) {
+    tuning::GroupSpace group{.knobs = knobs};
+    if (is_on_device && !stages.empty()) {
+        // A block's usual shape may follow from run-time sizes.
+        fill_in(group.knobs, {.block_width = static_cast<int>(tile[0]),
+                              .block_height = static_cast<int>(tile[1] / knobs.thread_rows)});
+    }
+    for (const PlacedStage &stage : stages) {
+        if (stage.may_store) {
+            group.stages.push_back({stage.key, stage.placement, stage.may_inline});
+        }
+    }
+    return group;
+}
+
+} // namespace sylvite::stages

@@ -1,0 +1,17 @@
+// No schedule to speak of: serial loops over whole images.
+#pragma once
+
+#include "schedules/stages/placement.h"
+
+namespace sylvite::stages {
+
+inline void schedule_plainly(const Kept &kept) {
+    for (PlacedStage &stage :
+         place_stages(kept.value, {}, {.has_vectors = false, .cost_of_storing = 4})) {
+        if (stage.placement != Placement::inlined) {
+            stage.func.compute_root();
+        }
+    }
+}
+
+} // namespace sylvite::stages

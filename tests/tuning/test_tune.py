@@ -1,0 +1,129 @@
+"""sylvite-tune as a program, and what becomes of its records."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from programs import BUILD, EXAMPLES, noise, piped, run
+
+TEXT = "input image: f32[h, w]\noutput y = image | sobel | box_blur(radius=1)\n"
+
+
+def tune(*flags, subject="p.syl", **options):
+    Path("p.syl").write_text(TEXT)
+    return run("sylvite-tune", subject, "-o", "r.json", *flags, **options)
+
+
+def test_a_record_and_a_report_are_written_and_the_record_is_used():
+    name = "<b>&p.syl"
+    Path(name).write_text(TEXT)
+    shapes = ["--shape", "image=300x400", "--shape", "image=64x64"]
+    done = tune(*shapes, "--budget", 30, "--report", "r.html", subject=name)
+    assert all(
+        word in done.stdout for word in ["default", "Adams2019", "Mullapudi2016", "box_blur"]
+    )
+    assert "trial 0" in done.stderr and "\r" not in done.stderr
+    assert json.loads(Path("r.json").read_text())["shapes"] == [
+        {"image": [300, 400]},
+        {"image": [64, 64]},
+    ]
+    page = Path("r.html").read_text()
+    assert "<svg" in page and "produce" in page and "<b>" not in page
+    assert not Path("r.json.tuning").exists()
+    x = noise(33, 7, dtype=np.float32)
+    np.testing.assert_allclose(
+        piped(TEXT, x, flags=["--schedule", "r.json"]), piped(TEXT, x), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_search_resumes(how):
+    Path("p.syl").write_text(TEXT)
+    command = [
+        BUILD / "bin/sylvite-tune",
+        "p.syl",
+        "--shape",
+        "image=99x99",
+        "-o",
+        "r.json",
+        "--budget",
+    ]
+    with subprocess.Popen([*command, "1000"], stderr=subprocess.PIPE, text=True) as first:
+        next(line for line in first.stderr if line.startswith("trial 4 "))
+        assert "another tuner" in run(*command, 1000, status=1).stderr
+        first.send_signal(how)
+    assert not Path("r.json").exists()
+    journal = Path("r.json.tuning/trials.jsonl")
+    trials = journal.read_text().count("\n") - 2
+    with journal.open("a") as torn:
+        torn.write('{"change": "tile_wi')
+    assert trials >= 4
+    assert run(*command, 2).stderr.startswith(f"resuming after trial {trials}\n")
+    assert Path("r.json").exists()
+
+
+@pytest.mark.parametrize("scheduler", ["Adams2019", "Mullapudi2016", "Li2018", "none"])
+def test_an_autoscheduled_kernel_is_right_below_its_tiles_too(scheduler):
+    Path("p.syl").write_text(TEXT)
+    run("sylvite-gen", "explain", "p.syl", "--save-schedule", "r.json")
+    record = json.loads(Path("r.json").read_text())
+    record["shapes"] = [{"image": [500, 600]}]
+    for root in record["forward"]["groups"]:
+        record["forward"]["groups"][root] = {"scheduler": scheduler, "parallelism": 2}
+    Path("r.json").write_text(json.dumps(record))
+    for shape in [(1, 1), (3, 70), (500, 600)]:
+        x = noise(*shape, dtype=np.float32)
+        np.testing.assert_allclose(
+            piped(TEXT, x, flags=["--schedule", "r.json"]), piped(TEXT, x), atol=1e-5
+        )
+
+
+def test_a_device_is_tuned_through_its_block_shapes():
+    if "opencl" not in run("sylvite-filter", "--list-devices").stdout:
+        pytest.skip("there is no OpenCL device")
+    Path("p.syl").write_text(TEXT)
+    command = [BUILD / "bin/sylvite-tune", "p.syl", "--shape", "image=99x99", "-o", "r.json"]
+    command += ["--device", "opencl", "--trial-seconds", "20", "--budget"]
+    with subprocess.Popen([*command, "1000"], stderr=subprocess.PIPE, text=True) as search:
+        line = next(line for line in search.stderr if "block_" in line)
+        search.kill()
+    assert "skipped" not in line
+    run(*command, 2)
+    assert json.loads(Path("r.json").read_text())["target"] == "opencl"
+
+
+def test_an_operators_record_names_its_kernel_and_suits_no_pipeline():
+    tune("--shape", "x=200x300x3", "--budget", 15, subject="gaussian_blur(sigma=1, radius=5)")
+    record = json.loads(Path("r.json").read_text())
+    assert record["pipeline"] == "gaussian_blur(u8, u8)"
+    assert (
+        "another pipeline"
+        in run("sylvite-gen", "explain", "p.syl", "--schedule", "r.json", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("subject", "flags", "cause"),
+    [
+        ("p.syl", ["--shape", "imgae=9x9"], "did you mean image?"),
+        ("p.syl", ["--shape", "image=9x9x9"], "must be f32[h, w]"),
+        ("p.syl", ["--device", "opencl:99"], "there is no"),
+        ("p.syl", ["--target", "arm64"], "does not run on this cpu"),
+        ("missing.syl", [], "missing.syl"),
+        (EXAMPLES / "five_families.syl", ["--shape", "a=1x3x3x4"], "does not divide"),
+        ("sobel", [], "needs --shape x="),
+        ("integral_image", ["--shape", "x=9x9"], "scheduled by hand"),
+    ],
+)
+def test_refusals_name_their_cause(subject, flags, cause):
+    assert cause in tune(*flags, subject=subject, status=1).stderr
+    assert not Path("r.json").exists()
+
+
+def test_a_file_that_is_no_record_is_not_replaced():
+    Path("r.json").write_text('{"precious": 1}')
+    assert "is not replaced" in tune(status=1).stderr
+    assert Path("r.json").read_text() == '{"precious": 1}'
