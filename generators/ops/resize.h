@@ -112,27 +112,39 @@ inline Band adjoint_band(const Resampling &axis) {
     return band;
 }
 
+// For each element of the result and each tap, which element is read, and its weight.
+struct BandTables {
+    Func index, weight;
+};
+
+inline Expr tap_position(const Band &band, const Expr &element, const Expr &tap, const Expr &unit) {
+    return clamp_within(band.first(element / unit) + tap, band.from) * unit;
+}
+
+inline BandTables tables_of(const std::string &name, const Band &band, Type real,
+                            const Expr &unit) {
+    BandTables tables{Func(name + "_index"), Func(name + "_weight")};
+    tables.index(x, y) = tap_position(band, x, y, unit) + x % unit;
+    tables.weight(x, y) = cast(real, band.weight(clamp_within(x / unit, band.to), y));
+    return tables;
+}
+
 // Applies `band` along x or y of `source`. The result has the order of `source`'s axes.
 inline Func resample_axis(const std::string &name, const Func &source, const Band &band,
                           const Var &axis, const Expr &unit) {
-    const auto position = [&](const Expr &element, const Expr &tap) {
-        return clamp_within(band.first(element / unit) + tap, band.from) * unit;
-    };
-    Func index(name + "_index");
-    index(x, y) = position(x, y) + x % unit;
-    Func weight(name + "_weight");
-    weight(x, y) = cast(source.type(), band.weight(clamp_within(x / unit, band.to), y));
+    const BandTables tables = tables_of(name, band, source.type(), unit);
+    const auto position = [&](const Expr &tap) { return tap_position(band, x, tap, unit); };
     return sum_of(name, source.args(), {0, band.taps}, [&](const Expr &tap) {
         std::vector<Expr> place;
         for (const Var &own : source.args()) {
             // The promise tells Halide which columns a tile needs.
             place.push_back(!own.same_as(axis) ? own
                             : axis.same_as(y)
-                                ? Expr(index(y, tap))
-                                : unsafe_promise_clamped(index(x, tap), position(x, 0),
-                                                         position(x, band.taps - 1) + unit - 1));
+                                ? Expr(tables.index(y, tap))
+                                : unsafe_promise_clamped(tables.index(x, tap), position(0),
+                                                         position(band.taps - 1) + unit - 1));
         }
-        return weight(axis, tap) * source(place);
+        return tables.weight(axis, tap) * source(place);
     });
 }
 
@@ -152,6 +164,23 @@ inline Func resample(const Image &image, const Band &columns, const Band &rows, 
     const Func across =
         resample_axis("resize_across", turn ? turned(down) : down, columns, x, pixel);
     return turn ? turned(across) : across;
+}
+
+// In one pass that reads only the taps, for bands of two that leave most of the image unread.
+inline Func resample_sparsely(const Image &image, const Band &columns, const Band &rows,
+                              const Expr &pixel) {
+    const Func source = real_image(image).at;
+    const BandTables across = tables_of("resize_across", columns, source.type(), pixel);
+    const BandTables down = tables_of("resize_down", rows, source.type(), 1);
+    const auto blend = [](const BandTables &tables, const Var &axis, const auto &at) {
+        return tables.weight(axis, 0) * at(tables.index(axis, 0)) +
+               tables.weight(axis, 1) * at(tables.index(axis, 1));
+    };
+    return define("resized", blend(down, y, [&](const Expr &row) {
+                      return blend(across, x, [&](const Expr &column) -> Expr {
+                          return source(column, row, c, n);
+                      });
+                  }));
 }
 
 inline Func resize_nearest(const Image &image, const Resampling &columns, const Resampling &rows,

@@ -22,13 +22,15 @@ struct Estimated : ir::IRMutator {
 
 } // namespace
 
+Expr estimated(const Expr &value, bool enlarged) {
+    Estimated mutator;
+    mutator.enlarged = enlarged;
+    return ir::simplify(mutator.mutate(value));
+}
+
 std::vector<Extents> estimate_extents(std::span<const PlacedStage> stages, const Extents &origin,
                                       const Extents &tile, bool enlarged) {
-    const auto estimated = [&](const Expr &value) {
-        Estimated mutator;
-        mutator.enlarged = enlarged;
-        return ir::simplify(mutator.mutate(value));
-    };
+    const auto estimated = [&](const Expr &value) { return stages::estimated(value, enlarged); };
     const std::array axes{x, y, c};
     std::vector boxes(stages.size(), std::vector(3, ir::Interval::nothing()));
     for (int axis = 0; axis < 3; ++axis) {

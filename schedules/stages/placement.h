@@ -34,8 +34,11 @@ std::vector<PlacedStage> place_stages(const Func &result,
                                       const std::map<std::string, Placement> &chosen,
                                       const Processor &processor);
 
+// With each scalar parameter that has an estimate replaced by that, or if `enlarged` by twice that.
+Expr estimated(const Expr &value, bool enlarged = false);
+
 // The extents along x, y and c of each stage, for a tile of the last with these. An extent that
-// cannot be told is 0. Scalar parameters count as their estimates, or if `enlarged` as twice those.
+// cannot be told is 0. Scalar parameters are estimated.
 using Extents = std::array<int64_t, 3>;
 std::vector<Extents> estimate_extents(std::span<const PlacedStage> stages, const Extents &origin,
                                       const Extents &tile, bool enlarged = false);

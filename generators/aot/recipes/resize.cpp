@@ -1,5 +1,6 @@
 #include "generators/ops/resize.h"
 #include "generators/aot/recipe.h"
+#include "schedules/stages/placement.h"
 
 namespace sylvite::aot {
 namespace {
@@ -25,11 +26,21 @@ bool turns(const Site &site) {
     return site.form != fusion::Form::channels;
 }
 
+// A GPU gathers as cheaply as it loads. A CPU gains once it would skip more columns than it read.
+bool is_sparse(const Site &site, const Resampling &columns, const Resampling &rows) {
+    return literal(columns.taps) == 2 && literal(rows.taps) == 2 &&
+           (site.is_on_device() || literal(stages::estimated(columns.from / columns.to)) >= 3);
+}
+
 Func resized(Site &site) {
     const Image &image = site.inputs[0];
     const auto [columns, rows] = axes_of(site, image);
     if (literal(columns.method) == static_cast<int>(ResizeMethod::nearest)) {
         return resize_nearest(image, columns, rows, site.pixel);
+    }
+    if (is_sparse(site, columns, rows)) {
+        return site.finish(
+            resample_sparsely(image, resampling_band(columns), resampling_band(rows), site.pixel));
     }
     return site.finish(
         resample(image, resampling_band(columns), resampling_band(rows), site.pixel, turns(site)));
@@ -56,9 +67,13 @@ Func letterboxed(Site &site) {
     const Inset inset(site, site.result);
     const Expr row = y - inset.top;
     const Expr picture = resized(site)(x - inset.left, clamp_within(row, inset.height), c, n);
-    return site.finish(
-        select(is_within(row, inset.height) && is_within(x - inset.left, inset.width), picture,
-               site.sample("value")));
+    const Expr in_row =
+        select(is_within(x - inset.left, inset.width), picture, site.sample("value"));
+    // A branch, so that rows of padding read nothing.
+    using Halide::Internal::Call;
+    return site.finish(Call::make(in_row.type(), Call::if_then_else,
+                                  {is_within(row, inset.height), in_row, site.sample("value")},
+                                  Call::PureIntrinsic));
 }
 
 Func letterbox_adjoint(Site &site) {
