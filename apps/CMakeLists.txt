@@ -15,7 +15,8 @@ file(GLOB pipeline_sources CONFIGURE_DEPENDS pipelines/*.cpp)
 add_library(sylvite_pipelines STATIC ${pipeline_sources})
 target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_compiler)
 # A pipeline that is loaded finds the runtime core in the program.
-target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*")
+target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*"
+                    "LINKER:-u,sylvite_halide_error_out_of_memory")
 
 add_executable(sylvite-gen gen/main.cpp)
 target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)

@@ -206,8 +206,9 @@ def main() -> None:
     stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream if on_cuda else None)
     device = Device(CUDA if on_cuda else OPENCL, 0)
     library.check(library.functions.sylvite_context_set_device(None, device, stream))
+    where = torch.cuda.get_device_name() if on_cuda else "the CPU"
     print(
-        f"PyTorch {torch.__version__} on {torch.cuda.get_device_name() if on_cuda else 'the CPU'}.\n\n"
+        f"PyTorch {torch.__version__} on {where}.\n\n"
         "| Workload | Sylvite, ms | Eager, ms | Compiled, ms | Speed-up |\n|---|--:|--:|--:|--:|"
     )
     for name, make in rows(options.shrink).items():

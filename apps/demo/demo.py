@@ -12,7 +12,6 @@ import numpy as np
 import scene
 from PIL import Image, ImageChops, ImageOps
 
-
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 

@@ -30,6 +30,7 @@ Error failure(const std::string &subject) {
 // Halide's warnings are advice on schedules, which is of no use to whoever compiles a pipeline.
 struct QuietReporter : Halide::CompileTimeErrorReporter {
     void warning(const char * /*text*/) override {}
+    // NOLINTNEXTLINE(bugprone-std-exception-baseclass): it is what Halide would have thrown.
     [[noreturn]] void error(const char *text) override { throw Halide::CompileError(text); }
 };
 

@@ -16,7 +16,7 @@ inline void schedule_block_match(BlockMatch s, const Target &target) {
         .tile(x, y, tile_x, tile_y, x, y, 64, 32, TailStrategy::GuardWithIf)
         .reorder(x, c, y, tile_x, tile_y, n)
         .unroll(c);
-    const LoopLevel tile(s.result, run_in_parallel(s.result, {tile_x, tile_y, n}));
+    const LoopLevel tile(s.result, run_in_parallel(s.result, {tile_x, tile_y}));
     s.result.never_partition_all();
     in_whole_vectors(s.core.a_samples, tile, x, lanes);
     in_whole_vectors(s.core.b_samples, tile, x, lanes);
@@ -37,10 +37,10 @@ inline void schedule_block_match(BlockMatch s, const Target &target) {
 inline void schedule_flow(const Flow &s, const Target &target) {
     schedule_block_match(s.match, target);
     for (Flow::Step step : s.steps) {
-        schedule_tiles(
-            step.kept,
-            {step.mixes_channels ? fusion::Form::pixels : fusion::Form::planes, step.channels, 4},
-            {}, target);
+        schedule_tiles(step.kept,
+                       {step.mixes_channels ? fusion::Form::pixels : fusion::Form::planes,
+                        step.channels, 4, true},
+                       {}, target);
         step.kept.result.compute_root();
     }
 }

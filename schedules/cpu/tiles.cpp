@@ -111,6 +111,9 @@ private:
                 result.reorder(lane_, line_, c, x);
             }
         }
+        if (shape_.is_scratch) {
+            tasks.resize(2);
+        }
         tile_ = {result, run_in_parallel(result, tasks)};
         row_ = {result, y};
         result.never_partition_all().partition(axis_, Halide::Partition::Auto);

@@ -12,6 +12,8 @@ struct TiledShape {
     fusion::Form form;
     int channels = 0; // Of the result, where they are known.
     int64_t reach = 0;
+    // Then only tiles run in parallel: Halide would size it too large behind a loop fused with n.
+    bool is_scratch = false;
 };
 
 struct Tiled {

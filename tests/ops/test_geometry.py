@@ -77,7 +77,8 @@ def test_resize_matches_pytorch(apply, method, mode, antialias):
         wanted = torch.nn.functional.interpolate(
             torch.from_numpy(x), size, mode=mode, antialias=antialias
         )
-        chain = f"resize(size={list(size)}, method={method}, antialias={str(antialias).lower()}, layout=nchw)"
+        filtering = f"method={method}, antialias={str(antialias).lower()}"
+        chain = f"resize(size={list(size)}, {filtering}, layout=nchw)"
         np.testing.assert_allclose(apply(chain, x), wanted, atol=1e-12)
 
 

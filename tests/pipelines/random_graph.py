@@ -113,7 +113,8 @@ class RandomGraph:
                         f"gaussian_blur(sigma={pick([0.5, 1, 3])}, {border})",
                         f"box_blur(radius={pick([1, 2, 6])}, {border})",
                         f"convolve(kernel=[[0.1, -0.3], [0.5, 0.2], [0, 0.25]], {border})",
-                        f"convolve(row=[0.5, -0.25, 0.125, 0.25], column=[0.75, 0.25], flip=false, {border})",
+                        f"convolve(row=[0.5, -0.25, 0.125, 0.25], "
+                        f"column=[0.75, 0.25], flip=false, {border})",
                         f"sobel(output={pick(['dx', 'dy'])}, {border})",
                         f"harris(window={pick([2, 3])})",
                         f"max_pool({window})",
@@ -164,7 +165,8 @@ class RandomGraph:
         """Changes the size and changes it back."""
         pick = self.random.choice
         first = self.recent()
-        method = f"method={pick(['nearest', 'bilinear', 'bicubic', 'lanczos', 'area'])}, antialias={pick(['true', 'false'])}"
+        name = pick(["nearest", "bilinear", "bicubic", "lanczos", "area"])
+        method = f"method={name}, antialias={pick(['true', 'false'])}"
         calls = pick(
             [
                 [

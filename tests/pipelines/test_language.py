@@ -102,7 +102,8 @@ def test_concat_transposition_and_broadcasting():
 
 def test_params_feed_arithmetic_and_run_time_arguments():
     x = noise(4, 4, dtype=np.float32)
-    text = "input x: f32[h, w]\nparam edge: f32 = 2\nparam count: i32\noutput y = pad(x, pads=1, value=edge) * count"
+    text = "input x: f32[h, w]\nparam edge: f32 = 2\nparam count: i32\n"
+    text += "output y = pad(x, pads=1, value=edge) * count"
     for edge, flags in [(2, []), (-5, ["--param", "edge=-5"])]:
         got = piped(text, x, flags=["--param", "count=3", *flags])
         np.testing.assert_array_equal(got, np.pad(x, 1, constant_values=edge) * 3)
@@ -114,7 +115,8 @@ def test_an_empty_batch_gives_an_empty_result():
 
 
 def test_a_file_as_windows_saves_it_means_the_same():
-    text = "\ufeff# Резкость, 锐化\r\ninput\tx : u8[h,w]\r\n\r\noutput y = x  # é\r\n\t| sobel(output = dx,)"
+    text = "\ufeff# Резкость, 锐化\r\ninput\tx : u8[h,w]\r\n\r\n"
+    text += "output y = x  # é\r\n\t| sobel(output = dx,)"
     x = noise(5, 6)
     np.testing.assert_array_equal(
         piped(text, x), piped("input x: u8[h, w]\noutput y = sobel(x, output=dx)", x)

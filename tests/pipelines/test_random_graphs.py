@@ -1,4 +1,7 @@
-"""Fused graphs give what their operators give one by one. SYLVITE_TEST_ROUNDS multiplies the seeds."""
+"""Fused graphs give what their operators give one by one.
+
+SYLVITE_TEST_ROUNDS multiplies the seeds.
+"""
 
 import os
 

@@ -52,15 +52,21 @@ TEST(Scratch, StaysWithinTwiceTheTensorsAndIsReused) {
 }
 
 TEST(Scratch, OfPictureFiltersDoesNotGrowWithHeight) {
-    for (const std::string call : {"box_blur(radius=20)", "adaptive_threshold", "flow"}) {
+    for (const std::string call : {"box_blur(radius=20)", "adaptive_threshold"}) {
         const auto peak_at = [&](int64_t height) {
             CountingContext counted(1);
-            run(call, Tensors(call == "flow" ? 2 : 1, zeros(u8, {height, 1100, 3})),
-                counted.context);
+            run(call, {zeros(u8, {height, 1100, 3})}, counted.context);
             return counted.peak_bytes;
         };
         EXPECT_EQ(peak_at(128), peak_at(1024)) << call;
     }
+}
+
+// Its levels are whole images: 13 floats for each pixel, of which some reuse others' memory.
+TEST(Scratch, OfFlowIsAFewImages) {
+    CountingContext counted(1);
+    run("flow", Tensors(2, zeros(u8, {1024, 1100, 3})), counted.context);
+    EXPECT_LT(counted.peak_bytes, sizeof(float) * 13 * 1024 * 1100);
 }
 
 TEST(Scratch, IsKeptOnlyUpToTheLimit) {

@@ -59,7 +59,7 @@ public:
     }
 
     Expr size(const Size &size) override {
-        const Expr offset = static_cast<int>(size.offset());
+        const auto offset = static_cast<int>(size.offset());
         if (size.is_known()) {
             return offset;
         }
