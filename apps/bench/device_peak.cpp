@@ -17,9 +17,8 @@ int main(int argc, char **argv) try {
     const RDom step(0, kPeakSteps);
     Func sums("sums");
     sums(x, y) = cast<float>(x + y);
-    sums(x, y) = Halide::Internal::Call::make(
-        Halide::Float(32), Halide::Internal::Call::return_second,
-        {step.x, sums(x, y) * factor + factor}, Halide::Internal::Call::PureIntrinsic);
+    // The condition only makes this a loop over the steps, and folds away.
+    sums(x, y) = select(step >= 0, sums(x, y) * factor + factor, 0);
     Expr total = 0.0F;
     for (int i = 0; i < kPeakSums; ++i) {
         total += sums(x, i);

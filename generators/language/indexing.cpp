@@ -118,7 +118,7 @@ NodeId concatenated(Graph &graph, std::vector<NodeId> parts, int64_t axis) {
     }
     require_supported(length <= kMaxExtent, "the result is {}, but the limit on an extent is {}",
                       joined.type, kMaxExtent);
-    joined.operands = parts;
+    joined.operands = std::move(parts);
     return graph.add(joined);
 }
 

@@ -246,7 +246,7 @@ Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, GroupKnobs knobs
                      const Target &target) {
     Tiled tiled{.stages = stages::place_stages(kept.value, knobs.stages, kProcessor)};
     fill_in(knobs, usual_knobs(shape, tiled.stages));
-    tiled.knobs = knobs;
+    tiled.knobs = std::move(knobs);
     TileScheduler(tiled, shape, target).run(kept.result);
     return tiled;
 }

@@ -18,6 +18,7 @@ std::string shown(const Json &value) {
                                  : value.dump(-1, ' ', true).substr(0, 60);
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): they are given parts of a document.
 const Json &object(const Json &value, std::string_view name) {
     require(value.is_object(), "{} is {}, but must be an object", name, shown(value));
     return value;
@@ -27,6 +28,7 @@ const Json &array(const Json &value, std::string_view name) {
     require(value.is_array(), "{} is {}, but must be an array", name, shown(value));
     return value;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 void require_keys(const Json &value, std::string_view name,
                   const std::vector<std::string_view> &known) {

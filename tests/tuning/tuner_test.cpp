@@ -67,7 +67,7 @@ private:
         pipeline_, {aot::machines_for("host")[0], {{{"x", {40, 50}}}}, [] { return Context(); }});
 };
 
-struct Enough {};
+struct Enough : std::exception {};
 
 // The trial after the default, however long that takes to reach.
 Trial first_trial(const Saboteur::Mischief &mischief) {

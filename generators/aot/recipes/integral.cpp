@@ -29,12 +29,11 @@ Func sums(Site &site, int shift, const Expr &squared) {
 }
 
 Func backward(Site &site) {
-    const Func spread =
-        scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site);
+    Func spread = scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site);
     if (site.inputs.size() == 1) {
         return spread;
     }
-    Func(spread).compute_root();
+    spread.compute_root();
     const auto product = [&](const Image &image, const Image &total) {
         return site.finish(2 * cast(spread.type(), image.here()) * total.here());
     };
@@ -42,7 +41,7 @@ Func backward(Site &site) {
         return site.tiled_on_device(product(endless(site.inputs[0], Dense::none),
                                             endless(site.result.with(spread), Dense::none)));
     }
-    const Func result = product(site.inputs[0], site.result.with(spread));
+    Func result = product(site.inputs[0], site.result.with(spread));
     cpu::schedule_rows(result, site.result.width, site.result.height,
                        cpu::lanes_of(site.type, site.target));
     return result;

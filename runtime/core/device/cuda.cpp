@@ -98,14 +98,17 @@ Driver &driver() {
 class CurrentContext {
 public:
     explicit CurrentContext(void *context) {
-        driver().check(driver().push_context(context), "use the context");
+        cuda_.check(cuda_.push_context(context), "use the context");
     }
     CurrentContext(const CurrentContext &) = delete;
     CurrentContext &operator=(const CurrentContext &) = delete;
     ~CurrentContext() {
         void *popped = nullptr;
-        driver().pop_context(&popped);
+        cuda_.pop_context(&popped);
     }
+
+private:
+    const Driver &cuda_ = driver();
 };
 
 bool is_current(const Driver::Device &device) {
