@@ -38,7 +38,7 @@ Value list(std::string_view name, std::span<const int32_t> field) {
 }
 
 Value choice_or_list(std::string_view name, int32_t word, std::span<const int32_t> entries) {
-    const Value value = list(name, entries);
+    Value value = list(name, entries);
     if (value.form == Value::Form::unset) {
         return choice(word);
     }
