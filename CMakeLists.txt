@@ -30,7 +30,6 @@ find_package(CLI11 REQUIRED)
 find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(PNG REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/include")
