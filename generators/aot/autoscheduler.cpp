@@ -18,6 +18,9 @@ void autoschedule(Halide::Pipeline &pipeline, const fusion::GroupKnobs &knobs,
     if (knobs.scheduler == "Mullapudi2016" && target.has_gpu_feature()) {
         parameters.extra["experimental_gpu_schedule"] = "1";
     }
+    if (knobs.beam_size > 0) {
+        parameters.extra["beam_size"] = std::to_string(knobs.beam_size);
+    }
     pipeline.apply_autoscheduler(target, parameters);
 }
 

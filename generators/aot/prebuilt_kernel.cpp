@@ -128,8 +128,8 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
     }
     const Kept kept(value);
     const tuning::GroupSpace choices = schedule(kept, site, kernel);
-    const int prefetch = site.is_on_device() ? 0 : std::max(choices.knobs.prefetch, 0);
-    signature.output(kept.result, output.storage, {prefetch, prefetch}, output.channels);
+    signature.output(kept.result, output.storage, cpu::streaming_of(choices.knobs, target),
+                     output.channels);
     return {site.scalars, choices};
 }
 

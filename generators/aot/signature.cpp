@@ -122,7 +122,9 @@ std::string Signature::fingerprint() const {
     for (const Halide::Argument &argument : arguments_) {
         text += argument.name + ",";
     }
-    return text + storages_ + declaration() + message("{} {}", streaming_.reads, streaming_.writes);
+    return text + storages_ + declaration() +
+           message("{} {}", streaming_.reads, streaming_.writes) +
+           std::string(streaming_.rows, '+');
 }
 
 } // namespace sylvite::aot

@@ -23,20 +23,33 @@ class StreamAhead : public IRMutator {
 public:
     explicit StreamAhead(const Streaming &streaming) : streaming_(streaming) {}
 
+    Stmt run(const Stmt &kernel) {
+        Stmt fetching = mutate(kernel);
+        for (const std::string &tensor : tensors_) {
+            const Expr buffer =
+                Variable::make(Halide::type_of<halide_buffer_t *>(), tensor + ".buffer");
+            const Expr stride =
+                Call::make(Halide::Int(32), Call::buffer_get_stride, {buffer, 1}, Call::Extern);
+            fetching = LetStmt::make(below(tensor), Halide::cast<int64_t>(stride) * streaming_.rows,
+                                     fetching);
+        }
+        return fetching;
+    }
+
 protected:
     using IRMutator::visit;
 
     Expr visit(const Load *load) override {
         const Expr value = IRMutator::visit(load);
         return load->param.defined()
-                   ? after_fetching(value, load->name, load->index, streaming_.reads)
+                   ? after_fetching(value, load->param, load->index, streaming_.reads)
                    : value;
     }
 
     Stmt visit(const Store *store) override {
         Expr value = mutate(store->value);
         if (store->param.defined()) {
-            value = after_fetching(value, store->name, store->index, streaming_.writes);
+            value = after_fetching(value, store->param, store->index, streaming_.writes);
         }
         fetched_.clear();
         return Store::make(store->name, value, store->index, store->param, store->predicate,
@@ -44,20 +57,30 @@ protected:
     }
 
 private:
+    static std::string below(const std::string &tensor) { return tensor + ".fetched_below"; }
+
     // `value` has the type of the tensor's elements.
-    Expr after_fetching(Expr value, const std::string &tensor, const Expr &index, int distance) {
+    Expr after_fetching(Expr value, const Halide::Parameter &buffer, const Expr &index,
+                        int distance) {
         const Ramp *ramp = index.as<Ramp>();
-        if (distance == 0 || ramp == nullptr || !is_const_one(ramp->stride) ||
+        const bool looks_below = streaming_.rows > 0 && buffer.dimensions() > 1;
+        if ((distance == 0 && !looks_below) || ramp == nullptr || !is_const_one(ramp->stride) ||
             !ramp->base.type().is_scalar()) {
             return value;
+        }
+        const std::string &tensor = buffer.name();
+        Expr further = 0;
+        if (looks_below) {
+            tensors_.insert(tensor);
+            further = Variable::make(Halide::Int(64), below(tensor));
         }
         const Halide::Type element = value.type().element_of();
         for (int offset = 0; offset < ramp->lanes * element.bytes(); offset += kCacheLine) {
             const Expr position = ramp->base + (offset + distance) / element.bytes();
             if (is_new(tensor, position, kCacheLine / element.bytes())) {
-                value =
-                    Call::make(value.type(), Call::return_second,
-                               {fetch(tensor, position * element.bytes()), value}, Call::Intrinsic);
+                value = Call::make(value.type(), Call::return_second,
+                                   {fetch(tensor, (position + further) * element.bytes()), value},
+                                   Call::Intrinsic);
             }
         }
         return value;
@@ -79,13 +102,23 @@ private:
 
     Streaming streaming_;
     std::vector<std::pair<std::string, Expr>> fetched_;
+    std::set<std::string> tensors_;
+};
+
+struct StreamingPass : IRMutator {
+    Streaming streaming;
+
+    explicit StreamingPass(const Streaming &given) : streaming(given) {}
+
+    using IRMutator::mutate;
+    Stmt mutate(const Stmt &kernel) override { return StreamAhead(streaming).run(kernel); }
 };
 
 } // namespace
 
 void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming) {
-    if (streaming.reads > 0 || streaming.writes > 0) {
-        pipeline.add_custom_lowering_pass(new StreamAhead(streaming));
+    if (streaming.reads > 0 || streaming.writes > 0 || streaming.rows > 0) {
+        pipeline.add_custom_lowering_pass(new StreamingPass(streaming));
     }
 }
 

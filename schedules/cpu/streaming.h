@@ -4,6 +4,8 @@
 // follows coordinates, and so stops at each clamped edge; this follows addresses.
 #pragma once
 
+#include "schedules/fusion/knobs.h"
+
 #include <Halide.h>
 
 namespace sylvite::cpu {
@@ -12,9 +14,16 @@ namespace sylvite::cpu {
 struct Streaming {
     int reads = 0;
     int writes = 0;
+    int rows = 0; // Added to both. Within a narrow tile, what comes next is below and not ahead.
 };
 
 constexpr Streaming kStreamBoth{2048, 2048};
+
+inline Streaming streaming_of(const fusion::GroupKnobs &knobs, const Halide::Target &target) {
+    const int bytes = std::max(knobs.prefetch, 0);
+    return target.has_gpu_feature() ? Streaming()
+                                    : Streaming{bytes, bytes, std::max(knobs.prefetch_rows, 0)};
+}
 
 void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming);
 

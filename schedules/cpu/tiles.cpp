@@ -33,8 +33,9 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
                                                 : static_cast<int>(std::clamp<int64_t>(
                                                       8 * shape.reach, slides ? 64 : 32, 512)),
                      .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
-                     .prefetch = turns ? 0 : 2048,
-                     .unrolled_rows = 1};
+                     .prefetch = stored == 0 ? 2048 : 0,
+                     .unrolled_rows = 1,
+                     .prefetch_rows = stored == 0 || turns ? 0 : 2};
     if (turns) {
         usual.tile_width = 256;
         usual.tile_height = 32;

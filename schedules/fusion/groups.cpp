@@ -129,10 +129,17 @@ private:
     }
 
     [[nodiscard]] bool is_better_stored(NodeId id) const {
+        // Behind a stencil its shuffles would be repeated in every margin, and in narrow vectors.
+        const Node &node = graph_[id];
+        const bool unpacks_bytes = node.kind == Kind::call && node.type.type == ElementType::u8 &&
+                                   node.call->traits.flat == FlatUse::never &&
+                                   node.call->traits.access == Access::stencil &&
+                                   storage_of(graph_[node.operands[0]].type,
+                                              preferred_[node.operands[0]]) == Storage::packed;
         return std::ranges::any_of(uses_[id], [&](const auto &entry) {
             const Use &use = entry.second;
-            return work_[id] > 1 &&
-                   (use.reach >= kLongestReach || use.stencils >= kUsualStencilsInRow);
+            return work_[id] > 1 && (use.reach >= (unpacks_bytes ? 2 : kLongestReach) ||
+                                     use.stencils >= kUsualStencilsInRow);
         });
     }
 

@@ -31,7 +31,8 @@ struct GroupKnobs {
     int block_width = 0, block_height = 0; // In threads.
     int thread_rows = 0;                   // How many each thread computes.
 
-    int unrolled_rows = 0; // On a CPU, how many rows each step along x computes.
+    int unrolled_rows = 0;  // On a CPU, how many rows each step along x computes.
+    int prefetch_rows = -1; // Rows further down, beside `prefetch` and with the same default.
 
     // Of correlation: the register tile's rows and width, and the channels summed in one pass.
     int band_rows = 0, register_width = 0, pass_channels = 0;
@@ -39,6 +40,7 @@ struct GroupKnobs {
     // One of Halide's autoschedulers, or kUnscheduled, to use in place of all of the above.
     std::string scheduler{};
     int parallelism = 0; // What an autoscheduler is told of the machine.
+    int beam_size = 0;   // Of Adams2019 or Anderson2021, in place of their own.
 
     friend bool operator==(const GroupKnobs &, const GroupKnobs &) = default;
 };

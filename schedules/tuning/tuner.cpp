@@ -44,7 +44,8 @@ public:
         } else {
             settings_.on_trial(search_, true);
         }
-        try_rivals();
+        try_rivals(false);
+        try_rivals(true);
         const size_t together = std::clamp(available_cpus(), 1, 8);
         for (double last = 0; time_to_search() > last;) {
             const Stopwatch watch;
@@ -74,14 +75,15 @@ private:
         return subject_.load(library_of(schedule));
     }
 
-    [[nodiscard]] GraphSchedule scheduled_by(std::string_view scheduler) const {
+    [[nodiscard]] GraphSchedule scheduled_by(std::string_view scheduler, int beam_size = 0) const {
         GraphSchedule schedule;
         const Space space = subject_.space_at({});
         for (const GroupSpace &group : space.groups) {
             // Halide's advice for a GPU is its count of multiprocessors, as on a large one here.
             schedule.groups[group.root] = {.scheduler = std::string(scheduler),
                                            .parallelism =
-                                               space.is_on_device ? 108 : settings_.threads};
+                                               space.is_on_device ? 108 : settings_.threads,
+                                           .beam_size = beam_size};
         }
         return schedule;
     }
@@ -131,16 +133,23 @@ private:
               .group_seconds = Json::parse(seconds)});
     }
 
-    void try_rivals() {
+    // A beam search that runs out of time gets a second, greedy try.
+    void try_rivals(bool greedy) {
         std::vector<Trial> waiting;
+        const std::vector<Trial> &done = search_.trials();
         for (const std::string &name : subject_.rivals) {
-            if (std::ranges::count(search_.trials(), name, &Trial::change) == 0) {
-                waiting.push_back({name, "", scheduled_by(name), true});
+            const auto first = std::ranges::find(done, name, &Trial::change);
+            const bool wants_another = first != done.end() && !first->failure.empty() &&
+                                       (name == "Adams2019" || name == "Anderson2021");
+            const std::string title = greedy ? name + ", greedy" : name;
+            if ((!greedy || wants_another) &&
+                std::ranges::count(done, title, &Trial::change) == 0) {
+                waiting.push_back({title, "", scheduled_by(name, greedy ? 1 : 0), true});
             }
         }
         if (!waiting.empty()) {
             try_all(waiting, search_.trials()[0],
-                    std::min(settings_.trial_seconds, settings_.budget / 4));
+                    std::min(settings_.trial_seconds, settings_.budget / (greedy ? 10 : 5)));
         }
     }
 

@@ -48,10 +48,8 @@ public:
             } else {
                 schedule_on_cpu(kept, knobs);
             }
-            const int prefetch =
-                target_.has_gpu_feature() ? 0 : std::max(kernel_.knobs.prefetch, 0);
-            kernel_.signature.output(kept.result, form.storage, {prefetch, prefetch},
-                                     form.channels);
+            kernel_.signature.output(kept.result, form.storage,
+                                     cpu::streaming_of(kernel_.knobs, target_), form.channels);
             std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         }
         add_tensor(root, form);

@@ -108,7 +108,9 @@ Func backward(Site &site) {
     }
     const bool is_dense =
         site.is_planar && known(columns.stride * rows.stride * columns.taps * rows.taps) == 1;
-    const CorrelationKnobs knobs = tuned(cpu::gradient_knobs(site.target), site.knobs);
+    CorrelationKnobs usual = cpu::gradient_knobs(site.target);
+    usual.across = std::min<int>(usual.across, literal(channels).value_or(usual.across));
+    const CorrelationKnobs knobs = tuned(usual, site.knobs);
     const CorrelationGrad s =
         correlation_grad(site.inputs[1 - site.port], upstream, problem,
                          cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
