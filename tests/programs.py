@@ -67,6 +67,9 @@ def fused(chain, *arrays, flags=()):
     return piped("\n".join(lines), *arrays, flags=flags)
 
 
+both_ways = pytest.mark.parametrize("apply", [filtered, fused])
+
+
 def type_name(dtype):
     return f"{np.dtype(dtype).kind}{8 * np.dtype(dtype).itemsize}"
 

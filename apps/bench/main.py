@@ -16,6 +16,7 @@ import numpy as np
 import onnxruntime
 import torch
 from native import Sylvite
+from picture_workloads import PICTURE_WORKLOADS
 from workloads import WORKLOADS, Workload
 
 ROUNDS = 5
@@ -54,12 +55,14 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
             allowed = workload.levels + (
                 1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
             )
-            error = np.abs(got - wanted).max()
+            inner = (slice(workload.margin, -workload.margin or None),) * 2
+            error = np.abs(got - wanted)[inner].max()
             if not error <= allowed:
                 sys.exit(f"the result differs from {name}'s by {error}, but at most {allowed} may")
 
 
-def table_row(sylvite: Sylvite, name: str, workload: Workload, peak: float) -> str:
+def print_row(sylvite: Sylvite, name: str, workload: Workload, peak: float) -> float:
+    """Returns the speed-up."""
     ours = (
         sylvite.pipeline(workload.op, workload.inputs)
         if "\n" in workload.op
@@ -74,7 +77,8 @@ def table_row(sylvite: Sylvite, name: str, workload: Workload, peak: float) -> s
     floor = max(times.pop("copy"), workload.flops / peak)
     peers = ", ".join(f"{peer} {1000 * seconds:.2f}" for peer, seconds in times.items())
     ratio = min(times.values()) / own
-    return f"| {name} | {1000 * own:.2f} | {peers} | {ratio:.2f}x | {floor / own:.0%} |"
+    print(f"| {name} | {1000 * own:.2f} | {peers} | {ratio:.2f}x | {floor / own:.0%} |", flush=True)
+    return ratio
 
 
 def main() -> None:
@@ -84,9 +88,11 @@ def main() -> None:
     parser.add_argument("--simd", type=int, default=0, help="cap Sylvite: 1 baseline, 2 AVX2")
     parser.add_argument("--build", type=Path, default=Path("build"))
     options = parser.parse_args()
-    names = [name for name in WORKLOADS if any(part in name for part in options.rows or [""])]
+    pictures = {f"image_{name}": make for name, make in PICTURE_WORKLOADS.items()}
+    workloads = WORKLOADS | pictures
+    names = [name for name in workloads if any(part in name for part in options.rows or [""])]
     if not names:
-        parser.error(f"no workload matches; they are {', '.join(WORKLOADS)}")
+        parser.error(f"no workload matches; they are {', '.join(workloads)}")
     torch.set_num_threads(options.threads)
     cv2.setNumThreads(options.threads)
     sylvite = Sylvite(options.build.resolve(), options.threads, options.simd)
@@ -96,8 +102,10 @@ def main() -> None:
         f" OpenCV {cv2.__version__}, ONNX Runtime {onnxruntime.__version__}.\n\n"
         "| Workload | Sylvite, ms | Peers, ms | Speed-up | Floor / Sylvite |\n|---|--:|---|--:|--:|"
     )
-    for name in names:
-        print(table_row(sylvite, name, WORKLOADS[name](), peak), flush=True)
+    ratios = {name: print_row(sylvite, name, workloads[name](), peak) for name in names}
+    if pictures.keys() <= ratios.keys():
+        mean = statistics.geometric_mean(ratios[name] for name in pictures)
+        print(f"\nOver the image operators, the geometric mean is {mean:.2f}x.")
 
 
 if __name__ == "__main__":

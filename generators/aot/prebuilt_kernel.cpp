@@ -104,6 +104,7 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
     site.port = kernel.output;
     site.form = kernel.form;
     site.target = target;
+    site.schedules_itself = kernel.access == Access::whole;
     site.is_planar = output.storage != Storage::interleaved;
     for (const TensorForm &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
         const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,

@@ -50,8 +50,25 @@ std::vector<Prebuilt> in_either_layout(const std::vector<Prebuilt> &kernels) {
     return all;
 }
 
-Func Site::tiled_on_device(const Func &value) const {
+Prebuilt any_planes(const std::vector<ElementType> &types) {
+    Prebuilt kernel = any_strides(types);
+    kernel.form = fusion::Form::planes;
+    return kernel;
+}
+
+Image Site::endless_input(size_t index) const {
+    const Image &image = inputs.at(index);
+    return endless(image, form == fusion::Form::flat && cpu::has_masked_loads(image.type(), target)
+                              ? Dense::x
+                              : Dense::none);
+}
+
+Func Site::tiled(const Func &value) const {
     const Kept kept(value);
+    if (!is_on_device()) {
+        cpu::schedule_tiles(kept, {fusion::Form::planes}, {}, target);
+        return kept.result;
+    }
     gpu::schedule_tiles(kept,
                         {.width = result.width,
                          .channels = result.channels,
@@ -59,6 +76,18 @@ Func Site::tiled_on_device(const Func &value) const {
                          .may_share = false},
                         {});
     return kept.result;
+}
+
+Image Site::stored(const Image &size, const Func &value, int reach) const {
+    Kept kept(value);
+    if (is_on_device()) {
+        gpu::schedule_tiles(
+            kept, {size.width, size.channels, Halide::Internal::const_false(), false, false}, {});
+    } else {
+        cpu::schedule_tiles(
+            kept, {.form = fusion::Form::planes, .reach = reach, .is_scratch = true}, {}, target);
+    }
+    return endless(size.with(kept.result.compute_root()), Dense::none);
 }
 
 Recipe recipe_of(const Operator &op) {

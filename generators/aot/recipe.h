@@ -29,6 +29,7 @@ public:
     Expr pixel = 1;
     fusion::Form form = fusion::Form::planes;
     bool is_planar = true; // The rows of every tensor are dense; on a device, they may well be.
+    bool schedules_itself = false; // It is a prebuilt kernel of `whole` access.
     Halide::Target target;
     fusion::GroupKnobs knobs; // A recipe that schedules itself fills in those that it uses.
 
@@ -42,10 +43,18 @@ public:
     virtual Expr entry(std::string_view name, const Expr &index) = 0;
 
     [[nodiscard]] bool is_on_device() const { return target.has_gpu_feature(); }
-    // For a recipe that schedules itself: `value` as the result, in plain tiles.
-    [[nodiscard]] Func tiled_on_device(const Func &value) const;
+    // These are for a recipe that schedules itself. What it has scheduled already is left alone.
+    [[nodiscard]] Image endless_input(size_t index) const;
+    // `value` as the result, in plain tiles.
+    [[nodiscard]] Func tiled(const Func &value) const;
+    // Likewise in scratch, as an endless image of this size.
+    [[nodiscard]] Image stored(const Image &size, const Func &value, int reach = 4) const;
 
     Expr flag(std::string_view name) { return integer(name) != 0; }
+    // An argument that has a measure has_NAME, and may be left out.
+    Expr real_or(std::string_view has_name, const Expr &fallback) {
+        return select(flag(has_name), real(has_name.substr(4)), cast<double>(fallback));
+    }
     Edges edges(const Expr &reach) { return {integer("border"), reach, pixel}; }
     [[nodiscard]] const Image &upstream() const { return inputs.back(); }
 
@@ -76,6 +85,12 @@ struct Prebuilt {
         return special;
     }
 
+    [[nodiscard]] Prebuilt scheduling_itself() const {
+        Prebuilt special = *this;
+        special.access = Access::whole;
+        return special;
+    }
+
     // A special form on a device, whose stages lie as interleaved tensors do.
     [[nodiscard]] Prebuilt interleaved() const {
         Prebuilt special = *this;
@@ -97,6 +112,15 @@ inline Prebuilt flat_rows(ElementType from, ElementType to) {
 inline constexpr std::array kSampleTypes{ElementType::u8, ElementType::u16, ElementType::f32,
                                          ElementType::f64};
 
+// For `count` tensors of pixels that are packed, or grey.
+inline Prebuilt packed_pixels(ElementType type, int channels, size_t count = 2) {
+    return {
+        .form = fusion::Form::pixels,
+        .tensors = std::vector(
+            count, TensorForm{type, channels > 1 ? Storage::packed : Storage::planar, channels}),
+        .tier = Tier::fast};
+}
+
 // One for each of kSampleTypes. The result keeps the type, or with `gives_real` is a float.
 std::vector<Prebuilt> flat_rows_of_samples(bool gives_real = false);
 
@@ -107,6 +131,8 @@ Prebuilt any_strides(const std::vector<ElementType> &types);
 std::vector<Prebuilt> any_strides_of_samples(bool gives_real = false);
 // One for each of kBitTypes.
 std::vector<Prebuilt> moving_bits();
+// A CPU's kernel for tensors of these types and any strides.
+Prebuilt any_planes(const std::vector<ElementType> &types);
 // For kernels that store stages: puts an interleaved form in front of those for u8 and f32.
 std::vector<Prebuilt> in_either_layout(const std::vector<Prebuilt> &kernels);
 

@@ -27,9 +27,10 @@ int level_of(const Target &target) {
 Target kernel_target(int level, Target::Arch arch) {
     Target target(Target::Linux, arch, 64);
     if (is_device_level(level)) {
-        target.set_features(level == kCudaLevel
-                                ? std::vector{Target::CUDA, Target::CUDACapability80}
-                                : std::vector{Target::OpenCL, Target::CLDoubles});
+        target.set_features(
+            level == kCudaLevel
+                ? std::vector{Target::CUDA, Target::CUDACapability80}
+                : std::vector{Target::OpenCL, Target::CLDoubles, Target::CLAtomics64});
         return kernel_target(target);
     }
     if (level >= SYLVITE_SIMD_AVX2) {

@@ -13,23 +13,6 @@ struct Box {
     [[nodiscard]] Expr side() const { return 2 * radius + 1; }
 };
 
-// For floats, where a difference of totals would lose precision and spread a NaN.
-struct DirectBoxSum {
-    Func down;
-    Func sum;
-};
-
-// `source` is defined everywhere.
-inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
-    const Taps taps{-box.radius, box.side()};
-    DirectBoxSum s;
-    s.down = sum_of("box_down", {x, y, c, n}, taps,
-                    [&](const Expr &tap) -> Expr { return source(x, y + tap, c, n); });
-    s.sum = sum_of("box_sum", {x, y, c, n}, taps,
-                   [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
-    return s;
-}
-
 // The square of `taps` on a side, in stages that fuse with others. `source` is defined everywhere.
 inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
     const Expr zero = constant(source.type(), 0);
@@ -40,8 +23,8 @@ inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
 // For whole numbers: differences of an integral image that starts afresh in each tile, and so
 // stays small and exact. A u32 may wrap, as long as one window's sum does not.
 struct TiledBoxSum {
-    static constexpr int kTileWidth = 1024;
-    static constexpr int kTileHeight = 64;
+    int tile_width;
+    Expr tile_height;
 
     Var tile_x{"tile_x"}, tile_y{"tile_y"};
     Func down; // Indexed from the tile's corner. Its updates clear, start and slide the sums.
@@ -50,20 +33,19 @@ struct TiledBoxSum {
     Func sum;
 };
 
-inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box) {
-    constexpr int kWidth = TiledBoxSum::kTileWidth;
-    constexpr int kHeight = TiledBoxSum::kTileHeight;
-    TiledBoxSum s;
+// Tiles grow with the window, so that their margins stay a small share of the work.
+inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_small) {
+    TiledBoxSum s{is_small ? 1024 : 4096, is_small ? Expr(64) : clamp(box.side(), 64, 512)};
     const Expr zero = constant(source.type(), 0);
     // Column 0 is the one just left of the tile's first window.
-    const Expr column = s.tile_x * kWidth + x - (box.radius + 1) * box.pixel;
+    const Expr column = s.tile_x * s.tile_width + x - (box.radius + 1) * box.pixel;
     const auto sample = [&](const Expr &row) -> Expr {
-        return source.at(column, s.tile_y * kHeight + row, c, n);
+        return source.at(column, s.tile_y * s.tile_height + row, c, n);
     };
     s.down = Func("box_down");
     const auto down = [&](const Expr &row) { return s.down(x, row, s.tile_x, s.tile_y, c, n); };
     const RDom window(-box.radius, box.side(), "window");
-    s.sliding = RDom(1, min(source.height, kHeight) - 1, "sliding");
+    s.sliding = RDom(1, min(source.height, s.tile_height) - 1, "sliding");
     down(y) = Halide::undef(source.type());
     down(0) = zero;
     down(0) += sample(window);
@@ -73,19 +55,20 @@ inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box) {
     Func from_corner("from_corner");
     from_corner(x, y, s.tile_x, s.tile_y, c, n) = select(x >= 0, likely(down(y)), zero);
     const Expr reach = box.side() * box.pixel;
-    s.across = row_scan("box_across", from_corner, source.type(), min(source.width, kWidth) + reach,
-                        box.pixel, Direction::forward);
+    s.across = row_scan("box_across", from_corner, source.type(),
+                        min(source.width, s.tile_width) + reach, box.pixel, Direction::forward);
     const auto total = [&](const Expr &ahead) {
-        return s.across.sums(x % kWidth + ahead, y % kHeight, x / kWidth, y / kHeight, c, n);
+        return s.across.sums(x % s.tile_width + ahead, y % s.tile_height, x / s.tile_width,
+                             y / s.tile_height, c, n);
     };
     s.sum = define("box_sum", total(reach) - total(0));
     return s;
 }
 
-// f32 rounds a mean of u8 correctly while a window's sum fits a u32 with bits to spare.
-inline Expr box_mean(const Func &sum, const Box &box) {
+// A sum of integers fits 31 bits, and is divided in the type `exact`.
+inline Expr box_mean(const Func &sum, const Box &box, Type exact = Halide::Float(32)) {
     const Expr total = sum(x, y, c, n);
-    const Expr real = total.type().is_float() ? total : cast<float>(cast<int32_t>(total));
+    const Expr real = total.type().is_float() ? total : cast(exact, cast<int32_t>(total));
     return real * (1 / cast(real.type(), box.side() * box.side()));
 }
 

@@ -1,4 +1,4 @@
-// Box filters run in tiles, so their scratch does not grow with the image.
+// Box filters of integers run in tiles, so their scratch does not grow with the image.
 #pragma once
 
 #include "generators/ops/box.h"
@@ -6,39 +6,28 @@
 
 namespace sylvite::cpu {
 
-struct BoxLoops {
-    LoopLevel tile, row;
-};
-
-inline BoxLoops tile_box_result(Func result, int height, int lanes) {
+// `result` is a plain function of `sums`, which have tiles of one size.
+inline void schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
+                              const Target &target) {
+    const int lanes = lanes_of(sums[0].sum.type(), target);
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
-    result.tile(x, y, tile_x, tile_y, x, y, TiledBoxSum::kTileWidth, height,
+    result.tile(x, y, tile_x, tile_y, x, y, sums[0].tile_width, sums[0].tile_height,
                 TailStrategy::GuardWithIf);
     const Var task = run_in_parallel(result, {tile_x, tile_y, c, n});
-    result.never_partition({y}).vectorize(x, lanes, TailStrategy::GuardWithIf);
-    return {{result, task}, {result, y}};
-}
-
-inline void schedule_box_sum(const DirectBoxSum &s, const BoxLoops &loops, const Target &target) {
-    // Four vectors at a time hide the latency of the additions.
-    const int lanes = 4 * lanes_of(s.sum.type(), target);
-    in_whole_vectors(s.down, loops.row, x, lanes / 2);
-    in_whole_vectors(s.sum, loops.row, x, lanes);
-}
-
-inline void schedule_box_sum(TiledBoxSum s, const BoxLoops &loops, const Target &target) {
-    const int lanes = lanes_of(s.sum.type(), target);
-    s.down.compute_at(loops.tile).align_storage(x, lanes);
-    for (int i = 0; i < s.down.num_update_definitions(); ++i) {
-        Stage stage = s.down.update(i);
-        if (i > 0) {
-            stage.reorder(x, s.down.rvars(i).front());
+    result.never_partition({y}).vectorize(x, 2 * lanes, TailStrategy::GuardWithIf);
+    for (TiledBoxSum s : sums) {
+        s.down.compute_at(result, task).align_storage(x, lanes);
+        for (int i = 0; i < s.down.num_update_definitions(); ++i) {
+            Stage stage = s.down.update(i);
+            if (i > 0) {
+                stage.reorder(x, s.down.rvars(i).front());
+            }
+            stage.never_partition_all().vectorize(x, lanes, TailStrategy::RoundUp);
+            stage.partition(x, Halide::Partition::Auto);
         }
-        stage.never_partition_all().vectorize(x, lanes, TailStrategy::RoundUp);
-        stage.partition(x, Halide::Partition::Auto);
+        schedule_row_scan(s.across, {result, y}, target);
     }
-    schedule_row_scan(s.across, loops.row, target);
 }
 
 } // namespace sylvite::cpu

@@ -121,7 +121,8 @@ Read read_of(const Graph &graph, const Node &node, const Roles &roles, size_t i,
         const Traits &traits = node.call->traits;
         const bool is_adjoint = node.kind == Kind::adjoint;
         read = {.roles = call_roles(node, operand.rank),
-                .access = traits.access,
+                .access = is_adjoint && traits.gradient == Gradient::scattered ? Access::whole
+                                                                               : traits.access,
                 .reach =
                     traits.reach * (is_adjoint && traits.gradient == Gradient::general ? 2 : 1),
                 .is_flat = traits.flat >= (is_adjoint ? FlatUse::always : FlatUse::forward)};

@@ -56,8 +56,11 @@ private:
 // The Func that Halide wraps round a buffer, or one that has a buffer of its own.
 bool is_input(const ir::Function &function) {
     const ir::Call *wrapped = function.is_wrapper();
+    const auto &wrappers = function.wrappers();
     Halide::LoopLevel level;
-    level.set(function.schedule().compute_level());
+    level.set((wrappers.contains("") ? ir::Function(wrappers.at("")) : function)
+                  .schedule()
+                  .compute_level());
     return (wrapped != nullptr && wrapped->param.defined()) || level.lock().is_root();
 }
 
@@ -107,7 +110,11 @@ bool Stage::is_turned() const {
 }
 
 bool Stage::is_patch(int definition) const {
-    return definition > 0 && !func.function().update(definition - 1).split_predicate().empty();
+    if (definition == 0) {
+        return false;
+    }
+    const Expr condition = func.function().update(definition - 1).predicate();
+    return ir::expr_uses_var(condition, x.name()) || ir::expr_uses_var(condition, y.name());
 }
 
 bool Stage::has_patches() const {

@@ -23,7 +23,7 @@ struct Stage {
     // Indexed by x, y, c and n, in this order or with y first. Any other Func is a table.
     [[nodiscard]] bool is_image() const;
     [[nodiscard]] bool is_turned() const;
-    // An update that applies only where a condition holds.
+    // An update that applies only at some pixels.
     [[nodiscard]] bool is_patch(int definition) const;
     [[nodiscard]] bool has_patches() const;
     // What `call` gives for one of x, y, c and n. This stage is its callee.

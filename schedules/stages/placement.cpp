@@ -133,7 +133,8 @@ private:
         for (const auto &entry : by_channel) {
             most = std::max(most, entry.second);
         }
-        return everywhere + most;
+        // A tuple that is read at a fixed channel holds what all of a pixel's channels share.
+        return everywhere + most * stages_[i].func.outputs();
     }
 
     // An inlined stage with updates is computed over all of the places where it is read.

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from programs import filtered, fused, noise
+from programs import both_ways, noise
 from scipy import ndimage
 
-both_ways = pytest.mark.parametrize("apply", [filtered, fused])
+
 MODES = {"constant": "constant", "replicate": "nearest", "reflect": "mirror", "wrap": "wrap"}
 SHAPES = [(1, 1, 3), (2, 3, 3), (150, 750, 3)]
 
@@ -28,6 +28,18 @@ def test_gaussian_blur_of_bytes_matches_opencv(apply):
     x = noise(70, 90, 4)
     got = apply("gaussian_blur(sigma=1.2)", x)
     assert np.abs(got.astype(int) - cv2.GaussianBlur(x, (9, 9), 1.2)).max() <= 1
+
+
+@both_ways
+@pytest.mark.parametrize("radius", [3, 6])
+def test_unsharp_matches_scipy(apply, radius):
+    x = noise(70, 300, 4)
+    blurred = ndimage.gaussian_filter(x * 1.0, 1.5, mode="mirror", radius=radius, axes=(0, 1))
+    wanted = np.clip(x + 0.75 * (x - blurred), 0, 255)
+    call = f"unsharp(sigma=1.5, amount=0.75, radius={radius}"
+    assert np.abs(apply(call + ")", x) - wanted).max() <= 0.501
+    wanted[..., 3] = x[..., 3]
+    assert np.abs(apply(call + ", alpha=true)", x) - wanted).max() <= 0.501
 
 
 @both_ways

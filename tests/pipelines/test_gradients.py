@@ -52,6 +52,8 @@ def test_random_graphs(seed):
     [
         "sobel(x)",
         "harris(x, window=4)",
+        "x | unsharp(sigma=0.6, amount=2) | invert(alpha=true) | rotate | flip",
+        "warp(x, 7 * x[..., :2] - 3, border=reflect)",
         "letterbox(x, size=[9, 14], method=bicubic)",
         "resize(x, size=[40, 3], method=lanczos, antialias=false)",
         "max_pool(x, kernel=3, stride=2, dilation=[2, 1], padding=same)",

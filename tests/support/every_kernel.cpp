@@ -13,37 +13,54 @@ struct Sample {
 };
 
 std::vector<Sample> samples() {
-    std::vector<Sample> all{{"correlation", "max_displacement=1, pad=1"},
-                            {"correlation", "max_displacement=2, pad=2, stride_2=2"},
-                            {"correlation", "max_displacement=1, pad=1, kernel_size=3, stride_1=2"},
-                            {"integral_image", ""},
-                            {"integral_image", "type=f64"},
-                            {"integral_image", "squared=true", {u8}},
-                            {"integral_image_grad", "compat=caffe2"},
-                            {"integral_image_grad", ""},
-                            {"batch_to_space", "block=[2, 1], crops=[1, 0, 1, 1]"},
-                            {"batch_to_space", "block=2"},
-                            {"space_to_batch", "block=[3, 2], pads=[2, 1, 0, 1]"},
-                            {"space_to_batch", "block=2, pads=[0, 0, 1, 0]"},
-                            {"pad_same", "kernel=[2, 5], value=3"},
-                            {"pad_same_grad", "kernel=[2, 5]"},
-                            {"normalize", "mean=[1, 2, 3], std=2"},
-                            {"gray", ""},
-                            {"crop", "top=1, left=2"},
-                            {"pad", "pads=[1, 0, 7, 2], border=reflect"},
-                            {"resize", "size=[9, 20], method=bicubic"},
-                            {"resize", "size=[9, 20], method=nearest"},
-                            {"letterbox", "size=[9, 20]"},
-                            {"letterbox", "size=[9, 20], method=nearest"},
-                            {"box_blur", "radius=2"},
-                            {"box_blur", "radius=70", {u8}},
-                            {"adaptive_threshold", "radius=2"},
-                            {"adaptive_threshold", "radius=70", {u8}},
-                            {"gaussian_blur", "sigma=1"},
-                            {"convolve", "kernel=[[0.25, 0.5], [0, 0.125]]"},
-                            {"convolve", "row=[0.25, 0.5], column=[0.5, 0, 0.25]"},
-                            {"sobel", ""},
-                            {"harris", ""}};
+    std::vector<Sample> all{
+        {"correlation", "max_displacement=1, pad=1"},
+        {"correlation", "max_displacement=2, pad=2, stride_2=2"},
+        {"correlation", "max_displacement=1, pad=1, kernel_size=3, stride_1=2"},
+        {"integral_image", ""},
+        {"integral_image", "type=f64"},
+        {"integral_image", "squared=true", {u8}},
+        {"integral_image_grad", "compat=caffe2"},
+        {"integral_image_grad", ""},
+        {"batch_to_space", "block=[2, 1], crops=[1, 0, 1, 1]"},
+        {"batch_to_space", "block=2"},
+        {"space_to_batch", "block=[3, 2], pads=[2, 1, 0, 1]"},
+        {"space_to_batch", "block=2, pads=[0, 0, 1, 0]"},
+        {"pad_same", "kernel=[2, 5], value=3"},
+        {"pad_same_grad", "kernel=[2, 5]"},
+        {"normalize", "mean=[1, 2, 3], std=2"},
+        {"gray", ""},
+        {"crop", "top=1, left=2"},
+        {"pad", "pads=[1, 0, 7, 2], border=reflect"},
+        {"resize", "size=[9, 20], method=bicubic"},
+        {"resize", "size=[9, 20], method=nearest"},
+        {"letterbox", "size=[9, 20]"},
+        {"letterbox", "size=[9, 20], method=nearest"},
+        {"box_blur", "radius=2"},
+        {"box_blur", "radius=70", {u8}},
+        {"adaptive_threshold", "radius=2"},
+        {"adaptive_threshold", "radius=70", {u8}},
+        {"gaussian_blur", "sigma=1"},
+        {"convolve", "kernel=[[0.25, 0.5], [0, 0.125]]"},
+        {"convolve", "row=[0.25, 0.5], column=[0.5, 0, 0.25]"},
+        {"sobel", ""},
+        {"harris", ""},
+        {"invert", "alpha=true"},
+        {"gamma", "gamma=2"},
+        {"levels", "white=99, gamma=2"},
+        {"srgb_to_linear", ""},
+        {"linear_to_srgb", ""},
+        {"threshold", ""},
+        {"flip", ""},
+        {"rotate", ""},
+        {"warp_affine", "matrix=[[1, 0.25, 2], [0, 1, -0.5]]"},
+        {"warp_perspective", "matrix=[[2, 0.5, 4], [0, 2, -1], [0, 0, 2]], border=reflect"},
+        {"unsharp", ""},
+        {"median", ""},
+        {"median", "radius=2"},
+        {"bilateral", "radius=1"},
+        {"guided_filter", "radius=1"},
+        {"open", "radius=[1, 2]"}};
     for (const char *window : {"3, stride=1", "3, stride=2", "2", "[2, 5], stride=3"}) {
         for (const char *op : {"max_pool", "avg_pool"}) {
             all.push_back({op, message("kernel={}, padding=same", window)});
@@ -69,10 +86,21 @@ public:
         }
         for (const ElementType type : {u8, u16, f32, f64}) {
             call_scale_sub_region(type);
+            call_warp(type);
+            // A checker takes seconds over 65536 bins, so these get one channel in one layout.
+            for (const auto &[op, arguments] :
+                 {std::pair("equalize", ""), std::pair("threshold", "method=otsu")}) {
+                if (type == u8 || nchw_) {
+                    call(op, arguments, {images(type, 1, type == u8 ? 3 : 1)});
+                }
+            }
         }
         for (const ElementType type : {u8, u16, f32}) {
             const Tensor frame = images(type, 1, 1);
             call("flow", "max_displacement=1, radius=1", {frame, frame});
+            call("disparity", "max_disparity=1", {frame, images(type, 1, 1)});
+            call("match_template", "", {images(type, 1), images(type, 1, 3, 2, 3)});
+            call("guided_filter", "radius=1", {frame});
         }
         call("flow_color", "", {images(f32, 1, 2)});
         const Tensor luma = images(u8, 1, 1, 6, 36);
@@ -115,6 +143,14 @@ private:
             inputs.push_back(
                 noise(random_, type, allocate_outputs(op, inputs, bound.arguments)[0].shape()));
             call(gradient->name, arguments, inputs);
+        }
+    }
+
+    void call_warp(ElementType type) {
+        const Tensors inputs{images(type, 1), images(type == f64 ? f64 : f32, 1, 2)};
+        call("warp", "", inputs);
+        if (!is_integer(type)) {
+            call("warp_grad", "", {inputs[0], inputs[1], images(type, 1)});
         }
     }
 

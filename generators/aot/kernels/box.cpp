@@ -1,5 +1,6 @@
 #include "schedules/cpu/box.h"
 #include "generators/aot/family.h"
+#include "schedules/cpu/scanned_window.h"
 
 namespace sylvite::aot {
 namespace {
@@ -8,7 +9,7 @@ using namespace cpu;
 
 // With `threshold` this is adaptive_threshold, and otherwise box_blur.
 void define_box(Signature &signature, const Target &target, bool threshold, ElementType type,
-                ElementType sum_type) {
+                ElementType sum_type, bool is_small) {
     const Image image = signature.image("image", type, Storage::planar);
     const Box box{signature.scalar("radius"), signature.scalar("pixel")};
     const Expr border = threshold ? static_cast<int>(Border::reflect) : signature.scalar("border");
@@ -18,26 +19,29 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
     if (threshold) {
         moments.push_back(define("square", sample * sample));
     }
-    const auto finish = [&](const auto &summed, int tile_height) {
-        std::vector<decltype(summed(Func()))> sums(moments.size());
-        std::ranges::transform(moments, sums.begin(), summed);
-        const Expr mean = box_mean(sums.front().sum, box);
-        const Func result = define("filtered", threshold ? sauvola(image.at(x, y, c, n), mean,
-                                                                   box_mean(sums.back().sum, box),
-                                                                   signature.scalar<double>("k"))
-                                                         : to_type(image.type(), mean));
+    const auto finish = [&](const Func &first, const Func &last) {
+        const Expr mean = box_mean(first, box, Halide::Float(is_small ? 32 : 64));
+        const Func result =
+            define("filtered", threshold ? sauvola(image.at(x, y, c, n), mean, box_mean(last, box),
+                                                   signature.scalar<double>("k"))
+                                         : to_type(image.type(), mean));
         signature.output(result, Storage::planar);
-        const BoxLoops loops =
-            tile_box_result(result, tile_height, 2 * lanes_of(mean.type(), target));
-        for (const auto &sum : sums) {
-            schedule_box_sum(sum, loops, target);
-        }
+        return result;
     };
     if (is_integer(type)) {
-        finish([&](const Func &moment) { return tiled_box_sum(image.with(moment), box); },
-               TiledBoxSum::kTileHeight);
+        std::vector<TiledBoxSum> sums;
+        for (const Func &moment : moments) {
+            sums.push_back(tiled_box_sum(image.with(moment), box, is_small));
+        }
+        schedule_box_sums(finish(sums.front().sum, sums.back().sum), sums, target);
     } else {
-        finish([&](const Func &moment) { return direct_box_sum(moment, box); }, 32);
+        // A difference of totals would lose precision, and spread a NaN.
+        std::vector<ScannedWindow> sums;
+        for (const Func &moment : moments) {
+            sums.push_back(scanned_window(moment, image, {box.radius, box.radius, box.pixel},
+                                          {std::plus<Expr>(), constant(image.type(), 0), false}));
+        }
+        schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
     }
     extended.source_column.compute_root();
 }
@@ -50,13 +54,18 @@ Family family() {
     for (const bool threshold : {false, true}) {
         const std::string name = threshold ? "adaptive_threshold" : "box_blur";
         for (const ElementType type : {u8, u16, f32, f64}) {
+            const bool sums_bytes = type == u8 && !threshold;
             variants.push_back({name,
                                 {name_of(type)},
-                                Tier::general,
-                                bound(define_box, threshold, type, type == f32 ? f32 : f64)});
+                                sums_bytes ? Tier::common : Tier::general,
+                                bound(define_box, threshold, type,
+                                      sums_bytes    ? u32
+                                      : type == f32 ? f32
+                                                    : f64,
+                                      false)});
         }
         variants.push_back(
-            {name, {"u8", "", "small"}, Tier::fast, bound(define_box, threshold, u8, u32)});
+            {name, {"u8", "", "small"}, Tier::fast, bound(define_box, threshold, u8, u32, true)});
     }
     return variants;
 }

@@ -10,7 +10,7 @@ using namespace cpu;
 void define_gray(Signature &signature, const Target &target, ElementType type) {
     const Halide::ImageParam input = signature.buffer("image", type, 4, Storage::any);
     Func result = gray({input});
-    const Halide::OutputImageParam output = signature.output(result, Storage::planar);
+    const Halide::OutputImageParam output = signature.output(result, Storage::planar, kStreamBoth);
     schedule_rows(result, output.width(), output.height(), 2 * lanes_of(Halide::Float(32), target));
     result.specialize(input.dim(0).stride() == 1);
     for (const int channels : {3, 4}) {
@@ -24,7 +24,10 @@ Family family() {
     using enum ElementType;
     Family variants;
     for (const ElementType type : {u8, u16, f32, f64}) {
-        variants.push_back({"gray", {name_of(type)}, Tier::general, bound(define_gray, type)});
+        variants.push_back({"gray",
+                            {name_of(type)},
+                            type == u8 ? Tier::common : Tier::general,
+                            bound(define_gray, type)});
     }
     return variants;
 }

@@ -22,7 +22,7 @@ Func colored(Site &site) {
     const Image &field = site.inputs[0];
     const Expr top = site.real("max_motion");
     if (site.is_on_device()) {
-        return site.tiled_on_device(algorithm::flow_color(endless(field, Dense::none), top).result);
+        return site.tiled(algorithm::flow_color(endless(field, Dense::none), top).result);
     }
     const FlowColor s = algorithm::flow_color(field, top);
     cpu::schedule_flow_color(s, field, site.target);

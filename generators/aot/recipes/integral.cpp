@@ -38,8 +38,8 @@ Func backward(Site &site) {
         return site.finish(2 * cast(spread.type(), image.here()) * total.here());
     };
     if (site.is_on_device()) {
-        return site.tiled_on_device(product(endless(site.inputs[0], Dense::none),
-                                            endless(site.result.with(spread), Dense::none)));
+        return site.tiled(product(endless(site.inputs[0], Dense::none),
+                                  endless(site.result.with(spread), Dense::none)));
     }
     Func result = product(site.inputs[0], site.result.with(spread));
     cpu::schedule_rows(result, site.result.width, site.result.height,

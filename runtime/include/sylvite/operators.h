@@ -380,6 +380,127 @@ void sylvite_gray_args_init(sylvite_gray_args *args);
 int sylvite_gray_shape(const DLTensor *x, const sylvite_gray_args *args, sylvite_shape *y);
 int sylvite_gray(sylvite_context *context, const DLTensor *x, const sylvite_gray_args *args, DLTensor *y);
 
+/* The negative: white less each sample. White is an integer type's largest value, and 1 for floats.
+ * */
+typedef struct sylvite_invert_args {
+    size_t struct_size;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_invert_args;
+
+void sylvite_invert_args_init(sylvite_invert_args *args);
+int sylvite_invert_shape(const DLTensor *x, const sylvite_invert_args *args, sylvite_shape *y);
+int sylvite_invert(sylvite_context *context, const DLTensor *x, const sylvite_invert_args *args, DLTensor *y);
+
+/* Brightens or darkens the middle tones. white * (x / white) ^ (1 / gamma), mirrored for negative
+ * values. */
+typedef struct sylvite_gamma_args {
+    size_t struct_size;
+    /* Above 1 brightens the middle tones. Required. */
+    double gamma;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_gamma_args;
+
+void sylvite_gamma_args_init(sylvite_gamma_args *args);
+int sylvite_gamma_shape(const DLTensor *x, const sylvite_gamma_args *args, sylvite_shape *y);
+int sylvite_gamma(sylvite_context *context, const DLTensor *x, const sylvite_gamma_args *args, DLTensor *y);
+
+/* Stretches a range of samples over the whole range. Samples are clipped to the range from black to
+ * white, which becomes 0 to 1. That is raised to 1 / gamma, and spread from output_black to
+ * output_white. All four are in the image's own units: up to 255 for u8. */
+typedef struct sylvite_levels_args {
+    size_t struct_size;
+    /* The sample that becomes black. Default: 0. */
+    double black;
+    /* The one that becomes white; the type's if left out. Optional. */
+    double white;
+    /* Above 1 brightens the middle tones. Default: 1. */
+    double gamma;
+    /* The darkest result. Default: 0. */
+    double output_black;
+    /* The brightest; the type's white if left out. Optional. */
+    double output_white;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_levels_args;
+
+void sylvite_levels_args_init(sylvite_levels_args *args);
+int sylvite_levels_shape(const DLTensor *x, const sylvite_levels_args *args, sylvite_shape *y);
+int sylvite_levels(sylvite_context *context, const DLTensor *x, const sylvite_levels_args *args, DLTensor *y);
+
+/* Decodes sRGB samples to amounts of light. The curve is that of IEC 61966-2-1, mirrored for
+ * negative values. Integers count as fractions of white, and the result runs from 0 to 1. */
+typedef struct sylvite_srgb_to_linear_args {
+    size_t struct_size;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_srgb_to_linear_args;
+
+void sylvite_srgb_to_linear_args_init(sylvite_srgb_to_linear_args *args);
+int sylvite_srgb_to_linear_shape(const DLTensor *x, const sylvite_srgb_to_linear_args *args, sylvite_shape *y);
+int sylvite_srgb_to_linear(sylvite_context *context, const DLTensor *x, const sylvite_srgb_to_linear_args *args, DLTensor *y);
+
+/* Encodes amounts of light as sRGB samples. The curve is that of IEC 61966-2-1, mirrored for
+ * negative values. Integers count as fractions of white, and the result runs from 0 to 1. */
+typedef struct sylvite_linear_to_srgb_args {
+    size_t struct_size;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_linear_to_srgb_args;
+
+void sylvite_linear_to_srgb_args_init(sylvite_linear_to_srgb_args *args);
+int sylvite_linear_to_srgb_shape(const DLTensor *x, const sylvite_linear_to_srgb_args *args, sylvite_shape *y);
+int sylvite_linear_to_srgb(sylvite_context *context, const DLTensor *x, const sylvite_linear_to_srgb_args *args, DLTensor *y);
+
+/* Histogram equalisation. Each channel of each image is treated alone, as OpenCV's equalizeHist
+ * treats one: its darkest sample becomes 0, and a uniform channel is unchanged. Floats are first
+ * rounded to 65536 levels from 0 to 1, with NaN as 0. */
+typedef struct sylvite_equalize_args {
+    size_t struct_size;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_equalize_args;
+
+void sylvite_equalize_args_init(sylvite_equalize_args *args);
+int sylvite_equalize_shape(const DLTensor *x, const sylvite_equalize_args *args, sylvite_shape *y);
+int sylvite_equalize(sylvite_context *context, const DLTensor *x, const sylvite_equalize_args *args, DLTensor *y);
+
+typedef enum sylvite_threshold_method {
+    SYLVITE_THRESHOLD_METHOD_FIXED = 0,
+    SYLVITE_THRESHOLD_METHOD_OTSU = 1
+} sylvite_threshold_method;
+
+/* White where a sample exceeds a value, and 0 elsewhere. Otsu's method finds the value for each
+ * channel of each image, from the same histogram as equalize. Put gray first for a colour scan. */
+typedef struct sylvite_threshold_args {
+    size_t struct_size;
+    /* In the image's own units; half of white if left out. Optional. */
+    double value;
+    /* Where the value comes from. Default: fixed. A sylvite_threshold_method. */
+    int32_t method;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_threshold_args;
+
+void sylvite_threshold_args_init(sylvite_threshold_args *args);
+int sylvite_threshold_shape(const DLTensor *x, const sylvite_threshold_args *args, sylvite_shape *y);
+int sylvite_threshold(sylvite_context *context, const DLTensor *x, const sylvite_threshold_args *args, DLTensor *y);
+
 typedef enum sylvite_yuv_matrix {
     SYLVITE_YUV_MATRIX_BT601 = 0,
     SYLVITE_YUV_MATRIX_BT709 = 1
@@ -527,6 +648,128 @@ void sylvite_letterbox_args_init(sylvite_letterbox_args *args);
 int sylvite_letterbox_shape(const DLTensor *x, const sylvite_letterbox_args *args, sylvite_shape *y);
 int sylvite_letterbox(sylvite_context *context, const DLTensor *x, const sylvite_letterbox_args *args, DLTensor *y);
 
+typedef enum sylvite_flip_axis {
+    SYLVITE_FLIP_AXIS_HORIZONTAL = 0,
+    SYLVITE_FLIP_AXIS_VERTICAL = 1,
+    SYLVITE_FLIP_AXIS_BOTH = 2
+} sylvite_flip_axis;
+
+/* The mirror image. A horizontal flip swaps left and right. */
+typedef struct sylvite_flip_args {
+    size_t struct_size;
+    /* The direction that is reversed. Default: horizontal. A sylvite_flip_axis. */
+    int32_t axis;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_flip_args;
+
+void sylvite_flip_args_init(sylvite_flip_args *args);
+int sylvite_flip_shape(const DLTensor *x, const sylvite_flip_args *args, sylvite_shape *y);
+int sylvite_flip(sylvite_context *context, const DLTensor *x, const sylvite_flip_args *args, DLTensor *y);
+
+/* Rotates by quarter turns. Positive turns are anticlockwise, as in NumPy's rot90. For other
+ * angles, see warp_affine. */
+typedef struct sylvite_rotate_args {
+    size_t struct_size;
+    /* Of 90 degrees each. Default: 1. */
+    int32_t turns;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_rotate_args;
+
+void sylvite_rotate_args_init(sylvite_rotate_args *args);
+int sylvite_rotate_shape(const DLTensor *x, const sylvite_rotate_args *args, sylvite_shape *y);
+int sylvite_rotate(sylvite_context *context, const DLTensor *x, const sylvite_rotate_args *args, DLTensor *y);
+
+typedef enum sylvite_warp_method {
+    SYLVITE_WARP_METHOD_BILINEAR = 0,
+    SYLVITE_WARP_METHOD_NEAREST = 1
+} sylvite_warp_method;
+
+/* Rotates, scales, shears and shifts. Pixel centres are at whole coordinates, as in OpenCV. There
+ * is no antialiasing, so resize first to shrink by much. */
+typedef struct sylvite_warp_affine_args {
+    size_t struct_size;
+    /* [[a, b, c], [d, e, f]] takes column u and row v of x to (a u + b v + c, d u + e v + f).
+     * Required. */
+    const double *matrix;
+    int32_t matrix_rows, matrix_columns;
+    /* The result's [height, width]; x's if left out. Optional. */
+    int32_t size[2];
+    /* The matrix goes from the result to x. Default: false. */
+    int32_t inverse;
+    /* How a position between pixels is read. Default: bilinear. A sylvite_warp_method. */
+    int32_t method;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: constant. A sylvite_border. */
+    int32_t border;
+    /* The padding. An integer type refuses a literal that it cannot hold. Default: 0. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_warp_affine_args;
+
+void sylvite_warp_affine_args_init(sylvite_warp_affine_args *args);
+int sylvite_warp_affine_shape(const DLTensor *x, const sylvite_warp_affine_args *args, sylvite_shape *y);
+int sylvite_warp_affine(sylvite_context *context, const DLTensor *x, const sylvite_warp_affine_args *args, DLTensor *y);
+
+/* Changes the point of view on a plane. Pixel centres are at whole coordinates, as in OpenCV. There
+ * is no antialiasing, so resize first to shrink by much. */
+typedef struct sylvite_warp_perspective_args {
+    size_t struct_size;
+    /* The 3 x 3 homography that takes (column, row, 1) of x to the result. Required. */
+    const double *matrix;
+    int32_t matrix_rows, matrix_columns;
+    /* The result's [height, width]; x's if left out. Optional. */
+    int32_t size[2];
+    /* The matrix goes from the result to x. Default: false. */
+    int32_t inverse;
+    /* How a position between pixels is read. Default: bilinear. A sylvite_warp_method. */
+    int32_t method;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: constant. A sylvite_border. */
+    int32_t border;
+    /* The padding. An integer type refuses a literal that it cannot hold. Default: 0. */
+    double value;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_warp_perspective_args;
+
+void sylvite_warp_perspective_args_init(sylvite_warp_perspective_args *args);
+int sylvite_warp_perspective_shape(const DLTensor *x, const sylvite_warp_perspective_args *args, sylvite_shape *y);
+int sylvite_warp_perspective(sylvite_context *context, const DLTensor *x, const sylvite_warp_perspective_args *args, DLTensor *y);
+
+/* Reads each pixel from where a flow field points. The result at p is x at p + flow(p), read
+ * bilinearly, so warp(b, flow(a, b)) looks like a. Motion that is NaN points far outside the image.
+ * */
+typedef struct sylvite_warp_args {
+    size_t struct_size;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: constant. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_warp_args;
+
+void sylvite_warp_args_init(sylvite_warp_args *args);
+int sylvite_warp_shape(const DLTensor *x, const DLTensor *flow, const sylvite_warp_args *args, sylvite_shape *y);
+int sylvite_warp(sylvite_context *context, const DLTensor *x, const DLTensor *flow, const sylvite_warp_args *args, DLTensor *y);
+
+/* The gradients of warp. dx is summed in a fixed order on a CPU. On a GPU it is summed in fixed
+ * point, so a channel whose dy is not finite is all NaN. */
+typedef struct sylvite_warp_grad_args {
+    size_t struct_size;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: constant. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_warp_grad_args;
+
+void sylvite_warp_grad_args_init(sylvite_warp_grad_args *args);
+int sylvite_warp_grad_shape(const DLTensor *x, const DLTensor *flow, const DLTensor *dy, const sylvite_warp_grad_args *args, sylvite_shape *dx, sylvite_shape *dflow);
+int sylvite_warp_grad(sylvite_context *context, const DLTensor *x, const DLTensor *flow, const DLTensor *dy, const sylvite_warp_grad_args *args, DLTensor *dx, DLTensor *dflow);
+
 /* The mean of the square around each pixel. Each channel is filtered alone. Integer results are
  * exact, rounded to nearest. */
 typedef struct sylvite_box_blur_args {
@@ -563,6 +806,29 @@ void sylvite_gaussian_blur_args_init(sylvite_gaussian_blur_args *args);
 int sylvite_gaussian_blur_shape(const DLTensor *x, const sylvite_gaussian_blur_args *args, sylvite_shape *y);
 int sylvite_gaussian_blur(sylvite_context *context, const DLTensor *x, const sylvite_gaussian_blur_args *args, DLTensor *y);
 
+/* Sharpens, by adding back what a blur takes away. x + amount * (x - gaussian_blur(x)). Integer
+ * results are rounded once, at the end. */
+typedef struct sylvite_unsharp_args {
+    size_t struct_size;
+    /* The standard deviation, in pixels. Default: 1. */
+    double sigma;
+    /* The strength. Default: 1. */
+    double amount;
+    /* ceil(3 * sigma) if left out. Optional. */
+    int32_t radius;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The last channel is alpha, and is left as it is. Default: false. */
+    int32_t alpha;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_unsharp_args;
+
+void sylvite_unsharp_args_init(sylvite_unsharp_args *args);
+int sylvite_unsharp_shape(const DLTensor *x, const sylvite_unsharp_args *args, sylvite_shape *y);
+int sylvite_unsharp(sylvite_context *context, const DLTensor *x, const sylvite_unsharp_args *args, DLTensor *y);
+
 /* Filters each channel with the given weights. Give a 2-D kernel, or the row and column of a
  * separable one. The centre of k weights is entry floor(k / 2), from 0. Integer results round and
  * saturate, so cast to f32 first to keep negative values. */
@@ -590,6 +856,118 @@ typedef struct sylvite_convolve_args {
 void sylvite_convolve_args_init(sylvite_convolve_args *args);
 int sylvite_convolve_shape(const DLTensor *x, const sylvite_convolve_args *args, sylvite_shape *y);
 int sylvite_convolve(sylvite_context *context, const DLTensor *x, const sylvite_convolve_args *args, DLTensor *y);
+
+/* The median of the square around each pixel. Each channel is filtered alone, and NaN counts as the
+ * greatest value. Past a radius of 2, the time grows with the window's area. */
+typedef struct sylvite_median_args {
+    size_t struct_size;
+    /* The window's side is 2 * radius + 1. Default: 1. */
+    int32_t radius;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: replicate. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_median_args;
+
+void sylvite_median_args_init(sylvite_median_args *args);
+int sylvite_median_shape(const DLTensor *x, const sylvite_median_args *args, sylvite_shape *y);
+int sylvite_median(sylvite_context *context, const DLTensor *x, const sylvite_median_args *args, DLTensor *y);
+
+/* Smooths without crossing edges. A mean over a disc, weighted by Gaussians of distance and of
+ * difference in colour. The difference is summed over the channels, as in OpenCV's bilateralFilter.
+ * */
+typedef struct sylvite_bilateral_args {
+    size_t struct_size;
+    /* In pixels. Default: 3. */
+    double sigma_space;
+    /* In the image's own units; a tenth of white if left out. Optional. */
+    double sigma_color;
+    /* Of the disc; 1.5 * sigma_space, rounded, if left out. Optional. */
+    int32_t radius;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_bilateral_args;
+
+void sylvite_bilateral_args_init(sylvite_bilateral_args *args);
+int sylvite_bilateral_shape(const DLTensor *x, const sylvite_bilateral_args *args, sylvite_shape *y);
+int sylvite_bilateral(sylvite_context *context, const DLTensor *x, const sylvite_bilateral_args *args, DLTensor *y);
+
+/* Smooths, and keeps the edges that a guide has. The filter of He, Sun and Tang: in each window x
+ * is fitted as a * guide + b, and a and b are averaged. Each channel has its own fit, and the
+ * border is reflected. `guide` may be null. */
+typedef struct sylvite_guided_filter_args {
+    size_t struct_size;
+    /* The window's side is 2 * radius + 1. Default: 4. */
+    int32_t radius;
+    /* Variance below this is smoothed away. White counts as 1. Default: 0.01. */
+    double epsilon;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_guided_filter_args;
+
+void sylvite_guided_filter_args_init(sylvite_guided_filter_args *args);
+int sylvite_guided_filter_shape(const DLTensor *x, const DLTensor *guide, const sylvite_guided_filter_args *args, sylvite_shape *y);
+int sylvite_guided_filter(sylvite_context *context, const DLTensor *x, const DLTensor *guide, const sylvite_guided_filter_args *args, DLTensor *y);
+
+/* The least sample in the rectangle around each pixel. What lies outside the image is ignored, and
+ * NaN spreads. */
+typedef struct sylvite_erode_args {
+    size_t struct_size;
+    /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
+    int32_t radius[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_erode_args;
+
+void sylvite_erode_args_init(sylvite_erode_args *args);
+int sylvite_erode_shape(const DLTensor *x, const sylvite_erode_args *args, sylvite_shape *y);
+int sylvite_erode(sylvite_context *context, const DLTensor *x, const sylvite_erode_args *args, DLTensor *y);
+
+/* The greatest sample in the rectangle around each pixel. What lies outside the image is ignored,
+ * and NaN spreads. */
+typedef struct sylvite_dilate_args {
+    size_t struct_size;
+    /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
+    int32_t radius[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_dilate_args;
+
+void sylvite_dilate_args_init(sylvite_dilate_args *args);
+int sylvite_dilate_shape(const DLTensor *x, const sylvite_dilate_args *args, sylvite_shape *y);
+int sylvite_dilate(sylvite_context *context, const DLTensor *x, const sylvite_dilate_args *args, DLTensor *y);
+
+/* Removes bright specks: erode, and then dilate. What lies outside the image is ignored, and NaN
+ * spreads. */
+typedef struct sylvite_open_args {
+    size_t struct_size;
+    /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
+    int32_t radius[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_open_args;
+
+void sylvite_open_args_init(sylvite_open_args *args);
+int sylvite_open_shape(const DLTensor *x, const sylvite_open_args *args, sylvite_shape *y);
+int sylvite_open(sylvite_context *context, const DLTensor *x, const sylvite_open_args *args, DLTensor *y);
+
+/* Fills dark gaps: dilate, and then erode. What lies outside the image is ignored, and NaN spreads.
+ * */
+typedef struct sylvite_close_args {
+    size_t struct_size;
+    /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
+    int32_t radius[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_close_args;
+
+void sylvite_close_args_init(sylvite_close_args *args);
+int sylvite_close_shape(const DLTensor *x, const sylvite_close_args *args, sylvite_shape *y);
+int sylvite_close(sylvite_context *context, const DLTensor *x, const sylvite_close_args *args, DLTensor *y);
 
 typedef enum sylvite_sobel_output {
     SYLVITE_SOBEL_OUTPUT_MAGNITUDE = 0,
@@ -649,6 +1027,39 @@ typedef struct sylvite_adaptive_threshold_args {
 void sylvite_adaptive_threshold_args_init(sylvite_adaptive_threshold_args *args);
 int sylvite_adaptive_threshold_shape(const DLTensor *x, const sylvite_adaptive_threshold_args *args, sylvite_shape *y);
 int sylvite_adaptive_threshold(sylvite_context *context, const DLTensor *x, const sylvite_adaptive_threshold_args *args, DLTensor *y);
+
+/* How well a template matches at each place, by normalised correlation. Scores run from -1 to 1,
+ * over all channels, and stand at the template's top left corner. Where the window or the template
+ * is uniform the score is 0. The time grows with the template's area. A sample that is not finite
+ * also spoils the scores of up to 3 rows beyond its windows. */
+typedef struct sylvite_match_template_args {
+    size_t struct_size;
+    /* Subtracts each channel's mean first, as OpenCV's TM_CCOEFF_NORMED does. With false it is
+     * TM_CCORR_NORMED. Default: true. */
+    int32_t centered;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_match_template_args;
+
+void sylvite_match_template_args_init(sylvite_match_template_args *args);
+int sylvite_match_template_shape(const DLTensor *x, const DLTensor *pattern, const sylvite_match_template_args *args, sylvite_shape *y);
+int sylvite_match_template(sylvite_context *context, const DLTensor *x, const DLTensor *pattern, const sylvite_match_template_args *args, DLTensor *y);
+
+/* How far left each pixel of a stereo pair's left view lies in its right view. The views must be
+ * rectified. Blocks of 9 x 9 are matched by their census codes, from each view to the other. Where
+ * the two disagree, as behind an edge, the farther of the nearest sound matches in the row is
+ * taken. */
+typedef struct sylvite_disparity_args {
+    size_t struct_size;
+    /* The longest shift sought. Default: 64. */
+    int32_t max_disparity;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_disparity_args;
+
+void sylvite_disparity_args_init(sylvite_disparity_args *args);
+int sylvite_disparity_shape(const DLTensor *left, const DLTensor *right, const sylvite_disparity_args *args, sylvite_shape *y);
+int sylvite_disparity(sylvite_context *context, const DLTensor *left, const DLTensor *right, const sylvite_disparity_args *args, DLTensor *y);
 
 /* The motion of each pixel from a to b, by block matching. Blocks are matched at half size, by the
  * correlation of 3 x 3 patterns of brightness at unit length. The match is then refined to a

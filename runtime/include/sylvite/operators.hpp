@@ -310,6 +310,125 @@ inline Tensor gray(const DLTensor &x, const GrayArgs &args = {}, sylvite_context
     return {y};
 }
 
+// The negative: white less each sample.
+struct InvertArgs : sylvite_invert_args {
+    InvertArgs() { sylvite_invert_args_init(this); }
+};
+
+inline void invert_into(const DLTensor &x, const InvertArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_invert(context, &x, &args, &y));
+}
+
+inline Tensor invert(const DLTensor &x, const InvertArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_invert_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    invert_into(x, args, y, context);
+    return {y};
+}
+
+// Brightens or darkens the middle tones.
+struct GammaArgs : sylvite_gamma_args {
+    GammaArgs() { sylvite_gamma_args_init(this); }
+};
+
+inline void gamma_into(const DLTensor &x, const GammaArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_gamma(context, &x, &args, &y));
+}
+
+inline Tensor gamma(const DLTensor &x, const GammaArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_gamma_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    gamma_into(x, args, y, context);
+    return {y};
+}
+
+// Stretches a range of samples over the whole range.
+struct LevelsArgs : sylvite_levels_args {
+    LevelsArgs() { sylvite_levels_args_init(this); }
+};
+
+inline void levels_into(const DLTensor &x, const LevelsArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_levels(context, &x, &args, &y));
+}
+
+inline Tensor levels(const DLTensor &x, const LevelsArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_levels_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    levels_into(x, args, y, context);
+    return {y};
+}
+
+// Decodes sRGB samples to amounts of light.
+struct SrgbToLinearArgs : sylvite_srgb_to_linear_args {
+    SrgbToLinearArgs() { sylvite_srgb_to_linear_args_init(this); }
+};
+
+inline void srgb_to_linear_into(const DLTensor &x, const SrgbToLinearArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_srgb_to_linear(context, &x, &args, &y));
+}
+
+inline Tensor srgb_to_linear(const DLTensor &x, const SrgbToLinearArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_srgb_to_linear_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    srgb_to_linear_into(x, args, y, context);
+    return {y};
+}
+
+// Encodes amounts of light as sRGB samples.
+struct LinearToSrgbArgs : sylvite_linear_to_srgb_args {
+    LinearToSrgbArgs() { sylvite_linear_to_srgb_args_init(this); }
+};
+
+inline void linear_to_srgb_into(const DLTensor &x, const LinearToSrgbArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_linear_to_srgb(context, &x, &args, &y));
+}
+
+inline Tensor linear_to_srgb(const DLTensor &x, const LinearToSrgbArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_linear_to_srgb_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    linear_to_srgb_into(x, args, y, context);
+    return {y};
+}
+
+// Histogram equalisation.
+struct EqualizeArgs : sylvite_equalize_args {
+    EqualizeArgs() { sylvite_equalize_args_init(this); }
+};
+
+inline void equalize_into(const DLTensor &x, const EqualizeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_equalize(context, &x, &args, &y));
+}
+
+inline Tensor equalize(const DLTensor &x, const EqualizeArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_equalize_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    equalize_into(x, args, y, context);
+    return {y};
+}
+
+// White where a sample exceeds a value, and 0 elsewhere.
+struct ThresholdArgs : sylvite_threshold_args {
+    ThresholdArgs() { sylvite_threshold_args_init(this); }
+};
+
+inline void threshold_into(const DLTensor &x, const ThresholdArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_threshold(context, &x, &args, &y));
+}
+
+inline Tensor threshold(const DLTensor &x, const ThresholdArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_threshold_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    threshold_into(x, args, y, context);
+    return {y};
+}
+
 // Converts a video frame with interleaved half-size chroma to RGB.
 struct Nv12ToRgbArgs : sylvite_nv12_to_rgb_args {
     Nv12ToRgbArgs() { sylvite_nv12_to_rgb_args_init(this); }
@@ -436,6 +555,108 @@ inline Tensor letterbox(const DLTensor &x, const LetterboxArgs &args = {}, sylvi
     return {y};
 }
 
+// The mirror image.
+struct FlipArgs : sylvite_flip_args {
+    FlipArgs() { sylvite_flip_args_init(this); }
+};
+
+inline void flip_into(const DLTensor &x, const FlipArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_flip(context, &x, &args, &y));
+}
+
+inline Tensor flip(const DLTensor &x, const FlipArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_flip_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    flip_into(x, args, y, context);
+    return {y};
+}
+
+// Rotates by quarter turns.
+struct RotateArgs : sylvite_rotate_args {
+    RotateArgs() { sylvite_rotate_args_init(this); }
+};
+
+inline void rotate_into(const DLTensor &x, const RotateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_rotate(context, &x, &args, &y));
+}
+
+inline Tensor rotate(const DLTensor &x, const RotateArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_rotate_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    rotate_into(x, args, y, context);
+    return {y};
+}
+
+// Rotates, scales, shears and shifts.
+struct WarpAffineArgs : sylvite_warp_affine_args {
+    WarpAffineArgs() { sylvite_warp_affine_args_init(this); }
+};
+
+inline void warp_affine_into(const DLTensor &x, const WarpAffineArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_warp_affine(context, &x, &args, &y));
+}
+
+inline Tensor warp_affine(const DLTensor &x, const WarpAffineArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_warp_affine_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    warp_affine_into(x, args, y, context);
+    return {y};
+}
+
+// Changes the point of view on a plane.
+struct WarpPerspectiveArgs : sylvite_warp_perspective_args {
+    WarpPerspectiveArgs() { sylvite_warp_perspective_args_init(this); }
+};
+
+inline void warp_perspective_into(const DLTensor &x, const WarpPerspectiveArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_warp_perspective(context, &x, &args, &y));
+}
+
+inline Tensor warp_perspective(const DLTensor &x, const WarpPerspectiveArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_warp_perspective_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    warp_perspective_into(x, args, y, context);
+    return {y};
+}
+
+// Reads each pixel from where a flow field points.
+struct WarpArgs : sylvite_warp_args {
+    WarpArgs() { sylvite_warp_args_init(this); }
+};
+
+inline void warp_into(const DLTensor &x, const DLTensor &flow, const WarpArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_warp(context, &x, &flow, &args, &y));
+}
+
+inline Tensor warp(const DLTensor &x, const DLTensor &flow, const WarpArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_warp_shape(&x, &flow, &args, &y_shape));
+    Tensor y(y_shape);
+    warp_into(x, flow, args, y, context);
+    return {y};
+}
+
+// The gradients of warp.
+struct WarpGradArgs : sylvite_warp_grad_args {
+    WarpGradArgs() { sylvite_warp_grad_args_init(this); }
+};
+
+inline void warp_grad_into(const DLTensor &x, const DLTensor &flow, const DLTensor &dy, const WarpGradArgs &args, DLTensor dx, DLTensor dflow, sylvite_context *context = nullptr) {
+    check(sylvite_warp_grad(context, &x, &flow, &dy, &args, &dx, &dflow));
+}
+
+inline std::array<Tensor, 2> warp_grad(const DLTensor &x, const DLTensor &flow, const DLTensor &dy, const WarpGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape, dflow_shape;
+    check(sylvite_warp_grad_shape(&x, &flow, &dy, &args, &dx_shape, &dflow_shape));
+    Tensor dx(dx_shape), dflow(dflow_shape);
+    warp_grad_into(x, flow, dy, args, dx, dflow, context);
+    return {dx, dflow};
+}
+
 // The mean of the square around each pixel.
 struct BoxBlurArgs : sylvite_box_blur_args {
     BoxBlurArgs() { sylvite_box_blur_args_init(this); }
@@ -470,6 +691,23 @@ inline Tensor gaussian_blur(const DLTensor &x, const GaussianBlurArgs &args = {}
     return {y};
 }
 
+// Sharpens, by adding back what a blur takes away.
+struct UnsharpArgs : sylvite_unsharp_args {
+    UnsharpArgs() { sylvite_unsharp_args_init(this); }
+};
+
+inline void unsharp_into(const DLTensor &x, const UnsharpArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_unsharp(context, &x, &args, &y));
+}
+
+inline Tensor unsharp(const DLTensor &x, const UnsharpArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_unsharp_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    unsharp_into(x, args, y, context);
+    return {y};
+}
+
 // Filters each channel with the given weights.
 struct ConvolveArgs : sylvite_convolve_args {
     ConvolveArgs() { sylvite_convolve_args_init(this); }
@@ -484,6 +722,137 @@ inline Tensor convolve(const DLTensor &x, const ConvolveArgs &args = {}, sylvite
     check(sylvite_convolve_shape(&x, &args, &y_shape));
     Tensor y(y_shape);
     convolve_into(x, args, y, context);
+    return {y};
+}
+
+// The median of the square around each pixel.
+struct MedianArgs : sylvite_median_args {
+    MedianArgs() { sylvite_median_args_init(this); }
+};
+
+inline void median_into(const DLTensor &x, const MedianArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_median(context, &x, &args, &y));
+}
+
+inline Tensor median(const DLTensor &x, const MedianArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_median_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    median_into(x, args, y, context);
+    return {y};
+}
+
+// Smooths without crossing edges.
+struct BilateralArgs : sylvite_bilateral_args {
+    BilateralArgs() { sylvite_bilateral_args_init(this); }
+};
+
+inline void bilateral_into(const DLTensor &x, const BilateralArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_bilateral(context, &x, &args, &y));
+}
+
+inline Tensor bilateral(const DLTensor &x, const BilateralArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_bilateral_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    bilateral_into(x, args, y, context);
+    return {y};
+}
+
+// Smooths, and keeps the edges that a guide has.
+struct GuidedFilterArgs : sylvite_guided_filter_args {
+    GuidedFilterArgs() { sylvite_guided_filter_args_init(this); }
+};
+
+inline void guided_filter_into(const DLTensor &x, const GuidedFilterArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_guided_filter(context, &x, nullptr, &args, &y));
+}
+
+inline Tensor guided_filter(const DLTensor &x, const GuidedFilterArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_guided_filter_shape(&x, nullptr, &args, &y_shape));
+    Tensor y(y_shape);
+    guided_filter_into(x, args, y, context);
+    return {y};
+}
+
+inline void guided_filter_into(const DLTensor &x, const DLTensor &guide, const GuidedFilterArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_guided_filter(context, &x, &guide, &args, &y));
+}
+
+inline Tensor guided_filter(const DLTensor &x, const DLTensor &guide, const GuidedFilterArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_guided_filter_shape(&x, &guide, &args, &y_shape));
+    Tensor y(y_shape);
+    guided_filter_into(x, guide, args, y, context);
+    return {y};
+}
+
+// The least sample in the rectangle around each pixel.
+struct ErodeArgs : sylvite_erode_args {
+    ErodeArgs() { sylvite_erode_args_init(this); }
+};
+
+inline void erode_into(const DLTensor &x, const ErodeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_erode(context, &x, &args, &y));
+}
+
+inline Tensor erode(const DLTensor &x, const ErodeArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_erode_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    erode_into(x, args, y, context);
+    return {y};
+}
+
+// The greatest sample in the rectangle around each pixel.
+struct DilateArgs : sylvite_dilate_args {
+    DilateArgs() { sylvite_dilate_args_init(this); }
+};
+
+inline void dilate_into(const DLTensor &x, const DilateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_dilate(context, &x, &args, &y));
+}
+
+inline Tensor dilate(const DLTensor &x, const DilateArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_dilate_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    dilate_into(x, args, y, context);
+    return {y};
+}
+
+// Removes bright specks: erode, and then dilate.
+struct OpenArgs : sylvite_open_args {
+    OpenArgs() { sylvite_open_args_init(this); }
+};
+
+inline void open_into(const DLTensor &x, const OpenArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_open(context, &x, &args, &y));
+}
+
+inline Tensor open(const DLTensor &x, const OpenArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_open_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    open_into(x, args, y, context);
+    return {y};
+}
+
+// Fills dark gaps: dilate, and then erode.
+struct CloseArgs : sylvite_close_args {
+    CloseArgs() { sylvite_close_args_init(this); }
+};
+
+inline void close_into(const DLTensor &x, const CloseArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_close(context, &x, &args, &y));
+}
+
+inline Tensor close(const DLTensor &x, const CloseArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_close_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    close_into(x, args, y, context);
     return {y};
 }
 
@@ -535,6 +904,40 @@ inline Tensor adaptive_threshold(const DLTensor &x, const AdaptiveThresholdArgs 
     check(sylvite_adaptive_threshold_shape(&x, &args, &y_shape));
     Tensor y(y_shape);
     adaptive_threshold_into(x, args, y, context);
+    return {y};
+}
+
+// How well a template matches at each place, by normalised correlation.
+struct MatchTemplateArgs : sylvite_match_template_args {
+    MatchTemplateArgs() { sylvite_match_template_args_init(this); }
+};
+
+inline void match_template_into(const DLTensor &x, const DLTensor &pattern, const MatchTemplateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_match_template(context, &x, &pattern, &args, &y));
+}
+
+inline Tensor match_template(const DLTensor &x, const DLTensor &pattern, const MatchTemplateArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_match_template_shape(&x, &pattern, &args, &y_shape));
+    Tensor y(y_shape);
+    match_template_into(x, pattern, args, y, context);
+    return {y};
+}
+
+// How far left each pixel of a stereo pair's left view lies in its right view.
+struct DisparityArgs : sylvite_disparity_args {
+    DisparityArgs() { sylvite_disparity_args_init(this); }
+};
+
+inline void disparity_into(const DLTensor &left, const DLTensor &right, const DisparityArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_disparity(context, &left, &right, &args, &y));
+}
+
+inline Tensor disparity(const DLTensor &left, const DLTensor &right, const DisparityArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_disparity_shape(&left, &right, &args, &y_shape));
+    Tensor y(y_shape);
+    disparity_into(left, right, args, y, context);
     return {y};
 }
 

@@ -53,6 +53,21 @@ OutputTypes same_images(InputTypes inputs, const Arguments &arguments) {
     return {image_type(inputs[0], "x", layout_of(arguments)).tensor()};
 }
 
+OutputTypes same_images_as_reals(InputTypes inputs, const Arguments &arguments) {
+    OutputTypes types = same_images(inputs, arguments);
+    types[0].type = real_result(types[0].type);
+    return types;
+}
+
+Input images_input() {
+    using enum ElementType;
+    return {"x", "The images.", {u8, u16, f32, f64}};
+}
+
+Output same_images_output() {
+    return {"y", "The same type and shape."};
+}
+
 AxisOrder axis_order(int rank, Layout layout) {
     if (layout == Layout::nchw) {
         return {.n = 0, .h = 2, .w = 3, .c = 1};

@@ -34,6 +34,13 @@ ImageType possibly_empty_image_type(const TensorType &tensor, std::string_view n
 // The shape rule of an operator whose result is like its input, x.
 OutputTypes same_images(InputTypes inputs, const Arguments &arguments);
 
+// Likewise, but of its real_result.
+OutputTypes same_images_as_reals(InputTypes inputs, const Arguments &arguments);
+
+// The usual x: u8, u16, f32 or f64.
+Input images_input();
+Output same_images_output();
+
 // The layout in which a call with these traits reads a tensor of `rank`.
 Layout layout_of(const Traits &traits, const Arguments &arguments, int rank);
 

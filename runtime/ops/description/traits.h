@@ -19,8 +19,9 @@ enum class Access : uint8_t {
 
 enum class Gradient : uint8_t {
     none,
-    linear,  // Its adjoint takes dy, and then any tables among the inputs.
-    general, // Its adjoint takes the inputs, and then dy.
+    linear,    // Its adjoint takes dy, and then any tables among the inputs.
+    general,   // Its adjoint takes the inputs, and then dy.
+    scattered, // Likewise, but its adjoint has `whole` access.
 };
 
 // Whether interleaved pixels may be treated as one long row.

@@ -1,0 +1,147 @@
+#include "generators/ops/tone.h"
+#include "generators/aot/recipes/kept_alpha.h"
+#include "schedules/cpu/histogram.h"
+#include "schedules/gpu/histogram.h"
+
+namespace sylvite::aot {
+namespace {
+
+Recipe on_samples(Func (*forward)(Site &), bool gives_real = false) {
+    return {forward, nullptr, flat_rows_of_samples(gives_real), any_strides_of_samples(gives_real)};
+}
+
+template <Expr (*curve)(const Expr &)>
+Func as_real_curve(Site &site) {
+    const Expr sample = site.inputs[0].here();
+    return finish_but_alpha(site, curve(sample), fraction_of_white(sample));
+}
+
+Func leveled(Site &site) {
+    const Expr sample = site.inputs[0].here();
+    const Expr top = white(site.type);
+    const Expr place = place_between(sample, site.real("black"), site.real_or("has_white", top));
+    const Expr curved = select(site.flag("is_straight"), place,
+                               tone_power(place, 1 / site.real("gamma"), site.type));
+    const Expr black = site.real("output_black");
+    const Expr range = site.real_or("has_output_white", top) - black;
+    return finish_but_alpha(site, cast(place.type(), black) + cast(place.type(), range) * curved,
+                            sample);
+}
+
+void schedule(const Site &site, const Histogram &counted) {
+    site.is_on_device() ? gpu::schedule_histogram(counted)
+                        : cpu::schedule_histogram(counted, site.target);
+}
+
+// The table's entry for each element. Schedules may round past the last channel and image.
+Expr for_each_element(Site &site, const std::function<Expr(const Expr &, const Expr &)> &entry) {
+    Func spread("for_each_element");
+    spread(x, c, n) = entry(clamp_within(c + x % site.pixel, site.result.channels * site.pixel),
+                            clamp_within(n, site.result.batch));
+    return spread(x, c, n);
+}
+
+Func thresholded(Site &site) {
+    const auto marked = [&](const Expr &is_bright, const Expr &sample) {
+        return finish_but_alpha(site, select(is_bright, white(site.type), constant(site.type, 0)),
+                                sample);
+    };
+    if (literal(site.integer("method")) == 0) {
+        const Expr sample = site.inputs[0].here();
+        return marked(
+            exceeds(sample, site.real_or("has_value", cast<double>(white(site.type)) / 2)), sample);
+    }
+    Histogram counted = histogram(site.inputs[0], site.pixel);
+    const Func level = otsu_level(counted);
+    schedule(site, counted);
+    const Expr sample = site.endless_input(0).here();
+    const Expr bin = bin_of(sample);
+    const Expr last_dark = for_each_element(site, [&](const Expr &channel, const Expr &image) {
+        return cast(bin.type(), level(channel, image)[1]);
+    });
+    return site.tiled(marked(bin > last_dark, sample));
+}
+
+Func equalized(Site &site) {
+    Histogram counted = histogram(site.inputs[0], site.pixel);
+    const Func levels = equalized_levels(counted, site.type);
+    schedule(site, counted);
+    const Expr sample = (site.is_on_device() ? site.endless_input(0) : site.inputs[0]).here();
+    const Expr is_plain = site.pixel == 1 && !site.flag("alpha");
+    Func within_pixel("within_pixel");
+    within_pixel(x) = x % site.pixel;
+    const Expr channel =
+        clamp_within(c + select(is_plain, 0, within_pixel(x)), site.result.channels * site.pixel);
+    const Func result = define("equalized", choose(!is_plain && is_alpha(site, channel), sample,
+                                                   levels(cast<int>(bin_of(sample)), channel,
+                                                          clamp_within(n, site.result.batch))));
+    if (site.is_on_device()) {
+        return site.tiled(result);
+    }
+    within_pixel.compute_root();
+    cpu::schedule_lookup(result, site.result, is_plain);
+    return result;
+}
+
+} // namespace
+
+Recipe recipe::invert() {
+    Recipe recipe = on_samples([](Site &site) {
+        const Expr sample = site.inputs[0].here();
+        return finish_but_alpha(site, white(site.type) - sample, sample);
+    });
+    recipe.adjoint = [](Site &site) {
+        return finish_but_alpha(site, negated(site.upstream().here()), site.upstream().here());
+    };
+    return recipe;
+}
+
+Recipe recipe::gamma() {
+    return on_samples([](Site &site) {
+        const Expr sample = site.inputs[0].here();
+        const Expr curved = mirrored_curve(sample, [&](const Expr &size) {
+            return tone_power(size, 1 / site.real("gamma"), site.type);
+        });
+        return finish_but_alpha(site, curved * cast(curved.type(), white(site.type)), sample);
+    });
+}
+
+Recipe recipe::levels() {
+    Recipe recipe = on_samples(leveled);
+    for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
+        recipe.prebuilt.insert(recipe.prebuilt.begin(),
+                               flat_rows(type, type).with({{"is_straight", 1}}));
+    }
+    return recipe;
+}
+
+Recipe recipe::srgb_to_linear() {
+    return on_samples(as_real_curve<algorithm::srgb_to_linear>, true);
+}
+
+Recipe recipe::linear_to_srgb() {
+    return on_samples(as_real_curve<algorithm::linear_to_srgb>, true);
+}
+
+Recipe recipe::equalize() {
+    Recipe recipe = on_samples(equalized);
+    for (std::vector<Prebuilt> *kernels : {&recipe.prebuilt, &recipe.on_device}) {
+        for (Prebuilt &kernel : *kernels) {
+            kernel = kernel.with({}, Tier::general).scheduling_itself();
+        }
+    }
+    return recipe;
+}
+
+Recipe recipe::threshold() {
+    Recipe recipe = on_samples(thresholded);
+    for (std::vector<Prebuilt> *kernels : {&recipe.prebuilt, &recipe.on_device}) {
+        for (const Prebuilt &kernel : std::exchange(*kernels, {})) {
+            kernels->push_back(kernel.with({{"method", 0}}, kernel.tier));
+            kernels->push_back(kernel.with({{"method", 1}}, Tier::general).scheduling_itself());
+        }
+    }
+    return recipe;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,35 @@
+// The least or greatest sample of a rectangle. Images are endless.
+#pragma once
+
+#include "generators/ops/fold.h"
+#include "generators/ops/scanned_window.h"
+#include "generators/ops/stencil.h"
+
+namespace sylvite::algorithm {
+
+inline Reduction extreme(Type type, bool is_greatest) {
+    return {is_greatest ? greater_of : lesser_of, is_greatest ? type.min() : type.max(), true};
+}
+
+// In stages that fuse with others.
+inline Func window_extreme(const Image &image, const Rectangle &window, const Reduction &of) {
+    const Func source =
+        with_border(image, {static_cast<int>(Border::constant), 0, window.pixel}, of.identity);
+    const Func down = window_fold("extreme_down", source, y, {-window.down, 2 * window.down + 1}, 1,
+                                  of.identity, of.combine);
+    return window_fold("extreme_across", down, x, {-window.across, 2 * window.across + 1},
+                       window.pixel, of.identity, of.combine);
+}
+
+// `image` repeats its first and last rows.
+inline ScannedWindow scanned_extreme(const Image &image, const Rectangle &window,
+                                     const Reduction &of) {
+    const Func source =
+        define("bordered", select(is_within(x, image.width), likely(image.here()), of.identity));
+    return scanned_window(source, image,
+                          {min(window.across, image.width / window.pixel - 1),
+                           min(window.down, image.height - 1), window.pixel},
+                          of);
+}
+
+} // namespace sylvite::algorithm
