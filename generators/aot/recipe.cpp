@@ -78,14 +78,13 @@ Func Site::tiled(const Func &value) const {
     return kept.result;
 }
 
-Image Site::stored(const Image &size, const Func &value, int reach) const {
+Image Site::stored(const Image &size, const Func &value) const {
     Kept kept(value);
     if (is_on_device()) {
         gpu::schedule_tiles(
             kept, {size.width, size.channels, Halide::Internal::const_false(), false, false}, {});
     } else {
-        cpu::schedule_tiles(
-            kept, {.form = fusion::Form::planes, .reach = reach, .is_scratch = true}, {}, target);
+        cpu::schedule_tiles(kept, {.form = fusion::Form::planes, .is_scratch = true}, {}, target);
     }
     return endless(size.with(kept.result.compute_root()), Dense::none);
 }

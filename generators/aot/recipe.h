@@ -48,7 +48,7 @@ public:
     // `value` as the result, in plain tiles.
     [[nodiscard]] Func tiled(const Func &value) const;
     // Likewise in scratch, as an endless image of this size.
-    [[nodiscard]] Image stored(const Image &size, const Func &value, int reach = 4) const;
+    [[nodiscard]] Image stored(const Image &size, const Func &value) const;
 
     Expr flag(std::string_view name) { return integer(name) != 0; }
     // An argument that has a measure has_NAME, and may be left out.

@@ -13,6 +13,22 @@ struct Box {
     [[nodiscard]] Expr side() const { return 2 * radius + 1; }
 };
 
+struct DirectBoxSum {
+    Func down;
+    Func sum;
+};
+
+// A tap at a time, for windows so small that bytes sum within 16 bits.
+inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
+    const Taps taps{-box.radius, box.side()};
+    DirectBoxSum s;
+    s.down = sum_of("box_down", {x, y, c, n}, taps,
+                    [&](const Expr &tap) -> Expr { return source(x, y + tap, c, n); });
+    s.sum = sum_of("box_sum", {x, y, c, n}, taps,
+                   [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
+    return s;
+}
+
 // The square of `taps` on a side, in stages that fuse with others. `source` is defined everywhere.
 inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
     const Expr zero = constant(source.type(), 0);
@@ -53,13 +69,14 @@ inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_sm
         down(s.sliding - 1) + (sample(s.sliding + box.radius) - sample(s.sliding - box.radius - 1));
 
     Func from_corner("from_corner");
-    from_corner(x, y, s.tile_x, s.tile_y, c, n) = select(x >= 0, likely(down(y)), zero);
+    // Its rows are the image's own: Halide would take one row of a remainder for all of them.
+    from_corner(x, y, s.tile_x, c, n) = select(
+        x >= 0, likely(s.down(x, y % s.tile_height, s.tile_x, y / s.tile_height, c, n)), zero);
     const Expr reach = box.side() * box.pixel;
     s.across = row_scan("box_across", from_corner, source.type(),
                         min(source.width, s.tile_width) + reach, box.pixel, Direction::forward);
     const auto total = [&](const Expr &ahead) {
-        return s.across.sums(x % s.tile_width + ahead, y % s.tile_height, x / s.tile_width,
-                             y / s.tile_height, c, n);
+        return s.across.sums(x % s.tile_width + ahead, y, x / s.tile_width, c, n);
     };
     s.sum = define("box_sum", total(reach) - total(0));
     return s;

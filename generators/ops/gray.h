@@ -18,7 +18,8 @@ inline Expr luma(const Image &image, const Expr &column, const Expr &row) {
 }
 
 inline Func gray(const Image &image) {
-    return define("gray", to_type(image.type(), luma(image, x, y)));
+    const Expr brightness = luma(image, x, y);
+    return define("gray", image.type().is_float() ? brightness : rounded(image.type(), brightness));
 }
 
 } // namespace sylvite::algorithm

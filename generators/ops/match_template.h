@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/ops/border.h"
-#include "generators/ops/fold.h"
+#include "generators/ops/scanned_window.h"
 
 namespace sylvite::algorithm {
 
@@ -13,14 +13,8 @@ inline Expr inverse_length(const Expr &spread, const Expr &squares) {
 }
 
 // What scales each window to unit length. Its sums are f64, which is exact for integers.
-inline Func window_scale(const Image &image, const Image &pattern, const Expr &centered) {
-    const Expr zero = Expr(0.0);
-    const auto window_sum = [&](const Func &terms) {
-        const Func down =
-            window_fold("window_down", terms, y, {0, pattern.height}, 1, zero, std::plus<Expr>());
-        return window_fold("window_across", down, x, {0, pattern.width}, 1, zero,
-                           std::plus<Expr>());
-    };
+inline Func window_scale(const Image &image, const Image &pattern, const Expr &centered,
+                         const std::function<Func(const Func &)> &window_sum) {
     const auto sum_of_squares = [&](const Func &of) {
         return sum_of("squares", {x, y, c, n}, {0, image.channels},
                       [&](const Expr &k) { return of(x, y, k, n) * of(x, y, k, n); });

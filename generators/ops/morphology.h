@@ -15,10 +15,7 @@ inline Reduction extreme(Type type, bool is_greatest) {
 inline Func window_extreme(const Image &image, const Rectangle &window, const Reduction &of) {
     const Func source =
         with_border(image, {static_cast<int>(Border::constant), 0, window.pixel}, of.identity);
-    const Func down = window_fold("extreme_down", source, y, {-window.down, 2 * window.down + 1}, 1,
-                                  of.identity, of.combine);
-    return window_fold("extreme_across", down, x, {-window.across, 2 * window.across + 1},
-                       window.pixel, of.identity, of.combine);
+    return folded_window(source, window, of);
 }
 
 // `image` repeats its first and last rows.
@@ -26,10 +23,11 @@ inline ScannedWindow scanned_extreme(const Image &image, const Rectangle &window
                                      const Reduction &of) {
     const Func source =
         define("bordered", select(is_within(x, image.width), likely(image.here()), of.identity));
-    return scanned_window(source, image,
-                          {min(window.across, image.width / window.pixel - 1),
-                           min(window.down, image.height - 1), window.pixel},
-                          of);
+    return scanned_window(
+        source, image,
+        Rectangle::centred(min(-window.across.first, image.width / window.pixel - 1),
+                           min(-window.down.first, image.height - 1), window.pixel),
+        of);
 }
 
 } // namespace sylvite::algorithm

@@ -5,13 +5,17 @@
 // pass doubles the length of a run. Nothing is subtracted, so a NaN stays within its windows.
 #pragma once
 
-#include "generators/ops/image.h"
+#include "generators/ops/fold.h"
 
 namespace sylvite::algorithm {
 
 struct Rectangle {
-    Expr across, down; // The radii, in pixels.
+    Taps across, down; // In pixels.
     Expr pixel;
+
+    static Rectangle centred(const Expr &across, const Expr &down, const Expr &pixel) {
+        return {{-across, 2 * across + 1}, {-down, 2 * down + 1}, pixel};
+    }
 };
 
 struct Reduction {
@@ -19,6 +23,18 @@ struct Reduction {
     Expr identity;
     bool may_repeat; // A sample that is counted twice changes nothing.
 };
+
+inline Reduction summing(Type type) {
+    return {std::plus<Expr>(), Halide::Internal::make_zero(type), false};
+}
+
+// The same in stages that fuse with others, whose cost grows slowly with the window.
+inline Func folded_window(const Func &source, const Rectangle &window, const Reduction &of) {
+    const Func down =
+        window_fold("window_down", source, y, window.down, 1, of.identity, of.combine);
+    return window_fold("window_across", down, x, window.across, window.pixel, of.identity,
+                       of.combine);
+}
 
 struct ScannedWindow {
     Expr block_rows;
@@ -32,10 +48,10 @@ struct ScannedWindow {
 // `source` is defined everywhere, and `size` gives the result's.
 inline ScannedWindow scanned_window(const Func &source, const Image &size, const Rectangle &window,
                                     const Reduction &of) {
-    const Expr side = max(2 * window.down + 1, 1);
+    const Expr side = max(window.down.count, 1);
     ScannedWindow s{side};
     const auto row = [&](const Expr &from_shared) -> Expr {
-        return source(x, s.block * side + window.down + from_shared, c, n);
+        return source(x, s.block * side + window.down.first + side - 1 + from_shared, c, n);
     };
     s.down = Func("window_down");
     const auto down = [&](const Expr &index) { return s.down(x, index, s.block, c, n); };
@@ -48,8 +64,9 @@ inline ScannedWindow scanned_window(const Func &source, const Image &size, const
     down(select(extends, side, s.falling.y)) =
         of.combine(down(side), select(extends, row(s.falling.y), down(s.falling.y)));
 
-    const Expr length = 2 * window.across + 1;
-    const Expr margin = window.across * window.pixel;
+    const Expr length = window.across.count;
+    const Expr margin = -window.across.first * window.pixel;
+    const Expr span = size.width + (length - 1) * window.pixel;
     const Expr passes = 31 - Halide::count_leading_zeros(max(length, 1));
     const auto pixels = [&](const Expr &count) { return clamp(count, 0, length) * window.pixel; };
     const Var kind("kind");
@@ -58,15 +75,14 @@ inline ScannedWindow scanned_window(const Func &source, const Image &size, const
         return s.runs(start, which, y, c, n);
     };
     run(x, kind) = Halide::undef(source.type());
-    const RDom all(-margin, size.width + 2 * margin, "all");
+    const RDom all(-margin, span, "all");
     run(all, 0) = s.down(all, y % side, y / side, c, n);
     if (!of.may_repeat) {
         const RDom starts(-margin, size.width, "starts");
         run(starts, 1) = of.identity;
     }
     // A sum takes one run for each set bit of its length, before that run is doubled.
-    RDom pass(-margin, size.width + 2 * margin, of.may_repeat ? 1 : 0, of.may_repeat ? 1 : 2, 0,
-              passes, "pass");
+    RDom pass(-margin, span, of.may_repeat ? 1 : 0, of.may_repeat ? 1 : 2, 0, passes, "pass");
     const Expr doubles = pass.y == 1;
     const Expr bit = 1 << pass.z;
     pass.where(doubles || (length & bit) != 0);

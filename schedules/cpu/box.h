@@ -6,6 +6,19 @@
 
 namespace sylvite::cpu {
 
+inline void schedule_direct_box_sum(Func result, DirectBoxSum s, const Target &target) {
+    const int lanes = 2 * lanes_of(s.sum.type(), target);
+    const Var tile_x("tile_x");
+    const Var tile_y("tile_y");
+    result.tile(x, y, tile_x, tile_y, x, y, 4096, 32, TailStrategy::GuardWithIf)
+        .never_partition({y});
+    run_in_parallel(result, {tile_x, tile_y, c, n});
+    result.vectorize(x, lanes, TailStrategy::GuardWithIf);
+    in_whole_vectors(s.down, {result, y}, x, lanes / 2);
+    s.down.update().reorder(x, s.down.rvars().front());
+    in_whole_vectors(s.sum.in(), {result, y}, x, 2 * lanes);
+}
+
 // `result` is a plain function of `sums`, which have tiles of one size.
 inline void schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
                               const Target &target) {

@@ -1,4 +1,4 @@
-// A pixel moves as one short vector. A transposition goes in squares, so that each line of the
+// A pixel moves as one short vector. A transposition goes in tiles, so that each line of the
 // source is used up while it is in cache.
 #pragma once
 
@@ -14,8 +14,8 @@ inline void schedule_pixel_moves(const Halide::ImageParam &from, Func to, int by
     const Halide::OutputImageParam output = to.output_buffer();
     const Expr is_transposed = abs(from.dim(1).stride()) > abs(from.dim(2).stride());
     to.bound(byte, 0, bytes)
-        .tile(x, y, tile_x, tile_y, x, y, select(is_transposed, 64, 16384),
-              select(is_transposed, 64, 8), TailStrategy::GuardWithIf)
+        .tile(x, y, tile_x, tile_y, x, y, select(is_transposed, 512, 16384),
+              select(is_transposed, std::max(96 / bytes, 16), 8), TailStrategy::GuardWithIf)
         .never_partition_all();
     run_in_parallel(to, {tile_x, tile_y, c});
     to.partition(x, Halide::Partition::Auto);

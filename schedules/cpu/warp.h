@@ -1,18 +1,20 @@
 #pragma once
 
+#include "generators/ops/paired_warp.h"
 #include "generators/ops/warp_grad.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {
 
-// Only the loads are scalar. Short rows keep a rotated tile's source in cache.
-inline void schedule_paired_warp(PairedWarp s, int channels, const Expr &border,
-                                 const Target &target) {
+// Only the loads are scalar. A tile is long enough to stream, and its source stays in cache even
+// when it is turned on end.
+inline void schedule_paired_warp(PairedWarp s, int channels, const Target &target) {
+    constexpr int kTileWidth = 1024;
     const int lanes = lanes_of(Halide::Float(32), target);
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     s.result.bound(c, 0, channels)
-        .tile(x, y, tile_x, tile_y, x, y, 128, 32, TailStrategy::GuardWithIf)
+        .tile(x, y, tile_x, tile_y, x, y, kTileWidth, 16, TailStrategy::GuardWithIf)
         .reorder(c, x, y, tile_x, tile_y, n)
         .unroll(c)
         .never_partition_all()
@@ -20,10 +22,11 @@ inline void schedule_paired_warp(PairedWarp s, int channels, const Expr &border,
         .partition(x, Halide::Partition::Auto);
     run_in_parallel(s.result, {tile_y, n});
     for (Func stage : {s.places, s.words}) {
-        stage.compute_at(s.result, y).store_in(MemoryType::Stack).bound_storage(x, 128);
+        stage.compute_at(s.result, y).store_in(MemoryType::Stack).bound_storage(x, kTileWidth);
     }
     s.places.vectorize(x, lanes, TailStrategy::RoundUp);
-    s.places.specialize(border >= static_cast<int>(Border::reflect));
+    s.places.specialize(s.is_plain);
+    s.words.unroll(x, 4, TailStrategy::RoundUp);
 }
 
 // One thread adds up each channel, in the order of its pixels.

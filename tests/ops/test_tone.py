@@ -52,7 +52,10 @@ def test_srgb_matches_opencv_and_comes_back(apply):
     luv = cv2.cvtColor(np.float32(greys / 255), cv2.COLOR_RGB2Luv)
     linear = apply("srgb_to_linear", greys)
     lightness = np.where(linear > 216 / 24389, 116 * np.cbrt(linear) - 16, linear * 24389 / 27)
-    np.testing.assert_allclose(lightness[..., 0], luv[..., 0], atol=2e-3)
+    np.testing.assert_allclose(lightness[..., 0], luv[..., 0], atol=5e-3)  # OpenCV's is a spline.
+    v = greys / 255
+    exact = np.where(v > 0.04045, ((v + 0.055) / 1.055) ** 2.4, v / 12.92)
+    np.testing.assert_allclose(linear, exact, rtol=1e-5)
     np.testing.assert_allclose(apply("linear_to_srgb", linear), greys / 255, atol=3e-6)
 
 

@@ -25,10 +25,13 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
             define("filtered", threshold ? sauvola(image.at(x, y, c, n), mean, box_mean(last, box),
                                                    signature.scalar<double>("k"))
                                          : to_type(image.type(), mean));
-        signature.output(result, Storage::planar);
+        signature.output(result, Storage::planar, {.rows = is_integer(type) ? 4 : 0});
         return result;
     };
-    if (is_integer(type)) {
+    if (sum_type == ElementType::u16) {
+        const DirectBoxSum sum = direct_box_sum(moments[0], box);
+        schedule_direct_box_sum(finish(sum.sum, sum.sum), sum, target);
+    } else if (is_integer(type)) {
         std::vector<TiledBoxSum> sums;
         for (const Func &moment : moments) {
             sums.push_back(tiled_box_sum(image.with(moment), box, is_small));
@@ -38,8 +41,9 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
         // A difference of totals would lose precision, and spread a NaN.
         std::vector<ScannedWindow> sums;
         for (const Func &moment : moments) {
-            sums.push_back(scanned_window(moment, image, {box.radius, box.radius, box.pixel},
-                                          {std::plus<Expr>(), constant(image.type(), 0), false}));
+            sums.push_back(scanned_window(moment, image,
+                                          Rectangle::centred(box.radius, box.radius, box.pixel),
+                                          summing(image.type())));
         }
         schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
     }
@@ -67,6 +71,8 @@ Family family() {
         variants.push_back(
             {name, {"u8", "", "small"}, Tier::fast, bound(define_box, threshold, u8, u32, true)});
     }
+    variants.push_back(
+        {"box_blur", {"u8", "", "tiny"}, Tier::fast, bound(define_box, false, u8, u16, true)});
     return variants;
 }
 

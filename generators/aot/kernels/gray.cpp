@@ -11,7 +11,7 @@ void define_gray(Signature &signature, const Target &target, ElementType type) {
     const Halide::ImageParam input = signature.buffer("image", type, 4, Storage::any);
     Func result = gray({input});
     const Halide::OutputImageParam output = signature.output(result, Storage::planar, kStreamBoth);
-    schedule_rows(result, output.width(), output.height(), 2 * lanes_of(Halide::Float(32), target));
+    schedule_rows(result, output.width(), output.height(), lanes_of(Halide::Float(32), target));
     result.specialize(input.dim(0).stride() == 1);
     for (const int channels : {3, 4}) {
         result.specialize(input.dim(0).stride() == channels && input.dim(2).stride() == 1);

@@ -40,6 +40,8 @@ Func gray_backward(Site &site) {
 template <Yuv (*samples)(const std::vector<Image> &, const Expr &)>
 Recipe yuv_recipe(const std::vector<TensorForm> &chroma) {
     Recipe recipe{[](Site &site) {
+        // Bytes interleave best in full vectors.
+        fill_in(site.knobs, {.vectors = site.is_on_device() ? 0 : 4});
         return yuv_to_rgb(samples(site.inputs, site.result.height), site.flag("matrix"),
                           site.flag("range"));
     }};

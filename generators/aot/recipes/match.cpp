@@ -1,6 +1,7 @@
 #include "schedules/cpu/match.h"
 #include "generators/aot/recipe.h"
 #include "generators/ops/gray.h"
+#include "schedules/cpu/scanned_window.h"
 #include "schedules/gpu/match.h"
 
 namespace sylvite::aot {
@@ -12,11 +13,22 @@ Func template_scores(Site &site) {
     const Image image = site.endless_input(0);
     const Image pattern = site.endless_input(1);
     const Expr centered = site.flag("centered");
-    const Image scale =
-        site.stored({{}, site.result.width, site.result.height, 1, site.result.batch},
-                    window_scale(image, pattern, centered), 16);
+    const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
+    const Rectangle window{{0, pattern.width}, {0, pattern.height}, 1};
+    const Reduction sum = summing(Halide::Float(64));
+    std::vector<ScannedWindow> scans;
+    Func scale = window_scale(image, pattern, centered, [&](const Func &terms) {
+        return site.is_on_device()
+                   ? folded_window(terms, window, sum)
+                   : scans.emplace_back(scanned_window(terms, size, window, sum)).result;
+    });
+    if (site.is_on_device()) {
+        scale = site.stored(size, scale).at;
+    } else {
+        cpu::schedule_scanned_windows(scale.compute_root(), scans, site.target);
+    }
     const TemplateMatch s = algorithm::match_template(
-        image, pattern, centered, scale.at, site.is_on_device() ? 1 : cpu::kTemplateBandRows);
+        image, pattern, centered, scale, site.is_on_device() ? 1 : cpu::kTemplateBandRows);
     if (site.is_on_device()) {
         std::ranges::for_each(s.tables, gpu::schedule_table);
         return site.tiled(s.result);

@@ -6,7 +6,8 @@ namespace sylvite::aot {
 namespace {
 
 Rectangle window_of(Site &site) {
-    return {site.integer("column_radius"), site.integer("row_radius"), site.pixel};
+    return Rectangle::centred(site.integer("column_radius"), site.integer("row_radius"),
+                              site.pixel);
 }
 
 template <bool is_greatest>

@@ -1,5 +1,6 @@
 #include "generators/ops/tone.h"
 #include "generators/aot/recipes/kept_alpha.h"
+#include "schedules/cpu/byte_table.h"
 #include "schedules/cpu/histogram.h"
 #include "schedules/gpu/histogram.h"
 
@@ -16,16 +17,40 @@ Func as_real_curve(Site &site) {
     return finish_but_alpha(site, curve(sample), fraction_of_white(sample));
 }
 
-Func leveled(Site &site) {
-    const Expr sample = site.inputs[0].here();
+// For a curve that keeps the type and is costly.
+template <Expr (*curve)(Site &, const Expr &)>
+Recipe tabulating_bytes() {
+    Recipe recipe = on_samples([](Site &site) {
+        const Image &image = site.inputs[0];
+        if (!site.schedules_itself) {
+            return finish_but_alpha(site, curve(site, image.here()), image.here());
+        }
+        const ByteTable s = byte_table(
+            image, [&](const Expr &byte) { return to_type(site.type, curve(site, byte)); });
+        cpu::schedule_byte_table(s, image, site.target);
+        return s.result;
+    });
+    recipe.prebuilt.insert(
+        recipe.prebuilt.begin(),
+        recipe.prebuilt[0].with({{"alpha", 0}}, Tier::general).scheduling_itself());
+    return recipe;
+}
+
+Expr gamma_curve(Site &site, const Expr &sample) {
+    const Expr curved = mirrored_curve(sample, [&](const Expr &size) {
+        return tone_power(size, 1 / site.real("gamma"), site.type);
+    });
+    return curved * cast(curved.type(), white(site.type));
+}
+
+Expr levels_curve(Site &site, const Expr &sample) {
     const Expr top = white(site.type);
     const Expr place = place_between(sample, site.real("black"), site.real_or("has_white", top));
     const Expr curved = select(site.flag("is_straight"), place,
                                tone_power(place, 1 / site.real("gamma"), site.type));
     const Expr black = site.real("output_black");
     const Expr range = site.real_or("has_output_white", top) - black;
-    return finish_but_alpha(site, cast(place.type(), black) + cast(place.type(), range) * curved,
-                            sample);
+    return cast(place.type(), black) + cast(place.type(), range) * curved;
 }
 
 void schedule(const Site &site, const Histogram &counted) {
@@ -97,17 +122,11 @@ Recipe recipe::invert() {
 }
 
 Recipe recipe::gamma() {
-    return on_samples([](Site &site) {
-        const Expr sample = site.inputs[0].here();
-        const Expr curved = mirrored_curve(sample, [&](const Expr &size) {
-            return tone_power(size, 1 / site.real("gamma"), site.type);
-        });
-        return finish_but_alpha(site, curved * cast(curved.type(), white(site.type)), sample);
-    });
+    return tabulating_bytes<gamma_curve>();
 }
 
 Recipe recipe::levels() {
-    Recipe recipe = on_samples(leveled);
+    Recipe recipe = tabulating_bytes<levels_curve>();
     for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
         recipe.prebuilt.insert(recipe.prebuilt.begin(),
                                flat_rows(type, type).with({{"is_straight", 1}}));

@@ -7,13 +7,12 @@ namespace {
 
 using enum ElementType;
 
-Func read_at(Site &site, const Lookup &at, const Expr &outside) {
-    if (!site.schedules_itself) {
-        return site.finish(interpolated(site.inputs[0], at, outside));
-    }
-    const PairedWarp s = paired_warp(site.inputs[0], at, outside);
+Func in_pairs(Site &site, const std::array<Expr, 2> &position, const Expr &is_nearest,
+              const Expr &outside) {
+    const PairedWarp s =
+        paired_warp(site.inputs[0], position, site.integer("border"), is_nearest, outside);
     cpu::schedule_paired_warp(s, static_cast<int>(literal(site.result.channels).value_or(1)),
-                              site.integer("border"), site.target);
+                              site.target);
     return s.result;
 }
 
@@ -24,17 +23,20 @@ Func by_matrix(Site &site) {
             return is_affine && i >= 6 ? Expr(i == 8 ? 1.0 : 0.0) : site.entry("matrix", i);
         },
         site.flag("inverse"));
-    if (site.schedules_itself) {
-        inverse.compute_root().update().unscheduled();
-    }
+
     // At 4K, f32 places a pixel to a thousandth, which only bytes cannot show.
     const auto [column, row] =
         projected(inverse, Halide::Float(site.type.bits() == 8 ? 32 : 64), is_affine);
+    if (site.schedules_itself) {
+        inverse.compute_root().update().unscheduled();
+        return in_pairs(site, {column, row}, site.flag("method"), site.sample("value"));
+    }
     const auto along = [&](const Expr &position, const Expr &size) {
         return neighbours(0, position, size, site.integer("border"), site.flag("method"));
     };
-    return read_at(site, {along(column, site.inputs[0].width), along(row, site.inputs[0].height)},
-                   site.sample("value"));
+    const Image &image = site.inputs[0];
+    return site.finish(interpolated(image, {along(column, image.width), along(row, image.height)},
+                                    site.sample("value")));
 }
 
 Lookup along_flow(Site &site, const Image &field) {
@@ -46,9 +48,13 @@ Lookup along_flow(Site &site, const Image &field) {
 }
 
 Func by_flow(Site &site) {
-    return read_at(site,
-                   along_flow(site, site.schedules_itself ? site.endless_input(1) : site.inputs[1]),
-                   constant(site.type, 0));
+    const Expr zero = constant(site.type, 0);
+    if (!site.schedules_itself) {
+        return site.finish(interpolated(site.inputs[0], along_flow(site, site.inputs[1]), zero));
+    }
+    const Func field = site.endless_input(1).at;
+    return in_pairs(site, {x + field(x, y, 0, n), y + field(x, y, 1, n)},
+                    Halide::Internal::const_false(), zero);
 }
 
 Func backward(Site &site) {

@@ -25,10 +25,10 @@ ImageType source(const TensorType &tensor, std::string_view name, const Argument
 
 Traits traits(InputTypes inputs, const Arguments &arguments) {
     const bool wraps = border_of(arguments) == Border::wrap;
-    return {
-        .access = Access::gather,
-        .flat = FlatUse::never,
-        .measures = {{"reads_pairs", wraps ? 0 : is_less(1, source(inputs[0], "x", arguments).w)}}};
+    const ImageType image = source(inputs[0], "x", arguments);
+    return {.access = Access::gather,
+            .flat = FlatUse::never,
+            .measures = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
 }
 
 template <size_t rows>
