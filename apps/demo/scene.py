@@ -1,4 +1,4 @@
-"""Draws the demo's pictures: a badly lit page, and two frames in which shapes move."""
+"""Draws the pictures of the demo and the gallery."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -23,6 +23,26 @@ def page() -> Image.Image:
     light = np.exp(-np.hypot(rows, columns) / 420)[..., None]
     grain = np.random.default_rng(1).normal(0, 1.5, (*SIZE[::-1], 1))
     return Image.fromarray((np.asarray(sheet) * light + grain).clip(0, 255).astype(np.uint8))
+
+
+def shapes() -> Image.Image:
+    rows, columns = np.indices(SIZE[::-1]) / SIZE[1]
+    sky = np.dstack([40 + 190 * rows, 90 + 90 * rows, 200 - 40 * columns])
+    picture = Image.fromarray(sky.astype(np.uint8))
+    pen = ImageDraw.Draw(picture)
+    pen.ellipse((440, 40, 560, 160), (255, 220, 90))
+    pen.polygon([(0, 400), (0, 300), (170, 110), (330, 290), (430, 210), (640, 400)], (50, 70, 90))
+    for left in range(380, 620, 40):
+        pen.rectangle((left, 300, left + 14, 400), (200, 60, 50))
+    pen.text((40, 290), "Sylvite", "white", ImageFont.load_default(84))
+    return picture
+
+
+def badge() -> Image.Image:
+    """White on transparent black."""
+    picture = Image.new("RGBA", SIZE)
+    ImageDraw.Draw(picture).text((320, 200), "KCl", "white", ImageFont.load_default(330), "mm")
+    return picture
 
 
 def texture(seed: int, tint: tuple[float, float, float]) -> Image.Image:

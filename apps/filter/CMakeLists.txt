@@ -1,5 +1,7 @@
 add_library(sylvite_chain STATIC chain.cpp)
 target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite)
 
-add_executable(sylvite-filter main.cpp)
-target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio CLI11::CLI11)
+add_executable(sylvite-filter main.cpp completion.cpp folder.cpp footprint.cpp job.cpp strips.cpp)
+target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio Halide::Runtime CLI11::CLI11)
+# The time of a job is spent in codecs and kernels.
+target_compile_options(sylvite-filter PRIVATE -O1)

@@ -1,51 +1,67 @@
 #include "apps/imageio/files.h"
 
-#include "runtime/core/error.h"
+#include "apps/imageio/naming_file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstdio>
-#include <memory>
 #include <random>
 
 namespace sylvite::io {
-namespace {
 
 namespace fs = std::filesystem;
 
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
+void CloseFile::operator()(std::FILE *file) const {
+    if (file != stdin && file != stdout) {
+        std::fclose(file);
+    }
+}
 
-void require_done(bool done, std::string_view verb, const fs::path &path) {
+void require_done(bool done) {
     if (!done) {
-        refuse("cannot {} {}: {}", verb, path.native(), std::generic_category().message(errno));
+        refuse("{}", std::generic_category().message(errno));
     }
 }
 
-void write_all(File file, std::string_view content, const fs::path &name) {
-    require_done(std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-                     std::fclose(file.release()) == 0,
-                 "write", name);
+File open_for_reading(const fs::path &path) {
+    File file(path == kPipe ? stdin : std::fopen(path.c_str(), "rbe"));
+    require_done(file != nullptr);
+    return file;
 }
 
-} // namespace
+bool is_regular(std::FILE *file) {
+    struct stat status{};
+    return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+}
 
-std::string read_file(const fs::path &path, size_t most_bytes) {
-    const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
-    require_done(file != nullptr, "read", path);
+std::string read_up_to(std::FILE *file, size_t most_bytes) {
     std::string content;
-    if (fs::is_regular_file(path)) {
-        content.reserve(std::min<size_t>(fs::file_size(path), most_bytes));
-    }
     std::array<char, 65536> block{};
-    while (content.size() < most_bytes && std::feof(file.get()) == 0) {
+    while (content.size() < most_bytes && std::feof(file) == 0) {
         const size_t wanted = std::min(block.size(), most_bytes - content.size());
-        const size_t got = std::fread(block.data(), 1, wanted, file.get());
-        require_done(std::ferror(file.get()) == 0, "read", path);
+        const size_t got = std::fread(block.data(), 1, wanted, file);
+        require_done(std::ferror(file) == 0);
         content.append(block.data(), got);
     }
     return content;
+}
+
+void read_exactly(std::FILE *file, void *to, size_t bytes) {
+    if (std::fread(to, 1, bytes, file) != bytes) {
+        require_done(std::ferror(file) == 0);
+        refuse("it is truncated");
+    }
+}
+
+void write_all(std::FILE *file, const void *from, size_t bytes) {
+    require_done(std::fwrite(from, 1, bytes, file) == bytes);
+}
+
+std::string read_file(const fs::path &path, size_t most_bytes) {
+    return naming_file("read", path,
+                       [&] { return read_up_to(open_for_reading(path).get(), most_bytes); });
 }
 
 FileBatch::~FileBatch() {
@@ -55,31 +71,54 @@ FileBatch::~FileBatch() {
     }
 }
 
+std::FILE *FileBatch::open(const fs::path &path) {
+    return naming_file("write", path, [&] {
+        struct stat old{};
+        const bool exists = stat(path.c_str(), &old) == 0;
+        if (path == kPipe || (exists && !S_ISREG(old.st_mode))) {
+            File file(path == kPipe ? stdout : std::fopen(path.c_str(), "wbe"));
+            require_done(file != nullptr);
+            return drafts_.emplace_back(Draft{std::move(file), path}).file.get();
+        }
+        require_done(!exists || access(path.c_str(), W_OK) == 0);
+        // A symbolic link stays, and what it points to is replaced.
+        Draft next{.destination = exists ? fs::canonical(path) : path};
+        const fs::path folder = fs::absolute(next.destination).parent_path();
+        next.draft = folder / message(".sylvite-{}-{}", getpid(), std::random_device()());
+        // A file with no name leaves nothing behind a kill, but NFS and FAT have none.
+        const int nameless = access("/proc/self/fd", F_OK) == 0
+                                 ? ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                                 : -1;
+        next.is_named = nameless < 0;
+        next.file.reset(next.is_named ? std::fopen(next.draft.c_str(), "wbxe")
+                                      : fdopen(nameless, "wb"));
+        require_done(next.file != nullptr);
+        std::FILE *file = drafts_.emplace_back(std::move(next)).file.get();
+        require_done(!exists || fchmod(fileno(file), old.st_mode & 0777) == 0);
+        return file;
+    });
+}
+
 void FileBatch::add(const fs::path &path, std::string_view content) {
-    struct stat old{};
-    const bool exists = stat(path.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        File file(std::fopen(path.c_str(), "wbe"), std::fclose);
-        require_done(file != nullptr, "write", path);
-        write_all(std::move(file), content, path);
-        return;
-    }
-    require_done(!exists || access(path.c_str(), W_OK) == 0, "write", path);
-    // A symbolic link stays, and what it points to is replaced.
-    const fs::path destination = exists ? fs::canonical(path) : path;
-    const fs::path draft =
-        destination.parent_path() / message(".sylvite-{}-{}", getpid(), std::random_device()());
-    File file(std::fopen(draft.c_str(), "wbxe"), std::fclose);
-    require_done(file != nullptr, "write", path);
-    drafts_.push_back({draft, destination});
-    require_done(!exists || fchmod(fileno(file.get()), old.st_mode & 0777) == 0, "write", path);
-    write_all(std::move(file), content, path);
+    std::FILE *file = open(path);
+    naming_file("write", path, [&] { write_all(file, content.data(), content.size()); });
 }
 
 void FileBatch::commit() {
-    for (const Draft &file : drafts_) {
-        require_done(std::rename(file.draft.c_str(), file.destination.c_str()) == 0, "write",
-                     file.destination);
+    for (Draft &next : drafts_) {
+        naming_file("write", next.destination, [&] {
+            require_done(std::fflush(next.file.get()) == 0);
+            const std::string handle = message("/proc/self/fd/{}", fileno(next.file.get()));
+            require_done(next.is_named || linkat(AT_FDCWD, handle.c_str(), AT_FDCWD,
+                                                 next.draft.c_str(), AT_SYMLINK_FOLLOW) == 0);
+            require_done(next.file.get() == stdout || std::fclose(next.file.release()) == 0);
+        });
+    }
+    for (const Draft &next : drafts_) {
+        naming_file("write", next.destination, [&] {
+            require_done(next.draft.empty() ||
+                         std::rename(next.draft.c_str(), next.destination.c_str()) == 0);
+        });
     }
     drafts_.clear();
 }

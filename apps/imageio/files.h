@@ -1,13 +1,34 @@
-// Whole files, read at once and replaced in one step.
+// Files that are read from start to end, and replaced in one step.
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace sylvite::io {
+
+// The name of standard input, and of standard output.
+constexpr std::string_view kPipe = "-";
+
+struct CloseFile {
+    void operator()(std::FILE *file) const;
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+// Refuses with the system's reason, which is in errno.
+void require_done(bool done);
+
+File open_for_reading(const std::filesystem::path &path);
+bool is_regular(std::FILE *file);
+
+// The errors of these do not name the file.
+std::string read_up_to(std::FILE *file, size_t most_bytes);
+void read_exactly(std::FILE *file, void *to, size_t bytes);
+void write_all(std::FILE *file, const void *from, size_t bytes);
 
 // Reads at most `most_bytes`. Pipes work too.
 std::string read_file(const std::filesystem::path &path, size_t most_bytes = SIZE_MAX);
@@ -20,13 +41,17 @@ public:
     FileBatch &operator=(const FileBatch &) = delete;
     ~FileBatch(); // Removes whatever was not committed.
 
-    // A device or a pipe cannot be replaced, and is written at once.
+    // Valid until the commit. A device or a pipe cannot be replaced, and is written at once.
+    std::FILE *open(const std::filesystem::path &path);
     void add(const std::filesystem::path &path, std::string_view content);
     void commit();
 
 private:
     struct Draft {
-        std::filesystem::path draft, destination;
+        File file;
+        std::filesystem::path destination;
+        std::filesystem::path draft{}; // Empty for a device or a pipe.
+        bool is_named = true;
     };
     std::vector<Draft> drafts_;
 };

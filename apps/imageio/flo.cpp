@@ -1,12 +1,10 @@
-#include "apps/imageio/formats.h"
-#include "runtime/ops/dispatch/by_name.h"
-
-#include <cstring>
+// Middlebury's flow format: f32 [h, w, 2].
+#include "apps/imageio/raw_rows.h"
 
 namespace sylvite::io {
 namespace {
 
-struct Header {
+struct Preamble {
     std::array<char, 4> magic{'P', 'I', 'E', 'H'};
     int32_t width = 0;
     int32_t height = 0;
@@ -14,30 +12,24 @@ struct Header {
 
 } // namespace
 
-Tensor decode_flo(std::string_view bytes) {
-    Header header;
-    require(bytes.size() >= sizeof header, "it is truncated within its header");
-    std::memcpy(&header, bytes.data(), sizeof header);
-    bytes.remove_prefix(sizeof header);
-    require(header.width > 0 && header.height > 0, "its header gives a size of {} x {}",
-            header.height, header.width);
-    const Size needed = Size(header.width) * header.height * 8;
-    require(needed <= std::ssize(bytes),
-            "it is truncated: its data needs {} bytes, but {} are left", needed, bytes.size());
-    Tensor field(dtype_of<float>(), {header.height, header.width, 2});
-    std::memcpy(field.data(), bytes.data(), field.bytes());
-    return field;
+std::unique_ptr<Decoder> flo_decoder(std::FILE *file, int64_t max_pixels) {
+    Preamble size;
+    read_exactly(file, &size, sizeof size);
+    require(size.width > 0 && size.height > 0, "its header gives a size of {} x {}", size.height,
+            size.width);
+    require_within_limit(size.height, size.width, max_pixels);
+    return std::make_unique<RawDecoder>(file,
+                                        Header{ElementType::f32, {size.height, size.width, 2}});
 }
 
-std::string encode_flo(const Tensor &field) {
-    const TensorType type = type_of(field);
-    require(type.type == ElementType::f32 && type.extents[2].is(2),
-            "the result is {}, but .flo holds f32[h, w, 2]", type);
-    const Header header{.width = static_cast<int32_t>(field.shape()[1]),
-                        .height = static_cast<int32_t>(field.shape()[0])};
-    std::string bytes(reinterpret_cast<const char *>(&header), sizeof header);
-    bytes.append(field.data<char>(), field.bytes());
-    return bytes;
+std::unique_ptr<Encoder> flo_encoder(std::FILE *file, const Header &header,
+                                     std::optional<int> /*quality*/) {
+    require(header.type == ElementType::f32 && header.shape[2] == 2,
+            "the result is {}[{}], but .flo holds f32[h, w, 2]", header.type, join(header.shape));
+    const Preamble size{.width = static_cast<int32_t>(header.shape[1]),
+                        .height = static_cast<int32_t>(header.shape[0])};
+    return std::make_unique<RawEncoder>(
+        file, header, std::string_view(reinterpret_cast<const char *>(&size), sizeof size));
 }
 
 } // namespace sylvite::io

@@ -1,24 +1,29 @@
-// The file formats, between bytes and tensors. Encoders take tensors in C order.
+// The file formats. The content decides which on reading, and the extension on writing.
 #pragma once
 
-#include "runtime/ops/description/tensor_type.h"
-#include "sylvite/tensor.hpp"
+#include "apps/imageio/codec.h"
 
 namespace sylvite::io {
 
-// A header that claims more is refused before anything is allocated.
-constexpr int64_t kMaxPixels = int64_t{1} << 30;
+struct Format {
+    enum class Content : uint8_t { picture, flow, array };
 
-// A Fortran-order file gives a tensor with strides.
-Tensor decode_npy(std::string_view bytes);
-std::string encode_npy(const Tensor &tensor);
+    std::vector<std::string_view> names; // Its extensions, with no dot.
+    std::vector<std::string_view> magics;
+    OpenDecoder *decoder;
+    OpenEncoder *encoder;
+    Content content = Content::picture;
+    int sample_bytes = 1; // The widest that a picture keeps.
+};
 
-// u8 or u16 [h, w, c], with samples as stored. A palette becomes RGB, and transparency alpha.
-Tensor decode_png(std::string_view bytes);
-std::string encode_png(const Tensor &picture);
+// Every format's names, or only the first of each.
+std::vector<std::string> format_names(bool with_aliases);
 
-// Middlebury's flow format: f32 [h, w, 2].
-Tensor decode_flo(std::string_view bytes);
-std::string encode_flo(const Tensor &field);
+// In any letter case. Null when there is none.
+const Format *format_named(std::string name);
+const Format *format_by_extension(const std::filesystem::path &path);
+
+// Leaves the file where it was.
+const Format &format_by_content(std::FILE *file);
 
 } // namespace sylvite::io

@@ -1,8 +1,6 @@
-#include "apps/imageio/formats.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "apps/imageio/raw_rows.h"
 
 #include <charconv>
-#include <cstring>
 #include <regex>
 
 namespace sylvite::io {
@@ -51,67 +49,58 @@ std::vector<int64_t> shape_in(const std::string &header) {
     return shape;
 }
 
-std::string_view take(std::string_view &bytes, size_t count, std::string_view part) {
-    require(count <= bytes.size(), "it is truncated: its {} needs {} bytes, but {} are left", part,
-            count, bytes.size());
-    const std::string_view taken = bytes.substr(0, count);
-    bytes.remove_prefix(count);
-    return taken;
-}
-
-std::string take_header(std::string_view &bytes) {
-    const auto version = static_cast<uint8_t>(take(bytes, 8, "header")[6]);
+std::string read_dictionary(std::FILE *file) {
+    std::array<uint8_t, 8> magic{};
+    read_exactly(file, magic.data(), magic.size());
+    require(std::ranges::equal(std::span(magic).subspan(1, 5), std::string_view("NUMPY")),
+            "it does not begin as .npy does");
+    const int version = magic[6];
     require(version >= 1 && version <= 3, "it is .npy version {}, but 1 to 3 are known", version);
-    const std::string_view length_field = take(bytes, version == 1 ? 2 : 4, "header");
     size_t length = 0;
-    std::memcpy(&length, length_field.data(), length_field.size());
+    read_exactly(file, &length, version == 1 ? 2 : 4);
     require(length <= kLongestHeader, "its header has {} bytes, but the limit is {}", length,
             kLongestHeader);
-    return std::string(take(bytes, length, "header"));
+    std::string dictionary(length, ' ');
+    read_exactly(file, dictionary.data(), length);
+    return dictionary;
 }
 
 } // namespace
 
-Tensor decode_npy(std::string_view bytes) {
-    const std::string header = take_header(bytes);
-    const std::string descr = field(header, "descr", R"(['"]([<>|=][\w\[\]]+)['"])");
+std::unique_ptr<Decoder> npy_decoder(std::FILE *file, int64_t max_pixels) {
+    const std::string dictionary = read_dictionary(file);
+    const std::string descr = field(dictionary, "descr", R"(['"]([<>|=][\w\[\]]+)['"])");
     const auto *code = std::ranges::find(kCodes, descr.substr(1),
                                          &std::pair<ElementType, std::string_view>::second);
     require(code != kCodes.end(), "its elements are {}, which Sylvite has no type for", descr);
-    const ElementType type = code->first;
-    const std::vector<int64_t> shape = shape_in(header);
-    std::vector<int64_t> fortran_strides;
-    Size elements = 1;
-    for (const int64_t extent : shape) {
-        fortran_strides.push_back(elements.value());
-        elements = elements * extent;
-    }
-    const std::string_view data = take(bytes, (elements * size_of(type)).value(), "data");
-    const Tensor tensor(dtype_of(type), shape);
-    std::ranges::copy(data, tensor.data<char>());
-    const size_t word = type == c64 ? 4 : size_of(type);
-    for (size_t at = 0; descr[0] == '>' && at < data.size(); at += word) {
-        std::reverse(tensor.data<char>() + at, tensor.data<char>() + at + word);
-    }
-    return field(header, "fortran_order", "(True|False)") == "True"
-               ? tensor.as_strided(shape, fortran_strides)
-               : tensor;
+    const Header header{.type = code->first,
+                        .shape = shape_in(dictionary),
+                        .is_fortran_order =
+                            field(dictionary, "fortran_order", "(True|False)") == "True"};
+    const int word = header.type == c64 ? 4 : size_of(header.type);
+    auto decoder = std::make_unique<RawDecoder>(file, header, descr[0] == '>' ? word : 1);
+    // A last axis of up to four holds a pixel's channels.
+    const int64_t channels =
+        header.shape.size() >= 3 ? std::clamp<int64_t>(header.shape.back(), 1, 4) : 1;
+    require_supported(header.bytes() / size_of(header.type) / channels <= max_pixels,
+                      "it is {}[{}], but the limit is {} pixels", header.type, join(header.shape),
+                      max_pixels);
+    return decoder;
 }
 
-std::string encode_npy(const Tensor &tensor) {
-    const ElementType type = type_of(tensor).type;
+std::unique_ptr<Encoder> npy_encoder(std::FILE *file, const Header &header,
+                                     std::optional<int> /*quality*/) {
     const auto *code =
-        std::ranges::find(kCodes, type, &std::pair<ElementType, std::string_view>::first);
-    require(code != kCodes.end(), ".npy cannot hold {}", type);
-    std::string header = message("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 size_of(type) == 1 ? "|" : "<", code->second, join(tensor.shape()),
-                                 tensor.shape().size() == 1 ? "," : "");
+        std::ranges::find(kCodes, header.type, &std::pair<ElementType, std::string_view>::first);
+    require(code != kCodes.end(), ".npy cannot hold {}", header.type);
+    std::string text = message("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                               size_of(header.type) == 1 ? "|" : "<", code->second,
+                               join(header.shape), header.shape.size() == 1 ? "," : "");
     // The data starts at a multiple of 64 bytes.
-    header.append(63 - (header.size() + 10) % 64, ' ').append("\n");
-    std::string bytes("\x93NUMPY\x01\x00", 8);
-    bytes += {static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-    bytes.append(header).append(tensor.data<char>(), tensor.bytes());
-    return bytes;
+    text.append(63 - (text.size() + 10) % 64, ' ').append("\n");
+    std::string preamble("\x93NUMPY\x01\x00", 8);
+    preamble += {static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)};
+    return std::make_unique<RawEncoder>(file, header, preamble + text);
 }
 
 } // namespace sylvite::io

@@ -1,4 +1,6 @@
-#include "apps/imageio/formats.h"
+// Samples are u8 or u16 as stored. A palette becomes RGB, and transparency alpha.
+#include "apps/imageio/codec.h"
+#include "sylvite/tensor.hpp"
 
 #include <png.h>
 
@@ -9,88 +11,139 @@ namespace {
 
 // libpng is built with unwind tables, so an exception can take the place of its longjmp.
 [[noreturn]] void throw_error(png_structp /*png*/, png_const_charp text) {
-    refuse("it is not a whole PNG: {}", text);
+    refuse("it is not a valid PNG: {}", text);
 }
 
 void ignore_warning(png_structp /*png*/, png_const_charp /*text*/) {}
 
-struct Reader {
+struct ReadState {
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, throw_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
 
-    ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+    ~ReadState() { png_destroy_read_struct(&png, &info, nullptr); }
 };
 
-struct Writer {
+struct WriteState {
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, throw_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
 
-    ~Writer() { png_destroy_write_struct(&png, &info); }
+    ~WriteState() { png_destroy_write_struct(&png, &info); }
 };
 
-std::vector<png_bytep> rows_of(const Tensor &picture) {
-    std::vector<png_bytep> rows(picture.shape()[0]);
-    const size_t row_bytes = picture.bytes() / rows.size();
-    for (size_t y = 0; y < rows.size(); ++y) {
-        rows[y] = picture.data<png_byte>() + y * row_bytes;
-    }
-    return rows;
+// Any size is left to the pixel limit, and a profile that libpng frowns on is no error.
+void be_lenient(png_structp png) {
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_benign_errors(png, 1);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
 }
+
+std::FILE *file_of(png_structp png) {
+    return static_cast<std::FILE *>(png_get_io_ptr(png));
+}
+
+class PngDecoder : public Decoder {
+public:
+    PngDecoder(std::FILE *file, int64_t max_pixels) {
+        const auto [png, info] = std::pair(state_.png, state_.info);
+        be_lenient(png);
+        png_set_read_fn(png, file, [](png_structp from, png_bytep to, size_t bytes) {
+            read_exactly(file_of(from), to, bytes);
+        });
+        png_read_info(png, info);
+        const int64_t width = png_get_image_width(png, info);
+        const int64_t height = png_get_image_height(png, info);
+        require_within_limit(height, width, max_pixels);
+        png_set_expand(png);
+        png_set_swap(png);
+        passes_ = png_set_interlace_handling(png);
+        png_read_update_info(png, info);
+        header = {png_get_bit_depth(png, info) == 8 ? ElementType::u8 : ElementType::u16,
+                  {height, width, png_get_channels(png, info)}};
+        png_charp name = nullptr;
+        int compression = 0;
+        png_bytep block = nullptr;
+        png_uint_32 bytes = 0;
+        if (png_get_iCCP(png, info, &name, &compression, &block, &bytes) != 0) {
+            header.profile.assign(block, block + bytes);
+        }
+        if (png_get_eXIf_1(png, info, &bytes, &block) != 0) {
+            header.orientation = exif_orientation({reinterpret_cast<char *>(block), bytes});
+        }
+    }
+
+    void read_row(std::byte *row) override {
+        if (passes_ == 1) {
+            png_read_row(state_.png, reinterpret_cast<png_bytep>(row), nullptr);
+            return;
+        }
+        const int64_t bytes = header.row_bytes();
+        if (next_row_ == 0) {
+            interlaced_ = Tensor(dtype_of(header.type), header.shape);
+            for (int64_t i = 0; i < passes_ * header.rows(); ++i) {
+                png_read_row(state_.png, interlaced_.data<png_byte>() + i % header.rows() * bytes,
+                             nullptr);
+            }
+        }
+        std::memcpy(row, interlaced_.data<png_byte>() + next_row_++ * bytes, bytes);
+    }
+
+    void finish() override { png_read_end(state_.png, nullptr); }
+
+private:
+    ReadState state_;
+    int passes_ = 1;
+    Tensor interlaced_;
+    int64_t next_row_ = 0;
+};
+
+class PngEncoder : public Encoder {
+public:
+    PngEncoder(std::FILE *file, const Header &header) {
+        constexpr std::array kColorTypes{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                         PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+        const auto [png, info] = std::pair(state_.png, state_.info);
+        be_lenient(png);
+        png_set_write_fn(
+            png, file,
+            [](png_structp to, png_bytep from, size_t bytes) {
+                write_all(file_of(to), from, bytes);
+            },
+            [](png_structp) {});
+        png_set_IHDR(png, info, header.shape[1], header.shape[0], 8 * size_of(header.type),
+                     kColorTypes.at(header.shape[2] - 1), PNG_INTERLACE_NONE,
+                     PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+        if (!header.profile.empty()) {
+            png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
+                         reinterpret_cast<png_const_bytep>(header.profile.data()),
+                         header.profile.size());
+        }
+        // Higher levels take several times as long to save a few per cent of a photograph.
+        png_set_compression_level(png, 2);
+        png_write_info(png, info);
+        png_set_swap(png);
+    }
+
+    void write_row(const std::byte *row) override {
+        png_write_row(state_.png, reinterpret_cast<png_const_bytep>(row));
+    }
+
+    void finish() override { png_write_end(state_.png, nullptr); }
+
+private:
+    WriteState state_;
+};
 
 } // namespace
 
-Tensor decode_png(std::string_view bytes) {
-    const Reader reader;
-    const auto [png, info] = std::pair(reader.png, reader.info);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_read_fn(png, &bytes, [](png_structp from, png_bytep to, size_t count) {
-        auto &rest = *static_cast<std::string_view *>(png_get_io_ptr(from));
-        require(count <= rest.size(), "it is truncated");
-        std::memcpy(to, rest.data(), count);
-        rest.remove_prefix(count);
-    });
-    png_read_info(png, info);
-    const int64_t width = png_get_image_width(png, info);
-    const int64_t height = png_get_image_height(png, info);
-    require_supported(width * height <= kMaxPixels, "it is {} x {}, but the limit is {} pixels",
-                      height, width, kMaxPixels);
-    png_set_expand(png);
-    png_set_swap(png);
-    png_set_interlace_handling(png);
-    png_read_update_info(png, info);
-    Tensor picture({kDLUInt, png_get_bit_depth(png, info), 1},
-                   {height, width, png_get_channels(png, info)});
-    png_read_image(png, rows_of(picture).data());
-    png_read_end(png, nullptr);
-    return picture;
+std::unique_ptr<Decoder> png_decoder(std::FILE *file, int64_t max_pixels) {
+    return std::make_unique<PngDecoder>(file, max_pixels);
 }
 
-std::string encode_png(const Tensor &picture) {
-    constexpr std::array kColorTypes{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                                     PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-    const std::vector<int64_t> &shape = picture.shape();
-    const Writer writer;
-    const auto [png, info] = std::pair(writer.png, writer.info);
-    std::string bytes;
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_write_fn(
-        png, &bytes,
-        [](png_structp to, png_bytep from, size_t count) {
-            static_cast<std::string *>(png_get_io_ptr(to))
-                ->append(reinterpret_cast<const char *>(from), count);
-        },
-        [](png_structp) {});
-    png_set_IHDR(png, info, shape[1], shape[0], picture.dtype().bits, kColorTypes.at(shape[2] - 1),
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    // Higher levels take several times as long to save a few per cent of a photograph.
-    png_set_compression_level(png, 2);
-    png_write_info(png, info);
-    png_set_swap(png);
-    png_write_image(png, rows_of(picture).data());
-    png_write_end(png, nullptr);
-    return bytes;
+std::unique_ptr<Encoder> png_encoder(std::FILE *file, const Header &header,
+                                     std::optional<int> /*quality*/) {
+    return std::make_unique<PngEncoder>(file, header);
 }
 
 } // namespace sylvite::io

@@ -35,6 +35,7 @@ struct Band {
     Expr from, to, taps;
     std::function<Expr(const Expr &)> first; // It never falls as j rises.
     Func weight;
+    Func first_table{"first_tap"}; // The same as `first`, but divides only once for each j.
 };
 
 // The first of `own` pixels whose centre is less than `support` before that of the other image's.
@@ -78,9 +79,8 @@ inline Band resampling_band(const Resampling &axis) {
                              select(cut_off, 0, -axis.taps));
               },
               Func("resize_weight")};
-    Func first("first_tap");
-    first(x) = band.first(x);
-    const Expr source = cast<double>(first(x)) + y;
+    band.first_table(x) = band.first(x);
+    const Expr source = cast<double>(band.first_table(x)) + y;
     const Expr distance = abs((2 * source + 1) * axis.to -
                               cast<double>(2 * clamp_within(x, axis.to) + 1) * axis.from);
     Func raw("raw_weight");
@@ -99,14 +99,11 @@ inline Band adjoint_band(const Resampling &axis) {
     Band band{axis.to, axis.from, taps, [=](const Expr &i) {
                   return max(first_within(i, axis.support(), axis.to, axis.from) - 1, 0);
               }};
-    Func first("first_output");
-    first(x) = band.first(x);
-    Func start("first_input");
-    start(x) = forward.first(x);
-    const Expr output = clamp(first(x), 0, axis.to) + y;
+    band.first_table(x) = band.first(x);
+    const Expr output = clamp(band.first_table(x), 0, axis.to) + y;
     const Expr safe = clamp_within(output, axis.to);
     band.weight = sum_of("adjoint_weight", {x, y}, {0, axis.taps}, [&](const Expr &tap) {
-        const Expr lands = clamp_within(start(safe) + tap, axis.from) == x;
+        const Expr lands = clamp_within(forward.first_table(safe) + tap, axis.from) == x;
         return select(output < axis.to && lands, forward.weight(safe, tap), 0);
     });
     return band;
@@ -124,8 +121,12 @@ inline Expr tap_position(const Band &band, const Expr &element, const Expr &tap,
 inline BandTables tables_of(const std::string &name, const Band &band, Type real,
                             const Expr &unit) {
     BandTables tables{Func(name + "_index"), Func(name + "_weight")};
-    tables.index(x, y) = tap_position(band, x, y, unit) + x % unit;
-    tables.weight(x, y) = cast(real, band.weight(clamp_within(x / unit, band.to), y));
+    Func pixel_of("pixel_of");
+    pixel_of(x) = x / unit;
+    const Expr pixel = literal(unit) ? x / unit : Expr(pixel_of(x));
+    const Expr safe = clamp_within(pixel, band.to);
+    tables.index(x, y) = (clamp_within(band.first_table(safe) + y, band.from) - pixel) * unit + x;
+    tables.weight(x, y) = cast(real, band.weight(safe, y));
     return tables;
 }
 

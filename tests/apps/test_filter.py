@@ -1,7 +1,10 @@
 """sylvite-filter, as its user sees it."""
 
 import os
+import re
 import resource
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +50,7 @@ def test_bad_flags_exit_with_2(flags):
     assert sylvite_filter("gray", "in.png", "-o", "out.png", *flags, status=2).stderr
 
 
-@pytest.mark.parametrize("name", ["in.png", "in.npy", "in.flo"])
+@pytest.mark.parametrize("name", ["in.png", "in.jpg", "in.tif", "in.webp", "in.npy", "in.flo"])
 def test_a_truncated_file_is_named_and_the_output_is_kept(name):
     np.save("field.npy", noise(20, 20, 2, dtype=np.float32))
     sylvite_filter("f32", "field.npy", "-o", name)
@@ -61,17 +64,18 @@ def test_a_truncated_file_is_named_and_the_output_is_kept(name):
     assert Path("out.npy").read_text() == "old"
 
 
-def test_a_full_disk_leaves_the_old_file():
-    np.save("in.npy", noise(200, 200))
-    Path("out.png").write_text("old")
+@pytest.mark.parametrize("name", ["out.png", "out.jpg", "out.tif", "out.webp", "out.npy"])
+def test_a_full_disk_leaves_the_old_file(name):
+    np.save("in.npy", noise(600, 600))
+    Path(name).write_text("old")
 
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    done = sylvite_filter("gray", "in.npy", "-o", "out.png", status=1, preexec_fn=limit_files)
-    assert "cannot write out.png" in done.stderr
-    assert Path("out.png").read_text() == "old"
-    assert sorted(os.listdir()) == ["in.npy", "out.png"]
+    done = sylvite_filter("gray", "in.npy", "-o", name, status=1, preexec_fn=limit_files)
+    assert f"cannot write {name}" in done.stderr and "File too large" in done.stderr
+    assert Path(name).read_text() == "old"
+    assert sorted(os.listdir()) == ["in.npy", name]
 
 
 def test_two_outputs_appear_together_or_not_at_all():
@@ -89,6 +93,65 @@ def test_a_folder_goes_on_past_a_bad_file():
     done = sylvite_filter("gray", "bad.png", "good.png", "--out-dir", "out", status=1)
     assert "bad.png" in done.stderr
     assert os.listdir("out") == ["good.png"]
+
+
+def test_a_folder_is_its_pictures_and_each_gets_its_own_result():
+    os.mkdir("in")
+    for i in range(12):
+        Image.fromarray(noise(20 + i, 30, seed=i)).save(f"in/{i}.PNG")
+    Path("in/notes.txt").write_text("no picture")
+    Path("in/._0.PNG").write_text("no picture")
+    flags = ["--out-dir", "out", "--format", "npy", "--threads", 4]
+    assert sylvite_filter("crop(top=1)", "in", *flags).stderr == ""
+    assert len(os.listdir("out")) == 12
+    for i in range(12):
+        np.testing.assert_array_equal(np.load(f"out/{i}.npy"), noise(20 + i, 30, 1, seed=i)[1:])
+
+
+@pytest.mark.parametrize("inputs", [["a.png", "in/a.png"], ["a.png", "a.jpg", "--format", "tif"]])
+def test_one_name_for_two_results_is_refused_before_any_work(inputs):
+    Image.fromarray(noise(4, 4)).save("a.png")
+    done = sylvite_filter("gray", *inputs, "--out-dir", "out", status=1)
+    assert f"written twice, from a.png and from {inputs[1]}" in done.stderr
+    assert not Path("out").exists()
+
+
+def test_a_terminal_gets_a_progress_bar_and_times():
+    for name in ("a.png", "b.png"):
+        Image.fromarray(noise(4, 4)).save(name)
+    screen, terminal = os.openpty()
+    command = [BUILD / "bin/sylvite-filter", "gray", "a.png", "b.png", "--out-dir", "out", "--time"]
+    subprocess.run(command, stderr=terminal, check=True)
+    os.write(terminal, b"end")
+    shown = ""
+    while not shown.endswith("end"):
+        shown += os.read(screen, 4096).decode()
+    assert "[############------------] 1 of 2 files" in shown
+    assert len(re.findall(r"[ab]\.png: [\d.]+ ms \(read [\d.]+, filter", shown)) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["--qu"], ["--quality"]),
+        (["gray", "--format", "w"], ["webp"]),
+        (["--threads", "2", "gray | letterb"], ["gray | letterbox"]),
+        (["resize(scale=2, a"], ["resize(scale=2, antialias=", "resize(scale=2, alpha="]),
+        (["gray", "gr"], []),
+    ],
+)
+def test_bash_completes(words, offered):
+    script = sylvite_filter("--completion", "bash").stdout + (
+        'COMP_WORDS=(sylvite-filter "$@") COMP_CWORD=$#\n'
+        '_sylvite_filter sylvite-filter "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"\n'
+        'for reply in "${COMPREPLY[@]}"; do echo "$reply"; done'
+    )
+    assert run("/bin/bash", "-c", script, "bash", *words).stdout.splitlines() == offered
+
+
+def test_the_gallery_is_current():
+    run(sys.executable, ROOT / "apps/demo/gallery.py", "--build", BUILD, "-o", ".")
+    assert Path("gallery.md").read_text() == (ROOT / "docs/gallery.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 #include "generators/ops/box.h"
-#include "generators/aot/recipe.h"
+#include "generators/aot/recipes/alpha.h"
 
 namespace sylvite::aot {
 namespace {
@@ -13,8 +13,7 @@ Expr mean_of(const Func &source, const Box &box) {
 }
 
 // Integers are summed exactly.
-Func summands(Site &site, const Expr &border) {
-    const Image &image = site.inputs[0];
+Func summands(Site &site, const Image &image, const Expr &border) {
     const Expr radius = site.integer("radius");
     const bool is_small = image.type() == Halide::UInt(8) && literal(site.integer("is_small")) == 1;
     const Type sum = is_small                  ? Halide::Int(32)
@@ -37,23 +36,28 @@ std::vector<Prebuilt> device_kernels(bool gives_bytes) {
 } // namespace
 
 Recipe recipe::box_blur() {
-    return {[](Site &site) {
-                return site.finish(mean_of(summands(site, site.integer("border")), box_of(site)));
-            },
-            [](Site &site) {
-                const Box box = box_of(site);
-                return filter_adjoint({site.upstream()}, site.edges(box.radius),
-                                      [&](const std::vector<Func> &dy) {
-                                          return define("box_spread", mean_of(dy[0], box));
-                                      });
-            },
-            {},
-            device_kernels(false)};
+    return with_alpha_kernels(
+        {[](Site &site) {
+             return site.finish(minding_alpha(site, [&](const Image &image) {
+                 const Func values = summands(site, image, site.integer("border"));
+                 return define("box_mean", mean_of(values, box_of(site)));
+             }));
+         },
+         [](Site &site) {
+             const Box box = box_of(site);
+             return filter_adjoint({site.upstream()}, site.edges(box.radius),
+                                   [&](const std::vector<Func> &dy) {
+                                       return define("box_spread", mean_of(dy[0], box));
+                                   });
+         },
+         {},
+         device_kernels(false)});
 }
 
 Recipe recipe::adaptive_threshold() {
     return {[](Site &site) {
-                const Func values = summands(site, static_cast<int>(Border::reflect));
+                const Func values =
+                    summands(site, site.inputs[0], static_cast<int>(Border::reflect));
                 const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
                 return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
                                            mean_of(squares, box_of(site)), site.real("k")));

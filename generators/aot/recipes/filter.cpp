@@ -1,4 +1,4 @@
-#include "generators/aot/recipe.h"
+#include "generators/aot/recipes/alpha.h"
 #include "generators/ops/convolve.h"
 #include "generators/ops/sobel.h"
 
@@ -104,8 +104,15 @@ Recipe with_kernels(Recipe recipe, bool gives_real,
 } // namespace
 
 Recipe recipe::gaussian_blur() {
-    return with_kernels(linear_recipe<gaussian, radius_of>(), false,
-                        {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}});
+    Recipe recipe = linear_recipe<gaussian, radius_of>();
+    recipe.forward = [](Site &site) {
+        return site.finish(minding_alpha(site, [&](const Image &image) {
+            const Edges edges = site.edges(radius_of(site));
+            return gaussian(site, with_border(real_image(image), edges), false);
+        }));
+    };
+    return with_alpha_kernels(
+        with_kernels(recipe, false, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}}));
 }
 
 Recipe recipe::convolve() {

@@ -1,5 +1,5 @@
 #include "generators/ops/resize.h"
-#include "generators/aot/recipe.h"
+#include "generators/aot/recipes/alpha.h"
 #include "schedules/stages/placement.h"
 
 namespace sylvite::aot {
@@ -19,7 +19,7 @@ Axes axes_of(Site &site, const Image &source) {
                           site.integer("radius")};
     };
     return {axis(source.width / site.pixel, "resized_width", "column_taps"),
-            axis(source.height, "resized_height", "row_taps")};
+            axis(site.integer("source_height"), "resized_height", "row_taps")};
 }
 
 bool turns(const Site &site) {
@@ -32,18 +32,29 @@ bool is_sparse(const Site &site, const Resampling &columns, const Resampling &ro
            (site.is_on_device() || literal(stages::estimated(columns.from / columns.to)) >= 3);
 }
 
-Func resized(Site &site) {
-    const Image &image = site.inputs[0];
+Func shifted_up(const Func &source, const Expr &rows) {
+    return literal(rows) == 0 ? source : define("shifted", source(x, y + rows, c, n));
+}
+
+Func resampled(Site &site, const Image &image) {
     const auto [columns, rows] = axes_of(site, image);
     if (literal(columns.method) == static_cast<int>(ResizeMethod::nearest)) {
         return resize_nearest(image, columns, rows, site.pixel);
     }
     if (is_sparse(site, columns, rows)) {
-        return site.finish(
-            resample_sparsely(image, resampling_band(columns), resampling_band(rows), site.pixel));
+        return resample_sparsely(image, resampling_band(columns), resampling_band(rows),
+                                 site.pixel);
     }
-    return site.finish(
-        resample(image, resampling_band(columns), resampling_band(rows), site.pixel, turns(site)));
+    return resample(image, resampling_band(columns), resampling_band(rows), site.pixel,
+                    turns(site));
+}
+
+// The tensors of a prebuilt kernel may be strips of the two images.
+Func resized(Site &site) {
+    return site.finish(minding_alpha(site, [&](const Image &strip) {
+        const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
+        return shifted_up(resampled(site, image), site.integer("result_top"));
+    }));
 }
 
 Func resize_adjoint(Site &site, const Image &upstream) {
@@ -109,12 +120,13 @@ std::vector<Prebuilt> device_kernels() {
 } // namespace
 
 Recipe recipe::resize() {
-    return {resized, [](Site &site) { return resize_adjoint(site, site.upstream()); }, kernels(),
-            device_kernels()};
+    return with_alpha_kernels({resized,
+                               [](Site &site) { return resize_adjoint(site, site.upstream()); },
+                               kernels(), device_kernels()});
 }
 
 Recipe recipe::letterbox() {
-    return {letterboxed, letterbox_adjoint, kernels(), device_kernels()};
+    return with_alpha_kernels({letterboxed, letterbox_adjoint, kernels(), device_kernels()});
 }
 
 } // namespace sylvite::aot

@@ -1,6 +1,6 @@
 #include "runtime/ops/box/limits.h"
+#include "runtime/ops/description/alpha.h"
 #include "runtime/ops/description/border.h"
-#include "runtime/ops/description/image_type.h"
 
 namespace sylvite {
 namespace {
@@ -25,13 +25,15 @@ const Operator &describe::box_blur() {
         .details = "Each channel is filtered alone. Integer results are exact, rounded to nearest.",
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "The same type and shape."}},
-        .parameters = {radius_parameter(), border_parameter(), layout_parameter()},
-        .rule = same_images,
+        .parameters = {radius_parameter(), border_parameter(), layout_parameter(),
+                       alpha_parameter()},
+        .rule = same_images_with_alpha,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.access = access_with(border_of(arguments)),
-                          .reach = arguments.integer("radius"),
-                          .gradient = Gradient::linear,
-                          .measures = measures(arguments)};
+            return with_alpha({.access = access_with(border_of(arguments)),
+                               .reach = arguments.integer("radius"),
+                               .gradient = Gradient::linear,
+                               .measures = measures(arguments)},
+                              arguments.flag("alpha"));
         }};
     return description;
 }

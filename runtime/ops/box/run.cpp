@@ -1,7 +1,7 @@
 #include "kernels/box.h"
 #include "runtime/ops/box/limits.h"
 #include "runtime/ops/description/border.h"
-#include "runtime/ops/dispatch/invocation.h"
+#include "runtime/ops/dispatch/alpha.h"
 
 namespace sylvite {
 namespace {
@@ -18,6 +18,10 @@ void filter(Invocation &invocation, const Table &table, Option option) {
 } // namespace
 
 void run::box_blur(Invocation &invocation) {
+    if (invocation.arguments.flag("alpha")) {
+        run_weighing_by_alpha(invocation, run::box_blur);
+        return;
+    }
     filter(invocation, kernels::box_blur, border_of(invocation.arguments));
 }
 

@@ -15,6 +15,12 @@ struct FlatRows {
     int64_t pixel;
 };
 
+// Where the tensors of a call lie, when they are only some rows of its input and its result.
+struct StripPlace {
+    TensorType whole_input;
+    int64_t source_top, result_top; // They replace the measures of these names.
+};
+
 class Invocation {
 public:
     Invocation(const Operator &op, Call &call, const Arguments &arguments,
@@ -26,6 +32,7 @@ public:
     const Arguments &arguments;
     std::span<const View> inputs;
     std::span<const View> outputs;
+    const StripPlace *strip = nullptr;
 
     // How tensors are read as images: by the `layout` argument, unless this says otherwise.
     void set_layout(Layout layout) { layout_ = layout; }

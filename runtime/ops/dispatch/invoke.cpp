@@ -130,4 +130,16 @@ void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors
     }
 }
 
+void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context,
+                     const DLTensor &input, const Arguments &arguments, const DLTensor &output,
+                     const StripPlace &place) {
+    const View from = view_of(&input, op.inputs[0].name);
+    const View to = view_of(&output, op.outputs[0].name);
+    Call call(context, static_cast<double>(from.elements() + to.elements()));
+    Invocation invocation(op, call, arguments, {&from, 1}, {&to, 1});
+    invocation.strip = &place;
+    runner.on_cpu(invocation);
+    invocation.finish();
+}
+
 } // namespace sylvite

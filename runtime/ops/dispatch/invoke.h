@@ -17,6 +17,12 @@ Runner runner_of(const Operator &op);
 void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors inputs,
             const Arguments &arguments, Tensors outputs);
 
+// On the CPU, for an operator whose traits measure source_top and result_top. The caller has made
+// the checks for the whole image, and `input` holds every row that `output` depends on.
+void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context,
+                     const DLTensor &input, const Arguments &arguments, const DLTensor &output,
+                     const StripPlace &place);
+
 sylvite_shape shape_of(const TensorType &type);
 
 } // namespace sylvite

@@ -1,6 +1,8 @@
 #include "runtime/ops/dispatch/prebuilt.h"
 
 #include "runtime/core/kernel_arguments.h"
+#include "runtime/ops/description/alpha.h"
+#include "runtime/ops/dispatch/alpha.h"
 #include "runtime/ops/dispatch/invoke.h"
 #include "runtime/ops/dispatch/kernel_table.h"
 
@@ -134,8 +136,16 @@ Traits traits_of(Invocation &invocation) {
     std::array<TensorType, kMaxInputs> types;
     std::ranges::transform(invocation.inputs, types.begin(),
                            [](const View &view) { return type_of(view); });
+    const StripPlace *strip = invocation.strip;
+    if (strip != nullptr) {
+        types[0] = strip->whole_input;
+    }
     Traits traits =
         invocation.op.traits({types.data(), invocation.inputs.size()}, invocation.arguments);
+    if (strip != nullptr) {
+        traits.measures.insert(traits.measures.begin(), {{"source_top", strip->source_top},
+                                                         {"result_top", strip->result_top}});
+    }
     if (traits.layout) {
         invocation.set_layout(*traits.layout);
     }
@@ -151,6 +161,11 @@ const PrebuiltKernel *choose_prebuilt(Invocation &invocation,
 
 void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels) {
     const Traits traits = traits_of(invocation);
+    const auto alpha = std::ranges::find(traits.measures, kWeighsByAlpha, &Measure::name);
+    if (alpha != traits.measures.end() && alpha->value.is(1) && !invocation.call.is_on_device()) {
+        run_weighing_by_alpha(invocation, [&](Invocation &plain) { run_prebuilt(plain, kernels); });
+        return;
+    }
     for (int output = 0; output < std::ssize(invocation.outputs); ++output) {
         PrebuiltCall(invocation, traits, output).run(kernels);
     }

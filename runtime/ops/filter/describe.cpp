@@ -1,5 +1,5 @@
+#include "runtime/ops/description/alpha.h"
 #include "runtime/ops/description/border.h"
-#include "runtime/ops/description/image_type.h"
 
 #include <cmath>
 
@@ -67,19 +67,20 @@ const Operator &describe::gaussian_blur() {
         .parameters =
             {Parameter::real("sigma", 0, 1e6, "The standard deviation, in pixels.").run_time(),
              Parameter::integer("radius", 0, kMaxRadius, "ceil(3 * sigma) if left out.").optional(),
-             border_parameter(), layout_parameter()},
+             border_parameter(), layout_parameter(), alpha_parameter()},
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 gaussian_radius(arguments);
-                return same_images(inputs, arguments);
+                return same_images_with_alpha(inputs, arguments);
             },
         .traits =
             [](InputTypes, const Arguments &arguments) {
                 const int64_t radius = gaussian_radius(arguments);
-                return Traits{.access = access_with(border_of(arguments)),
-                              .reach = radius,
-                              .gradient = Gradient::linear,
-                              .measures = {{"radius", radius}}};
+                return with_alpha({.access = access_with(border_of(arguments)),
+                                   .reach = radius,
+                                   .gradient = Gradient::linear,
+                                   .measures = {{"radius", radius}}},
+                                  arguments.flag("alpha"));
             }};
     return description;
 }

@@ -1,4 +1,4 @@
-#include "runtime/ops/description/image_type.h"
+#include "runtime/ops/description/alpha.h"
 #include "runtime/ops/resize/method.h"
 
 #include <cmath>
@@ -45,6 +45,7 @@ struct Sides {
 
 ImageType source(InputTypes inputs, const Arguments &arguments) {
     const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    require_alpha_channel(image, arguments);
     require_supported(image.h <= kMaxSide && image.w <= kMaxSide,
                       "x is {}, but the limit on a side is {}", inputs[0], kMaxSide);
     return image;
@@ -86,13 +87,17 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
         return antialias ? min(max(ceil_div(2 * radius * from, to), 2 * radius), from) : 2 * radius;
     };
     const bool nearest = method == ResizeMethod::nearest;
-    return {.access = nearest ? Access::gather : Access::scaled,
-            .gradient = Gradient::linear,
-            .measures = {{"radius", radius},
-                         {"resized_height", sides.height},
-                         {"resized_width", sides.width},
-                         {"row_taps", taps(image.h, sides.height)},
-                         {"column_taps", taps(image.w, sides.width)}}};
+    return with_alpha({.access = nearest ? Access::gather : Access::scaled,
+                       .gradient = Gradient::linear,
+                       .measures = {{"radius", radius},
+                                    {"resized_height", sides.height},
+                                    {"resized_width", sides.width},
+                                    {"source_height", image.h},
+                                    {"source_top", 0},
+                                    {"result_top", 0},
+                                    {"row_taps", taps(image.h, sides.height)},
+                                    {"column_taps", taps(image.w, sides.width)}}},
+                      arguments.flag("alpha") && !nearest);
 }
 
 } // namespace
@@ -115,7 +120,8 @@ const Operator &describe::resize() {
                                         "In place of size: one factor, or [height, width]. Sizes "
                                         "round to nearest, with ties to even, and to at least 1.")
                            .optional(),
-                       method_parameter(), antialias_parameter(), layout_parameter()},
+                       method_parameter(), antialias_parameter(), layout_parameter(),
+                       alpha_parameter()},
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);
@@ -141,7 +147,7 @@ const Operator &describe::letterbox() {
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "The same type at the given size."}},
         .parameters = {size_parameter(), padding_parameter(), method_parameter(),
-                       antialias_parameter(), layout_parameter()},
+                       antialias_parameter(), layout_parameter(), alpha_parameter()},
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);

@@ -1,0 +1,83 @@
+"""Writes docs/gallery.md, and the contact sheet that it shows, from pictures drawn by scene.py."""
+
+import argparse
+import subprocess
+import tempfile
+from pathlib import Path
+
+import scene
+from PIL import Image, ImageDraw, ImageFont
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+CELL = (256, 160)
+CAPTION = 22
+COLUMNS = 4
+
+PICTURES = {
+    "shapes": scene.shapes,
+    "page": scene.page,
+    "badge": scene.badge,
+    "frame1": lambda: scene.frame(0),
+    "frame2": lambda: scene.frame(1),
+}
+
+# A caption, a chain, and the pictures that it is given.
+ROWS = [
+    ("shapes.png", "", "shapes"),
+    ("gray", "gray", "shapes"),
+    ("gaussian_blur", "gaussian_blur(sigma=6)", "shapes"),
+    ("box_blur", "box_blur(radius=14)", "shapes"),
+    ("sobel", "gray | convert(type=f32) | sobel", "shapes"),
+    ("convolve", "gray | convolve(kernel=[[-4, -2, 0], [-2, 1, 2], [0, 2, 4]])", "shapes"),
+    ("resize", "resize(scale=1/16, method=area) | resize(scale=16, method=nearest)", "shapes"),
+    ("letterbox", "crop(width=300) | letterbox(size=[400, 640], value=114)", "shapes"),
+    (
+        "pad",
+        "crop(height=200, left=340) | pad(pads=[0, 200, 340, 0], border=reflect)",
+        "shapes",
+    ),
+    ("max_pool", "max_pool(kernel=13, stride=1, padding=same)", "shapes"),
+    ("page.png", "", "page"),
+    ("adaptive_threshold", "gray | adaptive_threshold", "page"),
+    ("alpha=true", "gaussian_blur(sigma=12)", "badge"),
+    ("alpha=false", "gaussian_blur(sigma=12, alpha=false)", "badge"),
+    ("frame1.png", "", "frame1"),
+    ("flow", "flow | flow_color", "frame1 frame2"),
+]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("-o", "--output", type=Path, default=DOCS, help="the folder to write to")
+    options = parser.parse_args()
+    program = options.build.resolve() / "bin/sylvite-filter"
+    across, down = CELL[0] + 4, CELL[1] + CAPTION
+    sheet = Image.new("RGB", (COLUMNS * across - 4, -(-len(ROWS) // COLUMNS) * down), "white")
+    lines = [
+        "# Gallery\n",
+        "![The result of each command below](gallery.webp)\n",
+        "`apps/demo/gallery.py` draws the inputs, runs these commands and writes this page.\n",
+        "```sh",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, draw in PICTURES.items():
+            draw().save(Path(folder, f"{name}.png"))
+        for i, (caption, chain, pictures) in enumerate(ROWS):
+            arguments = [*(f"{name}.png" for name in pictures.split()), "-o", "out.png"]
+            subprocess.run([program, chain, *arguments], cwd=folder, check=True)
+            result = Image.open(Path(folder, "out.png")).convert("RGBA")
+            result.thumbnail(CELL)
+            left, top = i % COLUMNS * across, i // COLUMNS * down
+            backdrop = Image.new("RGBA", result.size, "lightskyblue")
+            sheet.paste(Image.alpha_composite(backdrop, result), (left, top))
+            font = ImageFont.load_default(14)
+            ImageDraw.Draw(sheet).text((left, top + CELL[1] + 1), caption, "black", font)
+            if chain:
+                lines.append(f"sylvite-filter '{chain}' {' '.join(arguments)}")
+    sheet.save(options.output / "gallery.webp", quality=80)
+    (options.output / "gallery.md").write_text("\n".join([*lines, "```\n"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+#include "apps/filter/footprint.h"
+
+#include "runtime/ops/description/image_type.h"
+#include "runtime/ops/dispatch/invoke.h"
+
+namespace sylvite {
+
+io::StripView StripBuffer::view(const TensorType &image, int64_t rows) {
+    constexpr int64_t kCacheLine = 64;
+    const int64_t width = image.extents[1].value();
+    const int64_t channels = image.rank == 3 ? image.extents[2].value() : 1;
+    if (const int64_t bytes = (Size(rows) * width * channels * size_of(image.type)).value();
+        bytes > bytes_) {
+        // A little more, as the first strip lacks a margin.
+        bytes_ = (bytes + bytes / 4 + kCacheLine) / kCacheLine * kCacheLine;
+        memory_.reset(static_cast<std::byte *>(std::aligned_alloc(kCacheLine, bytes_)));
+        if (memory_ == nullptr) {
+            throw std::bad_alloc();
+        }
+    }
+    return {memory_.get(), image.type, rows, width, channels};
+}
+
+Footprint::Footprint(const language::BoundCall &call, const TensorType &input,
+                     const TensorType &result)
+    : call_(&call), input_(input), result_(result),
+      traits_(call.op->traits({&input, 1}, call.arguments)) {}
+
+std::optional<Footprint> Footprint::of(const language::BoundCall &call, const TensorType &input,
+                                       const TensorType &result) {
+    const auto is_image = [](const TensorType &type) { return type.rank == 2 || type.rank == 3; };
+    if (call.op->outputs.size() != 1 || !is_image(input) || !is_image(result)) {
+        return std::nullopt;
+    }
+    Footprint found(call, input, result);
+    if (layout_of(found.traits_, call.arguments, input.rank) != Layout::nhwc) {
+        return std::nullopt;
+    }
+    if (call.op == &describe::crop()) {
+        found.kind_ = Kind::crop;
+    } else if (call.op == &describe::resize()) {
+        found.kind_ = Kind::resize;
+    } else if (found.traits_.access != Access::stencil || !result.extents[0].is(input.extents[0]) ||
+               !result.extents[1].is(input.extents[1])) {
+        return std::nullopt;
+    }
+    return found;
+}
+
+int64_t Footprint::measure(std::string_view name) const {
+    return std::ranges::find(traits_.measures, name, &Measure::name)->value.value();
+}
+
+RowRange Footprint::needs(RowRange wanted) const {
+    const int64_t height = input_.extents[0].value();
+    const auto within = [&](int64_t begin, int64_t end) {
+        return RowRange{std::max<int64_t>(begin, 0), std::min(end, height)};
+    };
+    if (kind_ == Kind::stencil) {
+        return within(wanted.begin - traits_.reach, wanted.end + traits_.reach);
+    }
+    if (kind_ == Kind::crop) {
+        return {wanted.begin + measure("top"), wanted.end + measure("top")};
+    }
+    // A row's taps lie about its centre, or are pushed down from the top edge.
+    const int64_t taps = measure("row_taps");
+    const int64_t reach = taps < height ? taps / 2 + 2 : height;
+    const auto centre = [&](int64_t row) {
+        return (2 * row + 1) * height / (2 * result_.extents[0].value());
+    };
+    return within(centre(wanted.begin) - reach, std::max(centre(wanted.end - 1) + reach, taps));
+}
+
+io::StripView Footprint::run(sylvite_context *context, const io::StripView &needed, RowRange wanted,
+                             StripBuffer &buffer) const {
+    if (kind_ == Kind::crop) {
+        return needed.part(0, wanted.count(), measure("left"), result_.extents[1].value());
+    }
+    const Operator &op = *call_->op;
+    const int64_t top = needs(wanted).begin;
+    const io::StripView made =
+        buffer.view(result_, kind_ == Kind::resize ? wanted.count() : needed.rows());
+    const DLTensor from = needed;
+    const DLTensor to = made;
+    if (kind_ == Kind::resize) {
+        invoke_on_strip(op, runner_of(op), context, from, call_->arguments, to,
+                        {input_, top, wanted.begin});
+        return made;
+    }
+    // The rows near a cut see a border that is not there, and are dropped.
+    invoke(op, runner_of(op), context, std::array{&from}, call_->arguments, std::array{&to});
+    return made.part(wanted.begin - top, wanted.count());
+}
+
+} // namespace sylvite

@@ -1,0 +1,32 @@
+// Runs a chain of local operators from file to file, holding only a few strips of rows.
+#pragma once
+
+#include "apps/filter/chain.h"
+#include "apps/filter/footprint.h"
+#include "apps/filter/times.h"
+#include "apps/imageio/input_file.h"
+#include "apps/imageio/output_file.h"
+
+namespace sylvite {
+
+// Each strip of the result is made apart from the others, from the input's rows that it needs.
+struct StripPlan {
+    // None if some call needs its whole input. `types` are from `chain`, which must outlive this.
+    static std::optional<StripPlan> of(const Chain &chain, const std::vector<TensorType> &types);
+
+    const Chain &chain;
+    std::vector<TensorType> types;
+    std::vector<Footprint> footprints{};
+    int64_t strip_rows = 1;
+
+    [[nodiscard]] int64_t height() const { return types.back().extents[0].value(); }
+    [[nodiscard]] int64_t strips() const { return (height() + strip_rows - 1) / strip_rows; }
+    // The rows needed of the input, and then of each call's result.
+    [[nodiscard]] std::vector<RowRange> rows_for(RowRange wanted) const;
+};
+
+// Strips are decoded and encoded in order, while other threads filter their neighbours.
+void run_in_strips(const StripPlan &plan, io::InputFile &input, io::OutputFile &output, int threads,
+                   Times &times);
+
+} // namespace sylvite

@@ -1,0 +1,113 @@
+#include "apps/imageio/input_file.h"
+
+#include "apps/imageio/naming_file.h"
+#include "sylvite/operators.hpp"
+
+namespace sylvite::io {
+namespace {
+
+bool is_transposed(int orientation) {
+    return orientation >= 5;
+}
+
+Tensor upright(const Tensor &stored, int orientation, sylvite_context *context) {
+    std::vector<int64_t> shape = stored.shape();
+    std::vector<int64_t> strides{shape[1] * shape[2], shape[2], 1};
+    DLTensor view = stored;
+    // Whether the stored rows, and the stored columns, are read backwards.
+    const std::array backwards{orientation == 3 || orientation == 4 || orientation == 6 ||
+                                   orientation == 7,
+                               orientation == 2 || orientation == 3 || orientation >= 7};
+    for (const int axis : {0, 1}) {
+        if (backwards.at(axis)) {
+            view.byte_offset += (shape[axis] - 1) * strides[axis] * (view.dtype.bits / 8);
+            strides[axis] = -strides[axis];
+        }
+    }
+    if (is_transposed(orientation)) {
+        std::swap(shape[0], shape[1]);
+        std::swap(strides[0], strides[1]);
+    }
+    view.shape = shape.data();
+    view.strides = strides.data();
+    Tensor result(view.dtype, shape);
+    crop_into(view, {}, result, context);
+    return result;
+}
+
+Tensor in_fortran_order(const Tensor &tensor) {
+    std::vector<int64_t> strides;
+    Size elements = 1;
+    for (const int64_t extent : tensor.shape()) {
+        strides.push_back(elements.value());
+        elements = elements * extent;
+    }
+    return tensor.as_strided(tensor.shape(), strides);
+}
+
+} // namespace
+
+InputFile::InputFile(const std::filesystem::path &path, int64_t max_pixels) : path_(path) {
+    naming_file("read", path, [&] {
+        file_ = open_for_reading(path);
+        format_ = &format_by_content(file_.get());
+        decoder_ = format_->decoder(file_.get(), max_pixels);
+    });
+}
+
+TensorType InputFile::type() const {
+    const Header &header = decoder_->header;
+    TensorType type{.type = header.type, .rank = static_cast<int>(header.shape.size())};
+    std::ranges::copy(header.shape, type.extents.begin());
+    if (is_transposed(header.orientation)) {
+        std::swap(type.extents[0], type.extents[1]);
+    }
+    return type;
+}
+
+bool InputFile::has_alpha() const {
+    return content() == Format::Content::picture && decoder_->header.shape[2] % 2 == 0;
+}
+
+Tensor InputFile::read_all(sylvite_context *context) {
+    const Header &header = decoder_->header;
+    Tensor stored(dtype_of(header.type), header.shape);
+    read_rows(0, {stored.data<std::byte>(), ElementType::u8, header.rows(), header.row_bytes(), 1});
+    finish();
+    if (header.orientation != 1) {
+        return upright(stored, header.orientation, context);
+    }
+    return header.is_fortran_order ? in_fortran_order(stored) : stored;
+}
+
+bool InputFile::has_rows_in_order() const {
+    const Header &header = decoder_->header;
+    return header.rows() > 1 && header.orientation == 1 && !header.is_fortran_order;
+}
+
+void InputFile::skip_to(int64_t row) {
+    if (next_row_ < row) {
+        const Tensor unwanted(dtype_of<uint8_t>(), {decoder_->header.row_bytes()});
+        for (; next_row_ < row; ++next_row_) {
+            decoder_->read_row(unwanted.data<std::byte>());
+        }
+    }
+}
+
+void InputFile::read_rows(int64_t top, const StripView &to) {
+    naming_file("read", path_, [&] {
+        skip_to(top);
+        for (int64_t y = 0; y < to.rows(); ++y, ++next_row_) {
+            decoder_->read_row(to.row(y));
+        }
+    });
+}
+
+void InputFile::finish() {
+    naming_file("read", path_, [&] {
+        skip_to(decoder_->header.rows());
+        decoder_->finish();
+    });
+}
+
+} // namespace sylvite::io
