@@ -621,6 +621,10 @@ typedef struct sylvite_resize_args {
     int32_t antialias;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
+    /* The last of 2 or 4 channels is alpha, and weights the colour, so that what is transparent
+     * does not tint its neighbours. Colour is not premultiplied, before or after. It has no
+     * gradient. Default: false. */
+    int32_t alpha;
 } sylvite_resize_args;
 
 void sylvite_resize_args_init(sylvite_resize_args *args);
@@ -642,6 +646,10 @@ typedef struct sylvite_letterbox_args {
     int32_t antialias;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
+    /* The last of 2 or 4 channels is alpha, and weights the colour, so that what is transparent
+     * does not tint its neighbours. Colour is not premultiplied, before or after. It has no
+     * gradient. Default: false. */
+    int32_t alpha;
 } sylvite_letterbox_args;
 
 void sylvite_letterbox_args_init(sylvite_letterbox_args *args);
@@ -781,6 +789,10 @@ typedef struct sylvite_box_blur_args {
     int32_t border;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
+    /* The last of 2 or 4 channels is alpha, and weights the colour, so that what is transparent
+     * does not tint its neighbours. Colour is not premultiplied, before or after. It has no
+     * gradient. Default: false. */
+    int32_t alpha;
 } sylvite_box_blur_args;
 
 void sylvite_box_blur_args_init(sylvite_box_blur_args *args);
@@ -800,6 +812,10 @@ typedef struct sylvite_gaussian_blur_args {
     int32_t border;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
+    /* The last of 2 or 4 channels is alpha, and weights the colour, so that what is transparent
+     * does not tint its neighbours. Colour is not premultiplied, before or after. It has no
+     * gradient. Default: false. */
+    int32_t alpha;
 } sylvite_gaussian_blur_args;
 
 void sylvite_gaussian_blur_args_init(sylvite_gaussian_blur_args *args);

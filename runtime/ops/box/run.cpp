@@ -10,7 +10,10 @@ template <typename Table, typename Option>
 void filter(Invocation &invocation, const Table &table, Option option) {
     const int64_t radius = invocation.arguments.integer("radius");
     const FlatRows rows = invocation.flat_rows(radius);
-    const Tags tags{name_of(rows.input.type), "", radius <= kSmallBoxRadius ? "small" : ""};
+    Tags tags{name_of(rows.input.type), "", "tiny"};
+    if (radius > kTinyBoxRadius || find_kernel(table, invocation.call, tags) == nullptr) {
+        tags[2] = radius <= kSmallBoxRadius ? "small" : "";
+    }
     invocation.call.run(kernel(table, invocation.call, tags), rows.input.buffer(), radius,
                         rows.pixel, option, rows.output.buffer());
 }
