@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import scene
@@ -13,7 +14,7 @@ CELL = (256, 160)
 CAPTION = 22
 COLUMNS = 4
 
-PICTURES = {
+PICTURES: dict[str, Callable[[], Image.Image]] = {
     "shapes": scene.shapes,
     "page": scene.page,
     "badge": scene.badge,

@@ -58,8 +58,10 @@ public:
 
 // A decoder calls this before it allocates.
 inline void require_within_limit(int64_t height, int64_t width, int64_t max_pixels) {
-    require_supported(Size(height) * width <= max_pixels,
-                      "it is {} x {}, but the limit is {} pixels", height, width, max_pixels);
+    require_supported(
+        Size(height) * width <= max_pixels,
+        "it is {} x {}, but the limit is {} pixels, which sylvite-filter's --max-pixels sets",
+        height, width, max_pixels);
 }
 
 // From an EXIF block, with or without its "Exif" prefix. It is 1 unless the block says otherwise.

@@ -184,6 +184,15 @@ inline Func resample_sparsely(const Image &image, const Band &columns, const Ban
                   }));
 }
 
+// The mean of each 2 x 2 pixels of u8, with ties to even. Rows are not flat.
+inline Func halve_bytes(const Image &image) {
+    const auto pair = [&](const Expr &row) {
+        return cast<uint16_t>(image.at(2 * x, row, c, n)) + image.at(2 * x + 1, row, c, n);
+    };
+    const Expr sum = define("square_sum", pair(2 * y) + pair(2 * y + 1))(x, y, c, n);
+    return define("halved", cast<uint8_t>((sum + 1 + sum / 4 % 2) / 4));
+}
+
 inline Func resize_nearest(const Image &image, const Resampling &columns, const Resampling &rows,
                            const Expr &pixel) {
     const auto nearest = [](const Resampling &axis, const Expr &position) {

@@ -56,7 +56,8 @@ def test_a_truncated_file_is_named_and_the_output_is_kept(name):
     sylvite_filter("f32", "field.npy", "-o", name)
     whole = Path(name).read_bytes()
     Path("out.npy").write_text("old")
-    for length in (0, 5, 11, len(whole) // 2, len(whole) - 1):
+    # A TIFF's last four bytes only say that no page follows.
+    for length in (0, 5, 11, len(whole) // 2, len(whole) - (5 if name == "in.tif" else 1)):
         Path(name).write_bytes(whole[:length])
         assert (
             f"cannot read {name}" in sylvite_filter("f32", name, "-o", "out.npy", status=1).stderr

@@ -34,6 +34,7 @@ def check_against_whole(chain, image):
         "box_blur(radius=60) | normalize(mean=[1, 2, 3]) | box_blur(radius=3)",
         "max_pool(kernel=[4, 3], stride=1, padding=same) | resize(size=[9, 9], method=lanczos)",
         "resize(size=[1, 40]) | resize(size=[3000, 300], method=bicubic)",
+        "crop(top=1, left=1) | resize(scale=0.5, method=area)",
         "resize(scale=0.02, antialias=false) | resize(scale=50)",
         "gaussian_blur(sigma=1, border=wrap) | pad(pads=3)",
     ],
@@ -47,7 +48,7 @@ def test_strips_give_the_whole_images_result(chain):
 def test_every_resize_streams_exactly(method, antialias):
     for dtype, height, scale in [("f4", 3001, 0.13), ("f4", 701, 1.7), ("u1", 4001, 0.7)]:
         chain = f"resize(scale=[{scale}, 1.1], method={method}, antialias={antialias})"
-        check_against_whole(chain, noise(height, 1003, dtype=dtype))
+        check_against_whole(chain, noise(height, 1003, 1, dtype=dtype))
 
 
 def test_alpha_streams_exactly():

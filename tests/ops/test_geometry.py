@@ -90,6 +90,37 @@ def test_scaled_sizes_round_to_even_and_bytes_round_once(apply):
     assert np.abs(got - filtered("f64 | resize(size=[2, 4])", x)).max() <= 0.5001
 
 
+@pytest.mark.parametrize("antialias", ["true", "false"])
+@pytest.mark.parametrize("method", ["bilinear", "nearest", "bicubic", "lanczos", "area"])
+def test_the_special_forms_for_bytes_round_the_exact_result(method, antialias):
+    rng = np.random.default_rng(3)
+    widths = [
+        (1, 1),
+        (1, 900),
+        (2, 1),
+        (3, 1),
+        (17, 6),
+        (999, 70),
+        (1400, 700),
+        (2700, 900),
+        (5, 4000),
+    ]
+    for i, (width, resized) in enumerate(widths + rng.integers(1, 1500, (4, 2)).tolist()):
+        x = noise(2, 22, width, i % 4 + 1)
+        chain = (
+            f"resize(size=[{11 + i % 3 * 9}, {resized}], method={method}, antialias={antialias})"
+        )
+        exact = filtered(f"f64 | {chain}", x).clip(0, 255)
+        assert np.abs(filtered(chain, x) - exact).max() <= 0.5001, (x.shape, chain)
+
+
+@pytest.mark.parametrize("shape", [(2, 2, 3), (38, 330, 1), (38, 330, 3), (6, 70, 4)])
+def test_halving_rounds_ties_to_even(shape):
+    x = noise(*shape)
+    means = x.reshape(shape[0] // 2, 2, shape[1] // 2, 2, -1).mean((1, 3))
+    np.testing.assert_array_equal(filtered("resize(scale=0.5, method=area)", x), np.rint(means))
+
+
 @both_ways
 def test_letterbox_is_a_resize_and_a_border(apply):
     for shape, (top, bottom, left, right) in [

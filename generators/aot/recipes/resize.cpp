@@ -1,5 +1,6 @@
 #include "generators/ops/resize.h"
 #include "generators/aot/recipes/alpha.h"
+#include "schedules/cpu/resize.h"
 #include "schedules/stages/placement.h"
 
 namespace sylvite::aot {
@@ -32,6 +33,11 @@ bool is_sparse(const Site &site, const Resampling &columns, const Resampling &ro
            (site.is_on_device() || literal(stages::estimated(columns.from / columns.to)) >= 3);
 }
 
+// In a pipeline the method is a literal, and the measure may be one as well.
+bool is_prebuilt_for(Site &site, std::string_view measure) {
+    return !literal(site.integer("method")) && literal(site.integer(measure)) == 1;
+}
+
 Func shifted_up(const Func &source, const Expr &rows) {
     return literal(rows) == 0 ? source : define("shifted", source(x, y + rows, c, n));
 }
@@ -41,7 +47,10 @@ Func resampled(Site &site, const Image &image) {
     if (literal(columns.method) == static_cast<int>(ResizeMethod::nearest)) {
         return resize_nearest(image, columns, rows, site.pixel);
     }
-    if (is_sparse(site, columns, rows)) {
+    if (is_prebuilt_for(site, "halves")) {
+        return halve_bytes(image);
+    }
+    if (is_sparse(site, columns, rows) || is_prebuilt_for(site, "is_sparse")) {
         return resample_sparsely(image, resampling_band(columns), resampling_band(rows),
                                  site.pixel);
     }
@@ -55,6 +64,25 @@ Func resized(Site &site) {
         const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
         return shifted_up(resampled(site, image), site.integer("result_top"));
     }));
+}
+
+// The kernel in blocks schedules itself.
+Func resize_forward(Site &site) {
+    if (!is_prebuilt_for(site, "suits_blocks")) {
+        return resized(site);
+    }
+    const Image strip =
+        endless(site.inputs[0],
+                dense_load(site.form, Access::scaled, Storage::planar, site.type, site.target));
+    const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
+    const auto [columns, rows] = axes_of(site, image);
+    const BlockResampling s =
+        resample_in_blocks(image, resampling_band(columns), resampling_band(rows), site.pixel,
+                           cpu::lanes_of(Halide::Float(32), site.target));
+    const Func result = site.finish(shifted_up(s.result, site.integer("result_top")));
+    cpu::schedule_block_resampling(s, result, cast<float>(columns.from) / columns.to, site.knobs,
+                                   site.target);
+    return result;
 }
 
 Func resize_adjoint(Site &site, const Image &upstream) {
@@ -108,6 +136,21 @@ std::vector<Prebuilt> kernels() {
     return all;
 }
 
+// The special forms of resize for u8.
+std::vector<Prebuilt> byte_kernels() {
+    const auto halving = [](fusion::Form form, const TensorForm &tensor) {
+        return Prebuilt{.form = form, .tensors = {tensor, tensor}, .access = Access::gather}.with(
+            {{"halves", 1}});
+    };
+    Prebuilt blocks = flat_rows(ElementType::u8, ElementType::u8).with({{"suits_blocks", 1}});
+    blocks.access = Access::whole;
+    Prebuilt sparse = flat_rows(ElementType::u8, ElementType::u8)
+                          .with({{"is_sparse", 1}, {"row_taps", 2}, {"column_taps", 2}});
+    sparse.access = Access::gather;
+    return {halving(fusion::Form::planes, {ElementType::u8, Storage::planar}),
+            halving(fusion::Form::pixels, {ElementType::u8, Storage::packed, 3}), blocks, sparse};
+}
+
 std::vector<Prebuilt> device_kernels() {
     std::vector<Prebuilt> all;
     for (const Prebuilt &kernel : any_strides_of_samples()) {
@@ -120,9 +163,11 @@ std::vector<Prebuilt> device_kernels() {
 } // namespace
 
 Recipe recipe::resize() {
-    return with_alpha_kernels({resized,
+    std::vector<Prebuilt> prebuilt = byte_kernels();
+    std::ranges::copy(kernels(), std::back_inserter(prebuilt));
+    return with_alpha_kernels({resize_forward,
                                [](Site &site) { return resize_adjoint(site, site.upstream()); },
-                               kernels(), device_kernels()});
+                               prebuilt, device_kernels()});
 }
 
 Recipe recipe::letterbox() {

@@ -11,6 +11,8 @@ using enum ElementType;
 
 // Keeps the products of sizes that place a filter within 64 bits.
 constexpr int64_t kMaxSide = 1 << 24;
+// Keeps the matrices of a resize in blocks, some 100 bytes for each element of a row, in bounds.
+constexpr int64_t kMaxBlockWidth = 1 << 15;
 
 Parameter size_parameter() {
     return Parameter::list("size", 2, 1, kMaxSide, "The result's [height, width].");
@@ -87,17 +89,27 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
         return antialias ? min(max(ceil_div(2 * radius * from, to), 2 * radius), from) : 2 * radius;
     };
     const bool nearest = method == ResizeMethod::nearest;
-    return with_alpha({.access = nearest ? Access::gather : Access::scaled,
-                       .gradient = Gradient::linear,
-                       .measures = {{"radius", radius},
-                                    {"resized_height", sides.height},
-                                    {"resized_width", sides.width},
-                                    {"source_height", image.h},
-                                    {"source_top", 0},
-                                    {"result_top", 0},
-                                    {"row_taps", taps(image.h, sides.height)},
-                                    {"column_taps", taps(image.w, sides.width)}}},
-                      arguments.flag("alpha") && !nearest);
+    // A block's matrix grows with the channels and with the shrinking. One tap is cheap to gather.
+    const Condition suits_blocks = image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
+                                   image.w <= sides.width * (nearest ? 1 : 3);
+    const bool averages =
+        method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
+    const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
+    return with_alpha(
+        {.access = nearest ? Access::gather : Access::scaled,
+         .gradient = Gradient::linear,
+         .measures = {{"radius", radius},
+                      {"resized_height", sides.height},
+                      {"resized_width", sides.width},
+                      {"source_height", image.h},
+                      {"source_top", 0},
+                      {"result_top", 0},
+                      {"row_taps", taps(image.h, sides.height)},
+                      {"column_taps", taps(image.w, sides.width)},
+                      {"halves", averages ? halves.truth : 0},
+                      {"is_sparse", (image.c <= 4 && image.w > 3 * sides.width).truth},
+                      {"suits_blocks", suits_blocks.truth}}},
+        arguments.flag("alpha") && !nearest);
 }
 
 } // namespace
