@@ -106,20 +106,21 @@ inline Expr border_source(const Expr &border, const Expr &position, const Expr &
 }
 
 struct Extended {
-    Func source_column; // A table, to spare each row's edges their divisions.
+    Func source_column, source_row; // Tables, to spare the loops their divisions.
     Func at;
 };
 
 // Continues flat rows without end. `border` is a Border, and a constant one is zero.
 inline Extended extend(const Image &image, const Expr &pixel, const Expr &border) {
-    Extended s{Func("source_column"), Func("extended")};
+    Extended s{Func("source_column"), Func("source_row"), Func("extended")};
     const Expr inside = is_within(x, image.width);
     s.source_column(x) =
         select(inside, likely(x),
                border_source(border, x / pixel, image.width / pixel) * pixel + x % pixel);
     // A schedule that rounds up to whole vectors reads entries that were never filled in.
     const Expr column = select(inside, likely(x), clamp_within(s.source_column(x), image.width));
-    const Expr row = select(is_within(y, image.height), y, border_source(border, y, image.height));
+    s.source_row(y) = border_source(border, y, image.height);
+    const Expr row = s.source_row(y);
     const Expr value = image.at(unsafe_promise_clamped(column, 0, image.width - 1),
                                 unsafe_promise_clamped(row, 0, image.height - 1), c, n);
     const Expr zero = constant(image.type(), 0);

@@ -48,6 +48,7 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
         schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
     }
     extended.source_column.compute_root();
+    extended.source_row.compute_root();
 }
 
 } // namespace
