@@ -10,7 +10,13 @@ namespace sylvite::algorithm {
 struct CorrelationParts {
     Expr column_offsets, row_offsets;
     Expr across, down, classes;
+    Expr is_mirrored;
 };
+
+// The place of an offset among a volume's channels, or the reverse.
+inline Expr listed_at(const Expr &offset, const Expr &offsets, const Expr &is_mirrored) {
+    return select(is_mirrored, offsets - 1 - offset, offset);
+}
 
 // A tile is a band of rows, by `across` offsets and `deep` rows of b. For a gradient it is a band
 // by `deep` runs of `across` channels.
@@ -66,7 +72,8 @@ inline Scattered scatter(const Correlation &core, const Expr &scale, const Corre
     store_at(s, shape,
              (own_band * rows + s.place.y) * parts.classes +
                  own_part % part_count / parts.across / parts.down,
-             own_group * offsets + below * parts.column_offsets + right,
+             own_group * offsets + below * parts.column_offsets +
+                 listed_at(right, parts.column_offsets, parts.is_mirrored),
              cast(total.type(), scale) * total,
              {{right, parts.column_offsets}, {below, parts.row_offsets}});
     return s;

@@ -21,7 +21,8 @@ int known(const Expr &value) {
 }
 
 Expr scale_of(Site &site, const Expr &channels) {
-    return 1 / (cast<double>(channels) * axis_of(site, x).taps * axis_of(site, y).taps);
+    const Expr products = cast<double>(channels) * axis_of(site, x).taps * axis_of(site, y).taps;
+    return select(site.flag("averages"), 1 / products, Expr(1.0));
 }
 
 Func rearranged(const Site &site, Func computed, const std::vector<Expr> &place) {
@@ -59,9 +60,10 @@ Func forward(Site &site) {
                                          literal(problem.column_step)),
                   site.knobs);
         const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
-        const Scattered stores =
-            scatter(s, problem.scale, {columns.offsets, rows.offsets, across, down, classes},
-                    site.result, tile);
+        const Scattered stores = scatter(
+            s, problem.scale,
+            {columns.offsets, rows.offsets, across, down, classes, site.flag("is_mirrored")},
+            site.result, tile);
         gpu::schedule_correlation(s, stores, tile, !site.is_planar);
         return stores.result;
     }
@@ -73,7 +75,7 @@ Func forward(Site &site) {
     const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
                                       cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
     cpu::schedule_correlation(s, knobs, site.target);
-    const Expr right = c % columns.offsets;
+    const Expr right = listed_at(c % columns.offsets, columns.offsets, site.flag("is_mirrored"));
     const Expr below = c / columns.offsets % rows.offsets;
     return rearranged(site, s.volume,
                       {x, y / classes, right / across, below / down,
@@ -87,7 +89,10 @@ Func backward(Site &site) {
     const Image &volume = site.upstream();
     Func upstream("upstream");
     upstream(x, y, dx, dy, group, n) =
-        volume.at(x, y, (group * rows.offsets + dy) * columns.offsets + dx, n);
+        volume.at(x, y,
+                  (group * rows.offsets + dy) * columns.offsets +
+                      listed_at(dx, columns.offsets, site.flag("is_mirrored")),
+                  n);
     const Expr groups = site.integer("groups");
     const Expr channels = site.result.channels / groups;
     const CorrelationGradProblem problem{columns,
@@ -160,6 +165,23 @@ Recipe recipe::correlation() {
 
 Recipe recipe::correlation_grad() {
     return {backward, nullptr, {}, device_kernels(3, 2)};
+}
+
+// The variants run on the prebuilt kernels of correlation.
+Recipe recipe::spatial_correlation() {
+    return {forward, backward};
+}
+
+Recipe recipe::spatial_correlation_grad() {
+    return {backward};
+}
+
+Recipe recipe::stereo_volume() {
+    return {forward, backward};
+}
+
+Recipe recipe::stereo_volume_grad() {
+    return {backward};
 }
 
 } // namespace sylvite::aot

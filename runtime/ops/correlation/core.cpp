@@ -26,12 +26,14 @@ void for_row_classes(const Axis &rows, int64_t step, const Visit &visit) {
 }
 
 struct VolumeAxes {
+    int64_t start;
     Axis dx, dy, group;
 };
 
 VolumeAxes volume_axes(const CorrelationCore &core, const ImageView &volume) {
     const int64_t per_dy = core.columns.offsets * volume.c.stride;
-    return {{core.columns.offsets, volume.c.stride},
+    return {core.is_mirrored ? per_dy - volume.c.stride : 0,
+            {core.columns.offsets, core.is_mirrored ? -volume.c.stride : volume.c.stride},
             {core.rows.offsets, per_dy},
             {core.groups, core.rows.offsets * per_dy}};
 }
@@ -87,7 +89,7 @@ void correlate(Call &call, const CorrelationCore &core, const ImageView &a, cons
         for (int64_t row_phase = 0; row_phase < rows.phases; ++row_phase) {
             for (int64_t column_phase = 0; column_phase < columns.phases; ++column_phase) {
                 const Buffer output(
-                    volume.at(first * volume.y.stride + row_phase * axes.dy.stride +
+                    volume.at(axes.start + first * volume.y.stride + row_phase * axes.dy.stride +
                               column_phase * axes.dx.stride),
                     volume.type,
                     {volume.x, class_rows, every(axes.dx, column_phase, columns.phases),
@@ -104,7 +106,7 @@ void correlate_grad(Call &call, const CorrelationCore &core, const ImageView &ot
                     const ImageView &upstream, bool for_b, const ImageView &result) {
     set_work(call, core, other, upstream);
     const VolumeAxes axes = volume_axes(core, upstream);
-    const Buffer weights(upstream.data, upstream.type,
+    const Buffer weights(upstream.at(axes.start), upstream.type,
                          {upstream.x, upstream.y, axes.dx, axes.dy, axes.group, upstream.n});
     const bool pixelwise =
         core.columns.stride * core.rows.stride == 1 && core.columns.taps * core.rows.taps == 1;

@@ -11,6 +11,7 @@ struct CorrelationCore {
     CorrelationAxis<int64_t> columns, rows;
     int64_t groups; // Of consecutive channels, each with a volume of its own.
     double scale;
+    bool is_mirrored = false; // Then dx counts down from the last offset.
 };
 
 // Channel (group * rows.offsets + dy) * columns.offsets + dx of `volume` is for offset (dx, dy).

@@ -32,9 +32,6 @@ constexpr std::array<std::array<std::string_view, 2>, 7> kCorrelationFields{
      {"column_offset_step", "row_offset_step"},
      {"column_offsets", "row_offsets"}}};
 
-std::vector<Measure> correlation_measures(const CorrelationAxis<int64_t> &columns,
-                                          const CorrelationAxis<int64_t> &rows, int64_t groups);
-
 // The core steps through b by whole output positions. So offsets are dealt into phases: offset
 // phase + m * phases lands m * step positions on from the phase's first.
 struct OffsetPhases {
@@ -60,7 +57,17 @@ inline int best_register_tile(int64_t offsets) {
     });
 }
 
-// Both axes of `correlation` are alike.
-CorrelationAxis<int64_t> correlation_axis(const Arguments &arguments);
+constexpr int kMaxLookupLevels = 8;
+
+struct CorrelationVariant {
+    CorrelationAxis<int64_t> columns, rows;
+    int64_t groups = 1;
+    bool averages = true;     // Over the patch and a group's channels. Otherwise it sums.
+    bool is_mirrored = false; // The volume lists column offsets from right to left.
+};
+
+CorrelationVariant flownet_variant(const Arguments &arguments);
+CorrelationVariant sampler_variant(const Arguments &arguments);
+CorrelationVariant stereo_variant(const Arguments &arguments);
 
 } // namespace sylvite

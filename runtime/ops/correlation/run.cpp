@@ -4,27 +4,69 @@
 namespace sylvite {
 namespace {
 
-CorrelationCore core_of(const Arguments &arguments, const ImageView &a) {
-    const CorrelationAxis<int64_t> axis = correlation_axis(arguments);
-    return {axis, axis, 1, 1 / static_cast<double>(axis.taps * axis.taps * a.c.extent)};
+CorrelationCore core_of(const CorrelationVariant &variant, const ImageView &a) {
+    const auto &[columns, rows, groups, averages, is_mirrored] = variant;
+    const int64_t products = columns.taps * rows.taps * (a.c.extent / groups);
+    return {columns, rows, groups, averages ? 1 / static_cast<double>(products) : 1, is_mirrored};
+}
+
+void forward(Invocation &invocation, const CorrelationVariant &variant) {
+    const ImageView a = invocation.input(0, Storage::any);
+    const ImageView b = invocation.input(1, Storage::any);
+    correlate(invocation.call, core_of(variant, a), a, b, invocation.output(0, Storage::any));
+}
+
+void backward(Invocation &invocation, const CorrelationVariant &variant) {
+    const ImageView a = invocation.input(0, Storage::any);
+    const ImageView b = invocation.input(1, Storage::any);
+    const ImageView upstream = invocation.input(2, Storage::any);
+    const CorrelationCore core = core_of(variant, a);
+    correlate_grad(invocation.call, core, b, upstream, false, invocation.output(0, Storage::any));
+    correlate_grad(invocation.call, core, a, upstream, true, invocation.output(1, Storage::any));
 }
 
 } // namespace
 
 void run::correlation(Invocation &invocation) {
-    const ImageView a = invocation.input(0, Storage::any);
-    const ImageView b = invocation.input(1, Storage::any);
-    correlate(invocation.call, core_of(invocation.arguments, a), a, b,
-              invocation.output(0, Storage::any));
+    forward(invocation, flownet_variant(invocation.arguments));
 }
 
 void run::correlation_grad(Invocation &invocation) {
-    const ImageView a = invocation.input(0, Storage::any);
-    const ImageView b = invocation.input(1, Storage::any);
-    const ImageView upstream = invocation.input(2, Storage::any);
-    const CorrelationCore core = core_of(invocation.arguments, a);
-    correlate_grad(invocation.call, core, b, upstream, false, invocation.output(0, Storage::any));
-    correlate_grad(invocation.call, core, a, upstream, true, invocation.output(1, Storage::any));
+    backward(invocation, flownet_variant(invocation.arguments));
+}
+
+void run::spatial_correlation(Invocation &invocation) {
+    forward(invocation, sampler_variant(invocation.arguments));
+}
+
+void run::spatial_correlation_grad(Invocation &invocation) {
+    backward(invocation, sampler_variant(invocation.arguments));
+}
+
+void run::stereo_volume(Invocation &invocation) {
+    forward(invocation, stereo_variant(invocation.arguments));
+}
+
+void run::stereo_volume_grad(Invocation &invocation) {
+    backward(invocation, stereo_variant(invocation.arguments));
+}
+
+// A device's kernels read only measures, which every variant gives.
+
+void run_on_device::spatial_correlation(Invocation &invocation) {
+    correlation(invocation);
+}
+
+void run_on_device::spatial_correlation_grad(Invocation &invocation) {
+    correlation_grad(invocation);
+}
+
+void run_on_device::stereo_volume(Invocation &invocation) {
+    correlation(invocation);
+}
+
+void run_on_device::stereo_volume_grad(Invocation &invocation) {
+    correlation_grad(invocation);
 }
 
 } // namespace sylvite
