@@ -4,6 +4,7 @@ project(Sylvite VERSION 0.1.0 LANGUAGES C CXX)
 option(SYLVITE_HOST_ONLY "Build each kernel only for the widest SIMD level of this CPU" OFF)
 option(SYLVITE_GPU "Build the operators' CUDA and OpenCL kernels, which needs no toolkit" ON)
 option(SYLVITE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SYLVITE_PYTHON "Build the Python package, which needs nanobind" OFF)
 set(SYLVITE_KERNEL_CACHE "${PROJECT_BINARY_DIR}/kernel-cache"
     CACHE PATH "Compiled kernels, keyed by content; builds may share one")
 
@@ -24,6 +25,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
+if(SYLVITE_PYTHON)
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+    # pip's isolated builds keep these wheels apart from the interpreter.
+    execute_process(
+        COMMAND "${Python_EXECUTABLE}" -c
+                "from importlib.util import find_spec as f; print(*(f(name).submodule_search_locations[0] for name in ('halide', 'nanobind')), sep=';', end='')"
+        OUTPUT_VARIABLE wheels COMMAND_ERROR_IS_FATAL ANY)
+    list(APPEND CMAKE_PREFIX_PATH ${wheels})
+    list(TRANSFORM wheels APPEND /lib64/cmake)
+    list(APPEND CMAKE_PREFIX_PATH ${wheels})
+endif()
 find_package(Halide 21 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -39,6 +51,9 @@ include(cmake/SylvitePipeline.cmake)
 add_subdirectory(generators)
 add_subdirectory(runtime)
 add_subdirectory(apps)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Install.cmake)
+endif()
 if(SYLVITE_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

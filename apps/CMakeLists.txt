@@ -1,11 +1,15 @@
-add_executable(sylvite-describe describe/main.cpp describe/c_api.cpp describe/cpp_api.cpp)
+add_executable(sylvite-describe describe/main.cpp describe/c_api.cpp describe/cpp_api.cpp
+               describe/python_api.cpp)
 target_link_libraries(sylvite-describe PRIVATE sylvite_descriptions)
 
 add_subdirectory(imageio)
 add_subdirectory(filter)
 
-file(GLOB pipeline_sources CONFIGURE_DEPENDS pipelines/*.cpp)
-add_library(sylvite_pipelines STATIC ${pipeline_sources})
+# Runs compiled pipelines, with no compiler.
+add_library(sylvite_loader OBJECT pipelines/loaded_pipeline.cpp)
+target_link_libraries(sylvite_loader PRIVATE dlpack::dlpack)
+
+add_library(sylvite_pipelines STATIC pipelines/libraries.cpp $<TARGET_OBJECTS:sylvite_loader>)
 target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_compiler)
 # A pipeline that is loaded finds the runtime core in the program.
 target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*"
@@ -25,6 +29,9 @@ target_compile_options(sylvite_tuning PRIVATE -O1)
 add_executable(sylvite-tune tune/main.cpp)
 target_link_libraries(sylvite-tune PRIVATE sylvite_tuning CLI11::CLI11)
 
+if(SYLVITE_PYTHON)
+    add_subdirectory(python)
+endif()
 if(SYLVITE_BUILD_TESTS)
     add_subdirectory(bench)
     add_subdirectory(examples)

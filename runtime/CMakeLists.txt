@@ -45,7 +45,23 @@ add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_core_objects>
             "${SYLVITE_GENERATED}/prebuilt.cpp" "${SYLVITE_GENERATED}/kernels/recipes.o"
             "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
 add_dependencies(sylvite sylvite_kernel_tables sylvite_halide_runtime)
-target_include_directories(sylvite PUBLIC include PRIVATE "${SYLVITE_GENERATED}")
-target_link_libraries(sylvite PUBLIC dlpack::dlpack Threads::Threads ${CMAKE_DL_LIBS}
-                      PRIVATE Halide::Runtime)
+target_include_directories(sylvite PRIVATE "${SYLVITE_GENERATED}")
+target_link_libraries(sylvite PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
+                      INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>
+                      PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)
 add_library(Sylvite::runtime ALIAS sylvite)
+
+set(exports "${SYLVITE_GENERATED}/exports.map")
+add_custom_command(OUTPUT "${exports}" COMMAND sylvite-describe exports "${exports}" DEPENDS sylvite-describe)
+add_library(sylvite_shared SHARED "${exports}")
+target_link_libraries(sylvite_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
+target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,defs,-z,nodelete")
+set_target_properties(sylvite_shared PROPERTIES OUTPUT_NAME sylvite LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}"
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+add_library(Sylvite::runtime_shared ALIAS sylvite_shared)
+
+foreach(library sylvite sylvite_shared)
+    target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                               "$<INSTALL_INTERFACE:include>" "$<INSTALL_INTERFACE:lib/sylvite/include>")
+    target_link_libraries(${library} PUBLIC $<BUILD_LOCAL_INTERFACE:dlpack::dlpack>)
+endforeach()

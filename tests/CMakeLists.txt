@@ -38,13 +38,16 @@ set(pytest Python::Interpreter -m pytest -q -rs)
 function(sylvite_add_command_test name environment)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
     set_tests_properties(${name} PROPERTIES TIMEOUT 2400
-                         ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR};${environment}")
+                         ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python;${environment}")
 endfunction()
 
 # Each file of tests that drive the programs is one test here.
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 if(NOT SYLVITE_GPU)
     list(FILTER python_tests EXCLUDE REGEX "^devices/")
+endif()
+if(NOT SYLVITE_PYTHON)
+    list(FILTER python_tests EXCLUDE REGEX "^python/")
 endif()
 foreach(file IN LISTS python_tests)
     sylvite_add_command_test(${file} "${pocl}" ${pytest} tests/${file})
@@ -77,6 +80,7 @@ set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
 sylvite_add_command_test(opencl/operators "${opencl}" test_ops)
 sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --gtest_filter=*SharedCases)
 foreach(file ops/test_filters.py ops/test_geometry.py pipelines/test_language.py
-        pipelines/test_random_graphs.py pipelines/test_gradients.py)
+        pipelines/test_random_graphs.py pipelines/test_gradients.py
+        pipelines/test_correlation_variants.py)
     sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})
 endforeach()

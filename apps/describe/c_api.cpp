@@ -196,4 +196,15 @@ std::string c_entry_points() {
     return text;
 }
 
+std::string exports() {
+    // The last two are what a pipeline calls, so that it can share this library's core.
+    std::string names = "sylvite_context_*; sylvite_device_*; sylvite_last_error; "
+                        "sylvite_list_devices; sylvite_tensor_copy; sylvite_version; "
+                        "sylvite_halide_*; sylvite_pipeline_*;\n";
+    for (const Operator *op : catalogue()) {
+        names += message("sylvite_{0}; sylvite_{0}_args_init; sylvite_{0}_shape;\n", op->name);
+    }
+    return message("{{\nglobal:\n{}local: *;\n}};\n", names);
+}
+
 } // namespace sylvite

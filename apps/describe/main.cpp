@@ -9,13 +9,13 @@
 
 int main(int argc, char **argv) try {
     const std::map<std::string, std::string (*)()> writers{
-        {"c-header", sylvite::c_header},
-        {"cpp-header", sylvite::cpp_header},
-        {"entry-points", sylvite::c_entry_points},
-        {"manual", sylvite::markdown_manual}};
+        {"c-header", sylvite::c_header},           {"cpp-header", sylvite::cpp_header},
+        {"entry-points", sylvite::c_entry_points}, {"exports", sylvite::exports},
+        {"manual", sylvite::markdown_manual},      {"python", sylvite::python_module}};
     const std::span arguments(argv, argc);
     if (argc != 3 || !writers.contains(arguments[1])) {
-        std::cerr << "usage: sylvite-describe c-header|cpp-header|entry-points|manual FILE\n";
+        std::cerr << "usage: sylvite-describe "
+                     "c-header|cpp-header|entry-points|exports|manual|python FILE\n";
         return 2;
     }
     std::ofstream file;

@@ -8,5 +8,8 @@ namespace sylvite {
 std::string c_header();
 std::string c_entry_points();
 std::string cpp_header();
+// The shared library's linker script.
+std::string exports();
+std::string python_module();
 
 } // namespace sylvite

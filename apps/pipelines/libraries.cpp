@@ -45,11 +45,12 @@ fs::path cache_folder() {
 }
 
 // A rebuilt program may compile differently under the same version.
-std::string cache_key(const aot::Compilation &compilation) {
+std::string cache_key(const aot::Compilation &compilation, const fs::path &runtime) {
     const fs::path program = this_program();
     std::string key = message("{}\n{} {}\n{} {}\n", aot::compiler_version(), fs::file_size(program),
                               fs::last_write_time(program).time_since_epoch().count(),
                               compilation.name, compilation.pipeline.gradient.has_value());
+    key += runtime.native();
     for (const aot::Machine &machine : compilation.machines) {
         key += machine.target + fusion::to_json(compilation.record_for(machine));
     }
@@ -114,15 +115,20 @@ void write_shared_library(const aot::Compilation &compilation, const fs::path &p
     link_shared_library(aot::compile_objects(compilation, drafts.path()), path);
 }
 
-fs::path cached_library(const aot::Compilation &compilation) {
+fs::path cached_library(const aot::Compilation &compilation, const fs::path &runtime) {
     const fs::path folder = cache_folder();
-    fs::path path = folder / (cache_key(compilation) + ".so");
+    fs::path path = folder / (cache_key(compilation, runtime) + ".so");
     if (!fs::exists(path)) {
         std::error_code error;
         fs::create_directories(folder, error);
         require(!error, "cannot keep compiled pipelines in {}: {}; set SYLVITE_CACHE",
                 folder.native(), error.message());
-        write_shared_library(compilation, path);
+        const TemporaryFolder drafts(folder);
+        std::vector<std::string> objects = aot::compile_objects(compilation, drafts.path());
+        if (!runtime.empty()) {
+            objects.push_back(runtime);
+        }
+        link_shared_library(objects, path);
     }
     return path;
 }

@@ -28,8 +28,10 @@ void write_static_library(const aot::Compilation &compilation,
 void link_shared_library(std::vector<std::string> objects, const std::filesystem::path &path);
 void write_shared_library(const aot::Compilation &compilation, const std::filesystem::path &path);
 
-// The shared library in the user's cache, which is compiled if it is not there.
-std::filesystem::path cached_library(const aot::Compilation &compilation);
+// The shared library in the user's cache, which is compiled if it is not there. It finds the
+// runtime core in the shared library `runtime`, if one is given.
+std::filesystem::path cached_library(const aot::Compilation &compilation,
+                                     const std::filesystem::path &runtime = {});
 
 aot::Pipeline read_pipeline(const std::filesystem::path &path, bool with_gradient);
 // Refuses one that does not apply.

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 namespace sylvite {
 
@@ -29,6 +30,21 @@ int timed_launch(int32_t kernel, void **arguments) {
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     return result;
 }
+
+class Descriptions {
+public:
+    explicit Descriptions(std::span<const Tensor> given) : tensors_(given.begin(), given.end()) {
+        for (const DLTensor &tensor : tensors_) {
+            pointers_.push_back(&tensor);
+        }
+    }
+
+    operator LoadedPipeline::Described() const { return pointers_; }
+
+private:
+    std::vector<DLTensor> tensors_;
+    std::vector<const DLTensor *> pointers_;
+};
 
 } // namespace
 
@@ -59,28 +75,37 @@ std::vector<std::string_view> LoadedPipeline::names(Kind kind) const {
 }
 
 void LoadedPipeline::require_count(Kind kind, size_t count) const {
-    if (count != values(kind).size()) {
+    if (!std::cmp_equal(count, std::ranges::count(plan()[plan().values], kind, &PlanValue::kind))) {
         refuse("the pipeline's {}s are {}, but it was given {}",
                kind == Kind::input ? "input" : "output", join(names(kind), " and "), count);
     }
 }
 
-std::vector<Tensor> LoadedPipeline::allocate_outputs(std::span<const Tensor> inputs) const {
+std::vector<sylvite_shape> LoadedPipeline::output_shapes(Described inputs) const {
     require_count(Kind::input, inputs.size());
-    std::vector<DLTensor> tensors(inputs.begin(), inputs.end());
     std::vector<sylvite_shape> shapes(values(Kind::output).size());
     std::vector<void *> arguments;
-    std::ranges::transform(tensors, std::back_inserter(arguments),
-                           [](DLTensor &tensor) { return &tensor; });
+    std::ranges::transform(inputs, std::back_inserter(arguments),
+                           [](const DLTensor *tensor) { return const_cast<DLTensor *>(tensor); });
     std::ranges::transform(shapes, std::back_inserter(arguments),
                            [](sylvite_shape &shape) { return &shape; });
     check(sylvite_pipeline_shapes(&plan(), arguments.data()));
+    return shapes;
+}
+
+std::vector<Tensor> LoadedPipeline::allocate_outputs(std::span<const Tensor> inputs) const {
+    const std::vector<sylvite_shape> shapes = output_shapes(Descriptions(inputs));
     return {shapes.begin(), shapes.end()};
 }
 
 void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> inputs,
                          const Params &params, std::span<const Tensor> outputs,
                          std::vector<double> *group_seconds) const {
+    run_described(context, Descriptions(inputs), params, Descriptions(outputs), group_seconds);
+}
+
+void LoadedPipeline::run_described(sylvite_context *context, Described inputs, const Params &params,
+                                   Described outputs, std::vector<double> *group_seconds) const {
     require_count(Kind::input, inputs.size());
     require_count(Kind::output, outputs.size());
     for (const auto &[name, number] : params) {
@@ -88,7 +113,7 @@ void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> input
         require(std::ranges::count(known, name) > 0, "there is no param called {}{}", name,
                 language::suggestion(name, known));
     }
-    std::vector<DLTensor> tensors(inputs.begin(), inputs.end());
+    std::vector<const DLTensor *> tensors(inputs.begin(), inputs.end());
     tensors.insert(tensors.end(), outputs.begin(), outputs.end());
     auto next = tensors.begin();
     std::vector<uint64_t> scalars(plan().values.count);
@@ -105,7 +130,7 @@ void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> input
                     value.element());
             arguments.push_back(&(scalars[arguments.size()] = bits.value_or(0)));
         } else if (value.kind != Kind::scratch) {
-            arguments.push_back(&*next++);
+            arguments.push_back(const_cast<DLTensor *>(*next++));
         }
     }
     timing = {entry_.launch, context, group_seconds};

@@ -12,6 +12,7 @@ namespace sylvite {
 class LoadedPipeline {
 public:
     using Params = std::map<std::string, double, std::less<>>;
+    using Described = std::span<const DLTensor *const>;
 
     // `function` is the name of one in the shared library.
     LoadedPipeline(const std::filesystem::path &library, const std::string &function);
@@ -20,12 +21,16 @@ public:
     [[nodiscard]] std::vector<PlanValue> values(PlanValue::Kind kind) const;
     [[nodiscard]] std::vector<std::string_view> names(PlanValue::Kind kind) const;
 
+    [[nodiscard]] std::vector<sylvite_shape> output_shapes(Described inputs) const;
     // Uninitialised tensors for its results.
     [[nodiscard]] std::vector<Tensor> allocate_outputs(std::span<const Tensor> inputs) const;
 
     // Params that are left out take their defaults. `group_seconds` gets each kernel's time.
     void run(sylvite_context *context, std::span<const Tensor> inputs, const Params &params,
              std::span<const Tensor> outputs, std::vector<double> *group_seconds = nullptr) const;
+    // Likewise. A gradient's optional tensors may be null.
+    void run_described(sylvite_context *context, Described inputs, const Params &params,
+                       Described outputs, std::vector<double> *group_seconds = nullptr) const;
 
 private:
     void require_count(PlanValue::Kind kind, size_t count) const;

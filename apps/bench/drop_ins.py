@@ -1,0 +1,150 @@
+"""Times the Python package beside the correlation layers that it replaces."""
+
+from __future__ import annotations
+
+import argparse
+import multiprocessing
+import re
+import statistics
+import time
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sylvite
+import sylvite.torch
+import torch
+import torch.nn.functional as F
+from spatial_correlation_sampler import SpatialCorrelationSampler
+
+ROUNDS = 3
+SAMPLERS: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {
+    "FlowNet": ((1, 256, 48, 64), {"patch_size": 21, "dilation_patch": 2}),
+    "PWC-Net": ((1, 32, 112, 256), {"patch_size": 9}),
+}
+
+
+def medians(*calls: Callable[[], Any]) -> list[float]:
+    """The contestants take turns of at least 0.2 s."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(ROUNDS):
+        for call, samples in zip(calls, times, strict=True):
+            time.sleep(0.1)  # Another library's idle threads spin for a while.
+            end = time.perf_counter() + 0.2
+            while time.perf_counter() < end:
+                samples.append(timeit.timeit(call, number=1))
+    return [statistics.median(samples) for samples in times]
+
+
+def require_close(got: Any, wanted: Any) -> None:
+    torch.testing.assert_close(got, wanted, rtol=0, atol=1e-4 * wanted.abs().max().item())
+
+
+def samplers() -> None:
+    print("| Layer | Pass | Sylvite, ms | Sampler, ms | Speed-up |\n|---|---|--:|--:|--:|")
+    for name, (shape, arguments) in SAMPLERS.items():
+        maps = [torch.randn(shape, requires_grad=True) for _ in range(2)]
+        kinds: Any = sylvite.torch.SpatialCorrelationSampler, SpatialCorrelationSampler
+        forward = [partial(kind(**arguments), *maps) for kind in kinds]
+        volumes = [call() for call in forward]
+        dy = torch.randn_like(volumes[0])
+        backward = [partial(torch.autograd.grad, y, maps, dy, retain_graph=True) for y in volumes]
+        require_close(*volumes)
+        require_close(*(torch.cat(call()) for call in backward))
+        for part, calls in (("forward", forward), ("backward", backward)):
+            own, peer = medians(*calls)
+            print(f"| {name} | {part} | {1e3 * own:.1f} | {1e3 * peer:.0f} | {peer / own:.0f}x |")
+
+
+class AllPairs:
+    """RAFT's lookup in a pyramid of the whole volume."""
+
+    def __init__(self, a: Any, b: Any) -> None:
+        n, c, h, w = a.shape
+        self.levels = [((a / c**0.5).flatten(2).mT @ b.flatten(2)).view(n * h * w, 1, h, w)]
+        for _ in range(3):
+            self.levels.append(F.avg_pool2d(self.levels[-1], 2))
+        self.offsets = torch.cartesian_prod(*[torch.arange(-4.0, 5)] * 2)
+
+    def __call__(self, coords: Any) -> Any:
+        centres = coords.permute(0, 2, 3, 1)
+        samples = []
+        for octave, level in enumerate(self.levels):
+            places = centres.reshape(-1, 1, 1, 2) / 2**octave + self.offsets
+            grid = (2 * places + 1) / torch.tensor(level.shape[:1:-1]) - 1
+            samples.append(
+                F.grid_sample(level, grid, align_corners=False).view(*centres.shape[:3], -1)
+            )
+        return torch.cat(samples, 3).permute(0, 3, 1, 2).contiguous()
+
+
+def resident_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def refine(block: Any) -> tuple[float, int, np.ndarray]:
+    """Twelve lookups for a 1080p pair: their time, their peak memory, and some of each result."""
+    torch.manual_seed(0)
+    size = (1080 // 8, 1920 // 8)
+    a, b = torch.randn(2, 1, 256, *size)
+    grid = torch.stack(torch.meshgrid(*map(torch.arange, size[::-1]), indexing="xy"))
+    flow = F.interpolate(8 * torch.randn(1, 2, 5, 8), size, mode="bilinear")
+    steps = [grid + flow * step / 11 + torch.randn_like(flow) / 2 for step in range(12)]
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident_bytes("VmRSS")
+    start = time.perf_counter()
+    lookup = block(a, b)
+    kept = [lookup(coords).flatten()[::101].clone() for coords in steps]
+    return time.perf_counter() - start, resident_bytes("VmHWM") - before, torch.cat(kept).numpy()
+
+
+def lookups() -> None:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        ours, peer = pool.map(refine, [sylvite.torch.CorrBlock, AllPairs], chunksize=1)
+    require_close(torch.from_numpy(ours[2]), torch.from_numpy(peer[2]))
+    print(
+        "| RAFT at 1080p, 12 lookups | Sylvite | All pairs | Ratio |\n|---|--:|--:|--:|\n"
+        f"| Time, s | {ours[0]:.2f} | {peer[0]:.2f} | {peer[0] / ours[0]:.1f}x |\n"
+        f"| Memory, MB | {ours[1] / 1e6:.0f} | {peer[1] / 1e6:.0f} | {peer[1] / ours[1]:.0f}x |"
+    )
+
+
+def calls() -> None:
+    array = np.ones((1, 2, 2, 2), np.float32)
+    pipeline = sylvite.compile("input x: f32[n, h, w, c]\nparam k: f32\noutput y = k * x")
+    print("| Whole call on 8 elements, us | NumPy | Tensor | sylvite.torch |\n|---|--:|--:|--:|")
+    rows: dict[str, tuple[Any, Any, int, dict[str, int]]] = {
+        name: (getattr(sylvite, name), getattr(sylvite.torch, name), count, arguments)
+        for name, count, arguments in (
+            ("correlation", 2, {"max_displacement": 0}),
+            ("max_pool", 1, {"kernel": 2}),
+        )
+    }
+    rows["A pipeline"] = pipeline, sylvite.torch.compile(pipeline.text), 1, {"k": 2}
+    for name, (plain, layer, count, arguments) in rows.items():
+        tensor = torch.from_numpy(array)
+        cells = []
+        for function, x in ((plain, array), (plain, tensor), (layer, tensor)):
+            times = timeit.repeat(
+                partial(function, *[x] * count, **arguments), number=1000, repeat=15
+            )
+            cells.append(f"{1e3 * statistics.median(times):.1f}")
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (samplers, lookups, calls)}
+    parser = argparse.ArgumentParser(prog="./dev bench-python", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=parts, help="run only this")
+    chosen = parser.parse_args().part
+    print(f"{torch.get_num_threads()} threads. PyTorch {torch.__version__}.")
+    for name in [chosen] if chosen else parts:
+        print()
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+# Assembles the package under python/ in the build folder, for PYTHONPATH.
+find_package(nanobind CONFIG REQUIRED)
+
+set(package "${PROJECT_BINARY_DIR}/python/sylvite")
+file(MAKE_DIRECTORY "${package}")
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/sylvite" sylvite/*)
+list(REMOVE_ITEM sources __pycache__)
+foreach(source IN LISTS sources)
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/sylvite/${source}" "${package}/${source}" SYMBOLIC)
+endforeach()
+file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${package}/bin" SYMBOLIC)
+
+add_custom_command(
+    OUTPUT "${package}/_operators.py"
+    COMMAND sylvite-describe python "${package}/_operators.py"
+    DEPENDS sylvite-describe)
+
+add_executable(sylvite-jit jit.cpp)
+target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
+
+nanobind_add_module(sylvite_python NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp arguments.cpp arrays.cpp
+                    "${package}/_operators.py")
+target_link_libraries(sylvite_python PRIVATE sylvite_loader sylvite_language Halide::Runtime
+                      $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(sylvite_python PRIVATE "LINKER:--version-script=${exports},-Bsymbolic")
+set_target_properties(sylvite_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}"
+                      LINK_DEPENDS "${exports}")
+add_dependencies(sylvite_python sylvite-jit)

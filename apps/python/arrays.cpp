@@ -1,0 +1,76 @@
+#include "apps/python/arrays.h"
+
+#include "runtime/core/error.h"
+
+#include <algorithm>
+
+namespace sylvite::python {
+namespace {
+
+// In the order of ElementType.
+constexpr std::array kNames{"uint8",   "int8",    "uint16", "int16",    "uint32",
+                            "int32",   "uint64",  "int64",  "float16",  "bfloat16",
+                            "float32", "float64", "bool",   "complex64"};
+
+nb::ndarray<nb::ro> imported(nb::handle object, std::string_view role, size_t number) {
+    nb::ndarray<nb::ro> array;
+    if (nb::ndarray<> writable; role == "output" && nb::try_cast(object, writable, false)) {
+        return nb::ndarray<nb::ro>(writable);
+    }
+    if (nb::try_cast(object, array, false)) {
+        require(role != "output", "output {} is read-only", number);
+        return array;
+    }
+    require(!nb::hasattr(object, "__dlpack__"),
+            "{} {} has a type, byte order or strides that DLPack cannot describe", role, number);
+    throw nb::type_error(
+        message("{} {} is a {}, but must be an array", role, number, nb::inst_name(object).c_str())
+            .c_str());
+}
+
+} // namespace
+
+const char *dtype_name(ElementType type) {
+    return kNames.at(static_cast<size_t>(type));
+}
+
+ElementType type_named(std::string_view name) {
+    const auto *const found = std::ranges::find(kNames, name);
+    require(found != kNames.end(), "there are no tensors of {}", name);
+    return static_cast<ElementType>(found - kNames.begin());
+}
+
+Arrays::Arrays(const nb::tuple &objects, std::string_view role)
+    : held_(objects.size()), pointers_(objects.size()) {
+    for (size_t i = 0; i < held_.size(); ++i) {
+        if (objects[i].is_none()) {
+            continue;
+        }
+        auto &[array, tensor] = held_[i];
+        array = imported(objects[i], role, i + 1);
+        const nb::dlpack::dtype dtype = array.dtype();
+        tensor = {array.data_handle(),
+                  {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
+                  static_cast<int>(array.ndim()),
+                  {dtype.code, dtype.bits, dtype.lanes},
+                  const_cast<int64_t *>(array.shape_ptr()),
+                  const_cast<int64_t *>(array.stride_ptr()),
+                  array.byte_offset()};
+        pointers_[i] = &tensor;
+    }
+}
+
+nb::tuple allocate_each(std::span<const sylvite_shape> shapes, nb::handle allocate) {
+    nb::list arrays;
+    for (const sylvite_shape &shape : shapes) {
+        nb::list extents;
+        for (const int64_t extent : std::span(shape.shape, shape.ndim)) {
+            extents.append(extent);
+        }
+        arrays.append(
+            allocate(extents, dtype_name(element_type(shape.dtype).value_or(ElementType::u8))));
+    }
+    return nb::tuple(arrays);
+}
+
+} // namespace sylvite::python

@@ -1,0 +1,14 @@
+"""Image and tensor operators, and fused pipelines of them, on NumPy or any DLPack arrays."""
+
+from sylvite import _native
+from sylvite._operators import *  # noqa: F403
+from sylvite._pipeline import Pipeline as Pipeline
+from sylvite._pipeline import compile as compile
+
+__version__ = _native.version
+
+
+def set_threads(count: int) -> None:
+    """Sets the most threads that a call uses; 0 means every CPU. Calls on PyTorch's tensors follow
+    torch.set_num_threads instead."""
+    _native.set_threads(count)

@@ -1,0 +1,43 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+# Its kind, numbered as in runtime/core/formula.h, and two operands.
+Formula: TypeAlias = tuple[int, int, int]
+# A name, a dtype, and the formula of each extent.
+Port: TypeAlias = tuple[str, str, list[int]]
+
+version: str
+
+def set_threads(count: int, /) -> None: ...
+def find_operator(name: str, /) -> Operator: ...
+
+class Context:
+    def set_threads(self, count: int, /) -> None: ...
+    def set_cuda_stream(self, device: int, stream: int, /) -> None: ...
+
+class _Function:
+    def __call__(
+        self,
+        inputs: tuple[Any, ...],
+        values: dict[str, Any],
+        out: tuple[Any, ...] | None,
+        allocate: Callable[[list[int], str], Any],
+        context: Context | None,
+    ) -> tuple[Any, ...]: ...
+
+class Operator(_Function):
+    result_count: int
+    required_inputs: dict[str, bool]  # Whether each takes any type.
+    parameters: dict[str, int]  # Each one's Parameter::Kind.
+    def shape_rule(
+        self, inputs: Sequence[tuple[str, Sequence[int | None]]], values: dict[str, Any], /
+    ) -> tuple[list[Formula], list[Port]]: ...
+
+class Library(_Function):
+    halo: int  # -1 for none.
+    inputs: list[Port]
+    outputs: list[Port]
+    params: dict[str, float]  # Each one's default, or NaN.
+    formulas: list[Formula]
+    def __init__(self, path: bytes, function: str, /) -> None: ...
+    def check(self, inputs: tuple[Any, ...], /) -> None: ...

@@ -1,0 +1,41 @@
+"""Shape rules, as the formulas of runtime/core/formula.h."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sylvite._native import Formula, Port
+
+CONSTANT, EXTENT = 0, 1
+
+
+def shapes_of(
+    ports: list[Port],
+    formulas: list[Formula],
+    inputs: Sequence[Sequence[Any]],
+    least: Callable[[Any, Any], Any] = min,
+    most: Callable[[Any, Any], Any] = max,
+) -> list[list[Any]]:
+    """From the inputs' shapes, which may hold symbols that `least` and `most` can compare."""
+    operations: list[Callable[[Any, Any], Any]] = [
+        lambda a, b: a + b,
+        lambda a, b: a * b,
+        lambda a, b: a // b,
+        least,
+        most,
+        lambda a, b: most(least(b - a, 1), 0),
+    ]
+    needed = {index for _, _, extents in ports for index in extents}
+    for index, (kind, a, b) in reversed(list(enumerate(formulas))):
+        if index in needed and kind > EXTENT:
+            needed |= {a, b}
+    values: dict[int, Any] = {}
+    for index in sorted(needed):
+        kind, a, b = formulas[index]
+        if kind > EXTENT:
+            values[index] = operations[kind - EXTENT - 1](values[a], values[b])
+        else:
+            values[index] = inputs[a][b] if kind == EXTENT else a
+    return [[values[index] for index in extents] for _, _, extents in ports]

@@ -1,0 +1,96 @@
+"""Runs a pipeline over Dask's chunked arrays."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.array.overlap import ensure_minimum_chunksize, overlap, trim_internal
+from sylvite._pipeline import Pipeline, load
+from sylvite._shapes import CONSTANT, EXTENT, shapes_of
+
+__all__ = ["apply"]
+
+
+def _margins(pipeline: Pipeline) -> dict[int, int]:
+    """The named sizes that can be cut into chunks, by formula, and how far those must overlap."""
+    library, roles = load(pipeline.text, "host", "forward")
+    if pipeline.halo is None:
+        raise ValueError(
+            "the pipeline is not local, so it cannot run a chunk at a time: it changes the grid, "
+            "or a pixel depends on distant ones or on where it is"
+        )
+    kinds = [kind for kind, _, _ in library.formulas]
+    for name, _, sizes in library.inputs + library.outputs:
+        if any(kinds[size] not in (CONSTANT, EXTENT) for size in sizes):
+            raise ValueError(f"{name} has a size that is arithmetic, so it cannot be chunked")
+    uses = set(zip((size for _, _, sizes in library.outputs for size in sizes), roles, strict=True))
+    return {
+        size: pipeline.halo if uses & {(size, "x"), (size, "y")} else 0
+        for size, _ in sorted(uses)
+        if kinds[size] == EXTENT
+        and (size, "c") not in uses
+        and all(sizes.count(size) == 1 for _, _, sizes in library.outputs)
+        and all(sizes.count(size) <= 1 for _, _, sizes in library.inputs)
+    }
+
+
+def _run_chunk(*blocks: Any, pipeline: Pipeline, params: dict[str, float]) -> tuple[Any, ...]:
+    results = pipeline(*blocks, **params)
+    return results if isinstance(results, tuple) else (results,)
+
+
+def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
+    """What pipeline(*inputs, **params) gives, as lazy arrays. The pipeline must be local.
+
+    Named rows, columns and batches keep the chunks of the first input that has them, and channels
+    and literal sizes are joined into one chunk.
+    """
+    library, _ = load(pipeline.text, "host", "forward")
+    margins = _margins(pipeline)
+    arrays = [da.asarray(array) for array in inputs]
+    library.check(tuple(np.broadcast_to(np.zeros((), a.dtype), a.shape) for a in arrays))
+    if unknown := params.keys() - pipeline.params.keys():
+        raise ValueError(f"there is no param called {min(unknown)}")
+
+    def labels(name: str, sizes: list[int]) -> list[str]:
+        return [str(size) if size in margins else f"{name}.{i}" for i, size in enumerate(sizes)]
+
+    def depths(sizes: list[int]) -> dict[int, int]:
+        return {i: margins[s] if len(chunks.get(s, ())) > 1 else 0 for i, s in enumerate(sizes)}
+
+    chunks: dict[int, tuple[int, ...]] = {}
+    operands = []
+    for array, (name, _, sizes) in zip(arrays, library.inputs, strict=True):
+        for size, given in zip(sizes, array.chunks, strict=True):
+            if size in margins and size not in chunks:
+                chunks[size] = ensure_minimum_chunksize(
+                    min(max(margins[size], 1), sum(given)), given
+                )
+        aligned = array.rechunk(tuple(chunks.get(size, -1) for size in sizes))
+        operands += [overlap(aligned, depths(sizes), "none"), labels(name, sizes)]
+    grid = [str(size) for size in margins]
+    blocks = da.blockwise(
+        _run_chunk,
+        grid,
+        *operands,
+        pipeline=pipeline,
+        params=params,
+        concatenate=True,
+        meta=np.empty((0,) * len(grid), object),
+    )
+    shapes = shapes_of(library.outputs, library.formulas, [array.shape for array in arrays])
+    results = []
+    for number, ((name, dtype, sizes), shape) in enumerate(
+        zip(library.outputs, shapes, strict=True)
+    ):
+        axes = labels(name, sizes)
+        whole = {axis: extent for axis, extent in zip(axes, shape, strict=True) if axis not in grid}
+        meta = np.empty((0,) * len(axes), dtype)
+        padded = da.blockwise(
+            operator.getitem, axes, blocks, grid, number, None, new_axes=whole, meta=meta
+        )
+        results.append(trim_internal(padded, depths(sizes), "none"))
+    return results[0] if len(results) == 1 else tuple(results)

@@ -1,0 +1,100 @@
+"""Registers operators with torch.library as sylvite::NAME, from their descriptions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from sylvite._arrays import call_on_torch
+from sylvite._native import find_operator
+from sylvite._shapes import shapes_of
+
+ops = torch.ops.sylvite
+
+DEVICES = ("cpu", "cuda")
+_HALVES = (torch.float16, torch.bfloat16)
+# By Parameter::Kind. A word or a list is two arguments, as in C.
+_SCHEMAS = ("int? {0}", "float? {0}", "bool? {0}", "str? {0}", "int[]? {0}")
+_WORD_OR_LIST = "str? {0}, int[]? {0}_list"
+
+# Takes dy, the saved tensors, which tensors need a gradient, and the forward arguments.
+Backward = Callable[[torch.Tensor, tuple[Any, ...], tuple[bool, ...], dict[str, Any]], Any]
+
+
+def empty_results(like: torch.Tensor, ports: Any, formulas: Any, inputs: Any) -> list[torch.Tensor]:
+    shapes = shapes_of(ports, formulas, [t.shape for t in inputs], torch.sym_min, torch.sym_max)
+    return [
+        like.new_empty(shape, dtype=getattr(torch, dtype))
+        for (_, dtype, _), shape in zip(ports, shapes, strict=True)
+    ]
+
+
+def no_second_derivative(*_: Any) -> None:
+    raise RuntimeError("Sylvite's gradients cannot be differentiated again")
+
+
+def autocast_to_float32(name: str) -> None:
+    for device in DEVICES:
+        torch.library.register_autocast(f"sylvite::{name}", device, torch.float32)
+
+
+def register(
+    name: str, backward: Backward | None = None, saved: slice = slice(None), *, rounds: bool = True
+) -> None:
+    """Half floats are widened for the call. If it `rounds`, a forward result is narrowed again."""
+    operator = find_operator(name)
+    takes_any_type = operator.required_inputs
+    count = len(takes_any_type)
+    declared = ", ".join(
+        [f"Tensor {tensor}" for tensor in takes_any_type]
+        + [
+            (*_SCHEMAS, _WORD_OR_LIST)[kind].format(key)
+            for key, kind in operator.parameters.items()
+        ]
+    )
+    keys = [part.split()[1] for part in declared.split(", ")][count:]
+
+    def run(compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        tensors = tuple(
+            tensor.float() if tensor.dtype in _HALVES and not any_type else tensor
+            for tensor, any_type in zip(arguments, takes_any_type.values(), strict=False)
+        )
+        values = {
+            key.removesuffix("_list"): value
+            for key, value in zip(keys, arguments[count:], strict=True)
+            if value is not None
+        }
+        results = compute(operator, tensors, values)
+        if len(results) > 1:
+            return tuple(results)
+        narrows = backward and rounds and tensors[0] is not arguments[0]
+        return results[0].to(arguments[0].dtype) if narrows else results[0]
+
+    def pretend(_: Any, tensors: tuple[torch.Tensor, ...], values: dict[str, Any]) -> Any:
+        types = [
+            (str(t.dtype).removeprefix("torch."), [e if type(e) is int else None for e in t.shape])
+            for t in tensors
+        ]
+        formulas, ports = operator.shape_rule(types, values)
+        return empty_results(tensors[0], ports, formulas, tensors)
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.save_for_backward(*inputs[:count][saved])
+        ctx.arguments = dict(zip(keys, inputs[count:], strict=True))
+
+    def differentiate(ctx: Any, dy: torch.Tensor) -> tuple[Any, ...]:
+        assert backward is not None
+        found = backward(dy, ctx.saved_tensors, ctx.needs_input_grad, ctx.arguments)
+        gradients = found if isinstance(found, tuple) else (found,)
+        return gradients + (None,) * (count + len(keys) - len(gradients))
+
+    full_name = f"sylvite::{name}"
+    results = "Tensor" if operator.result_count == 1 else "(Tensor, Tensor)"
+    torch.library.define(full_name, f"({declared}) -> {results}", tags=torch.Tag.pt2_compliant_tag)
+    torch.library.impl(full_name, DEVICES, lambda *arguments: run(call_on_torch, arguments))
+    torch.library.register_fake(full_name, lambda *arguments: run(pretend, arguments))
+    if backward:
+        torch.library.register_autograd(full_name, differentiate, setup_context=save)
+    else:
+        torch.library.register_autograd(full_name, no_second_derivative)

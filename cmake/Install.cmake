@@ -1,0 +1,39 @@
+# The relocatable tree of `cmake --install`, or under scikit-build-core the inside of the wheel.
+
+set(programs sylvite-filter sylvite-gen sylvite-tune)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/sylvite" DESTINATION lib)
+
+if(SKBUILD)
+    # The halide wheel is installed beside this one.
+    set_target_properties(${programs} sylvite-jit PROPERTIES INSTALL_RPATH "$ORIGIN/../../halide/lib64")
+    install(TARGETS ${programs} sylvite-jit DESTINATION bin)
+    install(TARGETS sylvite_python DESTINATION .)
+    install(FILES "${PROJECT_BINARY_DIR}/python/sylvite/_operators.py" DESTINATION .)
+    set_target_properties(sylvite_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+endif()
+
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/sylvite")
+install(IMPORTED_RUNTIME_ARTIFACTS Halide::Halide LIBRARY DESTINATION lib/sylvite)
+get_target_property(halide Halide::Halide LOCATION)
+cmake_path(REPLACE_FILENAME halide "libautoschedule_*.so")
+file(GLOB autoschedulers "${halide}")
+install(FILES ${autoschedulers} DESTINATION lib/sylvite)
+
+set_target_properties(sylvite PROPERTIES EXPORT_NAME runtime)
+set_target_properties(sylvite_shared PROPERTIES EXPORT_NAME runtime_shared)
+foreach(name filter gen tune)
+    set_target_properties(sylvite-${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+install(TARGETS sylvite sylvite_shared ${programs} EXPORT SylviteTargets
+        RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+install(DIRECTORY runtime/include/sylvite DESTINATION include)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(SylviteConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT SylviteTargets NAMESPACE Sylvite:: DESTINATION lib/cmake/Sylvite)
+install(FILES cmake/SylviteConfig.cmake cmake/SylvitePipeline.cmake
+              "${PROJECT_BINARY_DIR}/SylviteConfigVersion.cmake" DESTINATION lib/cmake/Sylvite)
+
+configure_file(cmake/sylvite.pc.in sylvite.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/sylvite.pc" DESTINATION lib/pkgconfig)

@@ -1,0 +1,79 @@
+"""sylvite.dask gives the whole array's result."""
+
+import os
+import signal
+import time
+
+import dask.array as da
+import numpy as np
+import pytest
+import sylvite
+import sylvite.dask
+from distributed import Client, LocalCluster
+from programs import noise
+
+FILTERS = """
+input x: u8[h, w, 3]
+input floor: u8[w, 1]
+param limit: u8 = 255
+smooth = x | box_blur(radius=3) | box_blur(radius=1, border=constant)
+output y = clamp(smooth, floor, limit)
+output peaks = max_pool(smooth, kernel=3, stride=1, padding=same)[..., 0]
+"""
+INPUTS = noise(45, 70, 3), noise(70, 1) // 2
+
+
+@pytest.mark.parametrize("chunks", [(16, 25, 1), (2, 69, 3), (45, 70, 3)])
+def test_any_chunks(chunks):
+    pipeline = sylvite.compile(FILTERS)
+    x = da.from_array(INPUTS[0], chunks)
+    lazy = sylvite.dask.apply(pipeline, x, INPUTS[1], limit=150)
+    for got, wanted in zip(lazy, pipeline(*INPUTS, limit=150), strict=True):
+        assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        assert got.npartitions > 1 or x.npartitions == 1
+        np.testing.assert_array_equal(got.compute(), wanted)
+
+
+def test_a_batch_is_cut_with_no_overlap_and_a_short_axis_not_at_all():
+    pipeline = sylvite.compile(
+        "input x: u8[n, c, h, w]\noutput y = box_blur(x, radius=4, layout=nchw)"
+    )
+    x = noise(3, 2, 3, 40)
+    lazy = sylvite.dask.apply(pipeline, da.from_array(x, (1, 1, 1, 20)))
+    assert lazy.chunks == ((1, 1, 1), (2,), (3,), (20, 20))
+    np.testing.assert_array_equal(lazy.compute(), pipeline(x))
+
+
+def test_refusals_come_before_any_work():
+    with pytest.raises(ValueError, match="not local"):
+        sylvite.dask.apply(sylvite.compile("input x: u8[h, w]\noutput y = x[::-1]"), noise(4, 4))
+    with pytest.raises(ValueError, match="floor is"):
+        sylvite.dask.apply(sylvite.compile(FILTERS), INPUTS[0], noise(71, 1))
+
+
+def test_a_cluster_finishes_when_a_worker_is_killed(tmp_path):
+    pipeline = sylvite.compile(FILTERS)
+    gate = tmp_path / "gate"
+
+    def read(block, block_id=None):
+        while block_id[0] >= 3 and not gate.exists():
+            time.sleep(0.02)
+        return block
+
+    x = da.from_array(INPUTS[0], (9, 35, 3)).map_blocks(read, meta=INPUTS[0][:0, :0])
+    # Threads enough that the reads which wait cannot hold up the rest.
+    options = {"n_workers": 2, "threads_per_worker": 5, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+        y = sylvite.dask.apply(pipeline, x, INPUTS[1])[0]
+        futures = client.compute(list(y.to_delayed().flat))
+        futures[0].result(timeout=120)
+        holder = client.who_has([futures[0]])[futures[0].key][0]
+        victim = client.run(os.getpid)[holder]
+        assert not futures[-1].done()
+        os.kill(victim, signal.SIGKILL)
+        while holder in client.scheduler_info()["workers"]:
+            time.sleep(0.02)
+        gate.touch()
+        blocks = [future.result(timeout=120) for future in futures]
+    got = np.concatenate([np.concatenate(blocks[i : i + 2], 1) for i in range(0, len(blocks), 2)])
+    np.testing.assert_array_equal(got, pipeline(*INPUTS)[0])
