@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import json
 import multiprocessing
 import re
 import statistics
+import subprocess
 import time
 import timeit
 from collections.abc import Callable
@@ -112,27 +114,30 @@ def lookups() -> None:
     )
 
 
+def native_microseconds(name: str, count: int, arguments: dict[str, int]) -> float:
+    """The same call made from C++, into an output that is already there."""
+    call = f"{name}({', '.join(f'{key}={value}' for key, value in arguments.items())})"
+    program = Path(sylvite.__file__).with_name("bin") / "sylvite-time"
+    flags = ["--benchmark_format=json", "--benchmark_repetitions=15", "--benchmark_min_time=0.01"]
+    report = subprocess.check_output([program, call, *["f32:2x2x2x2"] * count, *flags])
+    return float(
+        statistics.median(run["real_time"] for run in json.loads(report)["benchmarks"][:15])
+    )
+
+
 def calls() -> None:
-    array = np.ones((1, 2, 2, 2), np.float32)
-    pipeline = sylvite.compile("input x: f32[n, h, w, c]\nparam k: f32\noutput y = k * x")
-    print("| Whole call on 8 elements, us | NumPy | Tensor | sylvite.torch |\n|---|--:|--:|--:|")
-    rows: dict[str, tuple[Any, Any, int, dict[str, int]]] = {
-        name: (getattr(sylvite, name), getattr(sylvite.torch, name), count, arguments)
-        for name, count, arguments in (
-            ("correlation", 2, {"max_displacement": 0}),
-            ("max_pool", 1, {"kernel": 2}),
-        )
-    }
-    rows["A pipeline"] = pipeline, sylvite.torch.compile(pipeline.text), 1, {"k": 2}
-    for name, (plain, layer, count, arguments) in rows.items():
-        tensor = torch.from_numpy(array)
-        cells = []
-        for function, x in ((plain, array), (plain, tensor), (layer, tensor)):
-            times = timeit.repeat(
-                partial(function, *[x] * count, **arguments), number=1000, repeat=15
-            )
-            cells.append(f"{1e3 * statistics.median(times):.1f}")
-        print(f"| {name} | {' | '.join(cells)} |")
+    array = np.ones((2, 2, 2, 2), np.float32)
+    tensor = torch.from_numpy(array)
+    print("| Whole call, us | C++ | NumPy | Tensor | sylvite.torch |\n|---|--:|--:|--:|--:|")
+    for name, count, arguments in (
+        ("correlation", 2, {"max_displacement": 0}),
+        ("max_pool", 1, {"kernel": 2}),
+    ):
+        cells = [native_microseconds(name, count, arguments)]
+        for module, x in ((sylvite, array), (sylvite, tensor), (sylvite.torch, tensor)):
+            call = partial(getattr(module, name), *[x] * count, **arguments)
+            cells.append(1e3 * statistics.median(timeit.repeat(call, number=1000, repeat=15)))
+        print(f"| {name} | {' | '.join(f'{cell:.1f}' for cell in cells)} |")
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ class FlowNet(nn.Module):
         super().__init__()
         self.correlate = correlate
         self.encode = nn.Sequential(nn.Conv2d(1, 16, 3, padding=1), nn.GroupNorm(4, 16))
-        self.decode = nn.Conv2d((2 * REACH + 1) ** 2, 2, 3, padding=1)
+        self.decode = nn.Sequential(nn.AvgPool2d(8), nn.Conv2d((2 * REACH + 1) ** 2, 2, 1))
 
     def forward(self, first: Tensor, second: Tensor) -> Tensor:
         return self.decode(self.correlate(self.encode(first), self.encode(second)))
@@ -33,7 +33,7 @@ def train(correlate: Correlate) -> list[float]:
     """On noise that moves by whole pixels."""
     torch.manual_seed(0)
     network = FlowNet(correlate)
-    optimiser = torch.optim.Adam(network.parameters(), 0.03)
+    optimiser = torch.optim.Adam(network.parameters(), 0.1)
     losses = []
     for _ in range(STEPS):
         first = torch.randn(16, 1, 24, 24)

@@ -34,9 +34,13 @@ def call(function: Operator | Library, inputs: Arrays, values: dict[str, Any], o
 def target_of(inputs: Arrays) -> str:
     """What a pipeline is compiled for, to run where its inputs are."""
     for array in inputs:
-        may_be_remote = not isinstance(array, np.ndarray) and hasattr(array, "__dlpack_device__")
-        if may_be_remote and (target := _TARGETS.get(array.__dlpack_device__()[0])):
-            return target
+        if isinstance(array, np.ndarray) or getattr(array, "is_cpu", False):
+            continue  # Asking a tensor for its DLPack device takes microseconds.
+        if (
+            hasattr(array, "__dlpack_device__")
+            and (kind := array.__dlpack_device__()[0]) in _TARGETS
+        ):
+            return _TARGETS[kind]
     return "host"
 
 
