@@ -16,7 +16,7 @@ struct Neighbours {
     }
 };
 
-struct Lookup {
+struct Surroundings {
     Neighbours across, down;
 };
 
@@ -80,7 +80,7 @@ inline std::array<Expr, 2> projected(const Func &inverse, Type real, bool is_aff
 }
 
 // `image` is endless.
-inline Expr neighbour(const Image &image, const Lookup &at, int right, int below,
+inline Expr neighbour(const Image &image, const Surroundings &at, int right, int below,
                       const Expr &outside, const Expr &channel = c) {
     return select(at.across.is_inside.at(right) && at.down.is_inside.at(below),
                   image.at(at.across.source.at(right), at.down.source.at(below), channel, n),
@@ -88,7 +88,7 @@ inline Expr neighbour(const Image &image, const Lookup &at, int right, int below
 }
 
 // At a pixel's centre it is that pixel, whatever its neighbours are.
-inline Expr interpolated(const Image &image, const Lookup &at, const Expr &outside) {
+inline Expr interpolated(const Image &image, const Surroundings &at, const Expr &outside) {
     const Type real = real_type(image.type());
     const auto blend = [&](const Neighbours &pair, const auto &value) {
         const Expr share = cast(real, pair.fraction);

@@ -6,7 +6,7 @@
 
 namespace sylvite::algorithm {
 
-inline Func warp_flow_grad(const Image &image, const Lookup &at, const Image &upstream) {
+inline Func warp_flow_grad(const Image &image, const Surroundings &at, const Image &upstream) {
     const Expr zero = constant(image.type(), 0);
     return sum_of("flow_grad", {x, y, c, n}, {0, image.channels}, [&](const Expr &channel) {
         const auto value = [&](int right, int below) {
@@ -29,7 +29,7 @@ struct WarpScatter {
 };
 
 // With `in_fixed_point`, sums are whole numbers, and so are the same in any order.
-inline WarpScatter warp_scatter(const Image &size, const Lookup &at, const Image &upstream,
+inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const Image &upstream,
                                 bool in_fixed_point) {
     const Type real = upstream.type();
     WarpScatter s{Func("places"), RDom(0, 2, 0, 2, 0, upstream.width, 0, upstream.height, "taps")};

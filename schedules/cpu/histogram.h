@@ -21,7 +21,7 @@ inline void schedule_histogram(Histogram s, const Target &target) {
 }
 
 // `is_plain` is the case that needs no channel for each element.
-inline void schedule_lookup(Func result, const Image &size, const Expr &is_plain) {
+inline void schedule_scalar_rows(Func result, const Image &size, const Expr &is_plain) {
     result.unroll(x, 8, TailStrategy::GuardWithIf);
     parallel_strips(result, rows_per_task(size.width, size.height));
     result.specialize(is_plain);

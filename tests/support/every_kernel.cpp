@@ -2,6 +2,7 @@
 
 #include "generators/language/binding.h"
 #include "runtime/ops/dispatch/by_name.h"
+#include "tests/support/correlation_kernels.h"
 
 namespace sylvite::test {
 namespace {
@@ -182,6 +183,7 @@ Tensor noise(Random &random, ElementType type, const std::vector<int64_t> &shape
 void for_every_kernel(const Visit &visit) {
     Caller(visit, false).call_all();
     Caller(visit, true).call_all();
+    for_correlation_variants(visit);
 }
 
 } // namespace sylvite::test

@@ -104,7 +104,7 @@ Func equalized(Site &site) {
         return site.tiled(result);
     }
     within_pixel.compute_root();
-    cpu::schedule_lookup(result, site.result, is_plain);
+    cpu::schedule_scalar_rows(result, site.result, is_plain);
     return result;
 }
 

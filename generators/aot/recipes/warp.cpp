@@ -39,7 +39,7 @@ Func by_matrix(Site &site) {
                                     site.sample("value")));
 }
 
-Lookup along_flow(Site &site, const Image &field) {
+Surroundings along_flow(Site &site, const Image &field) {
     const auto along = [&](const Var &axis, int channel, const Expr &size) {
         return neighbours(axis, field.at(x, y, channel, n), size, site.integer("border"),
                           Halide::Internal::const_false());
@@ -58,7 +58,7 @@ Func by_flow(Site &site) {
 }
 
 Func backward(Site &site) {
-    const Lookup at = along_flow(site, site.endless_input(1));
+    const Surroundings at = along_flow(site, site.endless_input(1));
     if (site.port == 1) {
         return site.tiled(warp_flow_grad(site.endless_input(0), at, site.endless_input(2)));
     }

@@ -77,6 +77,131 @@ void sylvite_correlation_grad_args_init(sylvite_correlation_grad_args *args);
 int sylvite_correlation_grad_shape(const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_correlation_grad_args *args, sylvite_shape *da, sylvite_shape *db);
 int sylvite_correlation_grad(sylvite_context *context, const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_correlation_grad_args *args, DLTensor *da, DLTensor *db);
 
+/* The cost volume of spatial-correlation-sampler and mmcv: sums, not means. Windows lie as a
+ * convolution's do, and give the result its height and width. With patch_size = [Ph, Pw], channel j
+ * * Pw + i is the sum, over the window and all channels, of a times b moved j - floor((Ph - 1) / 2)
+ * steps of dilation_patch down, and by i across alike. Outside the image both are zero. */
+typedef struct sylvite_spatial_correlation_args {
+    size_t struct_size;
+    /* The [height, width] of the window that is summed. Default: [1, 1]. */
+    int32_t kernel_size[2];
+    /* How many displacements there are, down and across. Default: [1, 1]. */
+    int32_t patch_size[2];
+    /* The step between output pixels. Default: [1, 1]. */
+    int32_t stride[2];
+    /* The zeros on each side of both images. Default: [0, 0]. */
+    int32_t padding[2];
+    /* The step between a window's taps. Default: [1, 1]. */
+    int32_t dilation[2];
+    /* The step between displacements. Default: [1, 1]. */
+    int32_t dilation_patch[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_spatial_correlation_args;
+
+void sylvite_spatial_correlation_args_init(sylvite_spatial_correlation_args *args);
+int sylvite_spatial_correlation_shape(const DLTensor *a, const DLTensor *b, const sylvite_spatial_correlation_args *args, sylvite_shape *y);
+int sylvite_spatial_correlation(sylvite_context *context, const DLTensor *a, const DLTensor *b, const sylvite_spatial_correlation_args *args, DLTensor *y);
+
+/* The gradients of spatial_correlation for both feature maps. Takes the inputs and arguments of the
+ * forward call. */
+typedef struct sylvite_spatial_correlation_grad_args {
+    size_t struct_size;
+    /* The [height, width] of the window that is summed. Default: [1, 1]. */
+    int32_t kernel_size[2];
+    /* How many displacements there are, down and across. Default: [1, 1]. */
+    int32_t patch_size[2];
+    /* The step between output pixels. Default: [1, 1]. */
+    int32_t stride[2];
+    /* The zeros on each side of both images. Default: [0, 0]. */
+    int32_t padding[2];
+    /* The step between a window's taps. Default: [1, 1]. */
+    int32_t dilation[2];
+    /* The step between displacements. Default: [1, 1]. */
+    int32_t dilation_patch[2];
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_spatial_correlation_grad_args;
+
+void sylvite_spatial_correlation_grad_args_init(sylvite_spatial_correlation_grad_args *args);
+int sylvite_spatial_correlation_grad_shape(const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_spatial_correlation_grad_args *args, sylvite_shape *da, sylvite_shape *db);
+int sylvite_spatial_correlation_grad(sylvite_context *context, const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_spatial_correlation_grad_args *args, DLTensor *da, DLTensor *db);
+
+/* The group-wise cost volume of a rectified stereo pair. Channel g * disparities + d is the mean,
+ * over the channels of group g, of a times the pixel of b that is d columns to the left. Outside
+ * the image b is zero. */
+typedef struct sylvite_stereo_volume_args {
+    size_t struct_size;
+    /* How many there are, from 0 on. Required. */
+    int32_t disparities;
+    /* Of consecutive channels. It must divide their number. Default: 1. */
+    int32_t groups;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_stereo_volume_args;
+
+void sylvite_stereo_volume_args_init(sylvite_stereo_volume_args *args);
+int sylvite_stereo_volume_shape(const DLTensor *a, const DLTensor *b, const sylvite_stereo_volume_args *args, sylvite_shape *y);
+int sylvite_stereo_volume(sylvite_context *context, const DLTensor *a, const DLTensor *b, const sylvite_stereo_volume_args *args, DLTensor *y);
+
+/* The gradients of stereo_volume for both feature maps. Takes the inputs and arguments of the
+ * forward call. */
+typedef struct sylvite_stereo_volume_grad_args {
+    size_t struct_size;
+    /* How many there are, from 0 on. Required. */
+    int32_t disparities;
+    /* Of consecutive channels. It must divide their number. Default: 1. */
+    int32_t groups;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_stereo_volume_grad_args;
+
+void sylvite_stereo_volume_grad_args_init(sylvite_stereo_volume_grad_args *args);
+int sylvite_stereo_volume_grad_shape(const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_stereo_volume_grad_args *args, sylvite_shape *da, sylvite_shape *db);
+int sylvite_stereo_volume_grad(sylvite_context *context, const DLTensor *a, const DLTensor *b, const DLTensor *dy, const sylvite_stereo_volume_grad_args *args, DLTensor *da, DLTensor *db);
+
+/* RAFT's samples of the all-pairs cost volume, which is never built. Level l of the pyramid has the
+ * means of b's whole blocks of 2^l x 2^l pixels, and zeros outside. With r = radius and D = 2r + 1,
+ * channel (l * D + i + r) * D + j + r is the dot product of a's pixel with a bilinear sample of
+ * level l at column x / 2^l + i and row y / 2^l + j, divided by the square root of the number of
+ * channels. So the column offset is the outer one. A coordinate that is not finite is outside. */
+typedef struct sylvite_correlation_lookup_args {
+    size_t struct_size;
+    /* How far samples reach each way, at every level. Default: 4. */
+    int32_t radius;
+    /* Of the pyramid, b itself included. Default: 4. */
+    int32_t levels;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_correlation_lookup_args;
+
+void sylvite_correlation_lookup_args_init(sylvite_correlation_lookup_args *args);
+int sylvite_correlation_lookup_shape(const DLTensor *a, const DLTensor *b, const DLTensor *coords, const sylvite_correlation_lookup_args *args, sylvite_shape *y);
+int sylvite_correlation_lookup(sylvite_context *context, const DLTensor *a, const DLTensor *b, const DLTensor *coords, const sylvite_correlation_lookup_args *args, DLTensor *y);
+
+typedef enum sylvite_feature_map {
+    SYLVITE_FEATURE_MAP_A = 0,
+    SYLVITE_FEATURE_MAP_B = 1
+} sylvite_feature_map;
+
+/* The gradient of correlation_lookup for one of its feature maps. Takes the coords and arguments of
+ * the forward call. */
+typedef struct sylvite_correlation_lookup_grad_args {
+    size_t struct_size;
+    /* Which feature map it is for. Required. A sylvite_feature_map. */
+    int32_t wrt;
+    /* How far samples reach each way, at every level. Default: 4. */
+    int32_t radius;
+    /* Of the pyramid, b itself included. Default: 4. */
+    int32_t levels;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_correlation_lookup_grad_args;
+
+void sylvite_correlation_lookup_grad_args_init(sylvite_correlation_lookup_grad_args *args);
+int sylvite_correlation_lookup_grad_shape(const DLTensor *other, const DLTensor *coords, const DLTensor *dy, const sylvite_correlation_lookup_grad_args *args, sylvite_shape *dx);
+int sylvite_correlation_lookup_grad(sylvite_context *context, const DLTensor *other, const DLTensor *coords, const DLTensor *dy, const sylvite_correlation_lookup_grad_args *args, DLTensor *dx);
+
 typedef enum sylvite_integral_type {
     SYLVITE_INTEGRAL_TYPE_AUTO = 0,
     SYLVITE_INTEGRAL_TYPE_I32 = 1,

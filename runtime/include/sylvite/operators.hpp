@@ -43,6 +43,108 @@ inline std::array<Tensor, 2> correlation_grad(const DLTensor &a, const DLTensor 
     return {da, db};
 }
 
+// The cost volume of spatial-correlation-sampler and mmcv: sums, not means.
+struct SpatialCorrelationArgs : sylvite_spatial_correlation_args {
+    SpatialCorrelationArgs() { sylvite_spatial_correlation_args_init(this); }
+};
+
+inline void spatial_correlation_into(const DLTensor &a, const DLTensor &b, const SpatialCorrelationArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_spatial_correlation(context, &a, &b, &args, &y));
+}
+
+inline Tensor spatial_correlation(const DLTensor &a, const DLTensor &b, const SpatialCorrelationArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_spatial_correlation_shape(&a, &b, &args, &y_shape));
+    Tensor y(y_shape);
+    spatial_correlation_into(a, b, args, y, context);
+    return {y};
+}
+
+// The gradients of spatial_correlation for both feature maps.
+struct SpatialCorrelationGradArgs : sylvite_spatial_correlation_grad_args {
+    SpatialCorrelationGradArgs() { sylvite_spatial_correlation_grad_args_init(this); }
+};
+
+inline void spatial_correlation_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const SpatialCorrelationGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
+    check(sylvite_spatial_correlation_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<Tensor, 2> spatial_correlation_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const SpatialCorrelationGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape da_shape, db_shape;
+    check(sylvite_spatial_correlation_grad_shape(&a, &b, &dy, &args, &da_shape, &db_shape));
+    Tensor da(da_shape), db(db_shape);
+    spatial_correlation_grad_into(a, b, dy, args, da, db, context);
+    return {da, db};
+}
+
+// The group-wise cost volume of a rectified stereo pair.
+struct StereoVolumeArgs : sylvite_stereo_volume_args {
+    StereoVolumeArgs() { sylvite_stereo_volume_args_init(this); }
+};
+
+inline void stereo_volume_into(const DLTensor &a, const DLTensor &b, const StereoVolumeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_stereo_volume(context, &a, &b, &args, &y));
+}
+
+inline Tensor stereo_volume(const DLTensor &a, const DLTensor &b, const StereoVolumeArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_stereo_volume_shape(&a, &b, &args, &y_shape));
+    Tensor y(y_shape);
+    stereo_volume_into(a, b, args, y, context);
+    return {y};
+}
+
+// The gradients of stereo_volume for both feature maps.
+struct StereoVolumeGradArgs : sylvite_stereo_volume_grad_args {
+    StereoVolumeGradArgs() { sylvite_stereo_volume_grad_args_init(this); }
+};
+
+inline void stereo_volume_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const StereoVolumeGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
+    check(sylvite_stereo_volume_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<Tensor, 2> stereo_volume_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const StereoVolumeGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape da_shape, db_shape;
+    check(sylvite_stereo_volume_grad_shape(&a, &b, &dy, &args, &da_shape, &db_shape));
+    Tensor da(da_shape), db(db_shape);
+    stereo_volume_grad_into(a, b, dy, args, da, db, context);
+    return {da, db};
+}
+
+// RAFT's samples of the all-pairs cost volume, which is never built.
+struct CorrelationLookupArgs : sylvite_correlation_lookup_args {
+    CorrelationLookupArgs() { sylvite_correlation_lookup_args_init(this); }
+};
+
+inline void correlation_lookup_into(const DLTensor &a, const DLTensor &b, const DLTensor &coords, const CorrelationLookupArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_correlation_lookup(context, &a, &b, &coords, &args, &y));
+}
+
+inline Tensor correlation_lookup(const DLTensor &a, const DLTensor &b, const DLTensor &coords, const CorrelationLookupArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_correlation_lookup_shape(&a, &b, &coords, &args, &y_shape));
+    Tensor y(y_shape);
+    correlation_lookup_into(a, b, coords, args, y, context);
+    return {y};
+}
+
+// The gradient of correlation_lookup for one of its feature maps.
+struct CorrelationLookupGradArgs : sylvite_correlation_lookup_grad_args {
+    CorrelationLookupGradArgs() { sylvite_correlation_lookup_grad_args_init(this); }
+};
+
+inline void correlation_lookup_grad_into(const DLTensor &other, const DLTensor &coords, const DLTensor &dy, const CorrelationLookupGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_correlation_lookup_grad(context, &other, &coords, &dy, &args, &dx));
+}
+
+inline Tensor correlation_lookup_grad(const DLTensor &other, const DLTensor &coords, const DLTensor &dy, const CorrelationLookupGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_correlation_lookup_grad_shape(&other, &coords, &dy, &args, &dx_shape));
+    Tensor dx(dx_shape);
+    correlation_lookup_grad_into(other, coords, dy, args, dx, context);
+    return {dx};
+}
+
 // The sum of everything above and to the left of each point.
 struct IntegralImageArgs : sylvite_integral_image_args {
     IntegralImageArgs() { sylvite_integral_image_args_init(this); }

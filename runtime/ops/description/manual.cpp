@@ -72,7 +72,7 @@ std::string wrap(const std::string &text, std::string_view prefix, size_t width)
 std::string operator_list() {
     std::string text;
     for (const Operator *op : catalogue()) {
-        text += message("{:<22} {}\n", op->name, op->summary);
+        text += message("{:<24} {}\n", op->name, op->summary);
     }
     return text;
 }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import sylvite
 import torch
 from sylvite.torch._library import autocast_to_float32, ops, register
 
@@ -47,10 +46,15 @@ def _integral(dy: torch.Tensor, saved: Saved, _: Needs, arguments: Named) -> tor
     return 2 * saved[0] * dx if arguments["squared"] else dx
 
 
-for _name in ("correlation", "spatial_correlation", "stereo_volume", "max_pool", "avg_pool"):
+for _name in (
+    "correlation",
+    "spatial_correlation",
+    "stereo_volume",
+    "max_pool",
+    "avg_pool",
+    "warp",
+):
     _with_general_gradient(_name)
-if hasattr(sylvite, "warp"):
-    _with_general_gradient("warp")
 for _name in ("correlation_lookup", "integral_image", "scale_sub_region", "pad_same"):
     register(f"{_name}_grad")
 register("correlation_lookup", _lookup)
