@@ -50,7 +50,7 @@ Func resampled(Site &site, const Image &image) {
     if (is_prebuilt_for(site, "halves")) {
         return halve_bytes(image);
     }
-    if (is_sparse(site, columns, rows) || is_prebuilt_for(site, "is_sparse")) {
+    if (is_sparse(site, columns, rows)) {
         return resample_sparsely(image, resampling_band(columns), resampling_band(rows),
                                  site.pixel);
     }
@@ -144,11 +144,8 @@ std::vector<Prebuilt> byte_kernels() {
     };
     Prebuilt blocks = flat_rows(ElementType::u8, ElementType::u8).with({{"suits_blocks", 1}});
     blocks.access = Access::whole;
-    Prebuilt sparse = flat_rows(ElementType::u8, ElementType::u8)
-                          .with({{"is_sparse", 1}, {"row_taps", 2}, {"column_taps", 2}});
-    sparse.access = Access::gather;
     return {halving(fusion::Form::planes, {ElementType::u8, Storage::planar}),
-            halving(fusion::Form::pixels, {ElementType::u8, Storage::packed, 3}), blocks, sparse};
+            halving(fusion::Form::pixels, {ElementType::u8, Storage::packed, 3}), blocks};
 }
 
 std::vector<Prebuilt> device_kernels() {
