@@ -57,7 +57,9 @@ RowRange Footprint::needs(RowRange wanted) const {
         return RowRange{std::max<int64_t>(begin, 0), std::min(end, height)};
     };
     if (kind_ == Kind::stencil) {
-        return within(wanted.begin - traits_.reach, wanted.end + traits_.reach);
+        const int64_t top =
+            (wanted.begin - traits_.reach) / traits_.row_period * traits_.row_period;
+        return within(top, wanted.end + traits_.reach);
     }
     if (kind_ == Kind::crop) {
         return {wanted.begin + measure("top"), wanted.end + measure("top")};

@@ -6,22 +6,24 @@
 
 namespace sylvite::cpu {
 
-inline void schedule_direct_box_sum(Func result, DirectBoxSum s, const Target &target) {
+// Each returns the level of a tile.
+inline LoopLevel schedule_direct_box_sum(Func result, DirectBoxSum s, const Target &target) {
     const int lanes = 2 * lanes_of(s.sum.type(), target);
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     result.tile(x, y, tile_x, tile_y, x, y, 4096, 32, TailStrategy::GuardWithIf)
         .never_partition({y});
-    run_in_parallel(result, {tile_x, tile_y, c, n});
+    const Var task = run_in_parallel(result, {tile_x, tile_y, c, n});
     result.vectorize(x, lanes, TailStrategy::GuardWithIf);
     in_whole_vectors(s.down, {result, y}, x, lanes / 2);
     s.down.update().reorder(x, s.down.rvars().front());
     in_whole_vectors(s.sum.in(), {result, y}, x, 2 * lanes);
+    return {result, task};
 }
 
 // `result` is a plain function of `sums`, which have tiles of one size.
-inline void schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
-                              const Target &target) {
+inline LoopLevel schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
+                                   const Target &target) {
     const int lanes = lanes_of(sums[0].sum.type(), target);
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
@@ -41,6 +43,7 @@ inline void schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
         }
         schedule_row_scan(s.across, {result, y}, target);
     }
+    return {result, task};
 }
 
 } // namespace sylvite::cpu

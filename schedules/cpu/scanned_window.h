@@ -6,14 +6,14 @@
 
 namespace sylvite::cpu {
 
-// `result` is a plain function of `windows`, which are of one size.
-inline void schedule_scanned_windows(Func result, const std::vector<ScannedWindow> &windows,
-                                     const Target &target) {
+// `result` is a plain function of `windows`, which are of one size. Returns the level of a task.
+inline LoopLevel schedule_scanned_windows(Func result, const std::vector<ScannedWindow> &windows,
+                                          const Target &target) {
     constexpr auto kGuard = TailStrategy::GuardWithIf;
     const int lanes = lanes_of(windows[0].result.type(), target);
     const Expr &rows = windows[0].block_rows;
     const Var &block = windows[0].block;
-    const LoopLevel task(result, parallel_strips(result, max(ceil_div(32, rows) * rows, 1)));
+    LoopLevel task(result, parallel_strips(result, max(ceil_div(32, rows) * rows, 1)));
     result.split(y, block, y, rows, kGuard)
         .never_partition_all()
         .vectorize(x, lanes, kGuard)
@@ -35,6 +35,7 @@ inline void schedule_scanned_windows(Func result, const std::vector<ScannedWindo
                                                                kGuard);
         }
     }
+    return task;
 }
 
 } // namespace sylvite::cpu

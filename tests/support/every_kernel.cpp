@@ -88,6 +88,13 @@ public:
         for (const ElementType type : {u8, u16, f32, f64}) {
             call_scale_sub_region(type);
             call_warp(type);
+            for (const auto &[op, arguments] :
+                 {std::pair("resize", "size=[9, 20]"), std::pair("letterbox", "size=[9, 20]"),
+                  std::pair("gaussian_blur", "sigma=1"), std::pair("box_blur", "radius=1")}) {
+                if (!nchw_) {
+                    call(op, message("{}, alpha=true", arguments), {images(type, 1, 4)});
+                }
+            }
             // A checker takes seconds over 65536 bins, so these get one channel in one layout.
             for (const auto &[op, arguments] :
                  {std::pair("equalize", ""), std::pair("threshold", "method=otsu")}) {
@@ -104,6 +111,7 @@ public:
             call("guided_filter", "radius=1", {frame});
         }
         call("flow_color", "", {images(f32, 1, 2)});
+        call("resize", "scale=0.5, method=area", {images(u8, 1, 3, 6, 36)});
         const Tensor luma = images(u8, 1, 1, 6, 36);
         const Tensor chroma = images(u8, 1, 1, 3, 18);
         call("nv12_to_rgb", "", {luma});

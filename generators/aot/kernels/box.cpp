@@ -28,15 +28,16 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
         signature.output(result, Storage::planar, {.rows = is_integer(type) ? 4 : 0});
         return result;
     };
+    LoopLevel task;
     if (sum_type == ElementType::u16) {
         const DirectBoxSum sum = direct_box_sum(moments[0], box);
-        schedule_direct_box_sum(finish(sum.sum, sum.sum), sum, target);
+        task = schedule_direct_box_sum(finish(sum.sum, sum.sum), sum, target);
     } else if (is_integer(type)) {
         std::vector<TiledBoxSum> sums;
         for (const Func &moment : moments) {
             sums.push_back(tiled_box_sum(image.with(moment), box, is_small));
         }
-        schedule_box_sums(finish(sums.front().sum, sums.back().sum), sums, target);
+        task = schedule_box_sums(finish(sums.front().sum, sums.back().sum), sums, target);
     } else {
         // A difference of totals would lose precision, and spread a NaN.
         std::vector<ScannedWindow> sums;
@@ -45,10 +46,11 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
                                           Rectangle::centred(box.radius, box.radius, box.pixel),
                                           summing(image.type())));
         }
-        schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
+        task =
+            schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
     }
     extended.source_column.compute_root();
-    extended.source_row.compute_root();
+    extended.source_row.compute_at(task);
 }
 
 } // namespace

@@ -171,9 +171,13 @@ public:
 private:
     [[nodiscard]] void *built(const std::string &source) const {
         int result = 0;
-        const char *text = source.c_str();
+        // Halide 21 calls two functions by names that OpenCL lacks, or has only for 32 bits.
+        std::array texts{"#define halide_popcount popcount\n"
+                         "#undef atomic_cmpxchg\n#define atomic_cmpxchg atom_cmpxchg\n",
+                         source.c_str()};
         std::unique_ptr<void, int (*)(void *)> program(
-            cl_.create_program(context_, 1, &text, nullptr, &result), cl_.release_program);
+            cl_.create_program(context_, texts.size(), texts.data(), nullptr, &result),
+            cl_.release_program);
         check(result, "read a kernel");
         std::string options = "-w -D MAX_CONSTANT_BUFFER_SIZE=0 -D MAX_CONSTANT_ARGS=0";
         if ((ask<uint64_t>(cl_.device_info, device_.handle, kDeviceFloats) &

@@ -16,6 +16,11 @@ std::vector<Measure> measures(const Arguments &arguments) {
     return {{"is_small", arguments.integer("radius") <= kSmallBoxRadius ? 1 : 0}};
 }
 
+// Floats are summed in blocks of one window's height.
+int64_t row_period(bool sums_floats, const Arguments &arguments) {
+    return sums_floats ? 2 * arguments.integer("radius") + 1 : 1;
+}
+
 } // namespace
 
 const Operator &describe::box_blur() {
@@ -28,11 +33,13 @@ const Operator &describe::box_blur() {
         .parameters = {radius_parameter(), border_parameter(), layout_parameter(),
                        alpha_parameter()},
         .rule = same_images_with_alpha,
-        .traits = [](InputTypes, const Arguments &arguments) {
+        .traits = [](InputTypes inputs, const Arguments &arguments) {
+            const bool sums_floats = !is_integer(inputs[0].type) || arguments.flag("alpha");
             return with_alpha({.access = access_with(border_of(arguments)),
                                .reach = arguments.integer("radius"),
                                .gradient = Gradient::linear,
-                               .measures = measures(arguments)},
+                               .measures = measures(arguments),
+                               .row_period = row_period(sums_floats, arguments)},
                               arguments.flag("alpha"));
         }};
     return description;
@@ -61,9 +68,10 @@ const Operator &describe::adaptive_threshold() {
                 return OutputTypes{image.tensor()};
             },
         .traits =
-            [](InputTypes, const Arguments &arguments) {
+            [](InputTypes inputs, const Arguments &arguments) {
                 return Traits{.reach = arguments.integer("radius"),
-                              .measures = measures(arguments)};
+                              .measures = measures(arguments),
+                              .row_period = row_period(!is_integer(inputs[0].type), arguments)};
             }};
     return description;
 }

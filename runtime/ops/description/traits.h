@@ -40,6 +40,8 @@ struct Traits {
     Gradient gradient = Gradient::none;
     std::vector<Measure> measures{};
     std::optional<Layout> layout{}; // Where it is not the `layout` argument.
+    int64_t row_period =
+        1; // Floats round alike in two strips whose tops are a multiple of this apart.
 };
 
 // For a result that is its input moved by up to `distance` pixels.
