@@ -6,15 +6,14 @@
 namespace sylvite::algorithm {
 
 struct Yuv {
-    Expr y;
-    Expr u, v; // At half size: of the four pixels from (2 x, 2 y).
+    Expr y, u, v;
 };
 
 // `planes` are endless: one whole frame, or luma and then chroma. `height` is the picture's.
 inline Yuv nv12_samples(const std::vector<Image> &planes, const Expr &height) {
     const auto chroma = [&](int which) -> Expr {
-        return planes.size() == 1 ? planes[0].at(2 * x + which, height + y, 0, n)
-                                  : planes[1].at(x, y, which, n);
+        return planes.size() == 1 ? planes[0].at(x / 2 * 2 + which, height + y / 2, 0, n)
+                                  : planes[1].at(x / 2, y / 2, which, n);
     };
     return {planes[0].at(x, y, 0, n), chroma(0), chroma(1)};
 }
@@ -22,10 +21,10 @@ inline Yuv nv12_samples(const std::vector<Image> &planes, const Expr &height) {
 inline Yuv i420_samples(const std::vector<Image> &planes, const Expr &height) {
     const auto chroma = [&](int which) -> Expr {
         // In a whole frame, two rows of chroma lie side by side.
-        const Expr row = y + which * (height / 2);
+        const Expr row = y / 2 + which * (height / 2);
         return planes.size() == 1
-                   ? planes[0].at(x + row % 2 * (planes[0].width / 2), height + row / 2, 0, n)
-                   : planes.at(1 + which).at(x, y, 0, n);
+                   ? planes[0].at(x / 2 + row % 2 * (planes[0].width / 2), height + row / 2, 0, n)
+                   : planes.at(1 + which).at(x / 2, y / 2, 0, n);
     };
     return {planes[0].at(x, y, 0, n), chroma(0), chroma(1)};
 }
@@ -43,9 +42,7 @@ inline Func yuv_to_rgb(const Yuv &samples, const Expr &is_bt709, const Expr &is_
         select(c == 0, v * (gain * (1 - red)), c == 1,
                u * (gain * (blue - 1) * blue / green) + v * (gain * (red - 1) * red / green),
                u * (gain * (1 - blue)));
-    const Func rounding_tint = define("tint", tint + 0.5F);
-    const Expr level = cast<int32_t>(luma + rounding_tint(x / 2, y / 2, c, n));
-    return define("rgb", Halide::saturating_cast<uint8_t>(Halide::saturating_cast<int16_t>(level)));
+    return define("rgb", rounded(Halide::UInt(8), clamp(luma + tint, 0, 255)));
 }
 
 } // namespace sylvite::algorithm

@@ -7,7 +7,6 @@ from PIL import Image
 from programs import both_ways, noise
 from scipy import ndimage
 
-
 MODES = {"constant": "constant", "replicate": "nearest", "reflect": "mirror", "wrap": "wrap"}
 SHAPES = [(1, 1, 3), (2, 3, 3), (150, 750, 3)]
 

@@ -40,14 +40,6 @@ Func gray_backward(Site &site) {
 template <Yuv (*samples)(const std::vector<Image> &, const Expr &)>
 Recipe yuv_recipe(const std::vector<TensorForm> &chroma) {
     Recipe recipe{[](Site &site) {
-        // Bytes interleave best in full vectors, and the little that is stored allows long rows.
-        if (!site.is_on_device()) {
-            fill_in(site.knobs, {.tile_width = 4096,
-                                 .tile_height = 16,
-                                 .vectors = 4,
-                                 .prefetch = 2048,
-                                 .prefetch_rows = 0});
-        }
         return yuv_to_rgb(samples(site.inputs, site.result.height), site.flag("matrix"),
                           site.flag("range"));
     }};
