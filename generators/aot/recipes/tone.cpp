@@ -97,9 +97,9 @@ Func equalized(Site &site) {
     within_pixel(x) = x % site.pixel;
     const Expr channel =
         clamp_within(c + select(is_plain, 0, within_pixel(x)), site.result.channels * site.pixel);
-    const Func result = define("equalized", choose(!is_plain && is_alpha(site, channel), sample,
-                                                   levels(cast<int>(bin_of(sample)), channel,
-                                                          clamp_within(n, site.result.batch))));
+    Func result = define("equalized", choose(!is_plain && is_alpha(site, channel), sample,
+                                             levels(cast<int>(bin_of(sample)), channel,
+                                                    clamp_within(n, site.result.batch))));
     if (site.is_on_device()) {
         return site.tiled(result);
     }
