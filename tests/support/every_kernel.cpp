@@ -92,7 +92,7 @@ public:
                  {std::pair("resize", "size=[9, 20]"), std::pair("letterbox", "size=[9, 20]"),
                   std::pair("gaussian_blur", "sigma=1"), std::pair("box_blur", "radius=1")}) {
                 if (!nchw_) {
-                    call(op, message("{}, alpha=true", arguments), {images(type, 1, 4)});
+                    call(op, message("{}, alpha=true", arguments), {rgba(type)});
                 }
             }
             // A checker takes seconds over 65536 bins, so these get one channel in one layout.
@@ -130,6 +130,16 @@ private:
     Tensor images(ElementType type, int n, int c = 3, int h = 6, int w = 35) {
         return noise(random_, type,
                      nchw_ ? std::vector<int64_t>{n, c, h, w} : std::vector<int64_t>{n, h, w, c});
+    }
+
+    // No alpha is negative.
+    Tensor rgba(ElementType type) {
+        Tensor picture = images(type, 1, 4);
+        std::vector<double> values = values_of(picture);
+        std::ranges::transform(values, values.begin(),
+                               [](double value) { return std::abs(value); });
+        assign(picture, values);
+        return picture;
     }
 
     [[nodiscard]] std::string text_of(std::string_view op, const std::string &arguments) const {
