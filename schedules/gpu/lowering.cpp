@@ -125,6 +125,33 @@ class FenceBarriers : public ir::IRMutator {
     }
 };
 
+// Halide emits an atomic addition only if the load's index is spelt as the store's is. Otherwise it
+// emits a loop that reads without an atomic. Every atomic update here reads only its own element.
+class MatchAtomicIndices : public ir::IRMutator {
+    using IRMutator::visit;
+
+    ir::Stmt visit(const ir::Atomic *update) override {
+        const ir::ScopedValue inside(is_atomic_, true);
+        return IRMutator::visit(update);
+    }
+
+    ir::Stmt visit(const ir::Store *store) override {
+        const ir::ScopedValue<const ir::Store *> inside(store_, is_atomic_ ? store : nullptr);
+        return IRMutator::visit(store);
+    }
+
+    Expr visit(const ir::Load *load) override {
+        if (store_ == nullptr || load->name != store_->name) {
+            return IRMutator::visit(load);
+        }
+        return ir::Load::make(load->type, load->name, store_->index, {}, store_->param,
+                              store_->predicate, store_->alignment);
+    }
+
+    bool is_atomic_ = false;
+    const ir::Store *store_ = nullptr;
+};
+
 // Halide prints every OpenCL constant as a float.
 class SpellOutDoubles : public ir::IRMutator {
     using IRMutator::visit;
@@ -159,6 +186,7 @@ class CompareNaNByBits : public ir::IRMutator {
 
 void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target) {
     pipeline.add_custom_lowering_pass(new FlattenGrid);
+    pipeline.add_custom_lowering_pass(new MatchAtomicIndices);
     if (target.has_feature(Halide::Target::OpenCL)) {
         pipeline.add_custom_lowering_pass(new AddBufferOffsets);
         pipeline.add_custom_lowering_pass(new SpellOutDoubles);

@@ -7,6 +7,7 @@ namespace sylvite::gpu {
 
 // A thread for each sample of dy, which adds its four shares in fixed point.
 inline void schedule_warp_scatter(WarpScatter s) {
+    schedule_table(s.places);
     schedule_table(s.column_top);
     schedule_table(s.top);
     thread_for_each(s.total.compute_root(), s.total.args());

@@ -171,10 +171,8 @@ public:
 private:
     [[nodiscard]] void *built(const std::string &source) const {
         int result = 0;
-        // Halide 21 calls two functions by names that OpenCL lacks, or has only for 32 bits.
-        std::array texts{"#define halide_popcount popcount\n"
-                         "#undef atomic_cmpxchg\n#define atomic_cmpxchg atom_cmpxchg\n",
-                         source.c_str()};
+        // Halide 21 calls this by a name that it does not define for OpenCL.
+        std::array texts{"#define halide_popcount popcount\n", source.c_str()};
         std::unique_ptr<void, int (*)(void *)> program(
             cl_.create_program(context_, texts.size(), texts.data(), nullptr, &result),
             cl_.release_program);
