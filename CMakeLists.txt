@@ -8,6 +8,8 @@ option(SYLVITE_PYTHON "Build the Python package, which needs nanobind" OFF)
 set(SYLVITE_KERNEL_CACHE "${PROJECT_BINARY_DIR}/kernel-cache"
     CACHE PATH "Compiled kernels, keyed by content; builds may share one")
 
+set(SYLVITE_KERNELS_FROM "" CACHE PATH "A finished build of the same levels, whose kernels this one takes")
+set(SYLVITE_SANITIZE "" CACHE STRING "Clang's -fsanitize list. With address, the fuzzers are built too")
 set(SYLVITE_RECORDS "${PROJECT_SOURCE_DIR}/schedules/tuning/records"
     CACHE PATH "The tuned schedules of the prebuilt kernels")
 
@@ -45,6 +47,12 @@ find_package(nlohmann_json REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/include")
+
+if(SYLVITE_SANITIZE)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS")
+    add_compile_options(-fsanitize=${SYLVITE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SYLVITE_SANITIZE})
+endif()
 
 include(cmake/Kernels.cmake)
 include(cmake/SylvitePipeline.cmake)

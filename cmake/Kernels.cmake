@@ -33,13 +33,24 @@ endif()
 set(SYLVITE_GENERATED "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${SYLVITE_GENERATED}/kernels")
 
+# The further arguments are add_custom_command's, and are not needed where `file` can be copied.
+function(sylvite_generate file)
+    if(SYLVITE_KERNELS_FROM)
+        string(REPLACE "${PROJECT_BINARY_DIR}" "${SYLVITE_KERNELS_FROM}" original "${file}")
+        add_custom_command(OUTPUT "${file}" DEPENDS "${original}"
+                           COMMAND ${CMAKE_COMMAND} -E copy_if_different "${original}" "${file}")
+    else()
+        add_custom_command(OUTPUT "${file}" ${ARGN})
+    endif()
+endfunction()
+
 # Runs `generator` with the further arguments, and joins the kernels that it writes into STEM.o.
 # DEPENDS names other files that it reads.
 function(sylvite_generate_object generator stem)
     cmake_parse_arguments(PARSE_ARGV 2 given "" "" DEPENDS)
     cmake_path(GET stem FILENAME name)
-    add_custom_command(
-        OUTPUT "${stem}.o"
+    sylvite_generate(
+        "${stem}.o"
         COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --cache "${SYLVITE_KERNEL_CACHE}"
                 --archive "${stem}.a" ${given_UNPARSED_ARGUMENTS}
         COMMAND ${CMAKE_LINKER} -r -z noexecstack --whole-archive "${stem}.a" -o "${stem}.o"
@@ -49,10 +60,8 @@ function(sylvite_generate_object generator stem)
 endfunction()
 
 function(sylvite_generate_table generator file)
-    add_custom_command(
-        OUTPUT "${file}"
-        COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --table "${file}"
-        DEPENDS ${generator})
+    sylvite_generate("${file}" COMMAND ${generator} --levels ${SYLVITE_BUILT_LEVELS} --table "${file}"
+                     DEPENDS ${generator})
 endfunction()
 
 # Appends the family's table to `tables`, and an object for each level to `objects`.

@@ -26,7 +26,7 @@ function(sylvite_add_halide_library name kind)
 endfunction()
 
 function(sylvite_add_generator name source)
-    add_executable(${name} ${source})
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
     target_link_libraries(${name} PRIVATE ${ARGN} sylvite_aot)
     target_precompile_headers(${name} REUSE_FROM sylvite_aot)
     # A precompiled header is shared only between sources with equal flags.

@@ -1,5 +1,9 @@
 # Lets a program that links with --gc-sections drop the operators that it does not call.
 add_compile_options(-ffunction-sections -fdata-sections)
+# GCC clears small structs with string instructions, whose start-up is much of a tiny call.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND SYLVITE_ARCHITECTURE STREQUAL x86-64)
+    add_compile_options(-mstringop-strategy=libcall)
+endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(sylvite_core_objects OBJECT ${core_sources})
@@ -16,8 +20,8 @@ add_library(sylvite_descriptions STATIC $<TARGET_OBJECTS:sylvite_core_objects>
             $<TARGET_OBJECTS:sylvite_description_objects>)
 target_link_libraries(sylvite_descriptions PUBLIC dlpack::dlpack Threads::Threads)
 
-add_custom_command(
-    OUTPUT "${SYLVITE_GENERATED}/halide_runtime.o"
+sylvite_generate(
+    "${SYLVITE_GENERATED}/halide_runtime.o"
     COMMAND generate_runtime "${SYLVITE_GENERATED}/halide_runtime.o"
     DEPENDS generate_runtime)
 add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_runtime.o")
@@ -55,7 +59,8 @@ set(exports "${SYLVITE_GENERATED}/exports.map")
 add_custom_command(OUTPUT "${exports}" COMMAND sylvite-describe exports "${exports}" DEPENDS sylvite-describe)
 add_library(sylvite_shared SHARED "${exports}")
 target_link_libraries(sylvite_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
-target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,defs,-z,nodelete")
+target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,nodelete"
+                    $<$<NOT:$<BOOL:${SYLVITE_SANITIZE}>>:LINKER:-z,defs>)
 set_target_properties(sylvite_shared PROPERTIES OUTPUT_NAME sylvite LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}"
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(Sylvite::runtime_shared ALIAS sylvite_shared)

@@ -21,12 +21,25 @@ function(sylvite_add_tests folder)
     gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 1200)
 endfunction()
 
+add_library(sylvite_failing_heap OBJECT support/heap/operator_new.cpp)
+target_link_libraries(sylvite_failing_heap PRIVATE sylvite_test_support)
+sylvite_add_pipeline(filtered_sums generated/filtered_sums.syl GRAD FOR host)
+
+sylvite_add_tests(generated sylvite_failing_heap filtered_sums)
 sylvite_add_tests(language)
 sylvite_add_tests(ops)
 sylvite_add_tests(pipelines sylvite_pipelines)
 sylvite_add_tests(runtime)
+sylvite_add_tests(stress sylvite_failing_heap)
 sylvite_add_tests(tuning sylvite_tuning)
 add_subdirectory(embedding)
+add_subdirectory(fuzz)
+
+# It links only the runtime, so that little is compiled again for ThreadSanitizer.
+add_executable(test_threads threads/concurrency_test.cpp)
+target_link_libraries(test_threads PRIVATE sylvite GTest::gtest_main)
+set_target_properties(test_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+gtest_discover_tests(test_threads DISCOVERY_MODE PRE_TEST)
 
 # PoCL would otherwise compile a kernel again for each shape of block.
 set(pocl "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
@@ -48,6 +61,10 @@ if(NOT SYLVITE_GPU)
 endif()
 if(NOT SYLVITE_PYTHON)
     list(FILTER python_tests EXCLUDE REGEX "^python/")
+endif()
+# These link with the system's compiler, or measure or cap a process's memory.
+if(SYLVITE_SANITIZE)
+    list(FILTER python_tests EXCLUDE REGEX "test_(checkers|limits|linking|symbols).py")
 endif()
 foreach(file IN LISTS python_tests)
     sylvite_add_command_test(${file} "${pocl}" ${pytest} tests/${file})

@@ -1,16 +1,16 @@
 // Writes the kernel that measures a device's FP32 peak, as the object file NAME.o for a level.
 #include "apps/bench/device_peak.h"
+#include "generators/aot/generator_main.h"
 #include "generators/aot/object_file.h"
 #include "generators/aot/signature.h"
 #include "generators/aot/targets.h"
 #include "schedules/gpu/loops.h"
 
-#include <iostream>
+namespace {
 
-int main(int argc, char **argv) try {
+void write_kernel(const std::vector<std::string> &arguments) {
     using namespace sylvite;
     using namespace sylvite::gpu;
-    const std::vector<std::string> arguments(argv, argv + argc);
     const std::filesystem::path object = arguments.at(2);
     aot::Signature signature;
     const Expr factor = signature.scalar<float>("factor");
@@ -31,11 +31,10 @@ int main(int argc, char **argv) try {
     aot::write_kernel_object(
         signature.compile(object.stem(), aot::kernel_target(std::stoi(arguments.at(1))), false),
         object);
-    return 0;
-} catch (const Halide::Error &error) {
-    std::cerr << error.what() << '\n';
-    return 1;
-} catch (const std::exception &error) {
-    std::cerr << error.what() << '\n';
-    return 1;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    return sylvite::aot::exit_status_of([&] { write_kernel({argv, argv + argc}); });
 }

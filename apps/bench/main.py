@@ -6,106 +6,97 @@ import argparse
 import os
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+import chart
 import cv2
-import numpy as np
 import onnxruntime
 import torch
 from native import Sylvite
 from picture_workloads import PICTURE_WORKLOADS
-from workloads import WORKLOADS, Workload
+from rows import ROWS
+from scaling import scaling
+from sweep import sweep
+from timing import measure
+from workload import Workload
 
-ROUNDS = 5
-
-
-def warm_times(call: Callable[[], Any]) -> list[float]:
-    # Another library's idle threads spin for a while, and would take a core.
-    time.sleep(0.1)
-    call()
-    call()
-    times: list[float] = []
-    while len(times) < 2 or sum(times) < 0.15:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return times
-
-
-def medians(calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
-    """The contestants take turns, so that a busy spell slows them all."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(ROUNDS):
-        for name, call in calls.items():
-            times[name] += warm_times(call)
-    return {name: statistics.median(samples) for name, samples in times.items()}
+# The peers read these when they load. ONNX Runtime has no such switch.
+PEERS_ON_AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_IPP": "avx2",
+}
+TARGETS = {name: row.target for name, row in ROWS.items() if row.target}
+PICTURES = {f"image_{name}": make for name, make in PICTURE_WORKLOADS.items()}
 
 
-def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
-    checks = {"the reference": workload.reference} if workload.reference else workload.peers
-    for name, peer in checks.items():
-        results = peer()
-        for got, result in zip(
-            ours, results if isinstance(results, tuple) else [results], strict=True
-        ):
-            wanted = np.asarray(result).reshape(got.shape).astype(np.float64)
-            allowed = workload.levels + (
-                1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
-            )
-            inner = (slice(workload.margin, -workload.margin or None),) * 2
-            error = np.abs(got - wanted)[inner].max()
-            if not error <= allowed:
-                sys.exit(f"the result differs from {name}'s by {error}, but at most {allowed} may")
-
-
-def print_row(sylvite: Sylvite, name: str, workload: Workload, peak: float) -> float:
-    """Returns the speed-up."""
-    ours = (
-        sylvite.pipeline(workload.op, workload.inputs)
-        if "\n" in workload.op
-        else sylvite.operator(workload.op, workload.inputs, workload.args)
+def table(
+    sylvite: Sylvite, workloads: dict[str, Callable[[], Workload]], peak: float, rounds: int
+) -> dict[str, float]:
+    """Returns the speed-ups."""
+    print(
+        "| Workload | Sylvite, ms | Peers, ms | Speed-up | Target | Floor / Sylvite |\n"
+        "|---|--:|---|--:|--:|--:|"
     )
-    outputs = ours()
-    check_results(workload, outputs)
-    moved = sum(array.nbytes for array in workload.inputs + outputs)
-    copied = np.ones((moved // 2 // 4096, 4096), np.uint8)
-    times = medians({"ours": ours, "copy": sylvite.operator("u8", [copied], {}), **workload.peers})
-    own = times.pop("ours")
-    floor = max(times.pop("copy"), workload.flops / peak)
-    peers = ", ".join(f"{peer} {1000 * seconds:.2f}" for peer, seconds in times.items())
-    ratio = min(times.values()) / own
-    print(f"| {name} | {1000 * own:.2f} | {peers} | {ratio:.2f}x | {floor / own:.0%} |", flush=True)
-    return ratio
+    ratios = {}
+    for name, make in workloads.items():
+        workload = make()
+        timing = measure(sylvite, workload, rounds)
+        ratios[name] = timing.speed_up
+        peers = ", ".join(f"{peer} {1000 * seconds:.2f}" for peer, seconds in timing.peers.items())
+        target = f"{TARGETS[name]}x" if name in TARGETS else ""
+        share = max(timing.copy, workload.flops / peak) / timing.own
+        print(
+            f"| {name} | {1000 * timing.own:.2f} | {peers} | {timing.speed_up:.2f}x | {target}"
+            f" | {share:.0%} |",
+            flush=True,
+        )
+    if PICTURES.keys() <= ratios.keys():
+        mean = statistics.geometric_mean(ratios[name] for name in PICTURES)
+        print(f"\nOver the image operators, the geometric mean is {mean:.2f}x.")
+    return ratios
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("rows", nargs="*", help="run the workloads whose names contain these")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--simd", type=int, default=0, help="cap Sylvite: 1 baseline, 2 AVX2")
+    parser.add_argument(
+        "--rounds", type=int, default=5, help="the turns that each contestant takes"
+    )
+    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
     parser.add_argument("--build", type=Path, default=Path("build"))
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--chart", type=Path, help="also draw the rows that have targets")
+    mode.add_argument("--sweep", action="store_true", help="time the calls near each row")
+    mode.add_argument("--scaling", action="store_true", help="vary the threads and the size")
     options = parser.parse_args()
-    pictures = {f"image_{name}": make for name, make in PICTURE_WORKLOADS.items()}
-    workloads = WORKLOADS | pictures
-    names = [name for name in workloads if any(part in name for part in options.rows or [""])]
+    if options.avx2 and not PEERS_ON_AVX2.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | PEERS_ON_AVX2)
+    known = {name: row.workload for name, row in ROWS.items()} | PICTURES
+    names = [name for name in known if any(part in name for part in options.rows or [""])]
     if not names:
-        parser.error(f"no workload matches; they are {', '.join(workloads)}")
+        parser.error(f"no workload matches; they are {', '.join(known)}")
     torch.set_num_threads(options.threads)
     cv2.setNumThreads(options.threads)
-    sylvite = Sylvite(options.build.resolve(), options.threads, options.simd)
+    sylvite = Sylvite(options.build.resolve(), options.threads, 2 if options.avx2 else 0)
     peak = sylvite.flops_at_peak()
     print(
         f"{options.threads} threads, {peak / 1e9:.0f} GFLOP/s at peak. PyTorch {torch.__version__},"
-        f" OpenCV {cv2.__version__}, ONNX Runtime {onnxruntime.__version__}.\n\n"
-        "| Workload | Sylvite, ms | Peers, ms | Speed-up | Floor / Sylvite |\n|---|--:|---|--:|--:|"
+        f" OpenCV {cv2.__version__}, ONNX Runtime {onnxruntime.__version__}.\n"
     )
-    ratios = {name: print_row(sylvite, name, workloads[name](), peak) for name in names}
-    if pictures.keys() <= ratios.keys():
-        mean = statistics.geometric_mean(ratios[name] for name in pictures)
-        print(f"\nOver the image operators, the geometric mean is {mean:.2f}x.")
+    rows = {name: ROWS[name] for name in names if name in TARGETS}
+    if options.sweep:
+        sweep(sylvite, rows, peak)
+    elif options.scaling:
+        scaling(sylvite, rows)
+    else:
+        ratios = table(sylvite, {name: known[name] for name in names}, peak, options.rounds)
+        if options.chart:
+            chart.draw({n: ratios[n] for n in rows}, {n: TARGETS[n] for n in rows}, options.chart)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,14 @@ class Shape(ctypes.Structure):
     def allocate(self) -> np.ndarray:
         kind = f"{KINDS[self.dtype.code]}{self.dtype.bits // 8}"
         return np.empty(self.shape[: self.ndim], kind)
+
+
+ALLOCATE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+DEALLOCATE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+
+
+class Allocator(ctypes.Structure):
+    _fields_ = (("allocate", ALLOCATE), ("deallocate", DEALLOCATE), ("user", ctypes.c_void_p))
 
 
 def pointers_to(arrays: Sequence[np.ndarray]) -> Any:
@@ -76,6 +85,31 @@ class Sylvite:
         self.threads = threads
         self.simd = simd
         self.bridge = Library(build / "lib/libsylvite_bridge.so", threads, simd)
+        self.pipelines: dict[str, Library] = {}
+
+    def set_everywhere(self, setting: str, value: Any) -> None:
+        for library in (self.bridge, *self.pipelines.values()):
+            library.check(getattr(library.functions, f"sylvite_context_set_{setting}")(None, value))
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        self.set_everywhere("threads", 1)
+        yield
+        self.set_everywhere("threads", self.threads)
+
+    def scratch_of(self, call: Call) -> int:
+        """The bytes that it allocates, starting with none."""
+        blocks: list[np.ndarray] = []
+
+        def allocate(_: int, size: int) -> int:
+            blocks.append(block := np.empty(size, np.uint8))
+            return int(block.ctypes.data)
+
+        allocator = Allocator(ALLOCATE(allocate), DEALLOCATE(lambda *_: None))
+        self.set_everywhere("allocator", ctypes.byref(allocator))
+        call()
+        self.set_everywhere("allocator", None)
+        return sum(block.nbytes for block in blocks)
 
     def operator(self, name: str, inputs: list[np.ndarray], arguments: dict[str, Any]) -> Call:
         text = f"{name}({', '.join(f'{k}={v}' for k, v in arguments.items())})".encode()
@@ -93,8 +127,8 @@ class Sylvite:
 
         return call
 
-    def pipeline(self, text: str, inputs: list[np.ndarray]) -> Call:
-        """On the default schedule, compiled and linked as a user would. It has one output."""
+    def compiled(self, text: str) -> Library:
+        """On the default schedule, compiled and linked as a user would."""
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "timed.syl").write_text(text)
             for command in (
@@ -102,7 +136,13 @@ class Sylvite:
                 ["g++", "-shared", "-utimed", "-L.", "-ltimed", "-lsylvite_core", "-o", "timed.so"],
             ):
                 subprocess.run([str(word) for word in command], cwd=folder, check=True)
-            library = Library(Path(folder, "timed.so"), self.threads, self.simd)
+            return Library(Path(folder, "timed.so"), self.threads, self.simd)
+
+    def pipeline(self, text: str, inputs: list[np.ndarray]) -> Call:
+        """It has one output."""
+        if text not in self.pipelines:
+            self.pipelines[text] = self.compiled(text)
+        library = self.pipelines[text]
         shape = Shape()
         library.check(library.functions.timed_shape(*pointers_to(inputs), ctypes.byref(shape)))
         arrays = [*inputs, shape.allocate()]

@@ -8,7 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from workloads import Workload, u8
+from workload import Workload, u8
 
 HEIGHT, WIDTH = 2160, 3840
 SIZE = (WIDTH, HEIGHT)

@@ -4,6 +4,9 @@
 #include "apps/pipelines/flags.h"
 #include "apps/pipelines/libraries.h"
 #include "generators/aot/pipeline/c_header.h"
+#include "generators/aot/pipeline/decisions.h"
+#include "generators/aot/pipeline/explain.h"
+#include "generators/aot/pipeline/graphviz.h"
 #include "schedules/fusion/record.h"
 
 namespace sylvite {

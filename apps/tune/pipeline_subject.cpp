@@ -1,5 +1,6 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/subjects.h"
+#include "generators/aot/pipeline/decisions.h"
 #include "generators/aot/pipeline/explain.h"
 
 #include <cstring>

@@ -8,8 +8,9 @@
 
 namespace sylvite::aot {
 
-int generator_main(int argc, char **argv, const TableWriter &table_of,
-                   const ObjectWriter &objects_of) noexcept try {
+namespace {
+
+void generate(int argc, char **argv, const TableWriter &table_of, const ObjectWriter &objects_of) {
     setenv("SYLVITE_DEBUG", "1", 0);
     LevelSet levels = 0;
     int level = 0;
@@ -22,7 +23,7 @@ int generator_main(int argc, char **argv, const TableWriter &table_of,
     app.add_option("--table", table, "The source file to write");
     app.add_option("--archive", archive, "The static library to write")
         ->needs(app.add_option("--cache", cache, "Where compiled kernels are kept"));
-    CLI11_PARSE(app, argc, argv);
+    app.parse(argc, argv);
     if (!table.empty()) {
         const std::string text = table_of(levels);
         Halide::Internal::write_entire_file(table, text.data(), text.size());
@@ -32,6 +33,12 @@ int generator_main(int argc, char **argv, const TableWriter &table_of,
         std::filesystem::create_directories(archive + ".members");
         write_archive(objects_of(levels, level, cache, archive + ".members"), archive);
     }
+}
+
+} // namespace
+
+int exit_status_of(const std::function<void()> &action) noexcept try {
+    action();
     return 0;
 } catch (const Halide::Error &error) {
     std::cerr << error.what() << '\n';
@@ -39,6 +46,11 @@ int generator_main(int argc, char **argv, const TableWriter &table_of,
 } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
     return 1;
+}
+
+int generator_main(int argc, char **argv, const TableWriter &table_of,
+                   const ObjectWriter &objects_of) noexcept {
+    return exit_status_of([&] { generate(argc, argv, table_of, objects_of); });
 }
 
 } // namespace sylvite::aot

@@ -11,6 +11,9 @@ using ObjectWriter = std::function<std::vector<std::string>(
     LevelSet levels, int level, const std::filesystem::path &cache,
     const std::filesystem::path &directory)>;
 
+// The exit status of a program whose work is `action`, whose failure it prints.
+int exit_status_of(const std::function<void()> &action) noexcept;
+
 int generator_main(int argc, char **argv, const TableWriter &table_of,
                    const ObjectWriter &objects_of) noexcept;
 

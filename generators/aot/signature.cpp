@@ -124,7 +124,8 @@ std::string Signature::fingerprint() const {
     }
     return text + storages_ + declaration() +
            message("{} {}", streaming_.reads, streaming_.writes) +
-           std::string(streaming_.rows, '+');
+           std::string(std::abs(streaming_.rows), streaming_.rows < 0 ? '-' : '+') +
+           (streaming_.has_one_front ? "!" : "");
 }
 
 } // namespace sylvite::aot

@@ -39,60 +39,90 @@ inline Func patch_on_pixel(const std::string &name, const CorrelationAxis<Expr> 
     return patch;
 }
 
+// Where a pixel's gradient reads.
+struct GradientReads {
+    CorrelationGradProblem problem;
+    Func column_patch, row_patch;
+    Func column_patches, row_patches; // How many cover a pixel.
+
+    explicit GradientReads(const CorrelationGradProblem &given)
+        : problem(given), column_patch(patch_on_pixel("column_patch", given.columns)),
+          row_patch(patch_on_pixel("row_patch", given.rows)),
+          column_patches(count("column_patches", column_patch, given.columns.taps, given.width)),
+          row_patches(count("row_patches", row_patch, given.rows.taps, given.height)) {}
+
+    [[nodiscard]] Expr first_offset(const CorrelationAxis<Expr> &axis) const {
+        return select(problem.for_b, -axis.first_offset - (axis.offsets - 1) * axis.offset_step,
+                      axis.first_offset);
+    }
+    [[nodiscard]] Expr offset_index(const CorrelationAxis<Expr> &axis, const Expr &offset) const {
+        return clamp_within(select(problem.for_b, axis.offsets - 1 - offset, offset), axis.offsets);
+    }
+    [[nodiscard]] Expr own_row(const Expr &row) const {
+        return problem.first_row + part + row * problem.rows.offset_step;
+    }
+    [[nodiscard]] Expr other_row(const Expr &row) const {
+        return own_row(row) + first_offset(problem.rows);
+    }
+    // The column of `a` in the product of pixel x and offset dx.
+    [[nodiscard]] Expr a_column() const {
+        const CorrelationAxis<Expr> &axis = problem.columns;
+        return x + select(problem.for_b, first_offset(axis) + dx * axis.offset_step, 0);
+    }
+
+    // The other image at the first offset from x, in one of its rows.
+    [[nodiscard]] Expr sample(const Image &other, Dense dense, const Expr &row) const {
+        const Expr zero = constant(other.type(), 0);
+        const Expr column = x + first_offset(problem.columns);
+        return select(counts(problem.for_b, column, row),
+                      read_or(zero, other, dense, column, row, group * problem.group_channels + c),
+                      zero);
+    }
+    // The gradient of column x, from the sum of its products.
+    [[nodiscard]] Expr finished(const Expr &sum, const Expr &row) const {
+        return select(counts(!problem.for_b, x, own_row(row)),
+                      cast(sum.type(), problem.scale) * sum, constant(sum.type(), 0));
+    }
+
+private:
+    static Func count(const std::string &name, const Func &patch, const Expr &taps,
+                      const Expr &size) {
+        return sum_of(name, {x}, {0, taps}, [&](const Expr &tap) {
+            return select(is_within(patch(x, tap), size), 1, 0);
+        });
+    }
+    // A pixel of `a` that no patch covers has no say, even if it or its partner is not finite.
+    [[nodiscard]] Expr counts(const Expr &in_a, const Expr &column, const Expr &row) const {
+        return !in_a || (column_patches(column) > 0 && row_patches(row) > 0);
+    }
+};
+
 // `upstream` is dy, indexed (x, y, dx, dy, group, n). `other` is b, or a when `for_b`.
 inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream,
                                         const CorrelationGradProblem &problem,
                                         const CorrelationForm &form) {
     const auto &[columns, rows, width, height, first_row, group_channels, scale, for_b] = problem;
     const Expr zero = constant(other.type(), 0);
-    const auto first_offset = [&](const CorrelationAxis<Expr> &axis) {
-        return select(for_b, -axis.first_offset - (axis.offsets - 1) * axis.offset_step,
-                      axis.first_offset);
-    };
-    const auto offset_index = [&](const CorrelationAxis<Expr> &axis, const Expr &offset) {
-        return clamp_within(select(for_b, axis.offsets - 1 - offset, offset), axis.offsets);
-    };
-    const auto own_row = [&](const Expr &row) { return first_row + part + row * rows.offset_step; };
-    const auto other_row = [&](const Expr &row) { return own_row(row) + first_offset(rows); };
-
-    const Func column_patch = patch_on_pixel("column_patch", columns);
-    const Func row_patch = patch_on_pixel("row_patch", rows);
-    const auto patches = [](const std::string &name, const Func &patch, const Expr &taps,
-                            const Expr &size) {
-        return sum_of(name, {x}, {0, taps}, [&](const Expr &tap) {
-            return select(is_within(patch(x, tap), size), 1, 0);
-        });
-    };
-    const Func column_patches = patches("column_patches", column_patch, columns.taps, width);
-    const Func row_patches = patches("row_patches", row_patch, rows.taps, height);
-    // A pixel of `a` that no patch covers has no say, even if it or its partner is not finite.
-    const auto counts = [&](const Expr &in_a, const Expr &column, const Expr &row) {
-        return !in_a || (column_patches(column) > 0 && row_patches(row) > 0);
-    };
-
-    CorrelationGrad s{.form = form, .tables = {column_patch, column_patches, row_patches}};
+    const GradientReads reads(problem);
+    CorrelationGrad s{.form = form,
+                      .tables = {reads.column_patch, reads.column_patches, reads.row_patches}};
     const Expr top = band * form.band_rows;
-    const Expr a_column = x + select(for_b, first_offset(columns) + dx * columns.offset_step, 0);
-    const Expr a_row = select(for_b, other_row(top + b_row), own_row(top + y));
-    s.weights =
-        sum_of("weights", {x, y, dx, b_row, band, part, group, n}, {0, columns.taps * rows.taps},
-               [&](const Expr &tap) {
-                   const Expr row = row_patch(a_row, tap / columns.taps);
-                   const auto read = [&](const Expr &column) -> Expr {
-                       return upstream(column, clamp_within(row, height), offset_index(columns, dx),
-                                       offset_index(rows, b_row - y), group, n);
-                   };
-                   return select(is_within(row, height),
-                                 read_within(column_patch(a_column, tap % columns.taps), width,
-                                             zero, form.dense == Dense::x, read),
-                                 zero);
-               });
-    const Expr other_column = x + first_offset(columns);
+    const Expr a_row = select(for_b, reads.other_row(top + b_row), reads.own_row(top + y));
+    s.weights = sum_of(
+        "weights", {x, y, dx, b_row, band, part, group, n}, {0, columns.taps * rows.taps},
+        [&](const Expr &tap) {
+            const Expr row = reads.row_patch(a_row, tap / columns.taps);
+            const auto read = [&](const Expr &column) -> Expr {
+                return upstream(column, clamp_within(row, height), reads.offset_index(columns, dx),
+                                reads.offset_index(rows, b_row - y), group, n);
+            };
+            return select(is_within(row, height),
+                          read_within(reads.column_patch(reads.a_column(), tap % columns.taps),
+                                      width, zero, form.dense == Dense::x, read),
+                          zero);
+        });
     s.samples = Func("samples");
-    s.samples(x, y, c, part, group, n) = select(
-        counts(for_b, other_column, other_row(y)),
-        read_or(zero, other, form.dense, other_column, other_row(y), group * group_channels + c),
-        zero);
+    s.samples(x, y, c, part, group, n) = reads.sample(other, form.dense, reads.other_row(y));
 
     const Expr blocks = ceil_div(
         columns.offsets, min(form.most_offsets, 1 + form.longest_stretch / columns.offset_step));
@@ -107,7 +137,7 @@ inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream
         s.samples(x + offset * columns.offset_step, top + b_row, c, part, group, n);
 
     s.passes = RDom(0, blocks, 0, rows.offsets + form.band_rows - 1, "passes");
-    s.passes.where(is_within(other_row(top + s.passes.y), other.height));
+    s.passes.where(is_within(reads.other_row(top + s.passes.y), other.height));
     s.total = Func("total");
     s.total(x, y, c, band, part, group, n) = zero;
     s.total(x, y, c, band, part, group, n) +=
@@ -115,10 +145,7 @@ inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream
                s.dot(x, y, c, s.passes.y, band, s.passes.x, part, group, n), zero);
     s.result = Func("correlation_grad");
     s.result(x, y, c, part, group, n) =
-        select(counts(!for_b, x, own_row(y)),
-               cast(other.type(), scale) *
-                   s.total(x, y % form.band_rows, c, y / form.band_rows, part, group, n),
-               zero);
+        reads.finished(s.total(x, y % form.band_rows, c, y / form.band_rows, part, group, n), y);
     return s;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -15,10 +16,8 @@ enum class Storage : uint8_t {
 
 // The tag of the kernels that take it.
 inline std::string_view name_of(Storage storage) {
-    if (storage == Storage::any) {
-        return "strided";
-    }
-    return storage == Storage::planar ? "planar" : "interleaved";
+    constexpr std::array<std::string_view, 4> kNames{"strided", "planar", "interleaved", "packed"};
+    return kNames.at(static_cast<size_t>(storage));
 }
 
 } // namespace sylvite

@@ -69,15 +69,14 @@ inline void schedule_correlation(Correlation s, const CorrelationKnobs &knobs,
     const Var tile_dy("tile_dy");
     // Bounds a task's scratch when there are very many offsets.
     const int most_offsets = (32 / knobs.across) * knobs.across;
-    s.volume
-        .tile(x, y, tile_x, band, x, y, knobs.tile_width, knobs.band_rows,
+    in_vectors(s.volume, lanes)
+        .tile(x, y, tile_x, band, x, y, knobs.tile_width / lanes, knobs.band_rows,
               TailStrategy::GuardWithIf)
         .tile(dx, dy, tile_dx, tile_dy, dx, dy, most_offsets, most_offsets,
               TailStrategy::GuardWithIf)
         .reorder(x, y, dx, dy, tile_x, tile_dx, tile_dy, band)
         .never_partition({y, dx, dy});
     const Var task = run_in_parallel(s.volume, {tile_x, tile_dx, tile_dy, band, part, group, n});
-    s.volume.vectorize(x, lanes, TailStrategy::GuardWithIf);
 
     // The loop over n has one iteration. It lies inside the test that skips rows of padding.
     s.total.compute_at(s.volume, task);
@@ -95,14 +94,13 @@ inline void schedule_correlation_grad(CorrelationGrad s, const CorrelationKnobs 
     const int lanes = lanes_of(s.result.type(), target);
     const Var tile_x("tile_x");
     const Var tile_c("tile_c");
-    s.result
-        .tile(x, y, tile_x, band, x, y, knobs.tile_width, knobs.band_rows,
+    in_vectors(s.result, lanes)
+        .tile(x, y, tile_x, band, x, y, knobs.tile_width / lanes, knobs.band_rows,
               TailStrategy::GuardWithIf)
         .split(c, tile_c, c, knobs.most_channels, TailStrategy::GuardWithIf)
         .reorder(x, y, c, tile_x, band, tile_c)
         .never_partition({y, c});
     const Var task = run_in_parallel(s.result, {tile_x, band, tile_c, part, group, n});
-    s.result.vectorize(x, lanes, TailStrategy::GuardWithIf);
 
     s.total.compute_at(s.result, task);
     const LoopLevel tile =

@@ -37,6 +37,13 @@ inline Var run_in_parallel(Stage stage, const std::vector<Var> &loops) {
     return task;
 }
 
+// Leaves `axis` counting vectors. A tile that is then cut from it stops at the last vector, where
+// one cut before would go on to its full width with empty masks.
+inline Func in_vectors(Func result, int lanes, const Var &axis = x) {
+    const Var lane("lane");
+    return result.split(axis, axis, lane, lanes, TailStrategy::GuardWithIf).vectorize(lane);
+}
+
 // Enough rows for a task's own cost not to matter.
 inline Expr rows_per_task(const Expr &row_elements, const Expr &height, int elements = 16384) {
     return max(min(elements / max(row_elements, 1), height), 1);

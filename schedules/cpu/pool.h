@@ -21,47 +21,62 @@ inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     const Var tile_c("tile_c");
-    result.tile(x, y, tile_x, tile_y, x, y, max(tile.width, 1), max(tile.height, 1),
-                TailStrategy::GuardWithIf);
-    Var task;
-    if (dense == Dense::c) {
-        result.split(c, tile_c, c, channels, TailStrategy::GuardWithIf)
-            .reorder(c, x, y, tile_c, tile_x, tile_y, n);
-        task = run_in_parallel(result, {tile_c, tile_x, tile_y, n});
-    } else {
-        task = run_in_parallel(result, {tile_x, tile_y, c, n});
+    const Expr width = dense == Dense::c ? tile.width : ceil_div(tile.width, lanes);
+    in_vectors(result, lanes, vector_axis(dense))
+        .tile(x, y, tile_x, tile_y, x, y, max(width, 1), max(tile.height, 1),
+              TailStrategy::GuardWithIf);
+    if (dense != Dense::c) {
+        return {result, run_in_parallel(result, {tile_x, tile_y, c, n})};
     }
-    result.never_partition({y}).vectorize(vector_axis(dense), lanes, TailStrategy::GuardWithIf);
-    return {result, task};
+    result.split(c, tile_c, c, channels / lanes, TailStrategy::GuardWithIf)
+        .reorder(Var("lane"), c, x, y, tile_c, tile_x, tile_y, n);
+    return {result, run_in_parallel(result, {tile_c, tile_x, tile_y, n})};
+}
+
+// With taps that are not known, each is a pass along a row, whose addresses are then worked out
+// once.
+inline void in_passes(Func func, const LoopLevel &level, const Var &axis, int lanes) {
+    in_whole_vectors(func, level, axis, lanes);
+    if (func.has_update_definition() && axis.same_as(x)) {
+        func.update().reorder(x, func.rvars().front());
+    } else if (func.has_update_definition()) {
+        func.update().reorder(c, x, func.rvars().front());
+    }
 }
 
 // Gives strides of 1 and 2 their dense loads.
 inline void specialize_strides(const Func &func, const Window &columns, const Expr &also) {
     Stage stage = definitions_of(func).back();
-    for (const int stride : {1, 2}) {
+    for (const int stride : literal(columns.stride) ? std::vector<int>() : std::vector{1, 2}) {
         stage.specialize(columns.stride == stride && also);
     }
 }
 
-inline void schedule_pool_stages(Pool s, const LoopLevel &level, Dense dense, int lanes) {
+// The image is dense along `read`, and the result along `written`.
+inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense written,
+                          const Target &target) {
+    const int lanes = lanes_of(s.result.type(), target);
+    const LoopLevel level = tile_pooled(s.result, tile, written, lanes);
+    const Var axis = vector_axis(written);
     // A small window over deep pixels is read directly, so that loads and stores miss together.
-    if (dense != Dense::c || s.down.has_update_definition() || s.across.has_update_definition()) {
-        in_whole_vectors(s.down, level, vector_axis(dense), lanes);
+    if (read != Dense::c || s.down.has_update_definition()) {
+        in_passes(s.down, level, vector_axis(read), lanes);
+        definitions_of(s.down).back().partition(y, Halide::Partition::Auto);
+        Func(s.result).never_partition({y});
     }
     if (s.across.has_update_definition()) {
-        in_whole_vectors(s.across, level, vector_axis(dense), lanes);
-        if (dense != Dense::c && !literal(s.columns.stride)) {
+        in_passes(s.across, level, axis, lanes);
+        if (written != Dense::c) {
             specialize_strides(s.across, s.columns, Halide::Internal::const_true());
         }
+    } else if (read != Dense::c) {
+        // Under the mask of the last store, a strided load would become a gather.
+        s.across.compute_at(s.result, axis).bound_extent(axis, lanes).vectorize(axis);
+        s.across.store_in(MemoryType::Stack);
     }
     for (Func &count : s.tap_counts) {
         count.compute_root();
     }
-}
-
-inline void schedule_pool(const Pool &s, const TileSize &tile, Dense dense, const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
-    schedule_pool_stages(s, tile_pooled(s.result, tile, dense, lanes), dense, lanes);
 }
 
 inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
@@ -69,9 +84,10 @@ inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
     const int lanes = lanes_of(s.result.type(), target);
     const bool planar = dense != Dense::c;
     const LoopLevel level = tile_pooled(s.result, tile, dense, lanes, 64);
+    s.result.never_partition({y});
     for (const Func &stage : {s.source, s.row_winner, s.winner, s.down, s.across}) {
         if (stage.defined()) {
-            in_whole_vectors(stage, level, vector_axis(dense), lanes);
+            in_passes(stage, level, vector_axis(dense), lanes);
         }
     }
     if (planar) {

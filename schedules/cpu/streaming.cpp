@@ -63,7 +63,7 @@ private:
     Expr after_fetching(Expr value, const Halide::Parameter &buffer, const Expr &index,
                         int distance) {
         const Ramp *ramp = index.as<Ramp>();
-        const bool looks_below = streaming_.rows > 0 && buffer.dimensions() > 1;
+        const bool looks_below = streaming_.rows != 0 && buffer.dimensions() > 1;
         if ((distance == 0 && !looks_below) || ramp == nullptr || !is_const_one(ramp->stride) ||
             !ramp->base.type().is_scalar()) {
             return value;
@@ -91,7 +91,7 @@ private:
         for (const auto &[other_tensor, other] : fetched_) {
             if (other_tensor == tensor) {
                 const auto gap = as_const_int(simplify(position - other));
-                if (gap && std::abs(*gap) < line) {
+                if (streaming_.has_one_front || (gap && std::abs(*gap) < line)) {
                     return false;
                 }
             }
@@ -117,7 +117,7 @@ struct StreamingPass : IRMutator {
 } // namespace
 
 void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming) {
-    if (streaming.reads > 0 || streaming.writes > 0 || streaming.rows > 0) {
+    if (streaming.reads > 0 || streaming.writes > 0 || streaming.rows != 0) {
         pipeline.add_custom_lowering_pass(new StreamingPass(streaming));
     }
 }

@@ -15,6 +15,8 @@ struct Streaming {
     int reads = 0;
     int writes = 0;
     int rows = 0; // Added to both. Within a narrow tile, what comes next is below and not ahead.
+    // Only a store's first load is fetched for, because its others run over the same memory later.
+    bool has_one_front = false;
 };
 
 constexpr Streaming kStreamBoth{2048, 2048};

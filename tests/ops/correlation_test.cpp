@@ -88,8 +88,8 @@ TEST(CorrelationCore, TakesGroupsAndUnlikeAxes) {
         const Tensor db = tensor(a);
         Call call(nullptr, 0);
         correlate(call, core, view_of(tensor(a)), view_of(tensor(b)), view_of(volume));
-        correlate_grad(call, core, view_of(tensor(b)), view_of(tensor(dy)), false, view_of(da));
-        correlate_grad(call, core, view_of(tensor(a)), view_of(tensor(dy)), true, view_of(db));
+        correlate_grad(call, core, {view_of(tensor(a)), view_of(tensor(b))}, view_of(tensor(dy)),
+                       {view_of(da), view_of(db)});
         EXPECT_TRUE(are_close(values_of(volume), wanted.volume.values, rounding(f32, 16)));
         EXPECT_TRUE(are_close(values_of(da), wanted.da.values, rounding(f32, 256)));
         EXPECT_TRUE(are_close(values_of(db), wanted.db.values, rounding(f32, 256)));

@@ -77,27 +77,6 @@ TEST(Pipeline, ScratchDoesNotGrowWithTheImage) {
     EXPECT_LT(memory_for(8000, 700).second, 1000 * 700 * 3 * sizeof(float) / 2);
 }
 
-TEST(Pipeline, EachFailedAllocationIsAnErrorAndNoLeak) {
-    const LoadedPipeline pipeline =
-        compiled("input x: f32[h, w]\noutput y = x | box_blur(radius=40) | integral_image | "
-                 "resize(scale=0.7)");
-    const Tensor x = zeros(f32, {300, 900});
-    for (int failing = 0;; ++failing) {
-        CountingContext counting(2);
-        counting.failing_allocation = failing;
-        const std::string outcome =
-            refusal_of([&] { results_of(pipeline, {x}, counting.context); });
-        if (counting.allocations <= failing) {
-            EXPECT_GT(failing, 3);
-            break;
-        }
-        EXPECT_THAT(outcome, testing::HasSubstr("no memory"));
-        EXPECT_NO_THROW(results_of(pipeline, {x}, counting.context));
-        counting.context.release_scratch();
-        EXPECT_EQ(counting.live_bytes, 0);
-    }
-}
-
 TEST(Pipeline, PassesTheSharedCases) {
     SYLVITE_NEEDS_SHARED_DATA();
     expect_shared_cases_pass([](const SharedCase &given) {

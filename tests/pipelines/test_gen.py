@@ -83,6 +83,17 @@ def test_other_characters_of_a_name_become_underscores():
     assert "int my_filter___v2(" in Path("out/my_filter___v2.h").read_text()
 
 
+def test_names_and_comments_stay_text_in_the_header_and_the_graph():
+    hostile = '*/ #error "}] <b> ??/ \\'
+    name = hostile.replace("/", "") + "\n.syl"
+    Path(name).write_text(f"# {hostile}\ninput node: u8[graph] # {hostile}\noutput edge = node + 1")
+    gen("compile", name, "-o", "out", "--name", "plain", "--target", "host")
+    strict = ["-std=c99", "-trigraphs", "-Wall", "-Werror", "-fsyntax-only", "-Iout"]
+    run("/usr/bin/gcc", *strict, "out/plain.h")
+    gen("explain", name, "--dot", "graph.dot")
+    assert "edge = " in run("/usr/bin/dot", "-Tsvg", "graph.dot").stdout
+
+
 @pytest.mark.parametrize("target", ["pentium", "x86-32-linux", "x86-64-windows", ""])
 def test_an_unknown_target_is_refused(target):
     assert (

@@ -1,5 +1,6 @@
 #include "schedules/cpu/integral.h"
 #include "generators/aot/family.h"
+#include "runtime/ops/integral/sum_types.h"
 
 namespace sylvite::aot {
 namespace {
@@ -20,7 +21,8 @@ void define_backward(Signature &signature, const Target &target, ElementType typ
     const Image upstream = signature.image("upstream", type, Storage::planar);
     const Integral s =
         banded_sums(integral_image_grad(upstream, signature.scalar("pixel"), Dense::x));
-    signature.output(s.result.at, Storage::planar, kStreamBoth);
+    // It goes up the image.
+    signature.output(s.result.at, Storage::planar, {.rows = -1});
     schedule_integral(s, target);
 }
 
@@ -32,14 +34,7 @@ Family family() {
         return size_of(sum) == 4 ? Tier::common : Tier::general;
     };
     Family variants;
-    for (const auto &[from, to] : std::vector<std::pair<ElementType, ElementType>>{{u8, i32},
-                                                                                   {u8, i64},
-                                                                                   {u8, f64},
-                                                                                   {u16, i64},
-                                                                                   {u16, f64},
-                                                                                   {f32, f32},
-                                                                                   {f32, f64},
-                                                                                   {f64, f64}}) {
+    for (const auto &[from, to] : kIntegralTypes) {
         variants.push_back(
             {"integral", {name_of(from), name_of(to)}, tier(to), bound(define_forward, from, to)});
     }

@@ -8,10 +8,10 @@ namespace {
 using namespace cpu;
 
 void define_grad(Signature &signature, const Target &target, Pooling pooling, ElementType type,
-                 Storage storage) {
+                 Storage storage, const PoolForm &form) {
     const Image upstream = signature.image("upstream", type, storage);
-    const Window columns = declare_window(signature, "column", {});
-    const Window rows = declare_window(signature, "row", {});
+    const Window columns = declare_window(signature, "column", form);
+    const Window rows = declare_window(signature, "row", form);
     const Dense dense = dense_axis(storage);
     const PoolGrad s =
         pooling == Pooling::max
@@ -28,11 +28,16 @@ Family family() {
     Family variants;
     for (const Pooling pooling : {Pooling::max, Pooling::average}) {
         for (const Storage storage : {Storage::planar, Storage::interleaved}) {
-            for (const ElementType type : {ElementType::f32, ElementType::f64}) {
+            const auto add = [&](ElementType type, Tier tier, const PoolForm &form) {
                 variants.push_back({pooling == Pooling::max ? "max_pool_grad" : "avg_pool_grad",
-                                    {name_of(type), name_of(storage)},
-                                    type == ElementType::f32 ? Tier::common : Tier::general,
-                                    bound(define_grad, pooling, type, storage)});
+                                    {name_of(type), name_of(storage), form.name},
+                                    tier,
+                                    bound(define_grad, pooling, type, storage, form)});
+            };
+            add(ElementType::f32, Tier::common, {});
+            add(ElementType::f64, Tier::general, {});
+            for (const PoolForm &form : kPoolForms) {
+                add(ElementType::f32, Tier::fast, form);
             }
         }
     }

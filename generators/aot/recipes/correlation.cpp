@@ -1,8 +1,8 @@
 // The core computes its volume in an order of its own. On a CPU one more pass puts that right, and
 // on a GPU each tile is scattered.
-#include "schedules/cpu/correlation.h"
-#include "generators/aot/recipe.h"
 #include "schedules/gpu/correlation.h"
+#include "generators/aot/recipe.h"
+#include "schedules/cpu/pixel_correlation.h"
 
 namespace sylvite::aot {
 namespace {
@@ -20,6 +20,15 @@ int known(const Expr &value) {
     return static_cast<int>(literal(value).value_or(0));
 }
 
+// Whether the forms for single pixels suit. Their scratch grows with the offsets.
+bool has_near_pixels(const CorrelationAxis<Expr> &columns, const CorrelationAxis<Expr> &rows) {
+    const auto is_near = [](const CorrelationAxis<Expr> &axis) {
+        return known(axis.stride) == 1 && known(axis.taps) == 1 &&
+               known(axis.offset_step) <= kLongestColumnStep && known(axis.offsets) <= 48;
+    };
+    return is_near(columns) && is_near(rows);
+}
+
 Expr scale_of(Site &site, const Expr &channels) {
     const Expr products = cast<double>(channels) * axis_of(site, x).taps * axis_of(site, y).taps;
     return select(site.flag("averages"), 1 / products, Expr(1.0));
@@ -34,6 +43,11 @@ Func rearranged(const Site &site, Func computed, const std::vector<Expr> &place)
     result.vectorize(x, cpu::lanes_of(site.type, site.target), Halide::TailStrategy::GuardWithIf);
     cpu::run_in_parallel(result, site.is_planar ? std::vector{c, n} : std::vector{y, n});
     return result;
+}
+
+BandCounts bands_of(Site &site, const Expr &classes) {
+    return {ceil_div(site.result.height, classes), min(classes, site.result.height),
+            site.integer("groups"), site.result.batch};
 }
 
 Func forward(Site &site) {
@@ -72,12 +86,21 @@ Func forward(Site &site) {
         {.across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3},
         site.knobs);
     const bool is_dense = site.is_planar && known(columns.stride) == 1;
-    const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
-                                      cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
-    cpu::schedule_correlation(s, knobs, site.target);
+    const CorrelationForm form = cpu::form_of(knobs, is_dense ? Dense::x : Dense::none);
+    Func volume;
+    if (has_near_pixels(columns, rows)) {
+        const PixelCorrelation s = pixel_correlation(site.inputs[0], site.inputs[1], problem,
+                                                     bands_of(site, classes), rows.offsets, form);
+        cpu::schedule_pixel_correlation(s, dx, channels, knobs, site.target);
+        volume = s.result;
+    } else {
+        const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
+        cpu::schedule_correlation(s, knobs, site.target);
+        volume = s.volume;
+    }
     const Expr right = listed_at(c % columns.offsets, columns.offsets, site.flag("is_mirrored"));
     const Expr below = c / columns.offsets % rows.offsets;
-    return rearranged(site, s.volume,
+    return rearranged(site, volume,
                       {x, y / classes, right / across, below / down,
                        (y % classes * down + below % down) * across + right % across,
                        c / (columns.offsets * rows.offsets), n});
@@ -116,12 +139,21 @@ Func backward(Site &site) {
     CorrelationKnobs usual = cpu::gradient_knobs(site.target);
     usual.across = std::min<int>(usual.across, literal(channels).value_or(usual.across));
     const CorrelationKnobs knobs = tuned(usual, site.knobs);
-    const CorrelationGrad s =
-        correlation_grad(site.inputs[1 - site.port], upstream, problem,
-                         cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
-    cpu::schedule_correlation_grad(s, knobs, site.target);
+    const CorrelationForm form = cpu::form_of(knobs, is_dense ? Dense::x : Dense::none);
+    const Image &other = site.inputs[1 - site.port];
+    Func gradient;
+    if (has_near_pixels(columns, rows)) {
+        const PixelCorrelation s = pixel_correlation_grad(other, upstream, problem,
+                                                          bands_of(site, rows.offset_step), form);
+        cpu::schedule_pixel_correlation(s, c, columns.offsets * rows.offsets, knobs, site.target);
+        gradient = s.result;
+    } else {
+        const CorrelationGrad s = correlation_grad(other, upstream, problem, form);
+        cpu::schedule_correlation_grad(s, knobs, site.target);
+        gradient = s.result;
+    }
     const bool is_grouped = known(groups) > 1;
-    return rearranged(site, s.result,
+    return rearranged(site, gradient,
                       {x, y / rows.offset_step, is_grouped ? c % channels : c, y % rows.offset_step,
                        is_grouped ? c / channels : 0, n});
 }

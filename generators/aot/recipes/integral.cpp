@@ -1,5 +1,6 @@
 #include "schedules/cpu/integral.h"
 #include "generators/aot/recipe.h"
+#include "runtime/ops/integral/sum_types.h"
 #include "schedules/gpu/integral.h"
 
 namespace sylvite::aot {
@@ -59,14 +60,7 @@ Recipe recipe::integral_image() {
     Recipe recipe{[](Site &site) { return sums(site, 1, site.flag("squared")); }, backward};
     recipe.on_device = {device_kernel(u8, i32).interleaved(),
                         device_kernel(f32, f32).interleaved()};
-    for (const auto &[from, to] : {std::pair(u8, i32),
-                                   {u8, i64},
-                                   {u8, f64},
-                                   {u16, i64},
-                                   {u16, f64},
-                                   {f32, f32},
-                                   {f32, f64},
-                                   {f64, f64}}) {
+    for (const auto &[from, to] : kIntegralTypes) {
         recipe.on_device.push_back(device_kernel(from, to));
     }
     return recipe;

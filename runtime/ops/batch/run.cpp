@@ -38,9 +38,7 @@ void run::batch_to_space(Invocation &invocation) {
 void run::space_to_batch(Invocation &invocation) {
     const Blocks blocks = read_blocks(invocation, "pads");
     if (invocation.inputs[0].elements() == 0) {
-        uint64_t zero = 0;
-        const ImageView padding = invocation.image_of(invocation.outputs[0]);
-        copy(invocation.call, {reinterpret_cast<std::byte *>(&zero), padding.type}, padding);
+        clear(invocation.call, invocation.image_of(invocation.outputs[0]));
         return;
     }
     const auto [from, to, tags] = plan_moves(invocation, blocks);

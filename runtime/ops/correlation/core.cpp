@@ -1,124 +1,204 @@
+// Brings a correlation to the form of the fast kernels, which multiply single pixels of planes.
 #include "runtime/ops/correlation/core.h"
 
-#include "kernels/correlation.h"
+#include "runtime/ops/correlation/launch.h"
+#include "runtime/ops/dispatch/copy.h"
+#include "runtime/ops/dispatch/planes.h"
+#include "runtime/ops/pool/averages.h"
 
 namespace sylvite {
 namespace {
 
 using Geometry = CorrelationAxis<int64_t>;
 
-// Every `step`th entry of an axis, from `first` on.
-Axis every(const Axis &axis, int64_t first, int64_t step) {
-    return {(axis.extent - first + step - 1) / step, axis.stride * step};
+// Scratch for about this many stays in the last-level cache.
+constexpr double kElementsAtOnce = 1 << 19;
+
+// Of `width` columns of one image.
+double elements_of(const ImageView &image, int64_t width) {
+    return 1.0 * static_cast<double>(width) * static_cast<double>(image.y.extent * image.c.extent);
 }
 
-// Rows that are `step` apart read the same rows of the other image, and form a class. This calls
-// visit(first class, classes, rows of each) for the longer classes, and then for any shorter ones.
+// Whether the fast kernels' scratch stays in proportion to the tensors.
+bool suits_planes(const CorrelationCore &core, const ImageView &image, const ImageView &volume) {
+    const auto is_compact = [](const Geometry &axis) {
+        return axis.stride <= 2 && (axis.taps == 1 || axis.tap_step == 1);
+    };
+    const int64_t padded = std::max(image.x.extent, core.columns.covered(volume.x.extent)) +
+                           core.columns.offsets * core.columns.offset_step + 32;
+    const double own = elements_of(image, image.x.extent) + elements_of(volume, volume.x.extent);
+    return image.type == ElementType::f32 && is_compact(core.columns) && is_compact(core.rows) &&
+           elements_of(image, padded) <= 2 * own + 2 * kElementsAtOnce && own <= 0x1p28;
+}
+
+// Calls visit(cut) for each run of images. cut(view) is that run of a tensor.
 template <typename Visit>
-void for_row_classes(const Axis &rows, int64_t step, const Visit &visit) {
-    const int64_t longer = rows.extent % step;
-    if (longer > 0) {
-        visit(0, Axis{longer, rows.stride}, every(rows, 0, step));
-    }
-    if (rows.extent >= step) {
-        visit(longer, Axis{step - longer, rows.stride}, every(rows, longer, step));
+void for_runs(const ImageView &image, const ImageView &volume, const Visit &visit) {
+    const double each = elements_of(image, image.x.extent) + elements_of(volume, volume.x.extent);
+    const int64_t count = std::max<int64_t>(static_cast<int64_t>(kElementsAtOnce / each), 1);
+    for (int64_t first = 0; first < image.n.extent; first += count) {
+        visit([&](ImageView view) {
+            view.data = view.at(first * view.n.stride);
+            view.n.extent = std::min(count, view.n.extent - first);
+            return view;
+        });
     }
 }
 
-struct VolumeAxes {
-    int64_t start;
-    Axis dx, dy, group;
+ImageView every(ImageView image, Axis ImageView::*axis, int64_t first, int64_t step) {
+    Axis &along = image.*axis;
+    image.data = image.at(first * along.stride);
+    along = {(along.extent - first + step - 1) / step, along.stride * step};
+    return image;
+}
+
+// Where the stride, the taps and the offsets have a common factor, the pixels between are not read.
+struct Lattice {
+    CorrelationCore core;
+    std::array<int64_t, 2> first{0, 0}, step{1, 1}; // Of columns, then rows.
+
+    Lattice(const CorrelationCore &given, const ImageView &image) : core(given) {
+        coarsen(core.columns, image.x, 0);
+        coarsen(core.rows, image.y, 1);
+    }
+
+    [[nodiscard]] ImageView of(const ImageView &image) const {
+        return every(every(image, &ImageView::x, first[0], step[0]), &ImageView::y, first[1],
+                     step[1]);
+    }
+
+private:
+    void coarsen(Geometry &axis, const Axis &pixels, size_t i) {
+        const int64_t factor = std::gcd(std::gcd(axis.stride, axis.taps > 1 ? axis.tap_step : 0),
+                                        std::gcd(axis.first_offset, axis.offset_step));
+        if (factor > 1 && factor <= pixels.extent && fits_kernel(pixels.stride * factor)) {
+            step.at(i) = factor;
+            first.at(i) = (axis.origin % factor + factor) % factor;
+            axis.origin = (axis.origin - first.at(i)) / factor;
+            axis.stride /= factor;
+            axis.tap_step = std::max<int64_t>(axis.tap_step / factor, 1);
+            axis.first_offset /= factor;
+            axis.offset_step /= factor;
+        }
+    }
 };
 
-VolumeAxes volume_axes(const CorrelationCore &core, const ImageView &volume) {
-    const int64_t per_dy = core.columns.offsets * volume.c.stride;
-    return {core.is_mirrored ? per_dy - volume.c.stride : 0,
-            {core.columns.offsets, core.is_mirrored ? -volume.c.stride : volume.c.stride},
-            {core.rows.offsets, per_dy},
-            {core.groups, core.rows.offsets * per_dy}};
+bool is_pixelwise(const CorrelationCore &core) {
+    return core.columns.stride * core.rows.stride * core.columns.taps * core.rows.taps == 1;
 }
 
-// Planar kernels are for f32 whose rows are all dense.
-Tags tags_for(bool dense_geometry, std::initializer_list<ImageView> views) {
-    const ElementType type = views.begin()->type;
-    const bool planar = dense_geometry && type == ElementType::f32 &&
-                        std::ranges::all_of(views, [](const ImageView &view) {
-                            return view.is_stored(Storage::planar);
-                        });
-    return {name_of(type), name_of(planar ? Storage::planar : Storage::any)};
-}
+// A patch's sum is taken as a window's mean over a volume of single pixels.
+struct Patches {
+    WindowAxis<int64_t> columns, rows;
+    double scale;     // Of that volume.
+    ImageView pixels; // Only its type and size.
 
-std::string_view register_tile(int64_t offsets) {
-    const int across = best_register_tile(offsets);
-    return across == 9 ? "by9" : across == 7 ? "by7" : "";
-}
-
-void set_work(Call &call, const CorrelationCore &core, const ImageView &image,
-              const ImageView &volume) {
-    // About eight products take as long as one element takes to copy.
-    double work = 1.0 / 8;
-    for (const int64_t factor : {volume.x.extent, volume.y.extent, volume.c.extent, volume.n.extent,
-                                 image.c.extent + 8, core.columns.taps, core.rows.taps}) {
-        work *= static_cast<double>(factor);
+    Patches(const CorrelationCore &core, const ImageView &volume)
+        : columns(windows_of(core.columns, volume.x)), rows(windows_of(core.rows, volume.y)),
+          scale(core.scale * static_cast<double>(columns.taps * rows.taps)), pixels(volume) {
+        pixels.x.extent = columns.size;
+        pixels.y.extent = rows.size;
     }
-    call.set_work(work);
+
+private:
+    static WindowAxis<int64_t> windows_of(const Geometry &axis, const Axis &positions) {
+        return {axis.covered(positions.extent), axis.taps, axis.stride, 1, 0, 0, positions.extent};
+    }
+};
+
+// Each of `stride` phases of the offsets reads its own columns of b, which are packed together.
+void correlate_pixels(Call &call, const CorrelationCore &core, const ImageView &a,
+                      const ImageView &b, const ImageView &volume) {
+    const Geometry &given = core.columns;
+    const auto columns_from = [&](const ImageView &image, int64_t origin) {
+        const int64_t first = (origin % given.stride + given.stride) % given.stride;
+        return std::pair(
+            PlanarImages::copy_of(call, every(image, &ImageView::x, first, given.stride)),
+            (origin - first) / given.stride);
+    };
+    const auto [a_planes, a_origin] = columns_from(a, given.origin);
+    for (int64_t phase = 0; phase < std::min(given.stride, given.offsets); ++phase) {
+        const auto [b_planes, b_origin] =
+            columns_from(b, given.origin + given.first_offset + phase * given.offset_step);
+        CorrelationCore dense = core;
+        dense.columns.origin = a_origin;
+        dense.columns.stride = 1;
+        dense.columns.first_offset = b_origin - a_origin;
+        launch_correlation(call, dense, Storage::planar, a_planes.view, b_planes.view, volume,
+                           {phase, given.stride});
+    }
 }
 
-auto sampling(const Geometry &axis, int64_t first_position, int64_t phase, int64_t step) {
-    const int64_t origin = axis.origin + first_position * axis.stride;
-    return std::tuple(origin, origin + axis.first_offset + phase * axis.offset_step,
-                      axis.stride * step, axis.taps, axis.tap_step);
+void correlate_planes(Call &call, CorrelationCore core, const ImageView &a, const ImageView &b,
+                      const ImageView &volume) {
+    const PlanarImages result = PlanarImages::in_place_of(call, volume);
+    if (core.columns.taps * core.rows.taps == 1 && a.x.extent >= core.columns.stride) {
+        correlate_pixels(call, core, a, b, result.view);
+    } else {
+        const Patches patches(core, volume);
+        const PlanarImages pixels = PlanarImages::like(call, patches.pixels);
+        core.scale = patches.scale;
+        core.columns.taps = core.columns.stride = core.rows.taps = core.rows.stride = 1;
+        correlate_pixels(call, core, a, b, pixels.view);
+        average_planes(call, patches.columns, patches.rows, pixels.view, result.view);
+    }
+    result.store_in(call, volume);
 }
 
-auto spread(const Geometry &axis) {
-    return std::tuple_cat(axis.fields());
+PlanarImages spread_over_pixels(Call &call, CorrelationCore &core, const ImageView &upstream) {
+    PlanarImages dy = PlanarImages::copy_of(call, upstream);
+    if (is_pixelwise(core)) {
+        return dy;
+    }
+    const Patches patches(core, upstream);
+    PlanarImages pixels = PlanarImages::like(call, patches.pixels);
+    core.scale = patches.scale;
+    spread_planes(call, patches.columns, patches.rows, dy.view, pixels.view);
+    return pixels;
 }
 
 } // namespace
 
 void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
                const ImageView &volume) {
-    set_work(call, core, a, volume);
-    const OffsetPhases columns = offset_phases(core.columns, kLongestColumnStep);
-    const OffsetPhases rows = offset_phases(core.rows, INT64_MAX);
-    const VolumeAxes axes = volume_axes(core, volume);
-    Tags tags = tags_for(core.columns.stride == 1, {a, b, volume});
-    tags[2] = register_tile(every(axes.dx, 0, columns.phases).extent);
-    auto *const run = kernel(kernels::correlation, call, tags);
-    for_row_classes(volume.y, rows.step, [&](int64_t first, Axis classes, Axis class_rows) {
-        for (int64_t row_phase = 0; row_phase < rows.phases; ++row_phase) {
-            for (int64_t column_phase = 0; column_phase < columns.phases; ++column_phase) {
-                const Buffer output(
-                    volume.at(axes.start + first * volume.y.stride + row_phase * axes.dy.stride +
-                              column_phase * axes.dx.stride),
-                    volume.type,
-                    {volume.x, class_rows, every(axes.dx, column_phase, columns.phases),
-                     every(axes.dy, row_phase, rows.phases), classes, axes.group, volume.n});
-                call.run(run, a.buffer(), b.buffer(), sampling(core.columns, 0, column_phase, 1),
-                         sampling(core.rows, first, row_phase, rows.step), columns.step,
-                         a.c.extent / core.groups, core.scale, core.rows.stride, output);
-            }
-        }
+    const Lattice lattice(core, a);
+    if (!suits_planes(lattice.core, lattice.of(a), volume)) {
+        launch_correlation(call, core, Storage::any, a, b, volume, {0, 1});
+        return;
+    }
+    for_runs(a, volume, [&](const auto &cut) {
+        correlate_planes(call, lattice.core, cut(lattice.of(a)), cut(lattice.of(b)), cut(volume));
     });
 }
 
-void correlate_grad(Call &call, const CorrelationCore &core, const ImageView &other,
-                    const ImageView &upstream, bool for_b, const ImageView &result) {
-    set_work(call, core, other, upstream);
-    const VolumeAxes axes = volume_axes(core, upstream);
-    const Buffer weights(upstream.at(axes.start), upstream.type,
-                         {upstream.x, upstream.y, axes.dx, axes.dy, axes.group, upstream.n});
-    const bool pixelwise =
-        core.columns.stride * core.rows.stride == 1 && core.columns.taps * core.rows.taps == 1;
-    auto *const run =
-        kernel(kernels::correlation_grad, call, tags_for(pixelwise, {other, upstream, result}));
-    const Axis channels{result.c.extent / core.groups, result.c.stride};
-    const Axis groups{core.groups, channels.extent * channels.stride};
-    for_row_classes(result.y, core.rows.offset_step, [&](int64_t first, Axis classes, Axis rows) {
-        call.run(run, other.buffer(), weights, spread(core.columns), spread(core.rows), first,
-                 channels.extent, core.scale, for_b,
-                 Buffer(result.at(first * result.y.stride), result.type,
-                        {result.x, rows, channels, classes, groups, result.n}));
+void correlate_grad(Call &call, const CorrelationCore &core, const ImagePair &inputs,
+                    const ImageView &upstream, const ImagePair &gradients) {
+    const Lattice lattice(core, inputs[0]);
+    // A task packs a weight for every offset.
+    constexpr int64_t kMostOffsets = 2048;
+    if (core.columns.offsets * core.rows.offsets > kMostOffsets ||
+        !suits_planes(lattice.core, lattice.of(inputs[0]), upstream)) {
+        for (const size_t i : {0, 1}) {
+            launch_correlation_grad(call, core, Storage::any, inputs.at(1 - i), upstream, upstream,
+                                    i == 1, gradients.at(i));
+        }
+        return;
+    }
+    for_runs(inputs[0], upstream, [&](const auto &cut) {
+        CorrelationCore spread = lattice.core;
+        const PlanarImages dy = spread_over_pixels(call, spread, cut(upstream));
+        for (const size_t i : {0, 1}) {
+            const PlanarImages other =
+                PlanarImages::copy_of(call, cut(lattice.of(inputs.at(1 - i))));
+            const ImageView gradient = cut(lattice.of(gradients.at(i)));
+            const PlanarImages result = PlanarImages::in_place_of(call, gradient);
+            if (lattice.step[0] * lattice.step[1] > 1) {
+                clear(call, cut(gradients.at(i)));
+            }
+            launch_correlation_grad(call, spread, Storage::planar, other.view, upstream, dy.view,
+                                    i == 1, result.view);
+            result.store_in(call, gradient);
+        }
     });
 }
 

@@ -19,8 +19,9 @@ struct CorrelationCore {
 void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
                const ImageView &volume);
 
-// The gradient for a from `other` = b, or with `for_b` the reverse.
-void correlate_grad(Call &call, const CorrelationCore &core, const ImageView &other,
-                    const ImageView &upstream, bool for_b, const ImageView &result);
+using ImagePair = std::array<ImageView, 2>; // For a, and for b.
+
+void correlate_grad(Call &call, const CorrelationCore &core, const ImagePair &inputs,
+                    const ImageView &upstream, const ImagePair &gradients);
 
 } // namespace sylvite

@@ -17,6 +17,10 @@ struct CorrelationAxis {
     Number taps, tap_step;
     Number first_offset, offset_step, offsets;
 
+    // From the first tap of the first position to the last of the last.
+    [[nodiscard]] Number covered(const Number &positions) const {
+        return (positions - 1) * stride + (taps - 1) * tap_step + 1;
+    }
     [[nodiscard]] std::array<Number, 7> fields() const {
         return {origin, stride, taps, tap_step, first_offset, offset_step, offsets};
     }

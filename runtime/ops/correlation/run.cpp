@@ -20,9 +20,8 @@ void backward(Invocation &invocation, const CorrelationVariant &variant) {
     const ImageView a = invocation.input(0, Storage::any);
     const ImageView b = invocation.input(1, Storage::any);
     const ImageView upstream = invocation.input(2, Storage::any);
-    const CorrelationCore core = core_of(variant, a);
-    correlate_grad(invocation.call, core, b, upstream, false, invocation.output(0, Storage::any));
-    correlate_grad(invocation.call, core, a, upstream, true, invocation.output(1, Storage::any));
+    correlate_grad(invocation.call, core_of(variant, a), {a, b}, upstream,
+                   {invocation.output(0, Storage::any), invocation.output(1, Storage::any)});
 }
 
 } // namespace

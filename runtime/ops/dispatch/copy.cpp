@@ -51,12 +51,20 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
             return;
         }
     }
+    constexpr int64_t kBlock = 8;
+    const auto across = std::ranges::find_if(
+        axes, [](const CopyAxis &axis) { return axis.from == 1 && axis.extent >= kBlock; });
+    const bool turns = across != axes.begin() && across != axes.end() && axes[0].to == 1 &&
+                       axes[0].extent >= kBlock;
+    if (turns) {
+        std::swap(axes[1], *across);
+    }
     const auto buffer = [&](std::byte *data, int64_t CopyAxis::*stride) {
         const auto axis = [&](size_t i) { return Axis{axes[i].extent, axes[i].*stride}; };
         return Buffer(data, type, {axis(0), axis(1), axis(2), axis(3)});
     };
-    call.run(kernel(kernels::copy, call, {name_of(type)}), buffer(from, &CopyAxis::from),
-             buffer(to, &CopyAxis::to));
+    call.run(kernel(kernels::copy, call, {name_of(type), "", turns ? "turned" : ""}),
+             buffer(from, &CopyAxis::from), buffer(to, &CopyAxis::to));
 }
 
 } // namespace
@@ -70,6 +78,29 @@ void copy(Call &call, const ImageView &from, const ImageView &to) {
     copy_axes(call, aligned ? bits_type(from.type) : ElementType::u8, from.data, to.data,
               simplified({CopyAxis{parts, 1, 1}, pair(&ImageView::x), pair(&ImageView::y),
                           pair(&ImageView::c), pair(&ImageView::n)}));
+}
+
+void clear(Call &call, const ImageView &image) {
+    uint64_t zero = 0;
+    copy(call, {reinterpret_cast<std::byte *>(&zero), image.type}, image);
+}
+
+ImageView densely_stored(const ImageView &image, Storage storage) {
+    ImageView dense = image;
+    dense.data = nullptr;
+    const bool planar = storage == Storage::planar || storage == Storage::any;
+    int64_t elements = 1;
+    for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
+                             : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
+        axis->stride = axis->extent > 1 ? elements : 0;
+        require_fits_kernel(axis->stride);
+        elements *= axis->extent;
+    }
+    return dense;
+}
+
+size_t bytes_of_dense(const ImageView &image) {
+    return image.x.extent * image.y.extent * image.c.extent * image.n.extent * size_of(image.type);
 }
 
 } // namespace sylvite

@@ -20,16 +20,8 @@ std::optional<ImageView> Invocation::stand_in_for(const ImageView &image, Storag
     if (image.suits(storage)) {
         return std::nullopt;
     }
-    ImageView dense = image;
-    const bool planar = storage == Storage::planar || storage == Storage::any;
-    int64_t elements = 1;
-    for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
-                             : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
-        axis->stride = axis->extent > 1 ? elements : 0;
-        require_fits_kernel(axis->stride);
-        elements *= axis->extent;
-    }
-    dense.data = call.scratch(elements * size_of(image.type));
+    ImageView dense = densely_stored(image, storage);
+    dense.data = call.scratch(bytes_of_dense(image));
     return dense;
 }
 

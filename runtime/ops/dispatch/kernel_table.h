@@ -18,10 +18,12 @@ struct Variant {
 };
 
 inline void require_built(bool found, const Call &call) {
-    require_supported(found || !call.is_on_device(), "this build has no kernels for {}",
-                      name_of(call.device()));
-    require_supported(found, "this build has no kernel for SIMD level {}",
-                      static_cast<int>(call.simd()));
+    if (!found) {
+        throw Error(SYLVITE_UNSUPPORTED,
+                    call.is_on_device()
+                        ? message("this build has no kernels for {}", name_of(call.device()))
+                        : message("this build has no kernel for SIMD level {}", call.level()));
+    }
 }
 
 // The function of the widest level that the call allows, or null.

@@ -11,16 +11,6 @@ using enum ElementType;
 constexpr int kMaxRadius = 1024;
 constexpr double kMaxWeight = 1e30;
 
-Input images() {
-    return {"x", "The images.", {u8, u16, f32, f64}};
-}
-
-OutputTypes real_images(InputTypes inputs, const Arguments &arguments) {
-    OutputTypes types = same_images(inputs, arguments);
-    types[0].type = real_result(types[0].type);
-    return types;
-}
-
 int64_t gaussian_radius(const Arguments &arguments) {
     if (arguments.has("radius")) {
         return arguments.integer("radius");
@@ -62,8 +52,8 @@ const Operator &describe::gaussian_blur() {
         .summary = "Blurs with a Gaussian.",
         .details = "The weights are sampled over a window of 2 * radius + 1 and sum to 1, as in "
                    "OpenCV and SciPy. Integer results are rounded once, at the end.",
-        .inputs = {images()},
-        .outputs = {{"y", "The same type and shape."}},
+        .inputs = {images_input()},
+        .outputs = {same_images_output()},
         .parameters =
             {Parameter::real("sigma", 0, 1e6, "The standard deviation, in pixels.").run_time(),
              Parameter::integer("radius", 0, kMaxRadius, "ceil(3 * sigma) if left out.").optional(),
@@ -95,8 +85,8 @@ const Operator &describe::convolve() {
         .details = "Give a 2-D kernel, or the row and column of a separable one. The centre of k "
                    "weights is entry floor(k / 2), from 0. Integer results round and saturate, so "
                    "cast to f32 first to keep negative values.",
-        .inputs = {images()},
-        .outputs = {{"y", "The same type and shape."}},
+        .inputs = {images_input()},
+        .outputs = {same_images_output()},
         .parameters = {Parameter::matrix("kernel", 255, -kMaxWeight, kMaxWeight,
                                          "The weights, as in [[0, 1, 0], [1, -4, 1], [0, 1, 0]].")
                            .optional(),
@@ -118,13 +108,13 @@ const Operator &describe::sobel() {
         .name = "sobel",
         .summary = "The strength of edges, or a derivative, from the 3 x 3 Sobel filter.",
         .details = "It is not scaled: a ramp of 1 a pixel gives 8.",
-        .inputs = {images()},
+        .inputs = {images_input()},
         .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
         .parameters = {Parameter::choice(
                            "output", outputs,
                            "The gradient's length, or its part to the right or downwards."),
                        border_parameter(), layout_parameter()},
-        .rule = real_images,
+        .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             const bool linear = arguments.word("output") != "magnitude";
             return Traits{.access = access_with(border_of(arguments)),
@@ -141,14 +131,14 @@ const Operator &describe::harris() {
         .details = "det(M) - k * trace(M)^2, where M sums products of Sobel derivatives over a "
                    "window. Scaling and border are those of OpenCV's cornerHarris with an aperture "
                    "of 3: integers count as fractions of white. Each channel is treated alone.",
-        .inputs = {images()},
+        .inputs = {images_input()},
         .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
         .parameters = {Parameter::integer("window", 1, 255, "The window's side.").defaults_to(3),
                        Parameter::real("k", -10, 10, "Higher values reject more edges.")
                            .defaults_to(0.04)
                            .run_time(),
                        layout_parameter()},
-        .rule = real_images,
+        .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.reach = arguments.integer("window") / 2 + 1,
                           .gradient = Gradient::general};

@@ -1,6 +1,7 @@
 #include "kernels/pool.h"
 #include "kernels/pool_grad.h"
 #include "runtime/ops/dispatch/invocation.h"
+#include "runtime/ops/pool/averages.h"
 #include "runtime/ops/pool/tiles.h"
 
 namespace sylvite {
@@ -28,12 +29,14 @@ auto spread(const Window &w) {
     return std::tuple_cat(w.fields());
 }
 
-std::string_view form_of(const Windows &windows) {
+// Flat rows of stride 1 may have any dilation along them.
+std::string_view form_of(const Windows &windows, bool is_flat = false) {
     for (const PoolForm &form : kPoolForms) {
-        const auto fits = [&](const Window &window) {
-            return window.taps == form.taps && window.stride == form.stride;
+        const auto fits = [&](const Window &window, bool may_dilate) {
+            return window.taps == form.taps && window.stride == form.stride &&
+                   (window.dilation == 1 || may_dilate);
         };
-        if (fits(windows.columns) && fits(windows.rows)) {
+        if (fits(windows.columns, is_flat) && fits(windows.rows, false)) {
             return form.name;
         }
     }
@@ -45,23 +48,26 @@ void pool(Invocation &invocation, Pooling pooling, const Table &table, Options..
     Windows windows = windows_of(invocation, pooling);
     const ImageView given = invocation.image_of(invocation.inputs[0]);
     // Vectors across a few channels would be mostly empty.
-    const bool flat = windows.columns.stride == 1 && given.c.extent < 32 &&
-                      given.is_stored(Storage::packed) && given.channels_are_innermost();
+    const bool is_shallow =
+        given.c.extent < 32 && given.is_stored(Storage::packed) && given.channels_are_innermost();
+    const bool is_flat = is_shallow && windows.columns.stride == 1;
+    const bool reads_flat = is_flat || (is_shallow && given.type == ElementType::f32);
     const Storage storage =
-        flat ? Storage::packed
-             : invocation.storage_like(invocation.inputs[0], Storage::interleaved);
-    if (flat) {
+        reads_flat ? Storage::packed
+                   : invocation.storage_like(invocation.inputs[0], Storage::interleaved);
+    if (is_flat) {
         windows = windows_of(invocation, pooling, given.c.extent);
     }
-    const int64_t depth = storage == Storage::interleaved ? given.c.extent : 0;
-    const auto shaped = [&](const ImageView &image) { return flat ? image.flat(storage) : image; };
-    const Tags tags{name_of(given.type), name_of(flat ? Storage::planar : storage),
-                    form_of(windows)};
+    const ImageView from = invocation.input(0, storage);
+    const ImageView to = invocation.output(0, storage);
+    const int64_t depth = is_flat || storage == Storage::planar ? 0 : given.c.extent;
+    const Tags tags{name_of(given.type), name_of(is_flat ? Storage::planar : storage),
+                    form_of(windows, is_flat)};
     invocation.call.run(kernel(table, invocation.call, tags),
-                        shaped(invocation.input(0, storage)).buffer(), spread(windows.columns),
-                        spread(windows.rows), options...,
+                        (reads_flat ? from.flat(storage) : from).buffer(), spread(windows.columns),
+                        spread(windows.rows), given.c.extent, options...,
                         pool_tile(windows.columns, windows.rows, depth),
-                        shaped(invocation.output(0, storage)).buffer());
+                        (is_flat ? to.flat(storage) : to).buffer());
 }
 
 // `extra` gives the kernel's argument after the windows.
@@ -74,7 +80,8 @@ void pool_grad(Invocation &invocation, Pooling pooling, const Table &table, cons
         large ? Storage::planar
               : invocation.storage_like(invocation.outputs[0], Storage::interleaved);
     const ImageView upstream = invocation.input(1, storage);
-    invocation.call.run(kernel(table, invocation.call, {name_of(upstream.type), name_of(storage)}),
+    invocation.call.run(kernel(table, invocation.call,
+                               {name_of(upstream.type), name_of(storage), form_of(windows)}),
                         upstream.buffer(), spread(windows.columns), spread(windows.rows),
                         extra(storage),
                         pool_grad_tile(windows.columns, windows.rows, storage == Storage::planar),
@@ -82,6 +89,20 @@ void pool_grad(Invocation &invocation, Pooling pooling, const Table &table, cons
 }
 
 } // namespace
+
+void average_planes(Call &call, const Window &columns, const Window &rows, const ImageView &from,
+                    const ImageView &to) {
+    const Tags tags{name_of(from.type), name_of(Storage::planar), form_of({columns, rows})};
+    call.run(kernel(kernels::avg_pool, call, tags), from.buffer(), spread(columns), spread(rows), 1,
+             false, pool_tile(columns, rows, 0), to.buffer());
+}
+
+void spread_planes(Call &call, const Window &columns, const Window &rows, const ImageView &from,
+                   const ImageView &to) {
+    const Tags tags{name_of(from.type), name_of(Storage::planar), form_of({columns, rows})};
+    call.run(kernel(kernels::avg_pool_grad, call, tags), from.buffer(), spread(columns),
+             spread(rows), false, pool_grad_tile(columns, rows, true), to.buffer());
+}
 
 void run::max_pool(Invocation &invocation) {
     pool(invocation, Pooling::max, kernels::max_pool);

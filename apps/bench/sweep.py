@@ -1,0 +1,42 @@
+"""Looks for cliffs: calls near a row that cost far more for their work, or lose to the peer."""
+
+from __future__ import annotations
+
+from native import Sylvite
+from rows import Row
+from timing import Timing, measure
+from workload import Workload
+
+STEEPEST = 2
+
+
+def sweep_row(sylvite: Sylvite, name: str, row: Row, peak: float) -> None:
+    workload = row.workload()
+    base = measure(sylvite, workload, 1)
+    fastest = min(base.peers, key=base.peers.__getitem__)
+
+    def cost(workload: Workload, timing: Timing) -> float:
+        return timing.own / (workload.flops / peak + timing.moved * base.copy / base.moved)
+
+    usual = cost(workload, base)
+    for change, neighbour in row.neighbours():
+        workload = neighbour.workload()
+        if fastest in workload.peers and workload.args.get("layout") == row.images.layout:
+            workload.peers = {fastest: workload.peers[fastest]}
+        timing = measure(sylvite, workload, 1)
+        relative = cost(workload, timing) / usual
+        verdict = "behind" if timing.speed_up < 1 else "cliff" if relative > STEEPEST else ""
+        shape = "x".join(map(str, neighbour.images.shape))
+        print(
+            f"| {name} | {change} | {shape} | {1000 * timing.own:.2f} | {relative:.2f}"
+            f" | {timing.speed_up:.2f}x | {verdict} |",
+            flush=True,
+        )
+
+
+def sweep(sylvite: Sylvite, rows: dict[str, Row], peak: float) -> None:
+    print(
+        "| Row | Change | Shape | ms | Cost of work | Speed-up | |\n|---|---|---|--:|--:|--:|---|"
+    )
+    for name, row in rows.items():
+        sweep_row(sylvite, name, row, peak)

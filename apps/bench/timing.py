@@ -1,0 +1,83 @@
+"""Checks a workload's result, and times it beside its peers."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from native import Call, Sylvite
+from workload import Workload
+
+
+def warm_times(call: Callable[[], Any], seconds: float) -> list[float]:
+    # Another library's idle threads spin for a while, and would take a core.
+    time.sleep(0.05)
+    call()
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < seconds:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def medians(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+    """The contestants take turns, so that a busy spell slows them all."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            times[name] += warm_times(call, 0.08)
+    return {name: statistics.median(samples) for name, samples in times.items()}
+
+
+def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
+    checks = {"the reference": workload.reference} if workload.reference else workload.peers
+    for name, peer in checks.items():
+        results = peer()
+        for got, result in zip(
+            ours, results if isinstance(results, tuple) else [results], strict=True
+        ):
+            wanted = np.asarray(result).reshape(got.shape).astype(np.float64)
+            allowed = workload.levels + (
+                1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
+            )
+            inner = (slice(workload.margin, -workload.margin or None),) * 2
+            error = np.abs(got - wanted)[inner].max()
+            if not error <= allowed:
+                sys.exit(f"the result differs from {name}'s by {error}, but at most {allowed} may")
+
+
+def call_of(sylvite: Sylvite, workload: Workload) -> Call:
+    if "\n" in workload.op:
+        return sylvite.pipeline(workload.op, workload.inputs)
+    return sylvite.operator(workload.op, workload.inputs, workload.args)
+
+
+@dataclass
+class Timing:
+    """Times are in seconds."""
+
+    own: float
+    peers: dict[str, float]
+    moved: int  # Bytes.
+    copy: float  # Of as many bytes.
+
+    @property
+    def speed_up(self) -> float:
+        return min(self.peers.values()) / self.own
+
+
+def measure(sylvite: Sylvite, workload: Workload, rounds: int) -> Timing:
+    ours = call_of(sylvite, workload)
+    outputs = ours()
+    check_results(workload, outputs)
+    moved = sum(array.nbytes for array in workload.inputs + outputs)
+    copy = sylvite.operator("u8", [np.ones((moved // 2 // 4096, 4096), np.uint8)], {})
+    times = medians({"ours": ours, "copy": copy, **workload.peers}, rounds)
+    own, copying = times.pop("ours"), times.pop("copy")
+    return Timing(own, times, moved, copying)

@@ -1,0 +1,40 @@
+// Images with dense rows: the caller's own where they lie so, and otherwise in scratch.
+#pragma once
+
+#include "runtime/ops/dispatch/copy.h"
+
+namespace sylvite {
+
+struct PlanarImages {
+    ImageView view;
+    ScratchMemory memory{};
+
+    // Always in scratch, and uninitialised.
+    static PlanarImages like(Call &call, const ImageView &image) {
+        PlanarImages planes{densely_stored(image, Storage::planar)};
+        planes.memory = call.borrow(bytes_of_dense(image));
+        planes.view.data = planes.memory.get();
+        return planes;
+    }
+
+    static PlanarImages in_place_of(Call &call, const ImageView &image) {
+        return image.is_stored(Storage::planar) ? PlanarImages{image} : like(call, image);
+    }
+
+    static PlanarImages copy_of(Call &call, const ImageView &image) {
+        PlanarImages planes = in_place_of(call, image);
+        if (planes.memory != nullptr) {
+            copy(call, image, planes.view);
+        }
+        return planes;
+    }
+
+    // Into the image that it was in place of.
+    void store_in(Call &call, const ImageView &image) const {
+        if (memory != nullptr) {
+            copy(call, view, image);
+        }
+    }
+};
+
+} // namespace sylvite

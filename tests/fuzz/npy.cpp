@@ -1,0 +1,5 @@
+#include "tests/fuzz/decoding.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    return sylvite::test::decode(sylvite::io::npy_decoder, data, size);
+}
