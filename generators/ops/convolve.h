@@ -51,6 +51,12 @@ inline Func separable_filter(const Func &source, const Weights &row, const Weigh
     });
 }
 
+inline Func laplacian(const Func &source, const Expr &pixel) {
+    const Expr centre = source(x, y, c, n);
+    return define("laplacian", (source(x - pixel, y, c, n) + source(x + pixel, y, c, n)) +
+                                   (source(x, y - 1, c, n) + source(x, y + 1, c, n)) - 4 * centre);
+}
+
 // `weights` runs along each row in turn, and `columns` says where they lie in a row.
 inline Func full_filter(const Func &source, const Weights &weights, const Taps &columns,
                         const Taps &rows, const Expr &pixel) {

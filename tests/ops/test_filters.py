@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from programs import both_ways, noise
+from programs import both_ways, noise, piped
 from scipy import ndimage
 
 MODES = {"constant": "constant", "replicate": "nearest", "reflect": "mirror", "wrap": "wrap"}
@@ -70,6 +70,19 @@ def test_sobel_matches_opencv(apply):
     np.testing.assert_array_equal(apply("sobel(output=dx)", x), dx)
     np.testing.assert_array_equal(apply("sobel(output=dy)", x), dy)
     np.testing.assert_allclose(apply("sobel", x), np.hypot(dx, dy), rtol=1e-6)
+
+
+@both_ways
+def test_laplacian_matches_opencv(apply):
+    x = noise(45, 83, 3)
+    np.testing.assert_array_equal(apply("laplacian", x), cv2.Laplacian(x, cv2.CV_32F))
+
+
+def test_laplacian_is_its_own_gradient_where_it_wraps():
+    x, dy = (noise(9, 40, dtype=np.float64, seed=seed) for seed in (1, 2))
+    text = "input x: f64[h, w]\noutput y = laplacian(x, border=wrap)"
+    got = piped(text, x, dy, flags=["--grad"])
+    np.testing.assert_allclose(got, ndimage.laplace(dy, mode="wrap"), atol=1e-14)
 
 
 @both_ways

@@ -30,7 +30,6 @@ std::vector<Sample> samples() {
         {"pad_same", "kernel=[2, 5], value=3"},
         {"pad_same_grad", "kernel=[2, 5]"},
         {"normalize", "mean=[1, 2, 3], std=2"},
-        {"gray", ""},
         {"crop", "top=1, left=2"},
         {"pad", "pads=[1, 0, 7, 2], border=reflect"},
         {"resize", "size=[9, 20], method=bicubic"},
@@ -44,19 +43,11 @@ std::vector<Sample> samples() {
         {"gaussian_blur", "sigma=1"},
         {"convolve", "kernel=[[0.25, 0.5], [0, 0.125]]"},
         {"convolve", "row=[0.25, 0.5], column=[0.5, 0, 0.25]"},
-        {"sobel", ""},
-        {"harris", ""},
         {"invert", "alpha=true"},
         {"gamma", "gamma=2"},
         {"levels", "white=99, gamma=2"},
-        {"srgb_to_linear", ""},
-        {"linear_to_srgb", ""},
-        {"threshold", ""},
-        {"flip", ""},
-        {"rotate", ""},
         {"warp_affine", "matrix=[[1, 0.25, 2], [0, 1, -0.5]]"},
         {"warp_perspective", "matrix=[[2, 0.5, 4], [0, 2, -1], [0, 0, 2]], border=reflect"},
-        {"unsharp", ""},
         {"median", ""},
         {"median", "radius=2"},
         {"bilateral", "radius=1"},
@@ -65,6 +56,14 @@ std::vector<Sample> samples() {
     for (const char *window : {"3, stride=1", "3, stride=2", "2", "[2, 5], stride=3"}) {
         for (const char *op : {"max_pool", "avg_pool"}) {
             all.push_back({op, message("kernel={}, padding=same", window)});
+        }
+    }
+    // An operator that needs no more than an image needs no entry here.
+    for (const Operator *op : catalogue()) {
+        if (op->inputs.size() == 1 && std::ranges::none_of(op->parameters, &Parameter::required) &&
+            std::ranges::count(all, op->name, &Sample::op) == 0 && op->name != "equalize" &&
+            op->name != "flow_color") {
+            all.push_back({std::string(op->name), ""});
         }
     }
     return all;

@@ -55,6 +55,14 @@ Func convolved(Site &site, const Func &source, bool mirrored) {
     return full_filter(source, listed("kernel", height * width), row.taps, column.taps, site.pixel);
 }
 
+Func second_differences(Site &site, const Func &source, bool /*mirrored*/) {
+    return laplacian(source, site.pixel);
+}
+
+Expr one_pixel(Site & /*site*/) {
+    return 1;
+}
+
 enum SobelOutput : uint8_t { kMagnitude, kDx, kDy };
 
 Func sobel_forward(Site &site) {
@@ -123,6 +131,10 @@ Recipe recipe::convolve() {
 
 Recipe recipe::sobel() {
     return with_kernels({sobel_forward, sobel_backward}, true, {});
+}
+
+Recipe recipe::laplacian() {
+    return with_kernels(linear_recipe<second_differences, one_pixel>(), true, {});
 }
 
 Recipe recipe::harris() {

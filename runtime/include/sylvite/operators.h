@@ -1134,6 +1134,21 @@ void sylvite_sobel_args_init(sylvite_sobel_args *args);
 int sylvite_sobel_shape(const DLTensor *x, const sylvite_sobel_args *args, sylvite_shape *y);
 int sylvite_sobel(sylvite_context *context, const DLTensor *x, const sylvite_sobel_args *args, DLTensor *y);
 
+/* The sum of the second differences across and down. The four neighbours less four times the pixel,
+ * as OpenCV's Laplacian with a ksize of 1. */
+typedef struct sylvite_laplacian_args {
+    size_t struct_size;
+    /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
+     * repeat the edge pixel, or the far side. Default: reflect. A sylvite_border. */
+    int32_t border;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_laplacian_args;
+
+void sylvite_laplacian_args_init(sylvite_laplacian_args *args);
+int sylvite_laplacian_shape(const DLTensor *x, const sylvite_laplacian_args *args, sylvite_shape *y);
+int sylvite_laplacian(sylvite_context *context, const DLTensor *x, const sylvite_laplacian_args *args, DLTensor *y);
+
 /* Harris's corner response. det(M) - k * trace(M)^2, where M sums products of Sobel derivatives
  * over a window. Scaling and border are those of OpenCV's cornerHarris with an aperture of 3:
  * integers count as fractions of white. Each channel is treated alone. */

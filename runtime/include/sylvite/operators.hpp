@@ -975,6 +975,23 @@ inline Tensor sobel(const DLTensor &x, const SobelArgs &args = {}, sylvite_conte
     return {y};
 }
 
+// The sum of the second differences across and down.
+struct LaplacianArgs : sylvite_laplacian_args {
+    LaplacianArgs() { sylvite_laplacian_args_init(this); }
+};
+
+inline void laplacian_into(const DLTensor &x, const LaplacianArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_laplacian(context, &x, &args, &y));
+}
+
+inline Tensor laplacian(const DLTensor &x, const LaplacianArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_laplacian_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    laplacian_into(x, args, y, context);
+    return {y};
+}
+
 // Harris's corner response.
 struct HarrisArgs : sylvite_harris_args {
     HarrisArgs() { sylvite_harris_args_init(this); }

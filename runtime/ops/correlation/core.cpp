@@ -3,7 +3,7 @@
 
 #include "runtime/ops/correlation/launch.h"
 #include "runtime/ops/dispatch/copy.h"
-#include "runtime/ops/dispatch/planes.h"
+#include "runtime/ops/dispatch/planar_images.h"
 #include "runtime/ops/pool/averages.h"
 
 namespace sylvite {
@@ -17,6 +17,16 @@ constexpr double kElementsAtOnce = 1 << 19;
 // Of `width` columns of one image.
 double elements_of(const ImageView &image, int64_t width) {
     return 1.0 * static_cast<double>(width) * static_cast<double>(image.y.extent * image.c.extent);
+}
+
+// Kernels step over several rows or channels at once, in 32 bits. A view whose strides are too long
+// for that is replaced.
+PlanarImages within_reach(Call &call, const CorrelationCore &core, const ImageView &image) {
+    const int64_t rows = std::min(core.rows.offset_step, image.y.extent - 1);
+    const bool fits =
+        fits_kernel(image.y.stride * rows) && fits_kernel(image.c.stride * (image.c.extent - 1));
+    const bool is_dense = image.c.stride == image.x.extent * image.y.extent;
+    return fits || is_dense ? PlanarImages{image} : PlanarImages::like(call, image);
 }
 
 // Whether the fast kernels' scratch stays in proportion to the tensors.
@@ -157,10 +167,8 @@ PlanarImages spread_over_pixels(Call &call, CorrelationCore &core, const ImageVi
     return pixels;
 }
 
-} // namespace
-
-void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
-               const ImageView &volume) {
+void correlate_within_reach(Call &call, const CorrelationCore &core, const ImageView &a,
+                            const ImageView &b, const ImageView &volume) {
     const Lattice lattice(core, a);
     if (!suits_planes(lattice.core, lattice.of(a), volume)) {
         launch_correlation(call, core, Storage::any, a, b, volume, {0, 1});
@@ -171,8 +179,8 @@ void correlate(Call &call, const CorrelationCore &core, const ImageView &a, cons
     });
 }
 
-void correlate_grad(Call &call, const CorrelationCore &core, const ImagePair &inputs,
-                    const ImageView &upstream, const ImagePair &gradients) {
+void correlate_grad_within_reach(Call &call, const CorrelationCore &core, const ImagePair &inputs,
+                                 const ImageView &upstream, const ImagePair &gradients) {
     const Lattice lattice(core, inputs[0]);
     // A task packs a weight for every offset.
     constexpr int64_t kMostOffsets = 2048;
@@ -200,6 +208,26 @@ void correlate_grad(Call &call, const CorrelationCore &core, const ImagePair &in
             result.store_in(call, gradient);
         }
     });
+}
+
+} // namespace
+
+void correlate(Call &call, const CorrelationCore &core, const ImageView &a, const ImageView &b,
+               const ImageView &volume) {
+    const PlanarImages result = within_reach(call, core, volume);
+    correlate_within_reach(call, core, a, b, result.view);
+    result.store_in(call, volume);
+}
+
+void correlate_grad(Call &call, const CorrelationCore &core, const ImagePair &inputs,
+                    const ImageView &upstream, const ImagePair &gradients) {
+    const PlanarImages dy = within_reach(call, core, upstream);
+    const PlanarImages da = within_reach(call, core, gradients[0]);
+    const PlanarImages db = within_reach(call, core, gradients[1]);
+    dy.load_from(call, upstream);
+    correlate_grad_within_reach(call, core, inputs, dy.view, {da.view, db.view});
+    da.store_in(call, gradients[0]);
+    db.store_in(call, gradients[1]);
 }
 
 } // namespace sylvite

@@ -124,6 +124,24 @@ const Operator &describe::sobel() {
     return description;
 }
 
+const Operator &describe::laplacian() {
+    static const Operator description{
+        .name = "laplacian",
+        .summary = "The sum of the second differences across and down.",
+        .details = "The four neighbours less four times the pixel, as OpenCV's Laplacian with a "
+                   "ksize of 1.",
+        .inputs = {images_input()},
+        .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
+        .parameters = {border_parameter(), layout_parameter()},
+        .rule = same_images_as_reals,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            return Traits{.access = access_with(border_of(arguments)),
+                          .reach = 1,
+                          .gradient = Gradient::linear};
+        }};
+    return description;
+}
+
 const Operator &describe::harris() {
     static const Operator description{
         .name = "harris",

@@ -23,13 +23,16 @@ struct PlanarImages {
 
     static PlanarImages copy_of(Call &call, const ImageView &image) {
         PlanarImages planes = in_place_of(call, image);
-        if (planes.memory != nullptr) {
-            copy(call, image, planes.view);
-        }
+        planes.load_from(call, image);
         return planes;
     }
 
-    // Into the image that it was in place of.
+    // These two take the image that it is in place of.
+    void load_from(Call &call, const ImageView &image) const {
+        if (memory != nullptr) {
+            copy(call, image, view);
+        }
+    }
     void store_in(Call &call, const ImageView &image) const {
         if (memory != nullptr) {
             copy(call, view, image);
