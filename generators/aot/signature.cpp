@@ -2,6 +2,7 @@
 
 #include "generators/aot/autoscheduler.h"
 #include "runtime/core/text.h"
+#include "schedules/cpu/checked_memory.h"
 #include "schedules/gpu/lowering.h"
 
 #include <iostream>
@@ -84,6 +85,8 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
     }
     if (target.has_gpu_feature()) {
         gpu::add_lowering_passes(made, target);
+    } else {
+        made.add_custom_lowering_pass(new cpu::CheckedMemory);
     }
     return made;
 }

@@ -59,7 +59,7 @@ inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense writte
     const LoopLevel level = tile_pooled(s.result, tile, written, lanes);
     const Var axis = vector_axis(written);
     // A small window over deep pixels is read directly, so that loads and stores miss together.
-    if (read != Dense::c || s.down.has_update_definition()) {
+    if (read != Dense::c || literal(s.rows.taps).value_or(INT_MAX) > 3) {
         in_passes(s.down, level, vector_axis(read), lanes);
         definitions_of(s.down).back().partition(y, Halide::Partition::Auto);
         Func(s.result).never_partition({y});
@@ -72,7 +72,6 @@ inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense writte
     } else if (read != Dense::c) {
         // Under the mask of the last store, a strided load would become a gather.
         s.across.compute_at(s.result, axis).bound_extent(axis, lanes).vectorize(axis);
-        s.across.store_in(MemoryType::Stack);
     }
     for (Func &count : s.tap_counts) {
         count.compute_root();
@@ -86,7 +85,12 @@ inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
     const LoopLevel level = tile_pooled(s.result, tile, dense, lanes, 64);
     s.result.never_partition({y});
     for (const Func &stage : {s.source, s.row_winner, s.winner, s.down, s.across}) {
-        if (stage.defined()) {
+        // Deep pixels are read and written by the stages that use them, so that misses overlap
+        // work.
+        const bool is_at_an_end =
+            stage.function().same_as(s.across.function()) ||
+            (s.winner.defined() && stage.function().same_as(s.source.function()));
+        if (stage.defined() && (planar || !is_at_an_end || !literal(s.columns.taps))) {
             in_passes(stage, level, vector_axis(dense), lanes);
         }
     }

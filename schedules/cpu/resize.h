@@ -57,7 +57,6 @@ inline void schedule_block_resampling(BlockResampling s, Func result, const Expr
 
     Func down = s.down.in();
     down.compute_at(result, chunk)
-        .store_in(MemoryType::Stack)
         .bound_storage(x, kChunk + lanes)
         .vectorize(x, down_lanes, TailStrategy::RoundUp)
         .never_partition_all()

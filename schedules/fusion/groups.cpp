@@ -226,7 +226,9 @@ private:
         const Member &root = group.root();
         const bool is_whole =
             !root.operands.empty() && group.members[root.operands[0]].access == Access::whole;
-        const bool is_deep = (channels(root) >= 16).is_certain() && group.reach > 0;
+        // In flat rows, a tile's margins would be much of its width.
+        const bool is_deep =
+            (channels(root) >= 16 && channels(root) * group.reach > 128).is_certain();
         if (storage(root) == Storage::packed && !is_deep &&
             std::ranges::all_of(group.members,
                                 [&](const Member &m) { return takes_flat_rows(group, m); })) {

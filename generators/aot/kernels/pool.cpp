@@ -47,6 +47,9 @@ Family family() {
                     add(type, type == f32 ? Tier::common : Tier::general, {});
                 }
             }
+            if (storage != Storage::packed) {
+                add(f32, Tier::fast, kWidePoolForm);
+            }
             for (const PoolForm &form : kPoolForms) {
                 if (storage != Storage::packed || form.stride > 1) {
                     add(f32, Tier::fast, form);

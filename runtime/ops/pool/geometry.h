@@ -42,6 +42,9 @@ struct PoolForm {
 inline constexpr std::array kPoolForms{PoolForm{"3x3s1", 3, 1}, PoolForm{"3x3s2", 3, 2},
                                        PoolForm{"2x2s2", 2, 2}};
 
+// Only a CPU has this one, and only forward.
+inline constexpr PoolForm kWidePoolForm{"5x5s1", 5, 1};
+
 // `axis` is 0 for rows and 1 for columns. Refuses windows that do not fit.
 WindowAxis<Size> window_axis(Pooling pooling, const Arguments &arguments, int axis, Size size);
 

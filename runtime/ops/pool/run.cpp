@@ -31,16 +31,15 @@ auto spread(const Window &w) {
 
 // Flat rows of stride 1 may have any dilation along them.
 std::string_view form_of(const Windows &windows, bool is_flat = false) {
-    for (const PoolForm &form : kPoolForms) {
+    const auto suits = [&](const PoolForm &form) {
         const auto fits = [&](const Window &window, bool may_dilate) {
             return window.taps == form.taps && window.stride == form.stride &&
                    (window.dilation == 1 || may_dilate);
         };
-        if (fits(windows.columns, is_flat) && fits(windows.rows, false)) {
-            return form.name;
-        }
-    }
-    return "";
+        return fits(windows.columns, is_flat) && fits(windows.rows, false);
+    };
+    const auto *found = std::ranges::find_if(kPoolForms, suits);
+    return found != kPoolForms.end() ? found->name : suits(kWidePoolForm) ? kWidePoolForm.name : "";
 }
 
 template <typename Table, typename... Options>
