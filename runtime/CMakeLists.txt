@@ -59,8 +59,11 @@ set(exports "${SYLVITE_GENERATED}/exports.map")
 add_custom_command(OUTPUT "${exports}" COMMAND sylvite-describe exports "${exports}" DEPENDS sylvite-describe)
 add_library(sylvite_shared SHARED "${exports}")
 target_link_libraries(sylvite_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
-target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,nodelete"
-                    $<$<NOT:$<BOOL:${SYLVITE_SANITIZE}>>:LINKER:-z,defs>)
+target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,nodelete")
+# A sanitizer's functions come from the program.
+if(NOT SYLVITE_SANITIZE)
+    target_link_options(sylvite_shared PRIVATE "LINKER:-z,defs")
+endif()
 set_target_properties(sylvite_shared PROPERTIES OUTPUT_NAME sylvite LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}"
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(Sylvite::runtime_shared ALIAS sylvite_shared)
