@@ -13,11 +13,15 @@ target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_SOURCE_DIR="${PRO
                            SYLVITE_BUILT_LEVELS=${SYLVITE_BUILT_LEVELS})
 
 # One program for each folder. Further arguments are libraries.
-function(sylvite_add_tests folder)
+function(sylvite_add_test_program folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE sylvite_test_support GTest::gtest_main ${ARGN})
     set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
+function(sylvite_add_tests folder)
+    sylvite_add_test_program(${ARGV})
     gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 1200)
 endfunction()
 
@@ -84,7 +88,7 @@ foreach(example unsharp corners clean_page frame_to_tensor five_families)
     sylvite_add_pipeline(${example}_on_devices "${examples}/${example}.syl" ${gradient} FOR cpu,cuda,opencl)
     list(APPEND on_devices ${example}_on_devices)
 endforeach()
-sylvite_add_tests(devices ${on_devices})
+sylvite_add_test_program(devices ${on_devices})
 
 add_library(fake_cuda SHARED cuda_calls/fake_driver.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
@@ -94,6 +98,7 @@ sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda)
 
 # The tests of operators and pipelines run again on OpenCL.
 set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
+sylvite_add_command_test(opencl/devices "${opencl}" test_devices)
 sylvite_add_command_test(opencl/operators "${opencl}" test_ops)
 sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --gtest_filter=*SharedCases)
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
