@@ -38,7 +38,7 @@ void expect_to_survive_failures(const Call &call, const Tensors &outputs) {
             // A kernel also asks for the stages that it skips, and does without them.
             if (on_heap || status != SYLVITE_OK) {
                 ASSERT_EQ(status, SYLVITE_OUT_OF_MEMORY) << sylvite_last_error();
-            ASSERT_EQ(call(counting.context), SYLVITE_OK);
+                ASSERT_EQ(call(counting.context), SYLVITE_OK);
             }
             ASSERT_TRUE(std::ranges::equal(outputs, wanted, {}, values_of));
             counting.context.release_scratch();
