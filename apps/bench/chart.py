@@ -13,8 +13,8 @@ def draw(speed_ups: dict[str, float], targets: dict[str, float], path: Path) -> 
     axes = figure.subplots()
     axes.barh(list(speed_ups), [r - 1 for r in speed_ups.values()], left=1, color="#4878b0")
     axes.plot(list(targets.values()), list(targets), "k|", markersize=14, label="target")
-    for name, ratio in speed_ups.items():
-        axes.text(1.05 * max(ratio, targets.get(name, 1), 1), name, f"{ratio:.1f}x", va="center")
+    for row, (name, ratio) in enumerate(speed_ups.items()):
+        axes.text(1.05 * max(ratio, targets.get(name, 1), 1), row, f"{ratio:.1f}x", va="center")
     axes.set(xscale="log", xlabel="The fastest peer's time over Sylvite's")
     axes.set_xticks([1, 2, 5, 10, 20, 50], labels=["1", "2", "5", "10", "20", "50"])
     axes.margins(x=0.1, y=0.01)

@@ -76,6 +76,9 @@ Token token_at(const Source &source, size_t at) {
     if (static_cast<unsigned char>(rest[0]) >= 0x80) {
         source.fail(span, "only comments may hold characters outside ASCII");
     }
+    if (rest[0] < ' ' || rest[0] == '\x7F') {
+        source.fail(span, "the invisible control character {} has no meaning here", int{rest[0]});
+    }
     source.fail(span, "the character '{}' has no meaning here", source.text(span));
 }
 

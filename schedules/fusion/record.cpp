@@ -38,6 +38,11 @@ void require_keys(const Json &value, std::string_view name,
     }
 }
 
+Json required(const Json &record, const char *key) {
+    require(object(record, "the record").contains(key), "its {} is missing", key);
+    return record[key];
+}
+
 int number(const Json &value, std::string_view name, int most) {
     const double given = value.is_number() ? value.get<double>() : -1;
     require(given >= 0 && given <= most && given == std::trunc(given),
@@ -178,17 +183,16 @@ ScheduleRecord record_from_json(std::string_view bytes) {
         const std::string_view cause = error.what();
         refuse("it is not JSON: {}", cause.substr(cause.find(' ') + 1, 200));
     }
-    const int version =
-        number(object(json, "the record").value("version", Json()), "version", INT32_MAX);
+    const int version = number(required(json, "version"), "version", INT32_MAX);
     require_supported(version == kRecordVersion,
                       "its version is {}, but this program reads version {}", version,
                       kRecordVersion);
     require_keys(json, "the record",
                  {"version", "pipeline", "target", "compiler", "shapes", "forward", "gradient"});
     ScheduleRecord record{
-        .pipeline = text(json["pipeline"], "pipeline"),
-        .target = text(json["target"], "target"),
-        .compiler = text(json["compiler"], "compiler"),
+        .pipeline = text(required(json, "pipeline"), "pipeline"),
+        .target = text(required(json, "target"), "target"),
+        .compiler = text(required(json, "compiler"), "compiler"),
         .forward = schedule_from(json.value("forward", Json::object()), "forward"),
         .gradient = schedule_from(json.value("gradient", Json::object()), "gradient")};
     const Json shapes = json.value("shapes", Json::array());

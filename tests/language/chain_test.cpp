@@ -39,6 +39,7 @@ TEST(Chain, NamesEachKindOfFault) {
              {"box_blur(radius=1, radius=2)", "radius is given twice"},
              {"box_blur(radius=1, border=reflct)", "did you mean reflect?"},
              {"box_blur(radius=1, border='wrap')", "without quotes"},
+             {"\x1B[32mgray", "control character 27"},
              {"box_blur(3)", "NAME=VALUE"},
              {"box_blur(radius=1", "never closed"},
              {"box_blur(radius=1e999)", "out of the range"},

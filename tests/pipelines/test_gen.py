@@ -147,3 +147,12 @@ def test_a_wrong_schedule_is_never_applied(change, cause):
     assert cause in gen(*command, "--schedule", "s.json", status=1).stderr
     assert cause in gen(*command, "--try-schedule", "s.json").stderr
     assert "libunsharp.a" in os.listdir("out")
+
+
+@pytest.mark.parametrize("key", ["version", "pipeline", "target", "compiler"])
+def test_a_schedule_names_the_key_that_it_lacks(key):
+    gen("explain", UNSHARP, "--save-schedule", "s.json")
+    record = json.loads(Path("s.json").read_text())
+    del record[key]
+    Path("s.json").write_text(json.dumps(record))
+    assert f"{key} is missing" in gen("explain", UNSHARP, "--schedule", "s.json", status=1).stderr
