@@ -3,7 +3,7 @@
 using namespace sylvite::test;
 
 void *operator new(size_t bytes, const std::nothrow_t & /*tag*/) noexcept {
-    if (allocations_until_failure >= 0 && allocations_until_failure-- == 0) {
+    if (std::exchange(allocations_until_failure, allocations_until_failure - 1) == 0) {
         return nullptr;
     }
     ++live_heap_blocks;
