@@ -51,7 +51,7 @@ include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/inclu
 if(SYLVITE_SANITIZE)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS")
     add_compile_options(-fsanitize=${SYLVITE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_link_options(-fsanitize=${SYLVITE_SANITIZE})
+    add_link_options(-fsanitize=${SYLVITE_SANITIZE} -fsanitize-link-c++-runtime)
 endif()
 
 include(cmake/Kernels.cmake)

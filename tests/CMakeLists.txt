@@ -93,6 +93,10 @@ sylvite_add_test_program(devices ${on_devices})
 add_library(fake_cuda SHARED cuda_calls/fake_driver.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake_cuda")
+if(SYLVITE_SANITIZE)
+    # It has types of its own for the handles that callers hold as void *.
+    target_compile_options(fake_cuda PRIVATE -fno-sanitize=function)
+endif()
 sylvite_add_pipeline(unsharp_on_cuda "${examples}/unsharp.syl" FOR cuda)
 sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda)
 

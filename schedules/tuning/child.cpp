@@ -13,15 +13,26 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <system_error>
 
 namespace sylvite::tuning {
 namespace {
 
+size_t data_bytes() {
+    size_t pages = 0;
+    std::ifstream fields("/proc/self/statm");
+    for (int field = 0; field < 6; ++field) {
+        fields >> pages;
+    }
+    return pages * getpagesize();
+}
+
 [[noreturn]] void work_in_child(const std::function<std::string()> &work, size_t bytes,
                                 int pipe) noexcept {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit memory{bytes, bytes};
+    const size_t most = data_bytes() + bytes;
+    const rlimit memory{most, most};
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_DATA, &memory);
     setrlimit(RLIMIT_CORE, &no_core);
@@ -82,6 +93,8 @@ Outcome finish(const Child &child, const Stopwatch &watch, double limit) {
         outcome.text = message("it ran past the limit of {} s", std::round(10 * limit) / 10);
     } else if (WIFSIGNALED(status)) {
         outcome.text = message("it crashed: {}", strsignal(WTERMSIG(status)));
+    } else if (status != 0 && outcome.text.empty()) {
+        outcome.text = message("it crashed: exit status {}", WEXITSTATUS(status));
     }
     return outcome;
 }

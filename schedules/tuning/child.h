@@ -10,7 +10,7 @@ namespace sylvite::tuning {
 
 struct Limits {
     double seconds;
-    size_t bytes;
+    size_t bytes; // Beyond what the child inherits.
 };
 
 struct Outcome {
