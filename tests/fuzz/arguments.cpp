@@ -12,6 +12,9 @@ namespace sylvite::test {
 namespace {
 
 constexpr double kMostElements = 20000;
+// A filter's time counts the border of each plane, and any number may be a radius up to this one.
+constexpr double kWidestBorder = 1024;
+constexpr double kMostBorderedElements = 1e8;
 
 // Deals out the input a byte at a time, and then zeros.
 class Choices {
@@ -33,9 +36,16 @@ public:
 
     double number(const Parameter &parameter) {
         const auto small = static_cast<double>(below(40));
-        return pick<double>({small, small, small / 16, -small / 4, std::exp2(small),
-                             std::exp2(-9 * small), parameter.least, parameter.most - small,
-                             pick<double>({NAN, HUGE_VAL, -HUGE_VAL, 1e300})});
+        const auto chosen =
+            pick<double>({small, small, small / 16, -small / 4, std::exp2(small),
+                          std::exp2(-9 * small), parameter.least, parameter.most - small,
+                          pick<double>({NAN, HUGE_VAL, -HUGE_VAL, 1e300})});
+        border_ = std::fmin(std::fmax(border_, chosen), kWidestBorder);
+        return chosen;
+    }
+
+    [[nodiscard]] double most_elements() const {
+        return std::min(kMostElements, kMostBorderedElements / (border_ * border_));
     }
 
     Value value(const Parameter &parameter) {
@@ -62,16 +72,17 @@ public:
 private:
     std::span<const uint8_t> bytes_;
     size_t next_ = 0;
+    double border_ = 1;
 };
 
 struct Described {
     ElementType type;
     std::vector<int64_t> shape;
 
-    [[nodiscard]] bool is_small() const {
+    [[nodiscard]] double size() const {
         double elements = 1;
         std::ranges::for_each(shape, [&](int64_t extent) { elements *= std::fmax(extent, 1); });
-        return elements <= kMostElements;
+        return elements;
     }
 };
 
@@ -132,7 +143,7 @@ void call(Choices choices) {
     std::vector<Described> tensors = inputs_for(op, arguments, choices);
     const size_t inputs = tensors.size();
     std::ranges::copy(outputs_for(op, tensors, arguments), std::back_inserter(tensors));
-    if (!std::ranges::all_of(tensors, &Described::is_small)) {
+    if (std::ranges::max(tensors, {}, &Described::size).size() > choices.most_elements()) {
         return;
     }
     Random random(choices.below(256));
