@@ -1,6 +1,7 @@
 // Pooling and its adjoints, in tiles whose intermediate rows stay in the first-level cache.
 #pragma once
 
+#include "generators/ops/plane_pool.h"
 #include "generators/ops/pool_grad.h"
 #include "runtime/ops/pool/tiles.h"
 #include "schedules/cpu/loops.h"
@@ -75,6 +76,16 @@ inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense writte
     }
     for (Func &count : s.tap_counts) {
         count.compute_root();
+    }
+}
+
+inline void schedule_plane_pool(PlanePool s, const Image &planes, const Target &target) {
+    const int lanes = lanes_of(planes.type(), target);
+    const Var task = schedule_rows(s.result, planes.width, planes.height, lanes);
+    in_whole_vectors(s.down, {s.result, y}, x, lanes);
+    s.down.hoist_storage({s.result, task});
+    for (Func &table : s.tables) {
+        table.compute_root();
     }
 }
 

@@ -97,6 +97,27 @@ TEST(AvgPool, MatchesPlainLoopsWithInfinities) {
     });
 }
 
+TEST(Pool, OfManySmallPlanesMatchesPlainLoops) {
+    for_seeds(100, [](Random &random) {
+        Planes x = random.planes(f32, random.extent(2), random.between(16, 24), random.extent(20),
+                                 random.extent(random.pick({4, 40, 140})));
+        if (random.one_in(2)) {
+            random.spoil(x);
+        }
+        const int radius = random.between(1, 2);
+        const PoolAxis rows{x.h, 2 * radius + 1, 1, 1, radius, radius, false};
+        const PoolAxis columns{x.w, rows.kernel, 1, 1, radius, radius, false};
+        const std::string window = message("kernel={}, stride=1, padding=same", rows.kernel);
+        const auto [highest, dx] = reference::max_pool(x, x, rows, columns);
+        expect_results(random, "max_pool", window, {{f32, x}}, {{f32, highest}});
+        const bool count_padding = random.one_in(2);
+        const auto [mean, spread] = reference::avg_pool(x, x, rows, columns, count_padding);
+        expect_results(random, "avg_pool",
+                       message("{}, count_include_pad={}", window, count_padding), {{f32, x}},
+                       {{f32, mean}}, rounding(f32, 1));
+    });
+}
+
 TEST(Pool, GradientsMatchFiniteDifferences) {
     Random random(1);
     for (const std::string op : {"max_pool", "avg_pool"}) {

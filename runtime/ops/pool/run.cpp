@@ -1,6 +1,8 @@
+#include "kernels/plane_pool.h"
 #include "kernels/pool.h"
 #include "kernels/pool_grad.h"
 #include "runtime/ops/dispatch/invocation.h"
+#include "runtime/ops/dispatch/small_planes.h"
 #include "runtime/ops/pool/averages.h"
 #include "runtime/ops/pool/tiles.h"
 
@@ -42,8 +44,14 @@ std::string_view form_of(const Windows &windows, bool is_flat = false) {
     return found != kPoolForms.end() ? found->name : suits(kWidePoolForm) ? kWidePoolForm.name : "";
 }
 
-template <typename Table, typename... Options>
-void pool(Invocation &invocation, Pooling pooling, const Table &table, Options... options) {
+bool is_centred(const Window &window) {
+    return window.windows == window.size && window.before == window.taps / 2 &&
+           window.after == window.before;
+}
+
+template <typename PlaneTable, typename Table, typename... Options>
+void pool(Invocation &invocation, Pooling pooling, const PlaneTable &plane_table,
+          const Table &table, Options... options) {
     Windows windows = windows_of(invocation, pooling);
     const ImageView given = invocation.image_of(invocation.inputs[0]);
     // Vectors across a few channels would be mostly empty.
@@ -59,6 +67,15 @@ void pool(Invocation &invocation, Pooling pooling, const Table &table, Options..
     }
     const ImageView from = invocation.input(0, storage);
     const ImageView to = invocation.output(0, storage);
+    if (storage == Storage::planar && has_small_planes(from) && has_small_planes(to) &&
+        is_centred(windows.columns) && is_centred(windows.rows)) {
+        if (auto *found =
+                find_kernel(plane_table, invocation.call, {name_of(from.type), form_of(windows)})) {
+            invocation.call.run(found, planes_as_rows(from).buffer(), from.x.extent, options...,
+                                planes_as_rows(to).buffer());
+            return;
+        }
+    }
     const int64_t depth = is_flat || storage == Storage::planar ? 0 : given.c.extent;
     const Tags tags{name_of(given.type), name_of(is_flat ? Storage::planar : storage),
                     form_of(windows, is_flat)};
@@ -104,11 +121,11 @@ void spread_planes(Call &call, const Window &columns, const Window &rows, const 
 }
 
 void run::max_pool(Invocation &invocation) {
-    pool(invocation, Pooling::max, kernels::max_pool);
+    pool(invocation, Pooling::max, kernels::plane_max_pool, kernels::max_pool);
 }
 
 void run::avg_pool(Invocation &invocation) {
-    pool(invocation, Pooling::average, kernels::avg_pool,
+    pool(invocation, Pooling::average, kernels::plane_avg_pool, kernels::avg_pool,
          invocation.arguments.flag("count_include_pad"));
 }
 
