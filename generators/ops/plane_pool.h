@@ -30,7 +30,7 @@ PlanePool plane_pool(const Image &planes, const Expr &width, int radius, const E
                                [&](const Expr &at) -> Expr { return planes.at(at, y, c, n); });
         }));
     const Expr across = over_offsets([&](int offset) -> Expr {
-        const Expr tap = down(x + offset, y, c, n);
+        Expr tap = down(x + offset, y, c, n);
         if (offset == 0) {
             return tap;
         }
