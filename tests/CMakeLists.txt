@@ -45,8 +45,9 @@ target_link_libraries(test_threads PRIVATE sylvite GTest::gtest_main)
 set_target_properties(test_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 gtest_discover_tests(test_threads DISCOVERY_MODE PRE_TEST)
 
-# PoCL would otherwise compile a kernel again for each shape of block.
-set(pocl "POCL_WORK_GROUP_SPECIALIZATION=0;POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
+# PoCL would otherwise compile a kernel again for each shape of block, and take time to vectorise it.
+set(pocl POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
+    "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(pytest Python::Interpreter -m pytest -q -rs)
@@ -110,4 +111,13 @@ foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_
         pipelines/test_random_graphs.py pipelines/test_gradients.py
         pipelines/test_correlation_variants.py)
     sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})
+    set_tests_properties(opencl/${file} PROPERTIES LABELS devices_again)
 endforeach()
+
+# Labelled tests compile hundreds of device kernels. `devices` covers every prebuilt one, and fused graphs.
+set_tests_properties(opencl/shared_cases_fused PROPERTIES LABELS devices_again)
+set_tests_properties(opencl/devices opencl/operators opencl/pipelines/test_random_graphs.py
+                     PROPERTIES LABELS devices)
+if(NOT SYLVITE_SANITIZE)
+    set_tests_properties(devices/test_checkers.py PROPERTIES LABELS devices)
+endif()
