@@ -10,6 +10,12 @@ namespace {
 // Far past any address space, and low enough that sums of a few byte offsets fit in 64 bits.
 constexpr int64_t kMaxSpan = int64_t{1} << 56;
 
+// Without a division, which would take a twentieth of a tiny call's time on older CPUs.
+bool product_fits(int64_t a, int64_t b, int64_t most) {
+    int64_t product = 0;
+    return !__builtin_mul_overflow(a, b, &product) && product >= -most && product <= most;
+}
+
 } // namespace
 
 int64_t View::elements() const {
@@ -56,7 +62,7 @@ View view_of_shape(const DLTensor *tensor, std::string_view name) {
         require_supported(extent <= kMaxExtent, "{} has shape {}, but the limit on an extent is {}",
                           name, shape, kMaxExtent);
         view.axes[i] = {extent, extent > 1 ? packed_stride : 0};
-        require_supported(extent <= kMaxSpan / packed_stride,
+        require_supported(product_fits(extent, packed_stride, kMaxSpan),
                           "{} has shape {}, which is too large to address", name, shape);
         packed_stride *= std::max<int64_t>(extent, 1);
     }
@@ -85,8 +91,7 @@ View view_of(const DLTensor *tensor, std::string_view name) {
     for (int i = 0; tensor->strides != nullptr && i < view.rank; ++i) {
         if (Axis &axis = view.axes[i]; axis.extent > 1) {
             axis.stride = tensor->strides[i];
-            const int64_t most = room / (axis.extent - 1);
-            require(axis.stride >= -most && axis.stride <= most,
+            require(product_fits(axis.stride, axis.extent - 1, room),
                     "{} has a stride of {} on axis {}, which is too large to address", name,
                     axis.stride, i);
             room -= std::abs(axis.stride) * (axis.extent - 1);
