@@ -1,5 +1,5 @@
 // Pooling with a centred window and a stride of 1, where a whole plane is one row and y counts
-// planes. Taps are combined in the order of pool.h, so the results have the same bits.
+// planes. An average may round differently from that of pool.h.
 #pragma once
 
 #include "generators/ops/pool.h"
