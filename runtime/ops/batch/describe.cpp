@@ -94,6 +94,7 @@ const Operator &describe::batch_to_space() {
         .parameters =
             parameters("crops", "[top, bottom, left, right], or [top, bottom] for a block "
                                 "of one entry."),
+        .picture = picture::moves_pixels,
         .rule = to_space_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
             return traits(arguments, "crops", inputs[0].rank);
@@ -111,6 +112,7 @@ const Operator &describe::space_to_batch() {
         .outputs = {{"y", "bh * bw times as many images."}},
         .parameters = parameters("pads", "[top, bottom, left, right], or [top, bottom] for a block "
                                          "of one entry."),
+        .picture = picture::moves_pixels,
         .rule = to_batch_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
             return traits(arguments, "pads", inputs[0].rank);

@@ -21,6 +21,11 @@ int64_t row_period(bool sums_floats, const Arguments &arguments) {
     return sums_floats ? 2 * arguments.integer("radius") + 1 : 1;
 }
 
+PictureEffect threshold_picture(const PictureCall & /*call*/) {
+    return {
+        .alpha = AlphaUse::kept_over_white, .samples = Samples::binary, .range = Range::normalized};
+}
+
 } // namespace
 
 const Operator &describe::box_blur() {
@@ -32,6 +37,7 @@ const Operator &describe::box_blur() {
         .outputs = {{"y", "The same type and shape."}},
         .parameters = {radius_parameter(), border_parameter(), layout_parameter(),
                        alpha_parameter()},
+        .picture = picture::averages_neighbours,
         .rule = same_images_with_alpha,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
             const bool sums_floats = !is_integer(inputs[0].type) || arguments.flag("alpha");
@@ -61,6 +67,7 @@ const Operator &describe::adaptive_threshold() {
                            .defaults_to(0.2)
                            .run_time(),
                        layout_parameter()},
+        .picture = threshold_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", layout_of(arguments));

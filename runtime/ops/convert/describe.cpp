@@ -1,6 +1,15 @@
 #include "runtime/ops/description/image_type.h"
 
 namespace sylvite {
+namespace {
+
+PictureEffect converted_picture(const PictureCall &call) {
+    return call.arguments.flag("rescale")
+               ? PictureEffect{.samples = Samples::two_level, .range = Range::normalized}
+               : PictureEffect{.alpha = AlphaUse::kept};
+}
+
+} // namespace
 
 const Operator &describe::convert() {
     using enum ElementType;
@@ -16,6 +25,7 @@ const Operator &describe::convert() {
                        Parameter::flag("rescale", true,
                                        "Takes white to white: 1 in a float, and the largest value "
                                        "of an integer type. With false, values are kept.")},
+        .picture = converted_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", Layout::nhwc);

@@ -183,6 +183,7 @@ Operator gradient_of(const Operator &forward, std::string_view name, std::string
                        {"dy", "The gradient for the cost volume.", {f32, f64}}},
             .outputs = {{"da", "The gradient for a."}, {"db", "The gradient for b."}},
             .parameters = forward.parameters,
+            .picture = picture::measures,
             .rule = backward_rule<forward_rule>,
             .traits = traits<variant_of, Gradient::none>};
 }
@@ -247,6 +248,7 @@ const Operator &describe::correlation() {
                    {"b", "The second, of the same type and shape.", {f32, f64}}},
         .outputs = {{"y", "The cost volume."}},
         .parameters = flownet_parameters(),
+        .picture = picture::measures,
         .rule = flownet_rule,
         .traits = traits<flownet_variant, Gradient::general>};
     return description;
@@ -269,6 +271,7 @@ const Operator &describe::spatial_correlation() {
         .inputs = correlation().inputs,
         .outputs = correlation().outputs,
         .parameters = sampler_parameters(),
+        .picture = picture::measures,
         .rule = sampler_rule,
         .traits = traits<sampler_variant, Gradient::general>};
     return description;
@@ -292,6 +295,7 @@ const Operator &describe::stereo_volume() {
                    {"b", "The right one, of the same type and shape.", {f32, f64}}},
         .outputs = correlation().outputs,
         .parameters = stereo_parameters(),
+        .picture = picture::measures,
         .rule = stereo_rule,
         .traits = traits<stereo_variant, Gradient::general>};
     return description;
@@ -321,6 +325,7 @@ const Operator &describe::correlation_lookup() {
                     {f32, f64}}},
         .outputs = {{"y", "The samples."}},
         .parameters = lookup_parameters(),
+        .picture = picture::measures,
         .rule = lookup_rule,
         .traits = lookup_traits<Gradient::general>};
     return description;
@@ -344,6 +349,7 @@ const Operator &describe::correlation_lookup_grad() {
                                .without_default());
                 return all;
             }(),
+        .picture = picture::measures,
         .rule = lookup_grad_rule,
         .traits = lookup_traits<Gradient::none>};
     return description;

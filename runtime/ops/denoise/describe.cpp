@@ -23,6 +23,15 @@ int64_t bilateral_radius(const Arguments &arguments) {
                : std::max<int64_t>(std::lrint(1.5 * arguments.real("sigma_space")), 1);
 }
 
+PictureEffect bilateral_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::weight, .white_argument = "sigma_color", .white_share = 0.1};
+}
+
+// Each channel has weights of its own, so alpha's could not be divided out of the colours.
+PictureEffect guided_picture(const PictureCall & /*call*/) {
+    return {.range = Range::relative};
+}
+
 } // namespace
 
 const Operator &describe::median() {
@@ -35,6 +44,7 @@ const Operator &describe::median() {
         .outputs = {same_images_output()},
         .parameters = {radius_parameter().defaults_to(1), border_parameter("replicate"),
                        layout_parameter()},
+        .picture = picture::picks_a_neighbour,
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             const int64_t radius = arguments.integer("radius");
@@ -64,6 +74,7 @@ const Operator &describe::bilateral() {
                                 "Of the disc; 1.5 * sigma_space, rounded, if left out.")
                  .optional(),
              border_parameter(), layout_parameter()},
+        .picture = bilateral_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 return OutputTypes{picture_type(inputs[0], "x", layout_of(arguments)).tensor()};
@@ -98,6 +109,7 @@ const Operator &describe::guided_filter() {
                            .defaults_to(0.01)
                            .run_time(),
                        layout_parameter()},
+        .picture = guided_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = image_type(inputs[0], "x", layout_of(arguments));

@@ -47,6 +47,12 @@ Layout layout_of(const Traits &traits, const Arguments &arguments, int rank);
 // What pads an image, and the refusal of one that `type` cannot hold.
 Parameter padding_parameter();
 void require_padding_fits(const Arguments &arguments, ElementType type);
+// What is true of copied pixels once that padding lies among them.
+inline Samples samples_with_padding(const Arguments &arguments) {
+    const Value &value = arguments["value"];
+    const bool is_black_or_white = !value.is_run_time && (value.number == 0 || value.number == 255);
+    return is_black_or_white ? Samples::two_level : Samples::mixed;
+}
 
 // f64 for f64, and otherwise f32.
 inline ElementType real_result(ElementType type) {

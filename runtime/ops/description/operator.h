@@ -3,9 +3,11 @@
 
 #include "runtime/core/view.h"
 #include "runtime/ops/description/parameter.h"
+#include "runtime/ops/description/picture_effect.h"
 #include "runtime/ops/description/traits.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace sylvite {
 
@@ -36,6 +38,8 @@ struct Operator {
     std::vector<Input> inputs;
     std::vector<Output> outputs;
     std::vector<Parameter> parameters;
+    // It is given arguments that `rule` accepts. A description without one does not compile.
+    std::reference_wrapper<PictureRule> picture;
     // The shape rule and its refusals. It is given checked arguments and permitted element types.
     OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);
     // It is given inputs and arguments that `rule` has accepted.

@@ -2,6 +2,7 @@
 #include "runtime/ops/description/border.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace sylvite {
 namespace {
@@ -44,6 +45,31 @@ Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
                          {"kernel_width", width}}};
 }
 
+// A kernel with no negative weight blurs, one that sums to about zero finds edges, and the rest
+// sharpen or emboss.
+PictureEffect convolved_picture(const PictureCall &call) {
+    double sum = 1;
+    double magnitude = 1;
+    for (const std::string_view name : {"kernel", "row", "column"}) {
+        if (const std::span<const double> weights = call.arguments.reals(name); !weights.empty()) {
+            sum *= std::reduce(weights.begin(), weights.end());
+            magnitude *= std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
+                                               [](double weight) { return std::abs(weight); });
+        }
+    }
+    if (std::abs(sum) <= 1e-3 * magnitude) {
+        return picture::finds_edges(call);
+    }
+    return {.alpha = sum == magnitude ? AlphaUse::weight : AlphaUse::kept_as_weight, .gain = sum};
+}
+
+// The response is of the fourth degree in the samples.
+PictureEffect harris_picture(const PictureCall &call) {
+    return {.alpha = AlphaUse::kept_over_white,
+            .range = Range::stated,
+            .white = std::pow(call.white, 4)};
+}
+
 } // namespace
 
 const Operator &describe::gaussian_blur() {
@@ -58,6 +84,7 @@ const Operator &describe::gaussian_blur() {
             {Parameter::real("sigma", 0, 1e6, "The standard deviation, in pixels.").run_time(),
              Parameter::integer("radius", 0, kMaxRadius, "ceil(3 * sigma) if left out.").optional(),
              border_parameter(), layout_parameter(), alpha_parameter()},
+        .picture = picture::averages_neighbours,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 gaussian_radius(arguments);
@@ -97,6 +124,7 @@ const Operator &describe::convolve() {
                            "True convolution, as in SciPy. With false it correlates, as "
                            "OpenCV's filter2D and PyTorch's conv2d do."),
                        border_parameter(), layout_parameter()},
+        .picture = convolved_picture,
         .rule = convolve_rule,
         .traits = convolve_traits};
     return description;
@@ -114,6 +142,7 @@ const Operator &describe::sobel() {
                            "output", outputs,
                            "The gradient's length, or its part to the right or downwards."),
                        border_parameter(), layout_parameter()},
+        .picture = picture::finds_edges,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             const bool linear = arguments.word("output") != "magnitude";
@@ -133,6 +162,7 @@ const Operator &describe::laplacian() {
         .inputs = {images_input()},
         .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
         .parameters = {border_parameter(), layout_parameter()},
+        .picture = picture::finds_edges,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.access = access_with(border_of(arguments)),
@@ -156,6 +186,7 @@ const Operator &describe::harris() {
                            .defaults_to(0.04)
                            .run_time(),
                        layout_parameter()},
+        .picture = harris_picture,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.reach = arguments.integer("window") / 2 + 1,

@@ -29,6 +29,7 @@ const Operator &describe::flow() {
                                           "A block's side is 2 * radius + 1, at half size.")
                            .defaults_to(5),
                        layout_parameter()},
+        .picture = picture::measures_each_pixel,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = picture_type(inputs[0], "a", layout_of(arguments));
@@ -55,6 +56,7 @@ const Operator &describe::flow_color() {
                            "The speed that gets full colour; 0 for each image's highest.")
                            .defaults_to(0),
                        layout_parameter()},
+        .picture = picture::measures_each_pixel,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", layout_of(arguments));

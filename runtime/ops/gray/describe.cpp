@@ -1,6 +1,13 @@
 #include "runtime/ops/description/image_type.h"
 
 namespace sylvite {
+namespace {
+
+PictureEffect gray_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::over_white, .samples = Samples::two_level};
+}
+
+} // namespace
 
 const Operator &describe::gray() {
     using enum ElementType;
@@ -12,6 +19,7 @@ const Operator &describe::gray() {
         .inputs = {{"x", "Grey or RGB, with or without alpha.", {u8, u16, f32, f64}}},
         .outputs = {{"y", "One channel of the same type."}},
         .parameters = {layout_parameter()},
+        .picture = gray_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = picture_type(inputs[0], "x", layout_of(arguments));

@@ -9,6 +9,12 @@ Traits traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
     return {.access = Access::whole, .flat = FlatUse::never};
 }
 
+PictureEffect disparity_picture(const PictureCall &call) {
+    PictureEffect effect = picture::measures_each_pixel(call);
+    effect.white = std::max(call.arguments.real("max_disparity"), 1.0);
+    return effect;
+}
+
 } // namespace
 
 const Operator &describe::match_template() {
@@ -29,6 +35,7 @@ const Operator &describe::match_template() {
                                        "Subtracts each channel's mean first, as OpenCV's "
                                        "TM_CCOEFF_NORMED does. With false it is TM_CCORR_NORMED."),
                        layout_parameter()},
+        .picture = picture::measures,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", layout_of(arguments));
@@ -66,6 +73,7 @@ const Operator &describe::disparity() {
         .parameters = {Parameter::integer("max_disparity", 0, 1024, "The longest shift sought.")
                            .defaults_to(64),
                        layout_parameter()},
+        .picture = disparity_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = picture_type(inputs[0], "left", layout_of(arguments));

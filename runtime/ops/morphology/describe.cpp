@@ -16,6 +16,7 @@ Operator morphology(std::string_view name, std::string_view summary) {
                            "The rectangle's side is 2 * radius + 1: one number, or [down, across].")
                            .defaults_to(1),
                        layout_parameter()},
+        .picture = picture::picks_a_neighbour,
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             const std::span<const int64_t> radius = arguments.list("radius");

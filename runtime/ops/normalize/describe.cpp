@@ -22,6 +22,16 @@ OutputTypes rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
+// Whoever divides chooses the range, and white is then 1. Subtracting alone keeps the units.
+PictureEffect normalized_picture(const PictureCall &call) {
+    const bool divides =
+        std::ranges::any_of(call.arguments.reals("std"), [](double by) { return by != 1; });
+    if (!divides && !call.arguments.flag("rescale")) {
+        return {.alpha = AlphaUse::kept};
+    }
+    return {.alpha = AlphaUse::kept, .range = Range::stated, .white = divides ? 1 : call.white};
+}
+
 } // namespace
 
 const Operator &describe::normalize() {
@@ -38,6 +48,7 @@ const Operator &describe::normalize() {
              Parameter::flag("rescale", true,
                              "First divides integers by white, so that they run from 0 to 1."),
              layout_parameter()},
+        .picture = normalized_picture,
         .rule = rule,
         .traits = [](InputTypes, const Arguments &) {
             return Traits{.gradient = Gradient::linear};

@@ -13,6 +13,12 @@ Traits moved(bool transposes, bool mirrors_x, bool mirrors_y) {
                          {"mirrors_y", mirrors_y ? 1 : 0}}};
 }
 
+PictureEffect rotated_picture(const PictureCall &call) {
+    const int64_t turns = call.arguments.integer("turns");
+    return {.samples = Samples::copied,
+            .placement = {.has_moved = turns % 4 != 0, .is_transposed = turns % 2 != 0}};
+}
+
 } // namespace
 
 const Operator &describe::flip() {
@@ -25,6 +31,7 @@ const Operator &describe::flip() {
         .outputs = {same_images_output()},
         .parameters = {Parameter::choice("axis", axes, "The direction that is reversed."),
                        layout_parameter()},
+        .picture = picture::moves_pixels,
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             return moved(false, arguments.word("axis") != "vertical",
@@ -43,6 +50,7 @@ const Operator &describe::rotate() {
         .outputs = {{"y", "The same type. An odd number of turns swaps height and width."}},
         .parameters = {Parameter::integer("turns", -4, 4, "Of 90 degrees each.").defaults_to(1),
                        layout_parameter()},
+        .picture = rotated_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", layout_of(arguments));

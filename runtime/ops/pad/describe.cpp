@@ -90,6 +90,27 @@ Traits pad_traits(InputTypes /*inputs*/, const Arguments &arguments) {
     return traits;
 }
 
+PictureEffect shifted_picture(Samples samples, int64_t top, int64_t left) {
+    return {.samples = samples, .placement = {.has_moved = top != 0 || left != 0}};
+}
+
+PictureEffect same_picture(const PictureCall &call) {
+    const Margins margins = same_margins(call.arguments);
+    return shifted_picture(samples_with_padding(call.arguments), margins.top, margins.left);
+}
+
+PictureEffect padded_picture(const PictureCall &call) {
+    const Margins margins = listed_margins(call.arguments);
+    const bool is_constant = border_of(call.arguments) == Border::constant;
+    return shifted_picture(is_constant ? samples_with_padding(call.arguments) : Samples::copied,
+                           margins.top, margins.left);
+}
+
+PictureEffect cropped_picture(const PictureCall &call) {
+    return shifted_picture(Samples::copied, call.arguments.integer("top"),
+                           call.arguments.integer("left"));
+}
+
 } // namespace
 
 const Operator &describe::pad_same() {
@@ -100,6 +121,7 @@ const Operator &describe::pad_same() {
         .inputs = {{"x", "The images."}},
         .outputs = {{"y", "The padded images."}},
         .parameters = {kernel_parameter(), padding_parameter(), layout_parameter()},
+        .picture = same_picture,
         .rule = pad_rule<same_margins>,
         .traits = same_traits};
     return description;
@@ -112,6 +134,7 @@ const Operator &describe::pad_same_grad() {
                                       .inputs = {{"dy", "The gradient for the padded images."}},
                                       .outputs = {{"dx", "The gradient for x."}},
                                       .parameters = {kernel_parameter(), layout_parameter()},
+                                      .picture = picture::moves_pixels,
                                       .rule = unpad_rule,
                                       .traits = same_traits};
     return description;
@@ -127,6 +150,7 @@ const Operator &describe::pad() {
         .outputs = {{"y", "The padded images."}},
         .parameters = {Parameter::list("pads", 4, 0, kMaxMargin, "[top, bottom, left, right]."),
                        border_parameter("constant"), padding_parameter(), layout_parameter()},
+        .picture = padded_picture,
         .rule = pad_rule<listed_margins>,
         .traits = pad_traits};
     return description;
@@ -153,6 +177,7 @@ const Operator &describe::crop() {
                        removed("bottom", "Rows removed at the bottom, when height is left out."),
                        removed("right", "Columns removed at the right, when width is left out."),
                        layout_parameter()},
+        .picture = cropped_picture,
         .rule = crop_rule,
         .traits = [](InputTypes, const Arguments &arguments) {
             return shift_traits({arguments.integer("top"), 0, arguments.integer("left"), 0});

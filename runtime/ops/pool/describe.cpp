@@ -105,8 +105,23 @@ Operator gradient(std::string_view name, std::string_view summary, std::string_v
                        {"dy", "The gradient for its result.", {f32, f64}}},
             .outputs = {{"dx", "The gradient for x."}},
             .parameters = parameters(pooling),
+            .picture = picture::measures,
             .rule = backward_rule<pooling>,
             .traits = traits<pooling, true>};
+}
+
+template <Samples samples>
+PictureEffect pooled_picture(const PictureCall &call) {
+    const Arguments &arguments = call.arguments;
+    const std::span<const int64_t> stride =
+        arguments.list(arguments.has("stride") ? "stride" : "kernel");
+    const std::string_view padding = arguments.word("padding");
+    const bool stays = stride[0] == 1 && stride[1] == 1 && !padding.empty() && padding != "valid";
+    return {.alpha = AlphaUse::weight,
+            .samples = samples,
+            .placement = {.has_moved = !stays,
+                          .down = 1.0 / static_cast<double>(stride[0]),
+                          .across = 1.0 / static_cast<double>(stride[1])}};
 }
 
 } // namespace
@@ -152,6 +167,7 @@ const Operator &describe::max_pool() {
         .inputs = {{"x", "The images.", {u8, i8, u16, f32, f64}}},
         .outputs = {{"y", "The maxima."}},
         .parameters = parameters(Pooling::max),
+        .picture = pooled_picture<Samples::two_level>,
         .rule = forward_rule<Pooling::max>,
         .traits = traits<Pooling::max, false>};
     return description;
@@ -174,6 +190,7 @@ const Operator &describe::avg_pool() {
         .inputs = {{"x", "The images.", {f32, f64}}},
         .outputs = {{"y", "The means."}},
         .parameters = parameters(Pooling::average),
+        .picture = pooled_picture<Samples::mixed>,
         .rule = forward_rule<Pooling::average>,
         .traits = traits<Pooling::average, false>};
     return description;

@@ -110,6 +110,34 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                       arguments.flag("alpha") && !nearest);
 }
 
+PictureEffect zoomed_picture(const Arguments &arguments, double down, double across) {
+    const bool nearest = arguments.word("method") == "nearest";
+    return {.alpha = nearest ? AlphaUse::channel : AlphaUse::weight,
+            .samples = nearest ? Samples::copied : Samples::mixed,
+            .placement = {.has_moved = down != 1 || across != 1, .down = down, .across = across}};
+}
+
+PictureEffect resized_picture(const PictureCall &call) {
+    if (const std::span<const double> scale = call.arguments.reals("scale"); !scale.empty()) {
+        return zoomed_picture(call.arguments, scale.front(), scale.back());
+    }
+    const std::span<const int64_t> size = call.arguments.list("size");
+    return zoomed_picture(call.arguments, static_cast<double>(size[0]) / call.height,
+                          static_cast<double>(size[1]) / call.width);
+}
+
+PictureEffect letterboxed_picture(const PictureCall &call) {
+    const std::span<const int64_t> size = call.arguments.list("size");
+    const double zoom = std::min(static_cast<double>(size[0]) / call.height,
+                                 static_cast<double>(size[1]) / call.width);
+    PictureEffect effect = zoomed_picture(call.arguments, zoom, zoom);
+    effect.placement.has_moved = true;
+    if (effect.samples == Samples::copied) {
+        effect.samples = samples_with_padding(call.arguments);
+    }
+    return effect;
+}
+
 } // namespace
 
 const Operator &describe::resize() {
@@ -132,6 +160,7 @@ const Operator &describe::resize() {
                            .optional(),
                        method_parameter(), antialias_parameter(), layout_parameter(),
                        alpha_parameter()},
+        .picture = resized_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);
@@ -158,6 +187,7 @@ const Operator &describe::letterbox() {
         .outputs = {{"y", "The same type at the given size."}},
         .parameters = {size_parameter(), padding_parameter(), method_parameter(),
                        antialias_parameter(), layout_parameter(), alpha_parameter()},
+        .picture = letterboxed_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);

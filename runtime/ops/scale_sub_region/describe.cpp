@@ -48,6 +48,11 @@ void check_regions(std::span<const View> inputs, const Arguments &arguments) {
     }
 }
 
+// The regions name their channels, so alpha changes only if they name it.
+PictureEffect scaled_picture(const PictureCall & /*call*/) {
+    return {};
+}
+
 } // namespace
 
 const Operator &describe::scale_sub_region() {
@@ -64,6 +69,7 @@ const Operator &describe::scale_sub_region() {
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}, regions_input()},
         .outputs = {{"y", "x with each box scaled."}},
         .parameters = parameters(),
+        .picture = scaled_picture,
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "x", arguments); },
         .traits = [](InputTypes,
@@ -86,6 +92,7 @@ const Operator &describe::scale_sub_region_grad() {
                     .may_be_output = true}},
         .outputs = {{"dx", "The gradient for x."}},
         .parameters = parameters(),
+        .picture = picture::measures,
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "dy", arguments); },
         .traits = [](InputTypes, const Arguments &) { return Traits{}; },

@@ -31,6 +31,39 @@ OutputTypes counted_images(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
+template <ColourSpace colour>
+PictureEffect curve_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::kept, .range = Range::normalized, .colour = colour};
+}
+
+PictureEffect inverted_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::kept, .samples = Samples::two_level, .range = Range::relative};
+}
+
+PictureEffect gamma_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::kept, .range = Range::relative};
+}
+
+// Floats come out from 0 to 1, unless output_white says that they keep their units.
+PictureEffect levels_picture(const PictureCall &call) {
+    return {.alpha = AlphaUse::kept,
+            .range = call.arguments.real("output_white") > 1 ? Range::kept : Range::stated,
+            .white_argument = "white"};
+}
+
+PictureEffect equalized_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::kept, .range = Range::normalized};
+}
+
+PictureEffect threshold_picture(const PictureCall &call) {
+    return {.alpha = AlphaUse::kept,
+            .samples = Samples::binary,
+            .range = Range::stated,
+            .white_argument = call.arguments.word("method") == "fixed" ? "value" : "",
+            .white_share = 0.5};
+}
+
+template <ColourSpace colour>
 Operator srgb_curve(std::string_view name, std::string_view summary) {
     return {.name = name,
             .summary = summary,
@@ -39,6 +72,7 @@ Operator srgb_curve(std::string_view name, std::string_view summary) {
             .inputs = {images_input()},
             .outputs = {{"y", "f32 of the same shape, or f64 for f64."}},
             .parameters = {kept_alpha(), layout_parameter()},
+            .picture = curve_picture<colour>,
             .rule = same_images_as_reals,
             .traits = pointwise};
 }
@@ -53,6 +87,7 @@ const Operator &describe::invert() {
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {kept_alpha(), layout_parameter()},
+        .picture = inverted_picture,
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &) {
             return Traits{.gradient = Gradient::linear};
@@ -68,6 +103,7 @@ const Operator &describe::gamma() {
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {exponent_parameter(), kept_alpha(), layout_parameter()},
+        .picture = gamma_picture,
         .rule = same_images,
         .traits = pointwise};
     return description;
@@ -93,6 +129,7 @@ const Operator &describe::levels() {
                                         "The brightest; the type's white if left out.")
                            .optional(),
                        kept_alpha(), layout_parameter()},
+        .picture = levels_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 using enum ElementType;
@@ -117,14 +154,14 @@ const Operator &describe::levels() {
 }
 
 const Operator &describe::srgb_to_linear() {
-    static const Operator description =
-        srgb_curve("srgb_to_linear", "Decodes sRGB samples to amounts of light.");
+    static const Operator description = srgb_curve<ColourSpace::to_linear>(
+        "srgb_to_linear", "Decodes sRGB samples to amounts of light.");
     return description;
 }
 
 const Operator &describe::linear_to_srgb() {
-    static const Operator description =
-        srgb_curve("linear_to_srgb", "Encodes amounts of light as sRGB samples.");
+    static const Operator description = srgb_curve<ColourSpace::from_linear>(
+        "linear_to_srgb", "Encodes amounts of light as sRGB samples.");
     return description;
 }
 
@@ -139,6 +176,7 @@ const Operator &describe::equalize() {
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {kept_alpha(), layout_parameter()},
+        .picture = equalized_picture,
         .rule = counted_images,
         .traits = [](InputTypes, const Arguments &) { return Traits{.access = Access::whole}; }};
     return description;
@@ -158,6 +196,7 @@ const Operator &describe::threshold() {
                            .optional(),
                        Parameter::choice("method", methods, "Where the value comes from."),
                        kept_alpha(), layout_parameter()},
+        .picture = threshold_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 require(arguments.word("method") == "fixed" || !arguments.has("value"),

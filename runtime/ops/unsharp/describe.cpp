@@ -14,6 +14,10 @@ Arguments of_blur(const Arguments &given) {
     return blur;
 }
 
+PictureEffect sharpened_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::kept_as_weight};
+}
+
 } // namespace
 
 const Operator &describe::unsharp() {
@@ -32,6 +36,7 @@ const Operator &describe::unsharp() {
             {from_blur("sigma").defaults_to(1),
              Parameter::real("amount", -1000, 1000, "The strength.").defaults_to(1).run_time(),
              from_blur("radius"), border_parameter(), kept_alpha(), layout_parameter()},
+        .picture = sharpened_picture,
         .rule = [](InputTypes inputs,
                    const Arguments &given) { return gaussian_blur().rule(inputs, of_blur(given)); },
         .traits =

@@ -58,6 +58,23 @@ OutputTypes matrix_rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
+// An affine map has one zoom for the whole picture, which a homography has not.
+template <size_t rows>
+PictureEffect matrix_picture(const PictureCall &call) {
+    const Arguments &arguments = call.arguments;
+    const std::span<const double> m = arguments.reals("matrix");
+    const double area = std::abs(m[0] * m[4] - m[1] * m[3]);
+    const double zoom =
+        rows == 2 && area > 0 ? std::pow(area, arguments.flag("inverse") ? -0.5 : 0.5) : 1;
+    const Placement placement{.has_moved = true, .down = zoom, .across = zoom};
+    if (arguments.word("method") != "nearest") {
+        return {.alpha = AlphaUse::weight, .placement = placement};
+    }
+    const bool pads = border_of(arguments) == Border::constant;
+    return {.samples = pads ? samples_with_padding(arguments) : Samples::copied,
+            .placement = placement};
+}
+
 template <size_t rows>
 Operator by_matrix(std::string_view name, std::string_view summary, std::string_view matrix) {
     return {
@@ -75,6 +92,7 @@ Operator by_matrix(std::string_view name, std::string_view summary, std::string_
                        Parameter::flag("inverse", false, "The matrix goes from the result to x."),
                        method_parameter(), border_parameter("constant"), padding_parameter(),
                        layout_parameter()},
+        .picture = matrix_picture<rows>,
         .rule = matrix_rule<rows>,
         .traits = traits};
 }
@@ -96,6 +114,10 @@ Input flow_input() {
     return {"flow",
             "Two channels: motion to the right, then down, in pixels. f32, or f64 for f64.",
             {f32, f64}};
+}
+
+PictureEffect warped_picture(const PictureCall & /*call*/) {
+    return {.alpha = AlphaUse::weight, .placement = {.has_moved = true}};
 }
 
 } // namespace
@@ -124,6 +146,7 @@ const Operator &describe::warp() {
         .inputs = {images_input(), flow_input()},
         .outputs = {{"y", "x's type and channels, at flow's size."}},
         .parameters = {border_parameter("constant"), layout_parameter()},
+        .picture = warped_picture,
         .rule = warp_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
             Traits found = traits(inputs, arguments);
@@ -144,6 +167,7 @@ const Operator &describe::warp_grad() {
                    {"dy", "The gradient of warp's result.", {f32, f64}}},
         .outputs = {{"dx", "Like x."}, {"dflow", "Like flow."}},
         .parameters = warp().parameters,
+        .picture = picture::measures,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 require_type(inputs[2], "dy", warp_rule(inputs, arguments)[0],

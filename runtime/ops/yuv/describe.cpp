@@ -60,6 +60,7 @@ const Operator &describe::nv12_to_rgb() {
                    chroma("uv", "[ceil(h / 2), ceil(w / 2), 2]: U, then V.")},
         .outputs = {{"rgb", "u8, with three channels."}},
         .parameters = parameters(),
+        .picture = picture::measures_each_pixel,
         .rule = rule<1>,
         .traits = traits};
     return description;
@@ -75,6 +76,7 @@ const Operator &describe::i420_to_rgb() {
                    chroma("v", "Likewise.")},
         .outputs = {{"rgb", "u8, with three channels."}},
         .parameters = parameters(),
+        .picture = picture::measures_each_pixel,
         .rule = rule<2>,
         .traits = traits};
     return description;
