@@ -2,6 +2,7 @@ add_executable(sylvite-describe describe/main.cpp describe/c_api.cpp describe/cp
                describe/python_api.cpp)
 target_link_libraries(sylvite-describe PRIVATE sylvite_descriptions)
 
+add_subdirectory(picture)
 add_subdirectory(imageio)
 add_subdirectory(filter)
 
@@ -15,7 +16,7 @@ target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_c
 target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*"
                     "LINKER:-u,sylvite_halide_error_out_of_memory")
 
-add_executable(sylvite-gen gen/main.cpp)
+add_executable(sylvite-gen gen/main.cpp gen/meanings.cpp)
 target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)
 add_dependencies(sylvite-gen sylvite_core)
 add_executable(Sylvite::gen ALIAS sylvite-gen)

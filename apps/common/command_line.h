@@ -35,11 +35,16 @@ int run_program(const char *name, const Body &body) noexcept try {
     std::signal(SIGXFSZ, SIG_IGN);
     CLI::App app("", name);
     app.set_version_flag("--version", message("{} {}", name, sylvite_version()));
+    int status = 0;
     try {
-        return body(app);
+        status = body(app);
     } catch (const CLI::ParseError &error) {
-        return app.exit(error) == 0 ? 0 : kBadFlags;
+        status = app.exit(error) == 0 ? 0 : kBadFlags;
     }
+    if (!std::cout.flush()) {
+        refuse("cannot write standard output: {}", std::generic_category().message(errno));
+    }
+    return status;
 } catch (...) {
     report_failure(name);
     return kFailed;

@@ -1,5 +1,5 @@
-add_library(sylvite_chain STATIC chain.cpp)
-target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite)
+add_library(sylvite_chain STATIC adapter.cpp chain.cpp step.cpp)
+target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite_picture)
 
 add_executable(sylvite-filter main.cpp completion.cpp folder.cpp footprint.cpp job.cpp strips.cpp)
 target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio Halide::Runtime CLI11::CLI11)

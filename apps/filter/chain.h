@@ -1,8 +1,7 @@
 // A chain of prebuilt operators, run one after another. An empty one gives back its input.
 #pragma once
 
-#include "generators/language/binding.h"
-#include "sylvite/tensor.hpp"
+#include "apps/filter/step.h"
 
 namespace sylvite {
 
@@ -10,23 +9,9 @@ class Chain {
 public:
     explicit Chain(const std::string &text);
 
-    [[nodiscard]] const std::vector<language::BoundCall> &calls() const { return calls_; }
-
     // Both refuse a number of files that does not suit the chain's ends.
     void require_inputs(size_t count) const;
     void require_outputs(size_t count) const;
-
-    // The type of the first input, and then of each call's first result.
-    [[nodiscard]] std::vector<TensorType> types(std::vector<TensorType> inputs) const;
-
-    // These take what types() gives for a picture. While its alpha channel lasts, alpha=true
-    // becomes the default.
-    [[nodiscard]] Chain weighing_by_alpha(std::span<const TensorType> types) const;
-    // Whether its colour profile still describes the result.
-    [[nodiscard]] bool keeps_colour_space(std::span<const TensorType> types) const;
-
-    // The results are in C order.
-    std::vector<Tensor> run(sylvite_context *context, std::vector<Tensor> tensors) const;
 
     // Runs `action`, and points any refusal at `call`.
     template <typename Action>
@@ -35,8 +20,25 @@ public:
     }
 
 private:
+    friend struct FittedChain;
+
     language::Source source_;
     std::vector<language::BoundCall> calls_;
+    std::vector<bool> chooses_alpha_; // Whether each call's text gives alpha=.
+};
+
+// A chain for inputs of certain types, of which the first has a certain meaning.
+struct FittedChain {
+    // Makes every check that needs no data. `chain` must outlive this.
+    FittedChain(const Chain &chain, std::vector<TensorType> inputs, Meaning first);
+
+    const Chain &chain;
+    std::vector<Step> steps;
+    std::vector<TensorType> types; // Of the first input, and then of each step's first result.
+    Meaning meaning;               // Of the results.
+
+    // The results are on the host, in C order.
+    std::vector<Tensor> run(sylvite_context *context, std::vector<Tensor> tensors) const;
 };
 
 } // namespace sylvite

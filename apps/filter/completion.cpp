@@ -12,8 +12,9 @@ constexpr std::string_view kScript = R"script(_sylvite_filter() {{
     case $3 in
     --format) words='{}' ;;
     --device) words='cpu cuda opencl' ;;
+    --metadata) words='all none' ;;
     --completion) words=bash ;;
-    -o | --output | --out-dir | --threads | --quality | --max-pixels) return ;;
+    -o | --output | --out-dir | --threads | --quality | --max-pixels | --page) return ;;
     esac
     if [[ -n $words ]]; then
         name=$2

@@ -14,8 +14,11 @@ namespace fs = std::filesystem;
 Paths files_in(const fs::path &folder) {
     Paths files;
     for (const fs::directory_entry &entry : fs::directory_iterator(folder)) {
+        // Opening a pipe or a device may wait for ever. A broken link is left to its job to report.
+        std::error_code unknown;
+        const bool is_special = entry.is_directory(unknown) || entry.is_other(unknown);
         // macOS leaves a hidden ._NAME beside each file on a camera's card.
-        if (!entry.is_directory() && io::format_by_extension(entry) != nullptr &&
+        if (!is_special && io::format_by_extension(entry) != nullptr &&
             !entry.path().filename().native().starts_with('.')) {
             files.push_back(entry);
         }
@@ -67,8 +70,8 @@ bool run_jobs(const Chain &chain, const Context &context, std::span<const Job> j
     const auto work = [&] {
         for (size_t i = next++; i < jobs.size(); i = next++) {
             try {
-                const std::string timing = run_job(chain, context, jobs[i], settings);
-                conclude([&] { std::cerr << timing; });
+                const std::string lines = run_job(chain, context, jobs[i], settings);
+                conclude([&] { std::cerr << lines; });
             } catch (const std::exception &) {
                 conclude([&] {
                     report_failure(jobs[i]);

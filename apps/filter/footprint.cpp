@@ -5,7 +5,7 @@
 
 namespace sylvite {
 
-io::StripView StripBuffer::view(const TensorType &image, int64_t rows) {
+StripView StripBuffer::view(const TensorType &image, int64_t rows) {
     constexpr int64_t kCacheLine = 64;
     const int64_t width = image.extents[1].value();
     const int64_t channels = image.rank == 3 ? image.extents[2].value() : 1;
@@ -21,18 +21,18 @@ io::StripView StripBuffer::view(const TensorType &image, int64_t rows) {
     return {memory_.get(), image.type, rows, width, channels};
 }
 
-Footprint::Footprint(const language::BoundCall &call, const TensorType &input,
-                     const TensorType &result)
-    : call_(&call), input_(input), result_(result),
-      traits_(call.op->traits({&input, 1}, call.arguments)) {}
+Footprint::Footprint(const Step &step)
+    : step_(&step), traits_(step.call.op->traits({&step.given, 1}, step.call.arguments)) {}
 
-std::optional<Footprint> Footprint::of(const language::BoundCall &call, const TensorType &input,
-                                       const TensorType &result) {
+std::optional<Footprint> Footprint::of(const Step &step) {
+    const language::BoundCall &call = step.call;
+    const TensorType &input = step.given;
+    const TensorType &result = step.made;
     const auto is_image = [](const TensorType &type) { return type.rank == 2 || type.rank == 3; };
     if (call.op->outputs.size() != 1 || !is_image(input) || !is_image(result)) {
         return std::nullopt;
     }
-    Footprint found(call, input, result);
+    Footprint found(step);
     if (layout_of(found.traits_, call.arguments, input.rank) != Layout::nhwc) {
         return std::nullopt;
     }
@@ -52,7 +52,7 @@ int64_t Footprint::measure(std::string_view name) const {
 }
 
 RowRange Footprint::needs(RowRange wanted) const {
-    const int64_t height = input_.extents[0].value();
+    const int64_t height = step_->given.extents[0].value();
     const auto within = [&](int64_t begin, int64_t end) {
         return RowRange{std::max<int64_t>(begin, 0), std::min(end, height)};
     };
@@ -68,30 +68,43 @@ RowRange Footprint::needs(RowRange wanted) const {
     const int64_t taps = measure("row_taps");
     const int64_t reach = taps < height ? taps / 2 + 2 : height;
     const auto centre = [&](int64_t row) {
-        return (2 * row + 1) * height / (2 * result_.extents[0].value());
+        return (2 * row + 1) * height / (2 * step_->made.extents[0].value());
     };
     return within(centre(wanted.begin) - reach, std::max(centre(wanted.end - 1) + reach, taps));
 }
 
-io::StripView Footprint::run(sylvite_context *context, const io::StripView &needed, RowRange wanted,
-                             StripBuffer &buffer) const {
+StripView Footprint::run(sylvite_context *context, const StripView &needed, RowRange wanted,
+                             StepBuffers &buffers) const {
     if (kind_ == Kind::crop) {
-        return needed.part(0, wanted.count(), measure("left"), result_.extents[1].value());
+        return needed.part(0, wanted.count(), measure("left"), step_->made.extents[1].value());
     }
-    const Operator &op = *call_->op;
+    const Step &step = *step_;
+    const Operator &op = *step.call.op;
     const int64_t top = needs(wanted).begin;
-    const io::StripView made =
-        buffer.view(result_, kind_ == Kind::resize ? wanted.count() : needed.rows());
-    const DLTensor from = needed;
+    const StripView given = step.prepares() ? buffers.given.view(step.given, needed.rows()) : needed;
+    if (step.prepares()) {
+        step.adapter.prepare(needed, given);
+    }
+    StripView made =
+        buffers.made.view(step.made, kind_ == Kind::resize ? wanted.count() : needed.rows());
+    StripView original = needed;
+    const DLTensor from = given;
     const DLTensor to = made;
     if (kind_ == Kind::resize) {
-        invoke_on_strip(op, runner_of(op), context, from, call_->arguments, to,
-                        {input_, top, wanted.begin});
+        invoke_on_strip(op, runner_of(op), context, from, step.call.arguments, to,
+                        {step.given, top, wanted.begin});
+    } else {
+        // The rows near a cut see a border that is not there, and are dropped.
+        invoke(op, runner_of(op), context, std::array{&from}, step.call.arguments, std::array{&to});
+        made = made.part(wanted.begin - top, wanted.count());
+        original = needed.part(wanted.begin - top, wanted.count());
+    }
+    if (!step.finishes()) {
         return made;
     }
-    // The rows near a cut see a border that is not there, and are dropped.
-    invoke(op, runner_of(op), context, std::array{&from}, call_->arguments, std::array{&to});
-    return made.part(wanted.begin - top, wanted.count());
+    const StripView result = buffers.result.view(step.results[0], wanted.count());
+    step.adapter.finish(original, made, result);
+    return result;
 }
 
 } // namespace sylvite

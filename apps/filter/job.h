@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/filter/chain.h"
-#include "apps/imageio/output_file.h"
+#include "apps/imageio/conversion.h"
 
 namespace sylvite {
 
@@ -13,15 +13,16 @@ struct Job {
 };
 
 struct JobSettings {
+    io::Reading reading;
     io::Encoding encoding;
-    int64_t max_pixels = io::kDefaultMaxPixels;
     bool reports_time = false;
 };
 
 // Refuses jobs that do not suit the chain, or that would write one file twice.
 void check_jobs(const Chain &chain, std::span<const Job> jobs);
 
-// Writes every output or none. Returns a line about its time, if the settings ask for one.
+// Writes every output or none. Returns lines for the user: what an output had to leave out, and
+// the time if the settings ask for it.
 std::string run_job(const Chain &chain, const Context &context, const Job &job,
                     const JobSettings &settings);
 

@@ -1,5 +1,6 @@
 // sylvite-filter runs a chain of prebuilt operators on files.
 #include "apps/common/command_line.h"
+#include "apps/common/picture_flags.h"
 #include "apps/filter/completion.h"
 #include "apps/filter/folder.h"
 #include "runtime/ops/description/manual.h"
@@ -60,11 +61,12 @@ int filter(CLI::App &app, int argc, char **argv) {
         "--format", format,
         message("Write {}, whatever the extension", join(io::format_names(false), " or ")));
     app.add_option("--quality", settings.encoding.quality,
-                   "Of JPEG, by default 90; and of WebP, by default lossless")
+                   "Of JPEG, by default 90; and of WebP, by default lossless unless its input was a lossy WebP")
         ->check(CLI::Range(1, 100));
-    app.add_option("--max-pixels", settings.max_pixels, "Refuse a file that claims more")
+    app.add_option("--max-pixels", settings.reading.max_pixels, "Refuse a file that claims more")
         ->capture_default_str()
         ->check(CLI::Range(int64_t{1}, int64_t{1} << 50).description(""));
+    cli::add_picture_flags(app, settings.reading, settings.encoding);
     app.add_flag("--time", settings.reports_time, "Report each job's time");
     app.add_option("--completion", shell, "Print a script that completes words in this shell")
         ->check(CLI::IsMember({"bash"}));

@@ -25,7 +25,7 @@ int64_t rows_per_strip(const StripPlan &plan) {
         const std::vector<RowRange> ranges = middle(rows);
         int64_t bytes = 0;
         for (size_t i = 0; i < ranges.size(); ++i) {
-            const TensorType &type = plan.types[i];
+            const TensorType &type = plan.fitted.types[i];
             const Size row = type.extents[1] * (type.rank == 3 ? type.extents[2] : 1);
             bytes = std::max(bytes, (row * size_of(type.type) * ranges[i].count()).value());
         }
@@ -36,7 +36,7 @@ int64_t rows_per_strip(const StripPlan &plan) {
     return plan.height();
 }
 
-void copy_rows(const io::StripView &from, const io::StripView &to) {
+void copy_rows(const StripView &from, const StripView &to) {
     std::memcpy(to.row(0), from.row(0), from.row(from.rows()) - from.row(0));
 }
 
@@ -59,13 +59,12 @@ public:
             std::rethrow_exception(failure_);
         }
         times_.reading.of([&] { input_.finish(); });
-        times_.writing.of([&] { output_.finish(); });
     }
 
 private:
     struct Strip {
         int64_t index;
-        io::StripView rows;
+        StripView rows;
     };
 
     [[nodiscard]] std::vector<RowRange> rows_of(int64_t strip) const {
@@ -76,17 +75,18 @@ private:
     void work(int threads) noexcept try {
         const Context context;
         context.set_threads(threads);
-        std::vector<StripBuffer> buffers(plan_.types.size());
-        while (std::optional<Strip> strip = read_next(buffers[0])) {
+        StripBuffer read;
+        std::vector<StepBuffers> buffers(plan_.footprints.size());
+        while (std::optional<Strip> strip = read_next(read)) {
             const std::vector<RowRange> ranges = rows_of(strip->index);
             for (size_t i = 0; i < plan_.footprints.size(); ++i) {
                 const auto run = [&, rows = strip->rows] {
-                    return plan_.footprints[i].run(context, rows, ranges[i + 1], buffers[i + 1]);
+                    return plan_.footprints[i].run(context, rows, ranges[i + 1], buffers[i]);
                 };
                 strip->rows = times_.filtering.of(
-                    [&] { return plan_.chain.blame(plan_.chain.calls()[i], run); });
+                    [&] { return plan_.fitted.chain.blame(plan_.fitted.steps[i].call, run); });
             }
-            if (!write_in_turn(*strip, context)) {
+            if (!write_in_turn(*strip)) {
                 return;
             }
         }
@@ -103,9 +103,9 @@ private:
         if (index == plan_.strips()) {
             return std::nullopt;
         }
-        const TensorType &type = plan_.types[0];
+        const TensorType &type = plan_.fitted.types[0];
         const RowRange needed = rows_of(index)[0];
-        const io::StripView rows = buffer.view(type, needed.count());
+        const StripView rows = buffer.view(type, needed.count());
         times_.reading.of([&] {
             if (shared_rows_ > 0) {
                 copy_rows(shared_.view(type, shared_rows_), rows);
@@ -124,13 +124,13 @@ private:
     }
 
     // False once any thread has failed.
-    bool write_in_turn(const Strip &strip, sylvite_context *context) {
+    bool write_in_turn(const Strip &strip) {
         std::unique_lock lock(writing_);
         turn_passed_.wait(lock, [&] { return next_to_write_ == strip.index || failure_; });
         if (failure_) {
             return false;
         }
-        times_.writing.of([&] { output_.write_rows(strip.rows, context); });
+        times_.writing.of([&] { output_.write_rows(strip.rows); });
         ++next_to_write_;
         turn_passed_.notify_all();
         return true;
@@ -154,11 +154,10 @@ private:
 
 } // namespace
 
-std::optional<StripPlan> StripPlan::of(const Chain &chain, const std::vector<TensorType> &types) {
-    StripPlan plan{chain, types};
-    for (size_t i = 0; i < chain.calls().size(); ++i) {
-        const std::optional<Footprint> footprint =
-            Footprint::of(chain.calls()[i], types[i], types[i + 1]);
+std::optional<StripPlan> StripPlan::of(const FittedChain &fitted) {
+    StripPlan plan{fitted};
+    for (const Step &step : fitted.steps) {
+        const std::optional<Footprint> footprint = Footprint::of(step);
         if (!footprint) {
             return std::nullopt;
         }
@@ -169,7 +168,7 @@ std::optional<StripPlan> StripPlan::of(const Chain &chain, const std::vector<Ten
 }
 
 std::vector<RowRange> StripPlan::rows_for(RowRange wanted) const {
-    std::vector<RowRange> ranges(types.size(), wanted);
+    std::vector<RowRange> ranges(fitted.types.size(), wanted);
     for (size_t i = footprints.size(); i > 0; --i) {
         ranges[i - 1] = footprints[i - 1].needs(ranges[i]);
     }

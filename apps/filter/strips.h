@@ -11,15 +11,14 @@ namespace sylvite {
 
 // Each strip of the result is made apart from the others, from the input's rows that it needs.
 struct StripPlan {
-    // None if some call needs its whole input. `types` are from `chain`, which must outlive this.
-    static std::optional<StripPlan> of(const Chain &chain, const std::vector<TensorType> &types);
+    // None if some call needs its whole input. `fitted` must outlive this.
+    static std::optional<StripPlan> of(const FittedChain &fitted);
 
-    const Chain &chain;
-    std::vector<TensorType> types;
+    const FittedChain &fitted;
     std::vector<Footprint> footprints{};
     int64_t strip_rows = 1;
 
-    [[nodiscard]] int64_t height() const { return types.back().extents[0].value(); }
+    [[nodiscard]] int64_t height() const { return fitted.types.back().extents[0].value(); }
     [[nodiscard]] int64_t strips() const { return (height() + strip_rows - 1) / strip_rows; }
     // The rows needed of the input, and then of each call's result.
     [[nodiscard]] std::vector<RowRange> rows_for(RowRange wanted) const;

@@ -1,6 +1,7 @@
 // sylvite-gen compiles a pipeline to a library, runs it on files, or explains its schedule.
 #include "apps/common/command_line.h"
-#include "apps/imageio/tensor_file.h"
+#include "apps/common/picture_flags.h"
+#include "apps/gen/meanings.h"
 #include "apps/pipelines/flags.h"
 #include "apps/pipelines/libraries.h"
 #include "generators/aot/pipeline/c_header.h"
@@ -26,6 +27,8 @@ struct Options {
     Paths inputs, outputs;
     fs::path directory, dot, saved_schedule;
     std::vector<std::string> params, shapes;
+    io::Reading reading;
+    io::Encoding encoding;
     cli::Machine machine;
 };
 
@@ -54,14 +57,30 @@ void compile(const Options &options) {
 }
 
 // A grey picture also binds to [h, w], and any picture to [1, h, w, c].
-Tensor bound_to(const PlanValue &input, const io::LoadedTensor &file) {
-    std::vector<int64_t> shape = file.tensor.shape();
-    if (file.is_picture && input.rank == 2 && shape.back() == 1) {
+Tensor read_for(const PlanValue &input, io::InputFile &file) {
+    const Tensor tensor = file.read_all();
+    if (file.format().content == io::Format::Content::array) {
+        return tensor;
+    }
+    std::vector<int64_t> shape = tensor.shape();
+    if (input.rank == 2 && shape.back() == 1) {
         shape.pop_back();
-    } else if (file.is_picture && input.rank == 4) {
+    } else if (input.rank == 4) {
         shape.insert(shape.begin(), 1);
     }
-    return file.is_picture ? file.tensor.as_strided(shape) : file.tensor;
+    return tensor.as_strided(shape);
+}
+
+// An input that is declared with one channel takes a palette's indices.
+void choose_indices(const language::Graph &graph, std::span<io::InputFile> files) {
+    const std::vector<language::Port> ports = graph.ports_of(PlanValue::Kind::input);
+    for (size_t i = 0; i < files.size(); ++i) {
+        const TensorType &declared = graph[ports[i].node].type;
+        if (!files[i].stored_palette().colours.empty() &&
+            (declared.rank == 2 || (declared.rank > 2 && declared.shape().back().is(1)))) {
+            files[i].keep_indices();
+        }
+    }
 }
 
 void require_files(const language::Graph &graph, PlanValue::Kind kind, const Paths &files) {
@@ -79,21 +98,35 @@ void run(const Options &options) {
     const language::Graph &graph = pipeline.gradient ? *pipeline.gradient : pipeline.forward;
     require_files(graph, PlanValue::Kind::input, options.inputs);
     require_files(graph, PlanValue::Kind::output, options.outputs);
-    io::require_writable(options.outputs);
-    std::vector<io::LoadedTensor> files;
-    std::ranges::transform(options.inputs, std::back_inserter(files), io::load);
+    io::require_separate(options.outputs, std::array{options.file});
+    io::Conversion files(options.inputs, options.outputs, options.reading, options.encoding);
     const fs::path library =
         cached_library(compilation_of(pipeline, "pipeline", options.machine.target(), options));
     const LoadedPipeline loaded(library, options.with_gradient ? "pipeline_grad" : "pipeline");
-    std::vector<Tensor> inputs;
-    std::ranges::transform(loaded.values(PlanValue::Kind::input), files, std::back_inserter(inputs),
-                           bound_to);
-    const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs);
-    loaded.run(context, inputs, params, outputs);
-    io::save(outputs, options.outputs);
+    do {
+        choose_indices(graph, files.inputs);
+        std::vector<Tensor> inputs;
+        std::ranges::transform(loaded.values(PlanValue::Kind::input), files.inputs,
+                               std::back_inserter(inputs), read_for);
+        const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs);
+        loaded.run(context, inputs, params, outputs);
+        std::vector<Meaning> read;
+        std::ranges::transform(files.inputs, std::back_inserter(read), &io::InputFile::meaning);
+        const std::vector<Inheritance> results = meanings_of_outputs(graph, inputs, read, params);
+        for (size_t i = 0; i < outputs.size(); ++i) {
+            files.outputs[i].write_page(outputs[i], results[i].meaning, files.inputs.at(results[i].source));
+        }
+    } while (files.next_page());
+    std::cerr << files.commit();
 }
 
 void explain(const Options &options) {
+    Paths outputs{options.dot, options.saved_schedule};
+    std::erase(outputs, fs::path());
+    io::require_separate(outputs, std::array{options.file});
+    if (!options.dot.empty()) {
+        io::require_separate(std::array{options.dot}, options.schedules);
+    }
     const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
     const aot::Compilation compilation = compilation_of(
         pipeline, "pipeline", options.target == "cpu" ? "host" : options.target, options);
@@ -143,6 +176,7 @@ int generate(CLI::App &app, int argc, char **argv) {
     running->add_option("--param", options.params, "NAME=VALUE")->allow_extra_args(false);
     running->add_flag("--grad", options.with_gradient,
                       "Run the gradient: a file for each float output follows the inputs");
+    cli::add_picture_flags(*running, options.reading, options.encoding);
     options.machine.add_flags(*running);
 
     CLI::App *explaining =

@@ -2,12 +2,11 @@
 
 #include "apps/imageio/naming_file.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
-#include <random>
+#include <map>
 
 namespace sylvite::io {
 
@@ -36,6 +35,32 @@ bool is_regular(std::FILE *file) {
     return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool is_same_file(std::FILE *file, const fs::path &path) {
+    struct stat open{};
+    struct stat named{};
+    return path != kPipe && fstat(fileno(file), &open) == 0 && stat(path.c_str(), &named) == 0 &&
+           S_ISREG(open.st_mode) && open.st_dev == named.st_dev && open.st_ino == named.st_ino;
+}
+
+std::string identity_of(const fs::path &path) {
+    if (struct stat status{}; stat(path.c_str(), &status) == 0) {
+        return message("{} {}", static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino));
+    }
+    return fs::weakly_canonical(fs::absolute(path));
+}
+
+void require_separate(std::span<const fs::path> outputs, std::span<const fs::path> kept) {
+    std::map<std::string, bool> is_output;
+    for (const fs::path &path : kept) {
+        is_output[identity_of(path)] = false;
+    }
+    for (const fs::path &path : outputs) {
+        const auto [earlier, is_new] = is_output.emplace(identity_of(path), true);
+        require(is_new || !earlier->second, "{} would be written twice", path.native());
+        require(is_new, "{} is an input, and is not replaced: write another file", path.native());
+    }
+}
+
 std::string read_up_to(std::FILE *file, size_t most_bytes) {
     std::string content;
     std::array<char, 65536> block{};
@@ -59,74 +84,41 @@ void write_all(std::FILE *file, const void *from, size_t bytes) {
     require_done(std::fwrite(from, 1, bytes, file) == bytes);
 }
 
+void copy_rest(std::FILE *from, std::FILE *to) {
+    while (std::feof(from) == 0) {
+        const std::string block = read_up_to(from, 1 << 16);
+        write_all(to, block.data(), block.size());
+    }
+    require_done(std::fflush(to) == 0);
+}
+
+SeekableFile::SeekableFile(std::FILE *file) : file_(file) {
+    if (!is_regular(file) || ftello(file) != 0) {
+        copy_.reset(std::tmpfile());
+        require_done(copy_ != nullptr);
+        copy_rest(file, copy_.get());
+        file_ = copy_.get();
+    }
+    struct stat status{};
+    require_done(fstat(fileno(file_), &status) == 0 && fseeko(file_, 0, SEEK_SET) == 0);
+    size_ = status.st_size;
+}
+
+std::string SeekableFile::read(uint64_t offset, uint64_t bytes) const {
+    std::string content(std::min(bytes, size_ - std::min(offset, size_)), '\0');
+    for (size_t done = 0; done < content.size();) {
+        const ssize_t got = pread(fileno(file_), &content[done], content.size() - done,
+                                  static_cast<off_t>(offset + done));
+        require_done(got >= 0);
+        require(got > 0, "it is truncated");
+        done += got;
+    }
+    return content;
+}
+
 std::string read_file(const fs::path &path, size_t most_bytes) {
     return naming_file("read", path,
                        [&] { return read_up_to(open_for_reading(path).get(), most_bytes); });
-}
-
-FileBatch::~FileBatch() {
-    for (const Draft &file : drafts_) {
-        std::error_code ignored;
-        fs::remove(file.draft, ignored);
-    }
-}
-
-std::FILE *FileBatch::open(const fs::path &path) {
-    return naming_file("write", path, [&] {
-        struct stat old{};
-        const bool exists = stat(path.c_str(), &old) == 0;
-        if (path == kPipe || (exists && !S_ISREG(old.st_mode))) {
-            File file(path == kPipe ? stdout : std::fopen(path.c_str(), "wbe"));
-            require_done(file != nullptr);
-            return drafts_.emplace_back(Draft{std::move(file), path}).file.get();
-        }
-        require_done(!exists || access(path.c_str(), W_OK) == 0);
-        // A symbolic link stays, and what it points to is replaced.
-        Draft next{.destination = exists ? fs::canonical(path) : path};
-        const fs::path folder = fs::absolute(next.destination).parent_path();
-        next.draft = folder / message(".sylvite-{}-{}", getpid(), std::random_device()());
-        // A file with no name leaves nothing behind a kill, but NFS and FAT have none.
-        const int nameless = access("/proc/self/fd", F_OK) == 0
-                                 ? ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
-                                 : -1;
-        next.is_named = nameless < 0;
-        next.file.reset(next.is_named ? std::fopen(next.draft.c_str(), "wbxe")
-                                      : fdopen(nameless, "wb"));
-        require_done(next.file != nullptr);
-        std::FILE *file = drafts_.emplace_back(std::move(next)).file.get();
-        require_done(!exists || fchmod(fileno(file), old.st_mode & 0777) == 0);
-        return file;
-    });
-}
-
-void FileBatch::add(const fs::path &path, std::string_view content) {
-    std::FILE *file = open(path);
-    naming_file("write", path, [&] { write_all(file, content.data(), content.size()); });
-}
-
-void FileBatch::commit() {
-    for (Draft &next : drafts_) {
-        naming_file("write", next.destination, [&] {
-            require_done(std::fflush(next.file.get()) == 0);
-            const std::string handle = message("/proc/self/fd/{}", fileno(next.file.get()));
-            require_done(next.is_named || linkat(AT_FDCWD, handle.c_str(), AT_FDCWD,
-                                                 next.draft.c_str(), AT_SYMLINK_FOLLOW) == 0);
-            require_done(next.file.get() == stdout || std::fclose(next.file.release()) == 0);
-        });
-    }
-    for (const Draft &next : drafts_) {
-        naming_file("write", next.destination, [&] {
-            require_done(next.draft.empty() ||
-                         std::rename(next.draft.c_str(), next.destination.c_str()) == 0);
-        });
-    }
-    drafts_.clear();
-}
-
-void write_file(const fs::path &path, std::string_view content) {
-    FileBatch batch;
-    batch.add(path, content);
-    batch.commit();
 }
 
 } // namespace sylvite::io

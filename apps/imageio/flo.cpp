@@ -12,12 +12,13 @@ struct Preamble {
 
 } // namespace
 
-std::unique_ptr<Decoder> flo_decoder(std::FILE *file, int64_t max_pixels) {
+std::unique_ptr<Decoder> flo_decoder(std::FILE *file, const Reading &reading) {
+    std::ignore = reading.page_of(1);
     Preamble size;
     read_exactly(file, &size, sizeof size);
     require(size.width > 0 && size.height > 0, "its header gives a size of {} x {}", size.height,
             size.width);
-    require_within_limit(size.height, size.width, max_pixels);
+    reading.require_within_limit(size.height, size.width);
     return std::make_unique<RawDecoder>(file,
                                         Header{ElementType::f32, {size.height, size.width, 2}});
 }

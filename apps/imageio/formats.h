@@ -7,13 +7,18 @@ namespace sylvite::io {
 
 struct Format {
     enum class Content : uint8_t { picture, flow, array };
+    enum class Palettes : uint8_t { none, opaque, any };
 
     std::vector<std::string_view> names; // Its extensions, with no dot.
     std::vector<std::string_view> magics;
     OpenDecoder *decoder;
     OpenEncoder *encoder;
     Content content = Content::picture;
-    int sample_bytes = 1; // The widest that a picture keeps.
+    Palettes palettes = Palettes::none;
+    bool holds_16_bits = false;
+    bool holds_data = false; // Samples of any real type, and any number of bands.
+    bool holds_pages = false;
+    bool is_always_rgb = false;
 };
 
 // Every format's names, or only the first of each.

@@ -47,16 +47,42 @@ Tensor in_fortran_order(const Tensor &tensor) {
 
 } // namespace
 
-InputFile::InputFile(const std::filesystem::path &path, int64_t max_pixels) : path_(path) {
+InputFile::InputFile(const std::filesystem::path &path, const Reading &reading) : path_(path) {
     naming_file("read", path, [&] {
         file_ = open_for_reading(path);
         format_ = &format_by_content(file_.get());
-        decoder_ = format_->decoder(file_.get(), max_pixels);
+        decoder_ = format_->decoder(file_.get(), reading);
+        begin_page();
     });
 }
 
+void InputFile::begin_page() {
+    Header &stored = decoder_->header;
+    if (format_->content != Format::Content::picture) {
+        stored.meaning = Meaning::of(stored.type);
+    } else if (stored.meaning.profile.empty() && stored.metadata.marks_adobe_rgb()) {
+        stored.meaning.profile = adobe_rgb_profile();
+    }
+    converter_.reset();
+    if (stored.model != ColourModel::plain) {
+        converter_.emplace(stored);
+    }
+    next_row_ = 0;
+}
+
+void InputFile::next_page() {
+    naming_file("read", path_, [&] {
+        decoder_->next_page();
+        begin_page();
+    });
+}
+
+bool InputFile::is_at(const std::filesystem::path &other) const {
+    return is_same_file(file_.get(), other);
+}
+
 TensorType InputFile::type() const {
-    const Header &header = decoder_->header;
+    const Header &header = this->header();
     TensorType type{.type = header.type, .rank = static_cast<int>(header.shape.size())};
     std::ranges::copy(header.shape, type.extents.begin());
     if (is_transposed(header.orientation)) {
@@ -65,12 +91,19 @@ TensorType InputFile::type() const {
     return type;
 }
 
-bool InputFile::has_alpha() const {
-    return content() == Format::Content::picture && decoder_->header.shape[2] % 2 == 0;
+Meaning InputFile::meaning() const {
+    const int orientation = header().orientation;
+    return header().meaning.placed({.has_moved = orientation != 1, .is_transposed = is_transposed(orientation)});
+}
+
+const Palette &InputFile::stored_palette() const {
+    static const Palette none;
+    const Header &stored = decoder_->header;
+    return stored.model == ColourModel::indexed && stored.type == ElementType::u8 && stored.shape[2] == 1 ? stored.palette : none;
 }
 
 Tensor InputFile::read_all(sylvite_context *context) {
-    const Header &header = decoder_->header;
+    const Header &header = this->header();
     Tensor stored(dtype_of(header.type), header.shape);
     read_rows(0, {stored.data<std::byte>(), ElementType::u8, header.rows(), header.row_bytes(), 1});
     finish();
@@ -81,15 +114,23 @@ Tensor InputFile::read_all(sylvite_context *context) {
 }
 
 bool InputFile::has_rows_in_order() const {
-    const Header &header = decoder_->header;
+    const Header &header = this->header();
     return header.rows() > 1 && header.orientation == 1 && !header.is_fortran_order;
+}
+
+void InputFile::read_row(std::byte *row) {
+    if (converter_) {
+        converter_->read_row(*decoder_, row);
+    } else {
+        decoder_->read_row(row);
+    }
 }
 
 void InputFile::skip_to(int64_t row) {
     if (next_row_ < row) {
-        const Tensor unwanted(dtype_of<uint8_t>(), {decoder_->header.row_bytes()});
+        const Tensor unwanted(dtype_of<uint8_t>(), {header().row_bytes()});
         for (; next_row_ < row; ++next_row_) {
-            decoder_->read_row(unwanted.data<std::byte>());
+            read_row(unwanted.data<std::byte>());
         }
     }
 }
@@ -98,14 +139,14 @@ void InputFile::read_rows(int64_t top, const StripView &to) {
     naming_file("read", path_, [&] {
         skip_to(top);
         for (int64_t y = 0; y < to.rows(); ++y, ++next_row_) {
-            decoder_->read_row(to.row(y));
+            read_row(to.row(y));
         }
     });
 }
 
 void InputFile::finish() {
     naming_file("read", path_, [&] {
-        skip_to(decoder_->header.rows());
+        skip_to(header().rows());
         decoder_->finish();
     });
 }

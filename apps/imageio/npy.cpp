@@ -67,7 +67,8 @@ std::string read_dictionary(std::FILE *file) {
 
 } // namespace
 
-std::unique_ptr<Decoder> npy_decoder(std::FILE *file, int64_t max_pixels) {
+std::unique_ptr<Decoder> npy_decoder(std::FILE *file, const Reading &reading) {
+    std::ignore = reading.page_of(1);
     const std::string dictionary = read_dictionary(file);
     const std::string descr = field(dictionary, "descr", R"(['"]([<>|=][\w\[\]]+)['"])");
     const auto *code = std::ranges::find(kCodes, descr.substr(1),
@@ -82,9 +83,9 @@ std::unique_ptr<Decoder> npy_decoder(std::FILE *file, int64_t max_pixels) {
     // A last axis of up to four holds a pixel's channels.
     const int64_t channels =
         header.shape.size() >= 3 ? std::clamp<int64_t>(header.shape.back(), 1, 4) : 1;
-    require_supported(header.bytes() / size_of(header.type) / channels <= max_pixels,
+    require_supported(header.bytes() / size_of(header.type) / channels <= reading.max_pixels,
                       "it is {}[{}], but the limit is {} pixels", header.type, join(header.shape),
-                      max_pixels);
+reading.max_pixels);
     return decoder;
 }
 

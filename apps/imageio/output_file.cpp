@@ -1,42 +1,30 @@
 #include "apps/imageio/output_file.h"
 
 #include "apps/imageio/naming_file.h"
-#include "sylvite/operators.hpp"
+#include "apps/imageio/profiles.h"
+#include "apps/imageio/stack_description.h"
+#include "apps/picture/samples.h"
+#include "runtime/ops/dispatch/by_name.h"
 
 namespace sylvite::io {
 namespace {
 
-constexpr int64_t kScaledBytes = 1 << 18;
+using enum ElementType;
 
-// An ICC profile's header names the colour space that it describes.
-bool fits(const std::string &profile, int64_t channels) {
-    return profile.size() >= 128 && profile.substr(16, 4) == (channels < 3 ? "GRAY" : "RGB ");
-}
-
-Header as_stored(const TensorType &type, const Format &format, const std::string &profile) {
-    using enum ElementType;
-    Header header{type.type};
-    std::vector<int64_t> &shape = header.shape;
+std::vector<int64_t> shape_as_stored(const TensorType &type, const Format &format, bool has_bands) {
+    std::vector<int64_t> shape;
     std::ranges::transform(type.shape(), std::back_inserter(shape), &Size::value);
     if (format.content == Format::Content::array) {
-        return header;
+        return shape;
     }
     if (shape.size() == 4 && shape[0] == 1) {
         shape.erase(shape.begin());
     } else if (shape.size() == 2) {
         shape.push_back(1);
     }
-    require(shape.size() == 3 && shape[2] <= 4 && header.bytes() > 0,
+    require(shape.size() == 3 && shape[2] <= (has_bands ? UINT16_MAX : 4) && std::ranges::count(shape, 0) == 0,
             "the result is {}, which is not one picture of 1 to 4 channels: save it as .npy", type);
-    if (format.content == Format::Content::picture) {
-        require(type.type == u8 || type.type == u16 || type.type == f32 || type.type == f64,
-                "the result is {}, but a picture holds u8, u16 or floats: save it as .npy, or end "
-                "the chain with u8",
-                type);
-        header.type = size_of(type.type) <= format.sample_bytes ? type.type : u8;
-        header.profile = fits(profile, shape[2]) ? profile : "";
-    }
-    return header;
+    return shape;
 }
 
 } // namespace
@@ -53,52 +41,156 @@ const Format &Encoding::format_for(const std::filesystem::path &path) const {
     return *chosen;
 }
 
-OutputFile::OutputFile(FileBatch &batch, const std::filesystem::path &path, const TensorType &type,
-                       const Encoding &encoding, const std::string &profile)
-    : path_(path), given_(type.type) {
-    const Format &format = encoding.format_for(path);
-    stored_ = naming_file("write", path, [&] { return as_stored(type, format, profile); });
-    std::FILE *file = batch.open(path);
-    encoder_ =
-        naming_file("write", path, [&] { return format.encoder(file, stored_, encoding.quality); });
+OutputFile::OutputFile(FileBatch &batch, std::filesystem::path path, const Encoding &encoding,
+                       int64_t pages)
+    : batch_(&batch), path_(std::move(path)), encoding_(encoding),
+      format_(&encoding.format_for(path_)), pages_(pages) {}
+
+bool OutputFile::holds_palette_of(const InputFile &source) const {
+    const Palette &palette = source.stored_palette();
+    return !palette.colours.empty() &&
+           format_->palettes >= (palette.has_alpha() ? Format::Palettes::any : Format::Palettes::opaque);
 }
 
-void OutputFile::write_all(const Tensor &tensor, sylvite_context *context) {
-    const int64_t channels = stored_.type != given_ ? stored_.shape[2] : 1;
-    const int64_t width = stored_.row_bytes() / size_of(stored_.type) / channels;
-    write_rows({tensor.data<std::byte>(), given_, stored_.rows(), width, channels}, context);
-    finish();
-}
-
-void OutputFile::write_rows(const StripView &rows, sylvite_context *context) {
-    const auto encode = [&](const StripView &stored) {
-        naming_file("write", path_, [&] {
-            for (int64_t y = 0; y < stored.rows(); ++y) {
-                encoder_->write_row(stored.row(y));
+void OutputFile::choose_channels(const Meaning &meaning) {
+    const int64_t channels = stored_.shape[2];
+    Bands bands = meaning.bands.value_or(Bands::usual(channels));
+    if (!format_->holds_data) {
+        require(bands.colours > 0,
+                "the result is {}, which holds measurements and is no picture: save it as .npy or .tif",
+                given_);
+        // A TIFF often leaves it unsaid that its first three bands are RGB.
+        const int64_t colours = bands.alpha.value_or(channels) >= 3 ? 3 : 1;
+        const int64_t shown = colours + (bands.alpha ? 1 : 0);
+        if (shown < channels) {
+            omissions_.insert(message("{} of {} channels, which are data that only TIFF and .npy hold",
+                                      channels - shown, channels));
+            kept_channels_ = colours == 3 ? std::vector<int64_t>{0, 1, 2} : std::vector<int64_t>{0};
+            if (bands.alpha) {
+                kept_channels_.push_back(*bands.alpha);
             }
-        });
-    };
-    if (stored_.type == given_) {
-        encode(rows);
-        return;
+        }
+        stored_.shape[2] = shown;
+        bands = Bands::usual(shown);
     }
-    const int64_t step = std::max<int64_t>(kScaledBytes / stored_.row_bytes(), 1);
-    if (scaled_.data() == nullptr) {
-        scaled_ = Tensor(dtype_of<uint8_t>(), {step, stored_.row_bytes()});
+    stored_.meaning.bands = bands;
+}
+
+void OutputFile::choose_type(const Meaning &meaning) {
+    const ElementType type = given_.type;
+    require(is_real_sample(type) && (format_->holds_data || !is_integer(type) || type == u8 || type == u16),
+            "the result is {}, but a picture holds u8, u16 or floats: save it as .npy{}, or end "
+            "the chain with u8",
+            given_, std::string_view(is_real_sample(type) ? " or .tif" : ""));
+    const bool is_deep = type == u16 || (!is_integer(type) && meaning.depth == u16);
+    if (type == boolean || !format_->holds_data) {
+        stored_.type = is_deep && format_->holds_16_bits ? u16 : u8;
+    } else if (is_deep && meaning.has_passing_floats && meaning.keeps_colour_space()) {
+        stored_.type = u16;
     }
-    ConvertArgs to_bytes;
-    to_bytes.type = SYLVITE_CONVERT_TYPE_U8;
-    for (int64_t top = 0; top < rows.rows(); top += step) {
-        const StripView bytes(scaled_.data<std::byte>(), stored_.type,
-                              std::min(step, rows.rows() - top), stored_.shape[1],
-                              stored_.shape[2]);
-        convert_into(rows.part(top, bytes.rows()), to_bytes, bytes, context);
-        encode(bytes);
+    if (stored_.type != type) {
+        scale_ = white_of(stored_.type) / (is_integer(type) ? white_of(type) : meaning.white);
     }
 }
 
-void OutputFile::finish() {
+void OutputFile::inherit(const Meaning &meaning, const InputFile &source) {
+    const Header &from = source.header();
+    const bool replaces_source = source.is_at(path_);
+    const MetadataChoice choice =
+        encoding_.metadata.value_or(replaces_source ? MetadataChoice::all : MetadataChoice::usual);
+    if (meaning.is_copy && from.model == ColourModel::indexed && stored_.shape[2] == 1 && holds_palette_of(source)) {
+        stored_.model = from.model;
+        stored_.palette = from.palette;
+    }
+    stored_.sequence.count = pages_;
+    stored_.compression = from.compression;
+    stored_.compression.is_bilevel_tiff =
+        (from.compression.is_bilevel_tiff || given_.type == boolean) && meaning.is_two_level &&
+        stored_.type == u8 && stored_.shape[2] == 1;
+
+    const bool is_rgb = format_->is_always_rgb || stored_.model == ColourModel::indexed ||
+                        stored_.meaning.bands.value_or(Bands{}).colours == 3;
+    if (meaning.keeps_colour_space()) {
+        stored_.meaning.profile = profile_with_colours(meaning.profile, is_rgb ? 3 : 1);
+    }
+    stored_.metadata = inherited(from.metadata, choice, meaning, stored_.shape[0], stored_.shape[1]);
+    if (choice != MetadataChoice::none) {
+        stored_.meaning.density = meaning.density;
+    }
+    revise_stack_description(stored_.metadata, format_->holds_pages && pages_ == from.sequence.count,
+                              stored_.shape == from.shape && stored_.type == from.type && from.orientation == 1);
+    if (replaces_source && meaning.has_moved && is_on_a_map(from.metadata)) {
+        omissions_.insert("its place on the map, since its pixels have moved");
+    }
+}
+
+void OutputFile::begin_page(const TensorType &type, const Meaning &meaning, const InputFile &source) {
+    given_ = type;
+    kept_channels_.clear();
+    scale_ = 1;
+    naming_file("write", path_, [&] {
+        stored_ = {type.type, shape_as_stored(type, *format_, meaning.bands.has_value())};
+        if (format_->content == Format::Content::picture) {
+            choose_channels(meaning);
+            choose_type(meaning);
+            inherit(meaning, source);
+        }
+    });
+    std::FILE *file = encoder_ == nullptr ? batch_->open(path_) : nullptr;
+    naming_file("write", path_, [&] {
+        if (encoder_ == nullptr) {
+            encoder_ = format_->encoder(file, stored_, encoding_.quality);
+        } else {
+            encoder_->next_page(stored_);
+        }
+    });
+}
+
+void OutputFile::write_page(const Tensor &tensor, const Meaning &meaning, const InputFile &source) {
+    begin_page(type_of(tensor), meaning, source);
+    const bool is_picture = format_->content == Format::Content::picture;
+    const int64_t samples = static_cast<int64_t>(tensor.size()) / stored_.rows();
+    const int64_t width = is_picture ? stored_.shape[1] : 1;
+    write_rows({tensor.data<std::byte>(), given_.type, stored_.rows(), width, samples / width});
+}
+
+template <typename Real>
+void OutputFile::convert_rows(const StripView &rows) {
+    std::vector<Real> samples(rows.width() * rows.channels());
+    std::vector<Real> kept(rows.width() * kept_channels_.size());
+    std::vector<std::byte> row(stored_.row_bytes());
+    for (int64_t y = 0; y < rows.rows(); ++y) {
+        load_samples<Real>(rows.row(y), given_.type, samples);
+        for (size_t i = 0; i < kept.size(); ++i) {
+            const size_t count = kept_channels_.size();
+            kept[i] = samples[i / count * rows.channels() + kept_channels_[i % count]];
+        }
+        store_samples<Real>(kept.empty() ? samples : kept, scale_, stored_.type, row.data());
+        encoder_->write_row(row.data());
+    }
+}
+
+void OutputFile::write_rows(const StripView &rows) {
+    naming_file("write", path_, [&] {
+        if (stored_.type == given_.type && kept_channels_.empty()) {
+            for (int64_t y = 0; y < rows.rows(); ++y) {
+                encoder_->write_row(rows.row(y));
+            }
+        } else if (needs_doubles(given_.type)) {
+            convert_rows<double>(rows);
+        } else {
+            convert_rows<float>(rows);
+        }
+    });
+}
+
+std::string OutputFile::finish() {
     naming_file("write", path_, [&] { encoder_->finish(); });
+    std::string lines;
+    for (const std::string &omission : omissions_) {
+        lines += message("{} is written without {}\n", path_.native(), omission);
+    }
+    return lines;
 }
 
 } // namespace sylvite::io

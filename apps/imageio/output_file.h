@@ -1,40 +1,60 @@
 // A file of any format, written whole or a few rows at a time. Its errors name it.
 #pragma once
 
-#include "apps/imageio/formats.h"
-#include "apps/imageio/strip_view.h"
-#include "sylvite/tensor.hpp"
+#include "apps/imageio/input_file.h"
+
+#include <set>
 
 namespace sylvite::io {
 
 struct Encoding {
     const Format *format = nullptr; // In place of the one that the extension names.
     std::optional<int> quality{};
+    // Left out, it is `all` for a file that replaces its own source, and otherwise `usual`.
+    std::optional<MetadataChoice> metadata{};
 
     // Refuses a path that names no format.
     [[nodiscard]] const Format &format_for(const std::filesystem::path &path) const;
 };
 
 // [h, w], [h, w, c] and [1, h, w, c] can be pictures. Samples that the format cannot hold are
-// scaled to 8 bits, with 1 as a float's white.
+// scaled from their white to that of 8 or 16 bits.
 class OutputFile {
 public:
-    // `batch` must outlive this. `profile` is left out unless it is for pixels like these.
-    OutputFile(FileBatch &batch, const std::filesystem::path &path, const TensorType &type,
-               const Encoding &encoding = {}, const std::string &profile = "");
+    // `batch` must outlive this. Nothing is opened before the first page.
+    OutputFile(FileBatch &batch, std::filesystem::path path, const Encoding &encoding, int64_t pages);
 
-    // The tensor is in C order.
-    void write_all(const Tensor &tensor, sylvite_context *context = nullptr);
+    // Whether it could take the indices of this file's palette.
+    [[nodiscard]] bool holds_palette_of(const InputFile &source) const;
 
-    void write_rows(const StripView &rows, sylvite_context *context);
-    void finish();
+    // `source` is the file that the page inherits its metadata, palette and compression from.
+    void begin_page(const TensorType &type, const Meaning &meaning, const InputFile &source);
+    void write_rows(const StripView &rows);
+    // Does both, for a tensor in C order.
+    void write_page(const Tensor &tensor, const Meaning &meaning, const InputFile &source);
+
+    // Returns a line for the user about each thing that it had to leave out.
+    std::string finish();
 
 private:
+    void choose_channels(const Meaning &meaning);
+    void choose_type(const Meaning &meaning);
+    void inherit(const Meaning &meaning, const InputFile &source);
+    template <typename Real>
+    void convert_rows(const StripView &rows);
+
+    FileBatch *batch_;
     std::filesystem::path path_;
-    ElementType given_;
-    Header stored_;
+    Encoding encoding_;
+    const Format *format_;
+    int64_t pages_;
     std::unique_ptr<Encoder> encoder_;
-    Tensor scaled_;
+    std::set<std::string> omissions_;
+
+    TensorType given_;
+    Header stored_;
+    std::vector<int64_t> kept_channels_; // Empty for all of them.
+    double scale_ = 1;
 };
 
 } // namespace sylvite::io

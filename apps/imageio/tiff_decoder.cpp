@@ -1,219 +1,209 @@
-// Grey and RGB samples of whole bytes are read as stored. libtiff renders the rest as 8 bits.
-#include "apps/imageio/tiff_handle.h"
-#include "sylvite/tensor.hpp"
-
-#include <cmath>
-#include <cstring>
-#include <functional>
+// Grey, RGB, palette, CMYK and Lab samples are read as stored, and packed ones are scaled to 8 or
+// 16 bits. libtiff renders YCbCr and LogLuv as 8 bits.
+#include "apps/imageio/tiff_metadata.h"
+#include "apps/imageio/tiff_rows.h"
+#include "apps/picture/samples.h"
 
 namespace sylvite::io {
 namespace {
 
-// Undoes TIFF's "associated alpha", by which colour is stored multiplied.
-template <typename Sample>
-void divide_by_alpha(std::byte *row, const Header &header) {
-    const double white = white_of(header.type);
-    const int64_t colours = header.shape[2] - 1;
-    auto *pixel = reinterpret_cast<Sample *>(row);
-    for (int64_t x = 0; x < header.shape[1]; ++x, pixel += colours + 1) {
-        for (int64_t c = 0; c < colours && pixel[colours] > 0; ++c) {
-            const double plain = pixel[c] * white / pixel[colours];
-            pixel[c] = static_cast<Sample>(
-                std::is_integral_v<Sample> ? std::round(std::min(plain, white)) : plain);
-        }
+ElementType sample_type(int bits, int format) {
+    const uint8_t code = format == SAMPLEFORMAT_IEEEFP ? kDLFloat
+                         : format == SAMPLEFORMAT_INT  ? kDLInt
+                                                       : kDLUInt;
+    const int widened = code != kDLFloat && bits < 16 ? (bits + 7) / 8 * 8 : std::min(bits, 255);
+    const std::optional<ElementType> type = element_type({code, static_cast<uint8_t>(widened), 1});
+    require_supported(type && format <= SAMPLEFORMAT_VOID,
+                      "its samples have {} bits in format {}, which Sylvite has no type for", bits, format);
+    return type.value_or(ElementType::u8);
+}
+
+// The samples of colour in a pixel, or 0 for what only libtiff's renderer understands.
+int64_t colours_of(const TiffHandle &tiff, int photometric) {
+    switch (photometric) {
+    case PHOTOMETRIC_MINISWHITE:
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_PALETTE:
+        return 1;
+    case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB:
+        return 3;
+    case PHOTOMETRIC_SEPARATED:
+        return tiff.field<uint16_t>(TIFFTAG_INKSET) == INKSET_CMYK ? 4 : 0;
+    default:
+        return 0;
     }
+}
+
+Palette palette_of(const TiffHandle &tiff, int bits) {
+    std::array<const uint16_t *, 3> ramps{};
+    require(bits <= 16 && TIFFGetField(tiff, TIFFTAG_COLORMAP, ramps.data(), &ramps[1], &ramps[2]) != 0,
+            "its palette is missing");
+    const size_t count = size_t{1} << bits;
+    // Some writers store 8-bit colours in these 16-bit entries.
+    const bool is_deep = std::ranges::any_of(ramps, [&](const uint16_t *ramp) {
+        return *std::max_element(ramp, ramp + count) > 255;
+    });
+    Palette palette{.bits = bits <= 2 ? bits : bits <= 4 ? 4 : 8};
+    for (size_t i = 0; i < count; ++i) {
+        const auto byte = [&](const uint16_t *ramp) { return static_cast<uint8_t>(ramp[i] >> (is_deep ? 8 : 0)); };
+        palette.colours.push_back({byte(ramps[0]), byte(ramps[1]), byte(ramps[2]), 255});
+    }
+    return palette;
 }
 
 class TiffDecoder : public Decoder {
 public:
     // Not mapped, so that what has been read takes no memory; and one long strip is cut up.
-    TiffDecoder(std::FILE *file, int64_t max_pixels) : tiff_(file, "rmC") {
-        require_one_page();
-        const int64_t width = tiff_.field<uint32_t>(TIFFTAG_IMAGEWIDTH);
-        const int64_t height = tiff_.field<uint32_t>(TIFFTAG_IMAGELENGTH);
-        const int64_t samples = tiff_.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-        require(width > 0 && height > 0, "its header gives a size of {} x {}", height, width);
-        require_within_limit(height, width, max_pixels);
-        is_tiled_ = TIFFIsTiled(tiff_) != 0;
-        block_width_ = is_tiled_ ? tiff_.field<uint32_t>(TIFFTAG_TILEWIDTH) : width;
-        block_height_ =
-            is_tiled_ ? tiff_.field<uint32_t>(TIFFTAG_TILELENGTH)
-                      : std::min<int64_t>(tiff_.field<uint32_t>(TIFFTAG_ROWSPERSTRIP), height);
-        // Small pictures come in tiles larger than themselves.
-        require_supported(block_width_ > 0 && block_height_ > 0 &&
-                              block_width_ <=
-                                  std::max<int64_t>(max_pixels, 1 << 20) / block_height_,
-                          "its tiles are {} x {}, but the limit is {} pixels", block_height_,
-                          block_width_, max_pixels);
-        header.shape = {height, width, samples};
-        choose_samples();
-        const int orientation = tiff_.field<uint16_t>(TIFFTAG_ORIENTATION);
-        header.orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
-        char *profile = nullptr;
-        if (uint32_t bytes = 0; TIFFGetField(tiff_, TIFFTAG_ICCPROFILE, &bytes, &profile) != 0) {
-            header.profile.assign(profile, bytes);
-        }
+    TiffDecoder(std::FILE *file, const Reading &reading)
+        : tiff_(file, "rmC"), reading_(reading), pages_(tiff_), page_(reading.page_of(pages_.count())) {
+        require(!pages_.is_cut_short || reading.page,
+                "it is damaged or truncated after {} of its pages: choose one with --page", pages_.count());
+        open_page();
     }
 
     void read_row(std::byte *row) override {
-        const int64_t bytes = header.row_bytes();
-        if (renderer_ == nullptr && !is_tiled_ && planes_ == 1) {
-            TiffHandle::checked([&] { return TIFFReadScanline(tiff_, row, next_row_) > 0; });
-        } else {
-            if (next_row_ % block_height_ == 0) {
-                read_band();
-            }
-            std::memcpy(row, band_.data<std::byte>() + next_row_ % block_height_ * bytes, bytes);
+        rows_->read_row(row);
+        if (needs_mending_) {
+            mend(row);
         }
-        ++next_row_;
-        if (is_negative_) {
-            std::transform(row, row + bytes, row, std::bit_not());
-        }
-        if (divide_by_alpha_ != nullptr) {
-            divide_by_alpha_(row, header);
-        }
+    }
+
+    void next_page() override {
+        ++page_;
+        open_page();
     }
 
 private:
-    // Further directories may hold previews and masks.
-    void require_one_page() const {
-        if (TIFFLastDirectory(tiff_) != 0) {
-            return;
+    void open_page() {
+        rows_.reset();
+        const TiffPage page = pages_[page_];
+        tiff_.go_to(page.directory);
+        const int64_t width = tiff_.field<uint32_t>(TIFFTAG_IMAGEWIDTH);
+        const int64_t height = tiff_.field<uint32_t>(TIFFTAG_IMAGELENGTH);
+        const int64_t samples = tiff_.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+        require(width > 0 && height > 0 && samples > 0, "its header gives a size of {} x {}", height, width);
+        // Each four bands count as a pixel.
+        reading_.require_within_limit(height, width * std::max<int64_t>(samples / 4, 1));
+        bits_ = tiff_.field<uint16_t>(TIFFTAG_BITSPERSAMPLE);
+        photometric_ = PHOTOMETRIC_MINISBLACK;
+        TIFFGetField(tiff_, TIFFTAG_PHOTOMETRIC, &photometric_);
+        colours_ = colours_of(tiff_, photometric_);
+        const bool renders = colours_ == 0 || colours_ > samples;
+        needs_mending_ = is_premultiplied_ = false;
+        if (renders) {
+            require_supported(samples <= 3, "it has {} samples in a pixel, of a kind that is read only with 3", samples);
+            header = Header::of_picture(ElementType::u8, height, width, samples == 3 ? 3 : 1);
+        } else {
+            header = Header::of_picture(sample_type(bits_, tiff_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT)), height, width, samples);
+            interpret_samples();
         }
-        while (TIFFReadDirectory(tiff_) != 0) {
-            require_supported((tiff_.field<uint32_t>(TIFFTAG_SUBFILETYPE) &
-                               (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0,
-                              "it has several pages, and all but the first would be lost");
-        }
-        TIFFSetDirectory(tiff_, 0);
+        rows_ = std::make_unique<TiffRows>(tiff_, page, header, renders, reading_);
+        read_tiff_metadata(tiff_, header);
+        header.sequence = {.count = pages_.count(), .unread = pages_.is_cut_short ? "damaged pages" : pages_.unread};
+        header.compression = {.tiff_scheme = tiff_.field<uint16_t>(TIFFTAG_COMPRESSION),
+                              .is_bilevel_tiff = header.meaning.is_two_level};
+        TIFFGetField(tiff_, TIFFTAG_PREDICTOR, &header.compression.tiff_predictor);
     }
 
-    void choose_samples() {
-        using enum ElementType;
+    std::optional<int64_t> find_alpha() {
         const int64_t samples = header.shape[2];
-        const int bits = tiff_.field<uint16_t>(TIFFTAG_BITSPERSAMPLE);
-        const int format = tiff_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-        uint16_t colours = PHOTOMETRIC_MINISBLACK;
-        TIFFGetField(tiff_, TIFFTAG_PHOTOMETRIC, &colours);
         uint16_t extras = 0;
-        const uint16_t *meanings = nullptr;
-        TIFFGetFieldDefaulted(tiff_, TIFFTAG_EXTRASAMPLES, &extras, &meanings);
-        require_supported(samples >= 1 && samples <= 4,
-                          "it has {} samples in a pixel, but the most is 4", samples);
-        const bool is_plain_negative =
-            colours == PHOTOMETRIC_MINISWHITE && samples == 1 && format == SAMPLEFORMAT_UINT;
-        if (bits < 8 || !(colours == PHOTOMETRIC_MINISBLACK || colours == PHOTOMETRIC_RGB ||
-                          is_plain_negative)) {
-            require_supported(extras == 0, "it has alpha, which is read only with grey or RGB");
-            start_renderer();
-            header.shape[2] = colours <= PHOTOMETRIC_MINISBLACK ? 1 : 3;
-            return;
+        const uint16_t *kinds = nullptr;
+        // OpenCV and others write alpha, and do not mark it.
+        if (TIFFGetField(tiff_, TIFFTAG_EXTRASAMPLES, &extras, &kinds) == 0) {
+            const bool is_usual = samples == colours_ + 1 || (samples == 4 && colours_ == 1);
+            return is_usual ? std::optional(samples - 1) : std::nullopt;
         }
-        const uint8_t code = format == SAMPLEFORMAT_IEEEFP ? kDLFloat
-                             : format == SAMPLEFORMAT_INT  ? kDLInt
-                                                           : kDLUInt;
-        const std::optional<ElementType> type =
-            element_type({code, static_cast<uint8_t>(std::min(bits, 255)), 1});
-        require_supported(type && format <= SAMPLEFORMAT_VOID,
-                          "its samples have {} bits in format {}, which Sylvite has no type for",
-                          bits, format);
-        header.type = type.value_or(u8);
-        is_negative_ = is_plain_negative;
-        planes_ =
-            tiff_.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? samples : 1;
-        if (extras == 1 && samples % 2 == 0 && meanings[0] == EXTRASAMPLE_ASSOCALPHA) {
-            divide_by_alpha_ = type == u8    ? &divide_by_alpha<uint8_t>
-                               : type == u16 ? &divide_by_alpha<uint16_t>
-                               : type == f32 ? &divide_by_alpha<float>
-                               : type == f64 ? &divide_by_alpha<double>
-                                             : nullptr;
+        for (int64_t band = std::max(samples - extras, colours_); band < samples; ++band) {
+            if (const uint16_t kind = kinds[band - samples + extras]; kind != EXTRASAMPLE_UNSPECIFIED) {
+                is_premultiplied_ = kind == EXTRASAMPLE_ASSOCALPHA && photometric_ != PHOTOMETRIC_PALETTE;
+                return band;
+            }
         }
+        return std::nullopt;
     }
 
-    void start_renderer() {
-        std::array<char, 1024> reason{};
-        const bool has_begun = TIFFRGBAImageOK(tiff_, reason.data()) != 0 &&
-                               TIFFRGBAImageBegin(&rendering_, tiff_, 1, reason.data()) != 0;
-        require_supported(has_begun, "{}", std::string_view(reason.data()));
-        renderer_.reset(&rendering_);
-        rendering_.req_orientation = rendering_.orientation;
+    void interpret_samples() {
+        const bool is_lab = photometric_ == PHOTOMETRIC_CIELAB || photometric_ == PHOTOMETRIC_ICCLAB;
+        header.model = photometric_ == PHOTOMETRIC_PALETTE ? ColourModel::indexed
+                       : colours_ == 4                     ? ColourModel::cmyk
+                       : is_lab                            ? ColourModel::lab
+                                                           : ColourModel::plain;
+        if (is_lab || header.model == ColourModel::indexed) {
+            require_supported(is_integer(header.type) && bits_ <= 16,
+                              "its samples are {}, but Lab and palettes are read only from 8 or 16 bits", header.type);
+            header.type = bits_type(header.type);
+        }
+        header.meaning = Meaning::of(header.type, Bands{colours_, find_alpha()});
+        header.meaning.is_two_level = bits_ == 1 && header.shape[2] == 1 && header.model == ColourModel::plain;
+        if (header.model == ColourModel::indexed) {
+            header.palette = palette_of(tiff_, bits_);
+        }
+        needs_mending_ = bits_ % 8 != 0 || is_premultiplied_ || photometric_ == PHOTOMETRIC_MINISWHITE ||
+                         photometric_ == PHOTOMETRIC_CIELAB;
     }
 
-    // The rows of the next strip, or row of tiles.
-    void read_band() {
-        const int64_t width = header.shape[1];
-        const int64_t rows = std::min(block_height_, header.rows() - next_row_);
-        const int64_t pixel = header.row_bytes() / width;
-        if (next_row_ == 0) {
-            band_ = Tensor(dtype_of(header.type), {rows, width, header.shape[2]});
-            block_ =
-                Tensor(dtype_of<uint8_t>(),
-                       {renderer_ != nullptr ? rows * width * 4
-                                             : block_height_ * block_width_ * pixel / planes_});
-        }
-        auto *band = band_.data<std::byte>();
-        const auto *block = block_.data<std::byte>();
-        if (renderer_ != nullptr) {
-            rendering_.row_offset = static_cast<int>(next_row_);
-            TiffHandle::checked([&] {
-                return TIFFRGBAImageGet(&rendering_, block_.data<uint32_t>(), width, rows) != 0;
-            });
-            copy_runs(block, 4, band, pixel, rows * width, pixel);
-            return;
-        }
-        const int64_t run = pixel / planes_;
-        for (int64_t left = 0; left < width; left += block_width_) {
-            for (int64_t plane = 0; plane < planes_; ++plane) {
-                read_block(left, plane);
-                for (int64_t y = 0; y < rows; ++y) {
-                    copy_runs(block + y * block_width_ * run, run,
-                              band + (y * width + left) * pixel + plane * run, pixel,
-                              std::min(block_width_, width - left), run);
-                }
+    // Unsigned samples are stretched to their type's white, and signed ones keep their values.
+    void widen_packed_samples() {
+        const int64_t channels = header.shape[2];
+        const double levels = 1 << bits_;
+        const double scale = white_of(header.type) / (levels - 1);
+        const bool is_signed = dtype_of(header.type).code == kDLInt;
+        for (size_t at = 0; at < samples_.size(); at += channels) {
+            for (int64_t c = header.model == ColourModel::indexed ? 1 : 0; c < channels; ++c) {
+                double &sample = samples_[at + c];
+                sample = !is_signed ? sample * scale : sample >= levels / 2 ? sample - levels : sample;
             }
         }
     }
 
-    void read_block(int64_t left, int64_t plane) const {
-        const auto room = static_cast<tmsize_t>(block_.bytes());
-        TiffHandle::checked([&] {
-            return (is_tiled_
-                        ? TIFFReadEncodedTile(tiff_,
-                                              TIFFComputeTile(tiff_, left, next_row_, 0, plane),
-                                              block_.data(), room)
-                        : TIFFReadEncodedStrip(tiff_, TIFFComputeStrip(tiff_, next_row_, plane),
-                                               block_.data(), room)) > 0;
-        });
-    }
-
-    static void copy_runs(const std::byte *from, int64_t from_step, std::byte *to, int64_t to_step,
-                          int64_t count, int64_t bytes) {
-        if (from_step == bytes && to_step == bytes) {
-            std::memcpy(to, from, count * bytes);
-            return;
+    // Brings a row to the form in which every other file gives it.
+    void mend(std::byte *row) {
+        const int64_t channels = header.shape[2];
+        const double white = white_of(header.type);
+        samples_.resize(header.shape[1] * channels);
+        load_samples<double>(row, header.type, samples_);
+        if (bits_ % 8 != 0) {
+            widen_packed_samples();
         }
-        for (int64_t byte = 0; byte < bytes; ++byte) {
-            for (int64_t i = 0; i < count; ++i) {
-                to[i * to_step + byte] = from[i * from_step + byte];
+        const int64_t alpha = header.meaning.bands.value_or(Bands{}).alpha.value_or(0);
+        const double black_and_white = dtype_of(header.type).code == kDLInt ? -1 : white;
+        for (size_t at = 0; at < samples_.size(); at += channels) {
+            double *pixel = &samples_[at];
+            for (int64_t c = 1; photometric_ == PHOTOMETRIC_CIELAB && c < 3; ++c) {
+                pixel[c] += pixel[c] > white / 2 ? -(white + 1) / 2 : (white + 1) / 2;
+            }
+            for (int64_t c = 0; is_premultiplied_ && c < colours_ && pixel[alpha] > 0; ++c) {
+                pixel[c] = pixel[c] * white / pixel[alpha];
+            }
+            if (photometric_ == PHOTOMETRIC_MINISWHITE) {
+                pixel[0] = black_and_white - pixel[0];
             }
         }
+        store_samples<double>(samples_, 1, header.type, row);
     }
 
     TiffHandle tiff_;
-    bool is_tiled_ = false, is_negative_ = false;
-    int64_t block_width_ = 0, block_height_ = 0; // Of a tile or a strip.
-    int64_t planes_ = 1;
-    void (*divide_by_alpha_)(std::byte *, const Header &) = nullptr;
-    TIFFRGBAImage rendering_{};
-    std::unique_ptr<TIFFRGBAImage, void (*)(TIFFRGBAImage *)> renderer_{nullptr, TIFFRGBAImageEnd};
-    Tensor band_, block_;
-    int64_t next_row_ = 0;
+    Reading reading_;
+    TiffPages pages_;
+    int64_t page_;
+
+    // The rest are of the current page.
+    std::unique_ptr<TiffRows> rows_;
+    int bits_ = 8;
+    uint16_t photometric_ = PHOTOMETRIC_MINISBLACK;
+    int64_t colours_ = 1;
+    bool needs_mending_ = false;
+    bool is_premultiplied_ = false; // TIFF's "associated alpha".
+    std::vector<double> samples_;
 };
 
 } // namespace
 
-std::unique_ptr<Decoder> tiff_decoder(std::FILE *file, int64_t max_pixels) {
-    return std::make_unique<TiffDecoder>(file, max_pixels);
+std::unique_ptr<Decoder> tiff_decoder(std::FILE *file, const Reading &reading) {
+    return std::make_unique<TiffDecoder>(file, reading);
 }
 
 } // namespace sylvite::io

@@ -1,5 +1,6 @@
 #include "apps/imageio/tiff_handle.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace sylvite::io {
@@ -24,30 +25,29 @@ void keep_first_error(const char * /*module*/, const char *format, va_list value
     TIFFSetWarningHandler(nullptr);
 }
 
-void copy_rest(std::FILE *from, std::FILE *to) {
-    while (std::feof(from) == 0) {
-        const std::string block = read_up_to(from, 1 << 16);
-        write_all(to, block.data(), block.size());
-    }
-    require_done(std::fflush(to) == 0);
-}
-
 } // namespace
 
 TiffHandle::TiffHandle(std::FILE *file, const char *mode) : file_(file) {
-    if (file == stdout || !is_regular(file) || ftello(file) != 0) {
+    if (mode[0] == 'r') {
+        input_ = std::make_unique<SeekableFile>(file);
+    } else if (file == stdout || !is_regular(file) || ftello(file) != 0 ||
+               (fcntl(fileno(file), F_GETFL) & (O_APPEND | O_ACCMODE)) != O_RDWR) {
         stand_in_.reset(std::tmpfile());
         require_done(stand_in_ != nullptr);
-        if (mode[0] == 'r') {
-            copy_rest(file, stand_in_.get());
-        }
     }
-    const int descriptor = fileno(stand_in_ != nullptr ? stand_in_.get() : file);
+    const int descriptor = fileno(input_ != nullptr ? input_->get() : stand_in_ != nullptr ? stand_in_.get() : file);
     require_done(lseek(descriptor, 0, SEEK_SET) == 0);
     // It reports bad tags that it can do without as errors too.
     forget_errors();
     tiff_.reset(TIFFFdOpen(descriptor, "TIFF", mode));
     if (tiff_ == nullptr) {
+        require_no_errors(false);
+    }
+}
+
+void TiffHandle::go_to(uint64_t offset) const {
+    forget_errors();
+    if (TIFFCurrentDirOffset(*this) != offset && TIFFSetSubDirectory(*this, offset) == 0) {
         require_no_errors(false);
     }
 }

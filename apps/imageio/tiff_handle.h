@@ -2,12 +2,13 @@
 #pragma once
 
 #include "apps/imageio/codec.h"
+#include "apps/imageio/tag_directory.h"
 
 #include <tiffio.h>
 
 namespace sylvite::io {
 
-// libtiff seeks, so a temporary file stands in for a pipe.
+// libtiff seeks, and reads back what it wrote, so a temporary file stands in for a pipe.
 class TiffHandle {
 public:
     // `mode` is TIFFOpen's.
@@ -30,6 +31,13 @@ public:
         require_no_errors(call());
     }
 
+    // These are for a file that is being read.
+    [[nodiscard]] uint64_t size() const { return input_->size(); }
+    [[nodiscard]] std::string read(uint64_t offset, uint64_t bytes) const { return input_->read(offset, bytes); }
+    [[nodiscard]] TagReader tags() const { return TagReader(std::bind_front(&TiffHandle::read, this)); }
+    // Makes the directory at `offset` the current one.
+    void go_to(uint64_t offset) const;
+
     void finish_writing();
 
 private:
@@ -37,7 +45,8 @@ private:
     static void require_no_errors(bool done);
 
     std::FILE *file_;
-    File stand_in_;
+    std::unique_ptr<SeekableFile> input_;
+    File stand_in_; // For an output.
     std::unique_ptr<TIFF, void (*)(TIFF *)> tiff_{nullptr, TIFFCleanup};
 };
 

@@ -1,5 +1,5 @@
 // Results from outside implementations, and real photographs.
-#include "apps/imageio/tensor_file.h"
+#include "apps/imageio/input_file.h"
 #include "runtime/ops/dispatch/by_name.h"
 #include "tests/support/shared_cases.h"
 
@@ -19,7 +19,7 @@ TEST(SharedCases, AllPassAtEachLevel) {
 }
 
 Tensor picture(const char *name) {
-    return io::load(shared_data() / "images" / name).tensor;
+    return io::InputFile(shared_data() / "images" / name).read_all();
 }
 
 TEST(Photographs, ThresholdedPageHasTextOnWhiteFromEdgeToEdge) {

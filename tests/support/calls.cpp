@@ -29,7 +29,11 @@ std::optional<DLDevice> test_device() {
 }
 
 Tensors run(const std::string &chain, const Tensors &inputs, sylvite_context *context) {
-    return Chain(chain).run(context, inputs);
+    std::vector<TensorType> types;
+    for (const Tensor &input : inputs) {
+        types.push_back(type_of(input));
+    }
+    return FittedChain(Chain(chain), types, {}).run(context, inputs);
 }
 
 void run_into(const std::string &call, const Tensors &inputs, const Tensors &outputs,

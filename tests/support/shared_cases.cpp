@@ -1,6 +1,6 @@
 #include "tests/support/shared_cases.h"
 
-#include "apps/imageio/tensor_file.h"
+#include "apps/imageio/input_file.h"
 #include "runtime/ops/dispatch/by_name.h"
 
 #include <nlohmann/json.hpp>
@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 Tensors load_all(const std::filesystem::path &folder, const Json &files) {
     Tensors tensors;
     for (const Json &file : files) {
-        tensors.push_back(io::load(folder / file.get<std::string>()).tensor);
+        tensors.push_back(io::InputFile(folder / file.get<std::string>()).read_all());
     }
     return tensors;
 }

@@ -38,7 +38,7 @@ struct Operator {
     std::vector<Input> inputs;
     std::vector<Output> outputs;
     std::vector<Parameter> parameters;
-    // It is given arguments that `rule` accepts. A description without one does not compile.
+    // It is given checked arguments, which `rule` may yet refuse. Leaving it out does not compile.
     std::reference_wrapper<PictureRule> picture;
     // The shape rule and its refusals. It is given checked arguments and permitted element types.
     OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);

@@ -121,7 +121,7 @@ PictureEffect resized_picture(const PictureCall &call) {
     if (const std::span<const double> scale = call.arguments.reals("scale"); !scale.empty()) {
         return zoomed_picture(call.arguments, scale.front(), scale.back());
     }
-    const std::span<const int64_t> size = call.arguments.list("size");
+    const auto &size = call.arguments["size"].entries;
     return zoomed_picture(call.arguments, static_cast<double>(size[0]) / call.height,
                           static_cast<double>(size[1]) / call.width);
 }

@@ -59,13 +59,12 @@ OutputTypes matrix_rule(InputTypes inputs, const Arguments &arguments) {
 }
 
 // An affine map has one zoom for the whole picture, which a homography has not.
-template <size_t rows>
 PictureEffect matrix_picture(const PictureCall &call) {
     const Arguments &arguments = call.arguments;
     const std::span<const double> m = arguments.reals("matrix");
-    const double area = std::abs(m[0] * m[4] - m[1] * m[3]);
+    const double area = m.size() == 6 ? std::abs(m[0] * m[4] - m[1] * m[3]) : 0;
     const double zoom =
-        rows == 2 && area > 0 ? std::pow(area, arguments.flag("inverse") ? -0.5 : 0.5) : 1;
+        area > 0 ? std::pow(area, arguments.flag("inverse") ? -0.5 : 0.5) : 1;
     const Placement placement{.has_moved = true, .down = zoom, .across = zoom};
     if (arguments.word("method") != "nearest") {
         return {.alpha = AlphaUse::weight, .placement = placement};
@@ -92,7 +91,7 @@ Operator by_matrix(std::string_view name, std::string_view summary, std::string_
                        Parameter::flag("inverse", false, "The matrix goes from the result to x."),
                        method_parameter(), border_parameter("constant"), padding_parameter(),
                        layout_parameter()},
-        .picture = matrix_picture<rows>,
+        .picture = matrix_picture,
         .rule = matrix_rule<rows>,
         .traits = traits};
 }

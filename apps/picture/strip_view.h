@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 
-namespace sylvite::io {
+namespace sylvite {
 
 // Some rows of an image, in memory that belongs to someone else. Each row is dense.
 class StripView {
@@ -15,6 +15,9 @@ public:
           strides_{width * channels, channels, 1} {}
 
     [[nodiscard]] int64_t rows() const { return shape_[0]; }
+    [[nodiscard]] int64_t width() const { return shape_[1]; }
+    [[nodiscard]] int64_t channels() const { return shape_[2]; }
+    [[nodiscard]] ElementType type() const { return type_; }
     [[nodiscard]] std::byte *row(int64_t y) const {
         return data_ + y * strides_[0] * size_of(type_);
     }
@@ -46,4 +49,4 @@ private:
     std::array<int64_t, 3> shape_, strides_;
 };
 
-} // namespace sylvite::io
+} // namespace sylvite

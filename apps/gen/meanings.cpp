@@ -1,0 +1,251 @@
+#include "apps/gen/meanings.h"
+
+#include "runtime/ops/description/image_type.h"
+
+namespace sylvite {
+namespace {
+
+using language::Function;
+using language::Node;
+
+// What is known of one node's tensor.
+struct Trace {
+    std::optional<size_t> source{}; // None for what no input flows into.
+    // Until the output, its white is only the rough size of the values, which arithmetic changes.
+    Meaning meaning{};
+    bool is_estimate = false;
+    std::array<int, 2> axes{-1, -1}; // Those that run down and across the picture, if any do.
+};
+
+// Arithmetic that divides bytes by 255 means to have a white of 1, and one that halves them means
+// to darken. So an estimate goes to the nearest usual white.
+double usual_white(double estimate, std::span<const Meaning> inputs) {
+    double nearest = 1;
+    for (const Meaning &input : inputs) {
+        for (const double white : {std::min(input.white, 255.0), input.white}) {
+            if (std::abs(std::log(estimate / white)) < std::abs(std::log(estimate / nearest))) {
+                nearest = white;
+            }
+        }
+    }
+    return nearest;
+}
+
+std::array<int, 2> picture_axes(int rank) {
+    return rank == 4 ? std::array{1, 2} : std::array{0, 1};
+}
+
+class Tracer {
+public:
+    Tracer(const language::Graph &graph, std::span<const Tensor> inputs,
+           std::span<const Meaning> meanings, const LoadedPipeline::Params &params)
+        : graph_(graph), meanings_(meanings), traces_(graph.nodes.size()) {
+        for (const Symbol &symbol : graph.symbols->all()) {
+            const auto [kind, a, b] = symbol.formula;
+            sizes_.push_back(kind == Formula::Kind::constant ? a
+                             : kind == Formula::Kind::extent ? inputs[a].shape().at(b)
+                                                             : combine(kind, sizes_.at(a), sizes_.at(b)));
+        }
+        size_t source = 0;
+        for (const language::Port &port : graph.ports) {
+            if (port.kind == PlanValue::Kind::input) {
+                traces_[port.node] = {source, meanings[source], false, picture_axes(graph[port.node].type.rank)};
+                ++source;
+            } else if (port.kind == PlanValue::Kind::param) {
+                const auto given = params.find(port.name);
+                traces_[port.node].meaning.white = std::abs(given != params.end() ? given->second : port.fallback);
+            }
+        }
+        for (size_t id = 0; id < traces_.size(); ++id) {
+            follow(graph.nodes[id], traces_[id]);
+        }
+    }
+
+    [[nodiscard]] Inheritance of_output(language::NodeId id) const {
+        const Trace &trace = traces_[id];
+        const TensorType &type = graph_[id].type;
+        Meaning meaning = settled(trace);
+        const auto [down, across] = picture_axes(type.rank);
+        if (trace.axes != std::array{down, across}) {
+            meaning = meaning.placed({.has_moved = true, .is_transposed = true});
+            if (trace.axes != std::array{across, down}) {
+                meaning.density.reset();
+            }
+        }
+        // What the pipeline has made of other channels than the file's has the usual bands.
+        if (trace.source && channels_of(type) != source_channels(*trace.source)) {
+            meaning.bands.reset();
+        }
+        return {trace.source.value_or(0), meaning};
+    }
+
+private:
+    [[nodiscard]] int64_t value_of(const Size &size) const {
+        return size.offset() + (size.is_known() ? 0 : sizes_.at(size.symbol()->index));
+    }
+
+    [[nodiscard]] int64_t channels_of(const TensorType &type) const {
+        return type.rank >= 3 ? value_of(type.shape().back()) : 1;
+    }
+
+    [[nodiscard]] int64_t source_channels(size_t source) const {
+        return channels_of(graph_[graph_.ports_of(PlanValue::Kind::input).at(source).node].type);
+    }
+
+    [[nodiscard]] Meaning settled(const Trace &trace) const {
+        Meaning meaning = trace.meaning;
+        if (trace.is_estimate || !trace.source) {
+            meaning.white = usual_white(meaning.white, meanings_);
+        }
+        return meaning;
+    }
+
+    // The operand that a result takes after: the first that comes of a picture, or else of an input.
+    [[nodiscard]] language::NodeId leader_of(const Node &node) const {
+        return *std::ranges::max_element(node.operands, {}, [&](language::NodeId id) {
+            return std::pair(traces_[id].meaning.bands.has_value(), traces_[id].source.has_value());
+        });
+    }
+
+    void follow(const Node &node, Trace &trace) const {
+        switch (node.kind) {
+        case Node::Kind::input:
+        case Node::Kind::param:
+            break;
+        case Node::Kind::constant:
+            trace.meaning.white = 0;
+            for (const double value : node.values) {
+                trace.meaning.white = std::max(trace.meaning.white, std::abs(value));
+            }
+            break;
+        case Node::Kind::elementwise:
+            trace = after_arithmetic(node);
+            break;
+        case Node::Kind::view:
+            trace = after_view(node);
+            break;
+        case Node::Kind::concat:
+        case Node::Kind::sum:
+            trace = traces_[leader_of(node)];
+            trace.meaning.is_copy = trace.meaning.is_two_level = false;
+            trace.meaning.has_moved |= std::ranges::count(trace.axes, node.axis) > 0;
+            break;
+        case Node::Kind::call:
+            trace = after_call(node);
+            break;
+        case Node::Kind::scatter:
+        case Node::Kind::adjoint:
+            break;
+        }
+    }
+
+    [[nodiscard]] double size_of_values(const Node &node) const {
+        const auto of = [&](size_t i) { return traces_[node.operands.at(i)].meaning.white; };
+        switch (node.function) {
+        case Function::add:
+        case Function::subtract:
+        case Function::max:
+        case Function::min:
+            return std::max(of(0), of(1));
+        case Function::select:
+            return std::max(of(1), of(2));
+        case Function::multiply:
+            return of(0) * of(1);
+        case Function::divide:
+            return of(0) / of(1);
+        case Function::pow:
+            return std::pow(of(0), of(1));
+        case Function::sqrt:
+            return std::sqrt(of(0));
+        case Function::negate:
+        case Function::abs:
+        case Function::cast:
+            return of(0);
+        case Function::rescale:
+            return of(0) * white_of(node.type.type) / white_of(graph_[node.operands[0]].type.type);
+        case Function::exp:
+        case Function::log:
+        case Function::less:
+        case Function::less_equal:
+        case Function::equal:
+        case Function::not_equal:
+            break;
+        }
+        return 1;
+    }
+
+    [[nodiscard]] Trace after_arithmetic(const Node &node) const {
+        const language::NodeId leader = leader_of(node);
+        const TensorType &from = graph_[leader].type;
+        Trace trace = traces_[leader];
+        const bool is_cast = node.function == Function::cast;
+        const Samples samples = is_cast && from.type == node.type.type ? Samples::copied : Samples::mixed;
+        trace.meaning = trace.meaning.after({.samples = samples}, from.type, node.type.type, 1, 1);
+        trace.meaning.white = size_of_values(node);
+        trace.is_estimate |= !is_cast;
+        for (int &axis : trace.axes) {
+            axis += axis >= 0 ? node.type.rank - from.rank : 0;
+        }
+        return trace;
+    }
+
+    [[nodiscard]] Trace after_view(const Node &node) const {
+        Trace trace = traces_[node.operands[0]];
+        Placement placement;
+        for (size_t i = 0; i < node.slices.size(); ++i) {
+            const language::Slice &slice = node.slices[i];
+            const bool moves = value_of(slice.start) != 0 || slice.step != 1;
+            const auto &old_axes = traces_[node.operands[0]].axes;
+            if (const auto which = std::ranges::find(old_axes, static_cast<int>(i)) - old_axes.begin(); which < 2) {
+                placement.has_moved |= moves;
+                (which == 0 ? placement.down : placement.across) = 1.0 / static_cast<double>(std::max<int64_t>(std::abs(slice.step), 1));
+                trace.axes.at(which) = slice.axis;
+            }
+        }
+        trace.meaning = trace.meaning.placed(placement);
+        return trace;
+    }
+
+    [[nodiscard]] Trace after_call(const Node &node) const {
+        const TensorType &from = graph_[node.operands[0]].type;
+        Trace trace = traces_[node.operands[0]];
+        const Meaning before = trace.meaning;
+        const Layout layout = layout_of(node.call->traits, node.call->arguments, from.rank);
+        const AxisOrder order = axis_order(from.rank, layout);
+        const auto side = [&](int axis) { return axis >= 0 ? static_cast<double>(value_of(from.extents.at(axis))) : 1; };
+        const PictureEffect effect = node.call->op->picture(
+            PictureCall{node.call->arguments, side(order.h), side(order.w), before.float_white(from.type)});
+        trace.meaning = before.after(effect, from.type, node.type.type, channels_of(from), channels_of(node.type));
+        const bool keeps_units = effect.range == Range::kept || effect.range == Range::relative;
+        if (keeps_units) {
+            trace.meaning.white = before.white;
+        }
+        trace.is_estimate &= keeps_units || effect.white != 1;
+        const AxisOrder result = axis_order(node.type.rank, layout);
+        for (int &axis : trace.axes) {
+            axis = axis == order.h ? result.h : axis == order.w ? result.w : -1;
+        }
+        return trace;
+    }
+
+    const language::Graph &graph_;
+    std::span<const Meaning> meanings_;
+    std::vector<int64_t> sizes_; // The value of each of the graph's symbols.
+    std::vector<Trace> traces_;
+};
+
+} // namespace
+
+std::vector<Inheritance> meanings_of_outputs(const language::Graph &graph,
+                                             std::span<const Tensor> inputs,
+                                             std::span<const Meaning> meanings,
+                                             const LoadedPipeline::Params &params) {
+    const Tracer tracer(graph, inputs, meanings, params);
+    std::vector<Inheritance> results;
+    for (const language::Port &port : graph.ports_of(PlanValue::Kind::output)) {
+        results.push_back(tracer.of_output(port.node));
+    }
+    return results;
+}
+
+} // namespace sylvite
