@@ -13,7 +13,8 @@ inline void add_picture_flags(CLI::App &app, io::Reading &reading, io::Encoding 
     app.add_option_function<std::string>(
            "--metadata",
            [&encoding](const std::string &word) {
-               encoding.metadata = word == "all" ? io::MetadataChoice::all : io::MetadataChoice::none;
+               encoding.metadata =
+                   word == "all" ? io::MetadataChoice::all : io::MetadataChoice::none;
            },
            "all also keeps location and XMP; none keeps only the colour space")
         ->check(CLI::IsMember({"all", "none"}));

@@ -14,8 +14,10 @@ std::string names_of(const std::vector<Port> &ports) {
 
 Chain::Chain(const std::string &text) : source_("chain", text), calls_(bind_chain(source_)) {
     for (const language::Expression &call : parse_chain(source_)) {
-        chooses_alpha_.push_back(std::ranges::any_of(
-            call.keywords, [](const language::Keyword &given) { return given.name.text == "alpha"; }));
+        chooses_alpha_.push_back(
+            std::ranges::any_of(call.keywords, [](const language::Keyword &given) {
+                return given.name.text == "alpha";
+            }));
     }
 }
 
@@ -43,8 +45,8 @@ FittedChain::FittedChain(const Chain &chain, std::vector<TensorType> inputs, Mea
     : chain(chain), types{inputs.at(0)}, meaning(std::move(first)) {
     for (size_t i = 0; i < chain.calls_.size(); ++i) {
         const language::BoundCall &call = chain.calls_[i];
-        steps.push_back(
-            chain.blame(call, [&] { return Step(call, chain.chooses_alpha_[i], inputs, meaning); }));
+        steps.push_back(chain.blame(
+            call, [&] { return Step(call, chain.chooses_alpha_[i], inputs, meaning); }));
         inputs = steps.back().results;
         meaning = steps.back().meaning;
         types.push_back(inputs[0]);

@@ -74,14 +74,15 @@ RowRange Footprint::needs(RowRange wanted) const {
 }
 
 StripView Footprint::run(sylvite_context *context, const StripView &needed, RowRange wanted,
-                             StepBuffers &buffers) const {
+                         StepBuffers &buffers) const {
     if (kind_ == Kind::crop) {
         return needed.part(0, wanted.count(), measure("left"), step_->made.extents[1].value());
     }
     const Step &step = *step_;
     const Operator &op = *step.call.op;
     const int64_t top = needs(wanted).begin;
-    const StripView given = step.prepares() ? buffers.given.view(step.given, needed.rows()) : needed;
+    const StripView given =
+        step.prepares() ? buffers.given.view(step.given, needed.rows()) : needed;
     if (step.prepares()) {
         step.adapter.prepare(needed, given);
     }

@@ -36,7 +36,7 @@ public:
 
     // Those rows of the whole image's result, in `buffers` or within `needed`.
     StripView run(sylvite_context *context, const StripView &needed, RowRange wanted,
-                      StepBuffers &buffers) const;
+                  StepBuffers &buffers) const;
 
 private:
     enum class Kind : uint8_t { stencil, crop, resize };

@@ -11,7 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // A palette's indices go through a chain that only copies pixels, if the output can hold them.
-FittedChain fitted_to(const Chain &chain, std::span<io::InputFile> files, const io::OutputFile &output) {
+FittedChain fitted_to(const Chain &chain, std::span<io::InputFile> files,
+                      const io::OutputFile &output) {
     const auto fit = [&] {
         std::vector<TensorType> types;
         std::ranges::transform(files, std::back_inserter(types), &io::InputFile::type);
@@ -49,7 +50,8 @@ void run_on_page(const Chain &chain, const Context &context, io::Conversion &fil
 std::string run_timed(const Chain &chain, const Context &context, const Job &job,
                       const JobSettings &settings, Times &times) {
     std::optional<io::Conversion> files;
-    times.reading.of([&] { files.emplace(job.inputs, job.outputs, settings.reading, settings.encoding); });
+    times.reading.of(
+        [&] { files.emplace(job.inputs, job.outputs, settings.reading, settings.encoding); });
     do {
         run_on_page(chain, context, *files, times);
     } while (files->next_page());
@@ -70,8 +72,7 @@ void check_jobs(const Chain &chain, std::span<const Job> jobs) {
         require(std::ranges::count(job.inputs, io::kPipe) <= 1,
                 "standard input is given twice, but holds one file");
         for (const fs::path &output : job.outputs) {
-            const auto [earlier, is_new] =
-                writers.emplace(io::identity_of(output), &job);
+            const auto [earlier, is_new] = writers.emplace(io::identity_of(output), &job);
             require(is_new, "{} would be written twice, from {} and from {}", output.native(),
                     earlier->second->inputs[0].native(), job.inputs[0].native());
         }
@@ -82,12 +83,14 @@ std::string run_job(const Chain &chain, const Context &context, const Job &job,
                     const JobSettings &settings) {
     Times times;
     TimeTotal whole;
-    const std::string omissions = whole.of([&] { return run_timed(chain, context, job, settings, times); });
-    return omissions + (settings.reports_time
-               ? message("{}: {} ms (read {}, filter {}, write {})\n", job.inputs[0].native(),
-                         milliseconds(whole), milliseconds(times.reading),
-                         milliseconds(times.filtering), milliseconds(times.writing))
-               : "");
+    const std::string omissions =
+        whole.of([&] { return run_timed(chain, context, job, settings, times); });
+    return omissions +
+           (settings.reports_time
+                ? message("{}: {} ms (read {}, filter {}, write {})\n", job.inputs[0].native(),
+                          milliseconds(whole), milliseconds(times.reading),
+                          milliseconds(times.filtering), milliseconds(times.writing))
+                : "");
 }
 
 } // namespace sylvite

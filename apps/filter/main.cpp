@@ -61,7 +61,8 @@ int filter(CLI::App &app, int argc, char **argv) {
         "--format", format,
         message("Write {}, whatever the extension", join(io::format_names(false), " or ")));
     app.add_option("--quality", settings.encoding.quality,
-                   "Of JPEG, by default 90; and of WebP, by default lossless unless its input was a lossy WebP")
+                   "Of JPEG, by default 90; and of WebP, by default lossless unless its input was "
+                   "a lossy WebP")
         ->check(CLI::Range(1, 100));
     app.add_option("--max-pixels", settings.reading.max_pixels, "Refuse a file that claims more")
         ->capture_default_str()

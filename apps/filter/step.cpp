@@ -48,7 +48,8 @@ bool goes_through_floats(const language::BoundCall &call, const std::vector<Tens
                          const Meaning &meaning) {
     const ElementType type = inputs[0].type;
     const bool is_usual = type == u8 || type == u16 || type == f32 || type == f64;
-    const bool may = meaning.bands ? !is_usual && is_real_sample(type) : type == boolean || type == f16;
+    const bool may =
+        meaning.bands ? !is_usual && is_real_sample(type) : type == boolean || type == f16;
     return may && !result_for(call, inputs, type);
 }
 
@@ -72,7 +73,8 @@ bool minds_alpha_itself(const Operator &op, AlphaUse use, const Meaning &meaning
     const int64_t last = channels_of(given) - 1;
     return takes(op, "alpha") && meaning.bands && meaning.bands->alpha == last &&
            meaning.bands->colours == last &&
-           (use == AlphaUse::weight || (use == AlphaUse::kept && meaning.white == white_of(given.type)));
+           (use == AlphaUse::weight ||
+            (use == AlphaUse::kept && meaning.white == white_of(given.type)));
 }
 
 // Whether the call's result has the type of its input, whatever that is.
@@ -105,7 +107,10 @@ Step::Step(const language::BoundCall &written, bool chooses_alpha, std::vector<T
         }
     }
     const bool weighs = adapter.use == AlphaUse::weight || adapter.use == AlphaUse::kept_as_weight;
-    const bool returns_to_type = is_widened ? keeps_type(call, inputs) && (input.type != boolean || effect.samples != Samples::mixed) : weighs;
+    const bool returns_to_type =
+        is_widened ? keeps_type(call, inputs) &&
+                         (input.type != boolean || effect.samples != Samples::mixed)
+                   : weighs;
     if (weighs && !is_widened) {
         // The picture's own type must suit the call, although the kernel will not see it.
         std::ignore = infer();
@@ -121,7 +126,8 @@ Step::Step(const language::BoundCall &written, bool chooses_alpha, std::vector<T
     if (returns_to_type) {
         results[0].type = input.type;
     }
-    meaning = before.after(effect, input.type, results[0].type, channels_of(input), channels_of(made));
+    meaning =
+        before.after(effect, input.type, results[0].type, channels_of(input), channels_of(made));
 
     const double padding = takes(op, "value") ? call.arguments.real("value") : 0;
     const bool pads = adapter.use == AlphaUse::weight && std::isnormal(padding) && padding > 0;
@@ -143,7 +149,8 @@ Step::Step(const language::BoundCall &written, bool chooses_alpha, std::vector<T
 std::vector<Tensor> Step::run(sylvite_context *context, std::vector<Tensor> tensors,
                               bool is_last) const {
     Tensor original = tensors.at(0);
-    if ((prepares() || finishes()) && (!is_host(original.device()) || !original.strides().empty())) {
+    if ((prepares() || finishes()) &&
+        (!is_host(original.device()) || !original.strides().empty())) {
         original = original.to_host(context);
     }
     if (prepares()) {

@@ -114,7 +114,8 @@ void run(const Options &options) {
         std::ranges::transform(files.inputs, std::back_inserter(read), &io::InputFile::meaning);
         const std::vector<Inheritance> results = meanings_of_outputs(graph, inputs, read, params);
         for (size_t i = 0; i < outputs.size(); ++i) {
-            files.outputs[i].write_page(outputs[i], results[i].meaning, files.inputs.at(results[i].source));
+            files.outputs[i].write_page(outputs[i], results[i].meaning,
+                                        files.inputs.at(results[i].source));
         }
     } while (files.next_page());
     std::cerr << files.commit();

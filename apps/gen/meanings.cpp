@@ -43,17 +43,20 @@ public:
         for (const Symbol &symbol : graph.symbols->all()) {
             const auto [kind, a, b] = symbol.formula;
             sizes_.push_back(kind == Formula::Kind::constant ? a
-                             : kind == Formula::Kind::extent ? inputs[a].shape().at(b)
-                                                             : combine(kind, sizes_.at(a), sizes_.at(b)));
+                             : kind == Formula::Kind::extent
+                                 ? inputs[a].shape().at(b)
+                                 : combine(kind, sizes_.at(a), sizes_.at(b)));
         }
         size_t source = 0;
         for (const language::Port &port : graph.ports) {
             if (port.kind == PlanValue::Kind::input) {
-                traces_[port.node] = {source, meanings[source], false, picture_axes(graph[port.node].type.rank)};
+                traces_[port.node] = {source, meanings[source], false,
+                                      picture_axes(graph[port.node].type.rank)};
                 ++source;
             } else if (port.kind == PlanValue::Kind::param) {
                 const auto given = params.find(port.name);
-                traces_[port.node].meaning.white = std::abs(given != params.end() ? given->second : port.fallback);
+                traces_[port.node].meaning.white =
+                    std::abs(given != params.end() ? given->second : port.fallback);
             }
         }
         for (size_t id = 0; id < traces_.size(); ++id) {
@@ -100,7 +103,8 @@ private:
         return meaning;
     }
 
-    // The operand that a result takes after: the first that comes of a picture, or else of an input.
+    // The operand that a result takes after: the first that comes of a picture, or else of an
+    // input.
     [[nodiscard]] language::NodeId leader_of(const Node &node) const {
         return *std::ranges::max_element(node.operands, {}, [&](language::NodeId id) {
             return std::pair(traces_[id].meaning.bands.has_value(), traces_[id].source.has_value());
@@ -179,9 +183,14 @@ private:
         const TensorType &from = graph_[leader].type;
         Trace trace = traces_[leader];
         const bool is_cast = node.function == Function::cast;
-        const Samples samples = is_cast && from.type == node.type.type ? Samples::copied : Samples::mixed;
+        const Samples samples =
+            is_cast && from.type == node.type.type ? Samples::copied : Samples::mixed;
         trace.meaning = trace.meaning.after({.samples = samples}, from.type, node.type.type, 1, 1);
         trace.meaning.white = size_of_values(node);
+        // A comparison's integers are truth values, and say nothing of the picture's depth.
+        if (!is_cast && node.function != Function::rescale) {
+            trace.meaning.depth = traces_[leader].meaning.depth;
+        }
         trace.is_estimate |= !is_cast;
         for (int &axis : trace.axes) {
             axis += axis >= 0 ? node.type.rank - from.rank : 0;
@@ -196,9 +205,12 @@ private:
             const language::Slice &slice = node.slices[i];
             const bool moves = value_of(slice.start) != 0 || slice.step != 1;
             const auto &old_axes = traces_[node.operands[0]].axes;
-            if (const auto which = std::ranges::find(old_axes, static_cast<int>(i)) - old_axes.begin(); which < 2) {
+            if (const auto which =
+                    std::ranges::find(old_axes, static_cast<int>(i)) - old_axes.begin();
+                which < 2) {
                 placement.has_moved |= moves;
-                (which == 0 ? placement.down : placement.across) = 1.0 / static_cast<double>(std::max<int64_t>(std::abs(slice.step), 1));
+                (which == 0 ? placement.down : placement.across) =
+                    1.0 / static_cast<double>(std::max<int64_t>(std::abs(slice.step), 1));
                 trace.axes.at(which) = slice.axis;
             }
         }
@@ -212,10 +224,13 @@ private:
         const Meaning before = trace.meaning;
         const Layout layout = layout_of(node.call->traits, node.call->arguments, from.rank);
         const AxisOrder order = axis_order(from.rank, layout);
-        const auto side = [&](int axis) { return axis >= 0 ? static_cast<double>(value_of(from.extents.at(axis))) : 1; };
-        const PictureEffect effect = node.call->op->picture(
-            PictureCall{node.call->arguments, side(order.h), side(order.w), before.float_white(from.type)});
-        trace.meaning = before.after(effect, from.type, node.type.type, channels_of(from), channels_of(node.type));
+        const auto side = [&](int axis) {
+            return axis >= 0 ? static_cast<double>(value_of(from.extents.at(axis))) : 1;
+        };
+        const PictureEffect effect = node.call->op->picture(PictureCall{
+            node.call->arguments, side(order.h), side(order.w), before.float_white(from.type)});
+        trace.meaning = before.after(effect, from.type, node.type.type, channels_of(from),
+                                     channels_of(node.type));
         const bool keeps_units = effect.range == Range::kept || effect.range == Range::relative;
         if (keeps_units) {
             trace.meaning.white = before.white;

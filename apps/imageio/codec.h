@@ -18,7 +18,7 @@ struct Palette {
     using Colour = std::array<uint8_t, 4>; // RGBA.
 
     std::vector<Colour> colours{};
-    int bits = 8;            // Of an index.
+    int bits = 8;           // Of an index.
     size_t alpha_count = 0; // How many of the first colours state an alpha.
 
     [[nodiscard]] bool has_alpha() const { return alpha_count > 0; }
@@ -28,6 +28,8 @@ struct Palette {
 struct Compression {
     uint16_t tiff_scheme = 1, tiff_predictor = 1; // TIFF's numbers, of which 1 is none.
     bool is_bilevel_tiff = false;
+    // Its readers take uncompressed pages to lie end to end, and libtiff puts a directory between.
+    bool is_described_stack = false;
     bool is_lossy_webp = false;
 };
 

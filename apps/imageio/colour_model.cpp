@@ -60,7 +60,8 @@ void RgbConverter::look_up(const Header &stored) {
     const int64_t wanted = channels - stored.shape[2] + 1;
     for (int64_t x = 0; x < header.shape[1]; ++x) {
         const auto index = static_cast<size_t>(stored_[x * stored.shape[2]]);
-        const Palette::Colour colour = index < colours.size() ? colours[index] : Palette::Colour{0, 0, 0, 255};
+        const Palette::Colour colour =
+            index < colours.size() ? colours[index] : Palette::Colour{0, 0, 0, 255};
         std::copy_n(colour.begin(), wanted, &converted_[x * channels]);
     }
 }
@@ -75,7 +76,8 @@ void RgbConverter::transform(const Header &stored) {
     rgb_.resize(width * 3);
     for (int64_t x = 0; x < width; ++x) {
         for (int64_t c = 0; c < count; ++c) {
-            const float sample = stored_[x * stored.shape[2] + c] * (65535 / white) * (c > 0 ? chroma : 1);
+            const float sample =
+                stored_[x * stored.shape[2] + c] * (65535 / white) * (c > 0 ? chroma : 1);
             colours_[x * count + c] = sample > 0 ? std::lround(std::min(sample, 65535.F)) : 0;
         }
     }
@@ -84,7 +86,8 @@ void RgbConverter::transform(const Header &stored) {
     }
     for (int64_t x = 0; x < width; ++x) {
         for (int64_t c = 0; c < 3; ++c) {
-            converted_[x * header.shape[2] + c] = static_cast<float>(rgb_[x * 3 + c]) * (white / 65535);
+            converted_[x * header.shape[2] + c] =
+                static_cast<float>(rgb_[x * 3 + c]) * (white / 65535);
         }
     }
 }

@@ -15,7 +15,8 @@ void require_one_picture(const InputFile &input) {
                           "one with --page, or write a TIFF",
                           sequence.count);
         require_supported(sequence.count == 1 || sequence.kind != Sequence::Kind::frames,
-                          "it is an animation of {} frames: choose one with --page", sequence.count);
+                          "it is an animation of {} frames: choose one with --page",
+                          sequence.count);
     });
 }
 
@@ -33,15 +34,17 @@ void require_replaceable(const InputFile &input, int64_t pages_written) {
 
 } // namespace
 
-Conversion::Conversion(std::span<const fs::path> input_paths, std::span<const fs::path> output_paths,
-                       const Reading &reading, const Encoding &encoding) {
+Conversion::Conversion(std::span<const fs::path> input_paths,
+                       std::span<const fs::path> output_paths, const Reading &reading,
+                       const Encoding &encoding) {
     for (const fs::path &path : output_paths) {
         std::ignore = encoding.format_for(path);
     }
     for (const fs::path &path : input_paths) {
         inputs.emplace_back(path, reading);
     }
-    const bool keeps_pages = !reading.page && inputs.size() == 1 && inputs[0].format().holds_pages &&
+    const bool keeps_pages = !reading.page && inputs.size() == 1 &&
+                             inputs[0].format().holds_pages &&
                              std::ranges::all_of(output_paths, [&](const fs::path &path) {
                                  return encoding.format_for(path).holds_pages;
                              });
@@ -50,7 +53,8 @@ Conversion::Conversion(std::span<const fs::path> input_paths, std::span<const fs
         if (!reading.page && !keeps_pages) {
             require_one_picture(input);
         }
-        if (std::ranges::any_of(output_paths, [&](const fs::path &path) { return input.is_at(path); })) {
+        if (std::ranges::any_of(output_paths,
+                                [&](const fs::path &path) { return input.is_at(path); })) {
             require_replaceable(input, pages_left_);
         }
     }

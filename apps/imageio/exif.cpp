@@ -12,7 +12,8 @@ namespace {
 using Exif = std::unique_ptr<ExifData, void (*)(ExifData *)>;
 
 // In the order of Tag::Directory.
-constexpr std::array kDirectories{EXIF_IFD_0, EXIF_IFD_EXIF, EXIF_IFD_GPS, EXIF_IFD_INTEROPERABILITY};
+constexpr std::array kDirectories{EXIF_IFD_0, EXIF_IFD_EXIF, EXIF_IFD_GPS,
+                                  EXIF_IFD_INTEROPERABILITY};
 
 template <typename Memory>
 Memory *allocated(Memory *memory) {
@@ -55,7 +56,8 @@ void read_exif(std::string_view block, Metadata &metadata) {
     for (size_t i = 0; i < kDirectories.size(); ++i) {
         const ExifContent &directory = *exif->ifd[kDirectories.at(i)];
         for (const ExifEntry *entry : std::span(directory.entries, directory.count)) {
-            metadata.tags.push_back({static_cast<Tag::Directory>(i), static_cast<uint16_t>(entry->tag),
+            metadata.tags.push_back({static_cast<Tag::Directory>(i),
+                                     static_cast<uint16_t>(entry->tag),
                                      static_cast<uint16_t>(entry->format),
                                      {entry->data, entry->data + entry->size}});
         }

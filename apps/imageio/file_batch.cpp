@@ -6,8 +6,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <csignal>
+#include <cstring>
 #include <random>
 #include <utility>
 
@@ -44,7 +44,8 @@ bool copy_attributes(const fs::path &from, int to) {
     std::string value(kMostBytes, '\0');
     const ssize_t length = listxattr(from.c_str(), names.data(), names.size());
     bool has_all = true;
-    for (const char *name = names.data(); name < names.data() + length; name += std::strlen(name) + 1) {
+    for (const char *name = names.data(); name < names.data() + length;
+         name += std::strlen(name) + 1) {
         const ssize_t bytes = getxattr(from.c_str(), name, value.data(), value.size());
         has_all &= bytes < 0 || fsetxattr(to, name, value.data(), bytes, 0) == 0 ||
                    std::string_view(name).starts_with("security.");
@@ -91,7 +92,8 @@ FileBatch::Draft FileBatch::draft_for(const fs::path &path) {
                              ? ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)
                              : -1;
     next.is_named = nameless < 0;
-    next.file.reset(next.is_named ? std::fopen(next.draft.c_str(), "w+bxe") : fdopen(nameless, "wb"));
+    next.file.reset(next.is_named ? std::fopen(next.draft.c_str(), "w+bxe")
+                                  : fdopen(nameless, "wb"));
     require_done(next.file != nullptr);
     return next;
 }

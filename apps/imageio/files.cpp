@@ -44,7 +44,8 @@ bool is_same_file(std::FILE *file, const fs::path &path) {
 
 std::string identity_of(const fs::path &path) {
     if (struct stat status{}; stat(path.c_str(), &status) == 0) {
-        return message("{} {}", static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino));
+        return message("{} {}", static_cast<int64_t>(status.st_dev),
+                       static_cast<int64_t>(status.st_ino));
     }
     return fs::weakly_canonical(fs::absolute(path));
 }

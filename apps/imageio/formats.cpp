@@ -11,13 +11,26 @@ using namespace std::string_view_literals;
 const std::vector<Format> &formats() {
     using enum Format::Content;
     static const std::vector<Format> all{
-        {.names = {"png"}, .magics = {"\x89PNG"}, .decoder = png_decoder, .encoder = png_encoder,
-         .palettes = Format::Palettes::any, .holds_16_bits = true},
+        {.names = {"png"},
+         .magics = {"\x89PNG"},
+         .decoder = png_decoder,
+         .encoder = png_encoder,
+         .palettes = Format::Palettes::any,
+         .holds_16_bits = true},
         {{"jpg", "jpeg", "jpe", "jfif"}, {"\xFF\xD8\xFF"}, jpeg_decoder, jpeg_encoder},
-        {.names = {"tif", "tiff"}, .magics = {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
-         .decoder = tiff_decoder, .encoder = tiff_encoder, .palettes = Format::Palettes::opaque,
-         .holds_16_bits = true, .holds_data = true, .holds_pages = true},
-        {.names = {"webp"}, .magics = {"RIFF"}, .decoder = webp_decoder, .encoder = webp_encoder, .is_always_rgb = true},
+        {.names = {"tif", "tiff"},
+         .magics = {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+         .decoder = tiff_decoder,
+         .encoder = tiff_encoder,
+         .palettes = Format::Palettes::opaque,
+         .holds_16_bits = true,
+         .holds_data = true,
+         .holds_pages = true},
+        {.names = {"webp"},
+         .magics = {"RIFF"},
+         .decoder = webp_decoder,
+         .encoder = webp_encoder,
+         .is_always_rgb = true},
         {{"npy"}, {"\x93NUM"}, npy_decoder, npy_encoder, array},
         {{"flo"}, {"PIEH"}, flo_decoder, flo_encoder, flow}};
     return all;

@@ -93,13 +93,17 @@ TensorType InputFile::type() const {
 
 Meaning InputFile::meaning() const {
     const int orientation = header().orientation;
-    return header().meaning.placed({.has_moved = orientation != 1, .is_transposed = is_transposed(orientation)});
+    return header().meaning.placed(
+        {.has_moved = orientation != 1, .is_transposed = is_transposed(orientation)});
 }
 
 const Palette &InputFile::stored_palette() const {
     static const Palette none;
     const Header &stored = decoder_->header;
-    return stored.model == ColourModel::indexed && stored.type == ElementType::u8 && stored.shape[2] == 1 ? stored.palette : none;
+    return stored.model == ColourModel::indexed && stored.type == ElementType::u8 &&
+                   stored.shape[2] == 1
+               ? stored.palette
+               : none;
 }
 
 Tensor InputFile::read_all(sylvite_context *context) {

@@ -18,7 +18,9 @@ public:
     // Whether `other` is a name of this very file.
     [[nodiscard]] bool is_at(const std::filesystem::path &other) const;
     [[nodiscard]] const Format &format() const { return *format_; }
-    [[nodiscard]] const Header &header() const { return converter_ ? converter_->header : decoder_->header; }
+    [[nodiscard]] const Header &header() const {
+        return converter_ ? converter_->header : decoder_->header;
+    }
 
     // Of the upright image.
     [[nodiscard]] TensorType type() const;

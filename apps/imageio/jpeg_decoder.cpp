@@ -16,7 +16,9 @@ constexpr std::string_view kViewsPrefix("MPF\0", 4);
 
 // Photoshop's segment is a list of resources, each with a name and a length and padded to be even.
 std::string iptc_in(std::string_view resources) {
-    const auto byte = [&](size_t at) { return at < resources.size() ? size_t{static_cast<uint8_t>(resources[at])} : 0; };
+    const auto byte = [&](size_t at) {
+        return at < resources.size() ? size_t{static_cast<uint8_t>(resources[at])} : 0;
+    };
     while (resources.starts_with("8BIM")) {
         const size_t length_at = 6 + (byte(6) + 2) / 2 * 2;
         const size_t bytes = byte(length_at + 2) << 8 | byte(length_at + 3);
@@ -50,7 +52,8 @@ std::vector<uint64_t> further_views(std::string_view index) {
 class JpegDecoder : public Decoder {
 public:
     // `owner` keeps `file` open, if the caller does not.
-    JpegDecoder(std::FILE *file, const Reading &reading, std::unique_ptr<SeekableFile> owner = nullptr)
+    JpegDecoder(std::FILE *file, const Reading &reading,
+                std::unique_ptr<SeekableFile> owner = nullptr)
         : owner_(std::move(owner)) {
         jpeg_decompress_struct &codec = state_.codec;
         state_.errors.error_exit = on_error;
@@ -66,7 +69,8 @@ public:
         reading.require_within_limit(codec.image_height, codec.image_width);
         require(codec.out_color_space != JCS_UNKNOWN,
                 "it has {} components, which are not grey, RGB or CMYK", codec.num_components);
-        header = Header::of_picture(ElementType::u8, codec.image_height, codec.image_width, codec.num_components);
+        header = Header::of_picture(ElementType::u8, codec.image_height, codec.image_width,
+                                    codec.num_components);
         if (codec.out_color_space == JCS_CMYK) {
             header.model = ColourModel::cmyk;
             header.meaning.bands = {4};
@@ -98,20 +102,25 @@ public:
     }
 
 private:
-    static JpegDecoder &of(j_common_ptr codec) { return *static_cast<JpegDecoder *>(codec->client_data); }
+    static JpegDecoder &of(j_common_ptr codec) {
+        return *static_cast<JpegDecoder *>(codec->client_data);
+    }
 
     [[noreturn]] static void on_error(j_common_ptr codec) {
         require(!of(codec).has_ended_, "it is truncated");
         throw_jpeg_error(codec);
     }
 
-    // libjpeg only warns where it makes up pixels. Its other warnings are of habits of real cameras.
+    // libjpeg only warns where it makes up pixels. Its other warnings are of habits of real
+    // cameras.
     static void on_message(j_common_ptr codec, int level) {
-        constexpr std::array kHarmless{JWRN_ADOBE_XFORM, JWRN_BOGUS_ICC, JWRN_JFIF_MAJOR, JWRN_NOT_SEQUENTIAL};
+        constexpr std::array kHarmless{JWRN_ADOBE_XFORM, JWRN_BOGUS_ICC, JWRN_JFIF_MAJOR,
+                                       JWRN_NOT_SEQUENTIAL};
         const jpeg_error_mgr &said = *codec->err;
         // msg_parm is the count of the bytes, and then the marker that follows them.
-        const bool is_padding = said.msg_code == JWRN_EXTRANEOUS_DATA &&
-                                (said.msg_parm.i[0] <= kMostStrayBytes || !is_restart(said.msg_parm.i[1]));
+        const bool is_padding =
+            said.msg_code == JWRN_EXTRANEOUS_DATA &&
+            (said.msg_parm.i[0] <= kMostStrayBytes || !is_restart(said.msg_parm.i[1]));
         if (said.msg_code == JWRN_JPEG_EOF) {
             of(codec).has_ended_ = true;
         } else if (level < 0 && !is_padding && std::ranges::count(kHarmless, said.msg_code) == 0) {
@@ -140,7 +149,8 @@ private:
         }
         for (int reached = JPEG_REACHED_SOS; reached != JPEG_REACHED_EOI;) {
             reached = jpeg_consume_input(&codec);
-            require_supported(codec.input_scan_number <= kMostScans, "it has more than the limit of {} scans", kMostScans);
+            require_supported(codec.input_scan_number <= kMostScans,
+                              "it has more than the limit of {} scans", kMostScans);
             require(reached != JPEG_REACHED_EOI || !has_ended_, "it is truncated");
             if (reached == JPEG_SCAN_COMPLETED) {
                 end_scan();
@@ -155,7 +165,8 @@ private:
         for (int i = 0; i < codec.num_components; ++i) {
             // A component gets its table at its first scan.
             if (codec.comp_info[i].quant_table == nullptr ||
-                (codec.progressive_mode != 0 && std::ranges::count(codec.coef_bits[i], 0) != DCTSIZE2)) {
+                (codec.progressive_mode != 0 &&
+                 std::ranges::count(codec.coef_bits[i], 0) != DCTSIZE2)) {
                 return false;
             }
         }
@@ -187,14 +198,17 @@ private:
         }
         // Half an end marker shows a cut. An arithmetic decoder would not show one, since it goes
         // on past the end of its data.
-        require(!has_ended_ || (codec.arith_code == 0 && (last_byte_ != 0xFF || changes > 0)), "it is truncated");
+        require(!has_ended_ || (codec.arith_code == 0 && (last_byte_ != 0xFF || changes > 0)),
+                "it is truncated");
         constexpr int kHuffmanTable = 0xC4;
         constexpr int kStartOfScan = 0xDA;
         const int marker = codec.unread_marker;
-        const bool follows_scan = marker == JPEG_EOI || is_restart(marker) ||
-                                  (codec.buffered_image != 0 && (marker == kHuffmanTable || marker == kStartOfScan));
-        require(changes <= kMostStrayBytes || has_ended_ || !follows_scan,
-                "Corrupt JPEG data: a scan has bytes left over, so its pixels are not what was saved");
+        const bool follows_scan =
+            marker == JPEG_EOI || is_restart(marker) ||
+            (codec.buffered_image != 0 && (marker == kHuffmanTable || marker == kStartOfScan));
+        require(
+            changes <= kMostStrayBytes || has_ended_ || !follows_scan,
+            "Corrupt JPEG data: a scan has bytes left over, so its pixels are not what was saved");
     }
 
     void read_markers() {
@@ -215,12 +229,16 @@ private:
             }
         }
         header.orientation = metadata.orientation();
-        const std::optional<Density> stated = Density::of(
-            codec.Y_density, codec.X_density, codec.density_unit == 1 ? 1 : codec.density_unit == 2 ? 2.54 : 0);
+        const std::optional<Density> stated = Density::of(codec.Y_density, codec.X_density,
+                                                          codec.density_unit == 1   ? 1
+                                                          : codec.density_unit == 2 ? 2.54
+                                                                                    : 0);
         header.meaning.density = stated ? stated : metadata.density();
         header.sequence = {Sequence::Kind::views, 1 + std::ssize(further_views(view_index))};
-        for (const std::string_view mark : {"MotionPhoto=\"1\"", "MicroVideo=\"1\"", "MotionPhoto>1<"}) {
-            header.sequence.unread = metadata.xmp.find(mark) != std::string::npos ? "a video" : header.sequence.unread;
+        for (const std::string_view mark :
+             {"MotionPhoto=\"1\"", "MicroVideo=\"1\"", "MotionPhoto>1<"}) {
+            header.sequence.unread =
+                metadata.xmp.find(mark) != std::string::npos ? "a video" : header.sequence.unread;
         }
         JOCTET *profile = nullptr;
         if (unsigned bytes = 0; jpeg_read_icc_profile(&codec, &profile, &bytes) != 0) {
@@ -247,8 +265,12 @@ std::unique_ptr<Decoder> jpeg_decoder(std::FILE *file, const Reading &reading) {
     const JpegDecoder first(seekable, reading);
     const int64_t page = reading.page_of(first.header.sequence.count);
     // libjpeg does not say where it found the index, but it lies in what has been read.
-    const size_t index = whole->read(0, ftello(seekable)).find(std::string(kViewsPrefix) + first.view_index) + kViewsPrefix.size();
-    require_done(fseeko(seekable, static_cast<off_t>(index + further_views(first.view_index).at(page - 1)), SEEK_SET) == 0);
+    const size_t index =
+        whole->read(0, ftello(seekable)).find(std::string(kViewsPrefix) + first.view_index) +
+        kViewsPrefix.size();
+    require_done(fseeko(seekable,
+                        static_cast<off_t>(index + further_views(first.view_index).at(page - 1)),
+                        SEEK_SET) == 0);
     auto view = std::make_unique<JpegDecoder>(seekable, reading, std::move(whole));
     view->header.sequence = first.header.sequence;
     return view;

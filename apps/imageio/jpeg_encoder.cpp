@@ -16,8 +16,13 @@ JSAMPLE product(int a, int b) {
 
 std::string photoshop_segment(const std::string &iptc) {
     // The resource has an empty name, and then a big-endian length.
-    const std::string length{0, 0, 0, 0, static_cast<char>(iptc.size() >> 8), static_cast<char>(iptc.size())};
-    return std::string(kPhotoshopPrefix).append(kIptcResource).append(length).append(iptc).append(iptc.size() % 2, '\0');
+    const std::string length{
+        0, 0, 0, 0, static_cast<char>(iptc.size() >> 8), static_cast<char>(iptc.size())};
+    return std::string(kPhotoshopPrefix)
+        .append(kIptcResource)
+        .append(length)
+        .append(iptc)
+        .append(iptc.size() % 2, '\0');
 }
 
 class JpegEncoder : public Encoder {
@@ -40,7 +45,8 @@ public:
             codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
         }
         if (const std::optional<Density> &density = header.meaning.density) {
-            const double scale = density->is_per_inch ? 1 : 1000 / std::max(density->across, density->down);
+            const double scale =
+                density->is_per_inch ? 1 : 1000 / std::max(density->across, density->down);
             codec.density_unit = density->is_per_inch ? 1 : 0;
             codec.X_density = std::lround(std::clamp(density->across * scale, 1.0, 65535.0));
             codec.Y_density = std::lround(std::clamp(density->down * scale, 1.0, 65535.0));
@@ -66,15 +72,18 @@ public:
 private:
     void write_segment(int marker, std::string_view content, std::string_view name) {
         require_supported(content.size() <= kMostSegmentBytes,
-                          "its {} has {} bytes, but JPEG's limit is {}: write another format, or use --metadata none",
+                          "its {} has {} bytes, but JPEG's limit is {}: write another format, or "
+                          "use --metadata none",
                           name, content.size(), kMostSegmentBytes);
-        jpeg_write_marker(&state_.codec, marker, reinterpret_cast<const JOCTET *>(content.data()), content.size());
+        jpeg_write_marker(&state_.codec, marker, reinterpret_cast<const JOCTET *>(content.data()),
+                          content.size());
     }
 
     void write_metadata(const Header &header) {
         Metadata metadata = header.metadata;
         // Other formats have room for descriptions and notes that would alone fill a segment.
-        std::erase_if(metadata.tags, [](const Tag &tag) { return tag.bytes.size() > kMostSegmentBytes - 2000; });
+        std::erase_if(metadata.tags,
+                      [](const Tag &tag) { return tag.bytes.size() > kMostSegmentBytes - 2000; });
         if (header.meaning.density && !metadata.tags.empty()) {
             metadata.set_density(*header.meaning.density);
         }
@@ -85,7 +94,8 @@ private:
             write_segment(kExifMarker, std::string(kXmpPrefix) + metadata.xmp, "XMP");
         }
         if (const std::string &profile = header.meaning.profile; !profile.empty()) {
-            jpeg_write_icc_profile(&state_.codec, reinterpret_cast<const JOCTET *>(profile.data()), profile.size());
+            jpeg_write_icc_profile(&state_.codec, reinterpret_cast<const JOCTET *>(profile.data()),
+                                   profile.size());
         }
         if (!metadata.iptc.empty()) {
             write_segment(kPhotoshopMarker, photoshop_segment(metadata.iptc), "IPTC");

@@ -9,7 +9,7 @@
 
 namespace sylvite::io {
 
-constexpr int kExifMarker = JPEG_APP0 + 1; // It holds XMP too.
+constexpr int kExifMarker = JPEG_APP0 + 1;    // It holds XMP too.
 constexpr int kProfileMarker = JPEG_APP0 + 2; // It holds the index of views too.
 constexpr int kPhotoshopMarker = JPEG_APP0 + 13;
 constexpr std::string_view kXmpPrefix("http://ns.adobe.com/xap/1.0/\0", 29);

@@ -58,7 +58,9 @@ bool is_inherited(const Text &text, MetadataChoice choice) {
 
 // IPTC's records are the byte 1C, two bytes that name the record, and a 16-bit length.
 std::string iptc_record(std::string_view iptc, uint8_t number) {
-    const auto byte = [&](size_t at) { return static_cast<size_t>(static_cast<uint8_t>(iptc[at])); };
+    const auto byte = [&](size_t at) {
+        return static_cast<size_t>(static_cast<uint8_t>(iptc[at]));
+    };
     while (iptc.size() >= 5 && byte(0) == 0x1C) {
         const std::string_view value = iptc.substr(5, byte(3) << 8 | byte(4));
         if (byte(1) == 2 && byte(2) == number) {
@@ -81,10 +83,9 @@ void copy_credits(const Metadata &source, Metadata &kept) {
                                  Credit{tags::kCopyright, "dc:rights", 116, "Copyright"}}) {
         const Tag *tag = kept.find(Directory::main, credit.tag);
         const auto text = std::ranges::find(source.texts, credit.text, &Text::key);
-        const std::array candidates{tag != nullptr ? tag->text() : "",
-                                    text != source.texts.end() ? text->value : "",
-                                    xmp_property(source.xmp, credit.xmp),
-                                    iptc_record(source.iptc, credit.iptc)};
+        const std::array candidates{
+            tag != nullptr ? tag->text() : "", text != source.texts.end() ? text->value : "",
+            xmp_property(source.xmp, credit.xmp), iptc_record(source.iptc, credit.iptc)};
         const auto *found = std::ranges::find_if_not(candidates, &std::string::empty);
         if (found != candidates.begin() && found != candidates.end()) {
             kept.set(Tag::of_text(credit.tag, *found));
@@ -118,7 +119,8 @@ const Tag *Metadata::find(Directory directory, uint16_t id) const {
 }
 
 void Metadata::set(Tag tag) {
-    std::erase_if(tags, [&](const Tag &old) { return old.directory == tag.directory && old.id == tag.id; });
+    std::erase_if(
+        tags, [&](const Tag &old) { return old.directory == tag.directory && old.id == tag.id; });
     tags.push_back(std::move(tag));
 }
 
@@ -143,11 +145,13 @@ std::optional<Density> Metadata::density() const {
 void Metadata::set_density(const Density &density) {
     const auto fraction = [](double value) {
         const uint32_t below = value == std::round(value) ? 1 : 1000;
-        return std::array{static_cast<uint32_t>(std::clamp(std::round(value * below), 1.0, 4e9)), below};
+        return std::array{static_cast<uint32_t>(std::clamp(std::round(value * below), 1.0, 4e9)),
+                          below};
     };
     set(Tag::of(Directory::main, kXResolution, Tag::kRational, fraction(density.across)));
     set(Tag::of(Directory::main, kYResolution, Tag::kRational, fraction(density.down)));
-    set(Tag::of<uint16_t>(Directory::main, kResolutionUnit, Tag::kShort, density.is_per_inch ? 2 : 1));
+    set(Tag::of<uint16_t>(Directory::main, kResolutionUnit, Tag::kShort,
+                          density.is_per_inch ? 2 : 1));
 }
 
 bool Metadata::marks_adobe_rgb() const {

@@ -85,7 +85,7 @@ std::unique_ptr<Decoder> npy_decoder(std::FILE *file, const Reading &reading) {
         header.shape.size() >= 3 ? std::clamp<int64_t>(header.shape.back(), 1, 4) : 1;
     require_supported(header.bytes() / size_of(header.type) / channels <= reading.max_pixels,
                       "it is {}[{}], but the limit is {} pixels", header.type, join(header.shape),
-reading.max_pixels);
+                      reading.max_pixels);
     return decoder;
 }
 

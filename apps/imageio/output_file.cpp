@@ -22,7 +22,8 @@ std::vector<int64_t> shape_as_stored(const TensorType &type, const Format &forma
     } else if (shape.size() == 2) {
         shape.push_back(1);
     }
-    require(shape.size() == 3 && shape[2] <= (has_bands ? UINT16_MAX : 4) && std::ranges::count(shape, 0) == 0,
+    require(shape.size() == 3 && shape[2] <= (has_bands ? UINT16_MAX : 4) &&
+                std::ranges::count(shape, 0) == 0,
             "the result is {}, which is not one picture of 1 to 4 channels: save it as .npy", type);
     return shape;
 }
@@ -49,22 +50,26 @@ OutputFile::OutputFile(FileBatch &batch, std::filesystem::path path, const Encod
 bool OutputFile::holds_palette_of(const InputFile &source) const {
     const Palette &palette = source.stored_palette();
     return !palette.colours.empty() &&
-           format_->palettes >= (palette.has_alpha() ? Format::Palettes::any : Format::Palettes::opaque);
+           format_->palettes >=
+               (palette.has_alpha() ? Format::Palettes::any : Format::Palettes::opaque);
 }
 
-void OutputFile::choose_channels(const Meaning &meaning) {
+void OutputFile::choose_channels(const Meaning &meaning, const InputFile &source) {
     const int64_t channels = stored_.shape[2];
     Bands bands = meaning.bands.value_or(Bands::usual(channels));
     if (!format_->holds_data) {
-        require(bands.colours > 0,
-                "the result is {}, which holds measurements and is no picture: save it as .npy or .tif",
-                given_);
+        require(
+            bands.colours > 0,
+            "the result is {}, which holds measurements and is no picture: save it as .npy or .tif",
+            given_);
         // A TIFF often leaves it unsaid that its first three bands are RGB.
         const int64_t colours = bands.alpha.value_or(channels) >= 3 ? 3 : 1;
         const int64_t shown = colours + (bands.alpha ? 1 : 0);
         if (shown < channels) {
-            omissions_.insert(message("{} of {} channels, which are data that only TIFF and .npy hold",
-                                      channels - shown, channels));
+            require(!source.is_at(path_), "its bands of data would be lost: write another file");
+            omissions_.insert(
+                message("{} of {} channels, which are data that only TIFF and .npy hold",
+                        channels - shown, channels));
             kept_channels_ = colours == 3 ? std::vector<int64_t>{0, 1, 2} : std::vector<int64_t>{0};
             if (bands.alpha) {
                 kept_channels_.push_back(*bands.alpha);
@@ -78,7 +83,8 @@ void OutputFile::choose_channels(const Meaning &meaning) {
 
 void OutputFile::choose_type(const Meaning &meaning) {
     const ElementType type = given_.type;
-    require(is_real_sample(type) && (format_->holds_data || !is_integer(type) || type == u8 || type == u16),
+    require(is_real_sample(type) &&
+                (format_->holds_data || !is_integer(type) || type == u8 || type == u16),
             "the result is {}, but a picture holds u8, u16 or floats: save it as .npy{}, or end "
             "the chain with u8",
             given_, std::string_view(is_real_sample(type) ? " or .tif" : ""));
@@ -98,7 +104,8 @@ void OutputFile::inherit(const Meaning &meaning, const InputFile &source) {
     const bool replaces_source = source.is_at(path_);
     const MetadataChoice choice =
         encoding_.metadata.value_or(replaces_source ? MetadataChoice::all : MetadataChoice::usual);
-    if (meaning.is_copy && from.model == ColourModel::indexed && stored_.shape[2] == 1 && holds_palette_of(source)) {
+    if (meaning.is_copy && from.model == ColourModel::indexed && stored_.shape[2] == 1 &&
+        holds_palette_of(source)) {
         stored_.model = from.model;
         stored_.palette = from.palette;
     }
@@ -108,30 +115,37 @@ void OutputFile::inherit(const Meaning &meaning, const InputFile &source) {
         (from.compression.is_bilevel_tiff || given_.type == boolean) && meaning.is_two_level &&
         stored_.type == u8 && stored_.shape[2] == 1;
 
-    const bool is_rgb = format_->is_always_rgb || stored_.model == ColourModel::indexed ||
+    const bool is_rgb = stored_.model == ColourModel::indexed ||
                         stored_.meaning.bands.value_or(Bands{}).colours == 3;
-    if (meaning.keeps_colour_space()) {
-        stored_.meaning.profile = profile_with_colours(meaning.profile, is_rgb ? 3 : 1);
-    }
-    stored_.metadata = inherited(from.metadata, choice, meaning, stored_.shape[0], stored_.shape[1]);
+    std::string &profile = stored_.meaning.profile;
+    profile =
+        meaning.keeps_colour_space() ? profile_with_colours(meaning.profile, is_rgb ? 3 : 1) : "";
+    profile = format_->is_always_rgb ? profile_with_colours(profile, 3) : profile;
+    stored_.metadata =
+        inherited(from.metadata, choice, meaning, stored_.shape[0], stored_.shape[1]);
     if (choice != MetadataChoice::none) {
         stored_.meaning.density = meaning.density;
     }
-    revise_stack_description(stored_.metadata, format_->holds_pages && pages_ == from.sequence.count,
-                              stored_.shape == from.shape && stored_.type == from.type && from.orientation == 1);
+    const bool has_all_pages = format_->holds_pages && pages_ == from.sequence.count;
+    const bool has_same_samples =
+        stored_.shape == from.shape && stored_.type == from.type && from.orientation == 1;
+    is_described_stack_ |=
+        revise_stack_description(stored_.metadata, has_all_pages, has_same_samples) && pages_ > 1;
+    stored_.compression.is_described_stack = is_described_stack_;
     if (replaces_source && meaning.has_moved && is_on_a_map(from.metadata)) {
         omissions_.insert("its place on the map, since its pixels have moved");
     }
 }
 
-void OutputFile::begin_page(const TensorType &type, const Meaning &meaning, const InputFile &source) {
+void OutputFile::begin_page(const TensorType &type, const Meaning &meaning,
+                            const InputFile &source) {
     given_ = type;
     kept_channels_.clear();
     scale_ = 1;
     naming_file("write", path_, [&] {
         stored_ = {type.type, shape_as_stored(type, *format_, meaning.bands.has_value())};
         if (format_->content == Format::Content::picture) {
-            choose_channels(meaning);
+            choose_channels(meaning, source);
             choose_type(meaning);
             inherit(meaning, source);
         }

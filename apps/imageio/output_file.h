@@ -22,7 +22,8 @@ struct Encoding {
 class OutputFile {
 public:
     // `batch` must outlive this. Nothing is opened before the first page.
-    OutputFile(FileBatch &batch, std::filesystem::path path, const Encoding &encoding, int64_t pages);
+    OutputFile(FileBatch &batch, std::filesystem::path path, const Encoding &encoding,
+               int64_t pages);
 
     // Whether it could take the indices of this file's palette.
     [[nodiscard]] bool holds_palette_of(const InputFile &source) const;
@@ -37,7 +38,7 @@ public:
     std::string finish();
 
 private:
-    void choose_channels(const Meaning &meaning);
+    void choose_channels(const Meaning &meaning, const InputFile &source);
     void choose_type(const Meaning &meaning);
     void inherit(const Meaning &meaning, const InputFile &source);
     template <typename Real>
@@ -50,6 +51,7 @@ private:
     int64_t pages_;
     std::unique_ptr<Encoder> encoder_;
     std::set<std::string> omissions_;
+    bool is_described_stack_ = false;
 
     TensorType given_;
     Header stored_;

@@ -33,7 +33,8 @@ struct Frame {
 
     explicit Frame(std::string_view data)
         : width(number_at(data, 4)), height(number_at(data, 8)), left(number_at(data, 12)),
-          top(number_at(data, 16)), disposal(static_cast<Disposal>(data[24])), blends(data[25] != 0) {}
+          top(number_at(data, 16)), disposal(static_cast<Disposal>(data[24])),
+          blends(data[25] != 0) {}
 };
 
 class FrameDecoder : public Decoder {
@@ -64,10 +65,13 @@ private:
         for (size_t i = index + 1; i < png_.chunks.size() && png_.chunks[i].name != "fcTL"; ++i) {
             const PngChunks::Chunk &chunk = png_.chunks[i];
             if (chunk.name == "IDAT") {
-                const uint64_t end = i + 1 < png_.chunks.size() ? png_.chunks[i + 1].offset - kBefore : png_.file.size();
+                const uint64_t end = i + 1 < png_.chunks.size()
+                                         ? png_.chunks[i + 1].offset - kBefore
+                                         : png_.file.size();
                 still += png_.file.read(png_.pixels_offset, end - png_.pixels_offset);
             } else if (chunk.name == "fdAT" && chunk.bytes >= 4) {
-                still += chunk_without_checksum("IDAT", png_.file.read(chunk.offset + 4, chunk.bytes - 4));
+                still += chunk_without_checksum("IDAT",
+                                                png_.file.read(chunk.offset + 4, chunk.bytes - 4));
             }
         }
         return still + chunk_without_checksum("IEND", "");
@@ -77,7 +81,8 @@ private:
         const std::string control = png_.data_of(png_.chunks[index]);
         require(control.size() == Frame::kBytes, "a frame's header is damaged");
         const Frame frame(control);
-        require(frame.left + frame.width <= header.shape[1] && frame.top + frame.height <= header.shape[0],
+        require(frame.left + frame.width <= header.shape[1] &&
+                    frame.top + frame.height <= header.shape[0],
                 "a frame lies outside the picture");
         if (!is_last && frame.disposal == Frame::Disposal::restore) {
             return;
@@ -86,7 +91,8 @@ private:
         const int64_t pixel_bytes = header.row_bytes() / header.shape[1];
         std::vector<std::byte> row(frame.width * pixel_bytes);
         for (int64_t y = 0; y < frame.height; ++y) {
-            std::byte *shown = &canvas_[(frame.top + y) * header.row_bytes() + frame.left * pixel_bytes];
+            std::byte *shown =
+                &canvas_[(frame.top + y) * header.row_bytes() + frame.left * pixel_bytes];
             decoder->read_row(row.data());
             if (!is_last && frame.disposal == Frame::Disposal::clear) {
                 std::fill_n(shown, row.size(), std::byte{});
@@ -128,7 +134,8 @@ private:
 PngChunks::PngChunks(std::FILE *source) : file(source), pixels_offset(file.size()) {
     for (uint64_t at = kSignatureBytes; at + kBefore <= file.size();) {
         const std::string start = file.read(at, kBefore);
-        const Chunk chunk{start.substr(4), at + kBefore, static_cast<uint64_t>(number_at(start, 0))};
+        const Chunk chunk{start.substr(4), at + kBefore,
+                          static_cast<uint64_t>(number_at(start, 0))};
         if (chunk.name != "IDAT" || at < pixels_offset) {
             chunks.push_back(chunk);
         }

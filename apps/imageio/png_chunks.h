@@ -21,7 +21,9 @@ struct PngChunks {
     std::vector<Chunk> chunks; // Without the IDAT chunks that follow the first.
     uint64_t pixels_offset;    // Where the first IDAT chunk starts.
 
-    [[nodiscard]] std::string data_of(const Chunk &chunk) const { return file.read(chunk.offset, chunk.bytes); }
+    [[nodiscard]] std::string data_of(const Chunk &chunk) const {
+        return file.read(chunk.offset, chunk.bytes);
+    }
     // The data of the first of that name, or nothing.
     [[nodiscard]] std::string data_of(std::string_view name) const;
 

@@ -34,7 +34,8 @@ public:
         const auto [png, info] = std::pair(state_.png, state_.info);
         be_lenient(png);
         if (rest_ != nullptr) {
-            require_done(fseeko(rest_->file.get(), static_cast<off_t>(rest_->pixels_offset), SEEK_SET) == 0);
+            require_done(
+                fseeko(rest_->file.get(), static_cast<off_t>(rest_->pixels_offset), SEEK_SET) == 0);
         } else {
             png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
         }
@@ -50,7 +51,8 @@ public:
         png_set_swap(png);
         passes_ = png_set_interlace_handling(png);
         png_read_update_info(png, info);
-        header = Header::of_picture(png_get_bit_depth(png, info) == 8 ? ElementType::u8 : ElementType::u16,
+        header = Header::of_picture(png_get_bit_depth(png, info) == 8 ? ElementType::u8
+                                                                      : ElementType::u16,
                                     height, width, png_get_channels(png, info));
         header.model = palette.colours.empty() ? ColourModel::plain : ColourModel::indexed;
         header.palette = palette;
@@ -99,7 +101,8 @@ private:
             png_get_PLTE(png, info, &colours, &count);
             png_get_tRNS(png, info, &alphas, &alpha_count, nullptr);
         }
-        Palette palette{.bits = png_get_bit_depth(png, info), .alpha_count = static_cast<size_t>(alpha_count)};
+        Palette palette{.bits = png_get_bit_depth(png, info),
+                        .alpha_count = static_cast<size_t>(alpha_count)};
         for (int i = 0; i < count; ++i) {
             palette.colours.push_back({colours[i].red, colours[i].green, colours[i].blue,
                                        i < alpha_count ? alphas[i] : png_byte{255}});
@@ -119,8 +122,10 @@ private:
             double gamma = 0;
             Chromaticities xy{};
             const bool has_gamma = png_get_gAMA(png, info, &gamma) != 0;
-            const bool has_xy = png_get_cHRM(png, info, xy.data(), &xy[1], &xy[2], &xy[3], &xy[4], &xy[5], &xy[6], &xy[7]) != 0;
-            header.meaning.profile = profile_for((png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
+            const bool has_xy = png_get_cHRM(png, info, xy.data(), &xy[1], &xy[2], &xy[3], &xy[4],
+                                             &xy[5], &xy[6], &xy[7]) != 0;
+            header.meaning.profile =
+                profile_for((png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
                             has_gamma ? std::optional(gamma) : std::nullopt,
                             has_xy ? std::optional(xy) : std::nullopt);
         }
@@ -143,26 +148,31 @@ private:
                 metadata.xmp = value;
             } else if (key == "Raw profile type xmp") {
                 metadata.xmp = from_raw_profile(value);
-            } else if ((key == "Raw profile type exif" || key == "Raw profile type APP1") && metadata.tags.empty()) {
+            } else if ((key == "Raw profile type exif" || key == "Raw profile type APP1") &&
+                       metadata.tags.empty()) {
                 read_exif(from_raw_profile(value), metadata);
             } else {
-                metadata.texts.push_back({std::string(key), value, text.compression >= PNG_ITXT_COMPRESSION_NONE});
+                metadata.texts.push_back(
+                    {std::string(key), value, text.compression >= PNG_ITXT_COMPRESSION_NONE});
             }
         }
         png_uint_32 across = 0;
         png_uint_32 down = 0;
         int unit = PNG_RESOLUTION_UNKNOWN;
         header.meaning.density = png_get_pHYs(png, info, &across, &down, &unit) != 0
-                ? density_of(down, across, unit == PNG_RESOLUTION_METER) : metadata.density();
+                                     ? density_of(down, across, unit == PNG_RESOLUTION_METER)
+                                     : metadata.density();
     }
 
     // Whole pixels to the metre cannot quite say 300 to the inch, which is what was meant.
     static std::optional<Density> density_of(double down, double across, bool is_per_metre) {
         const auto per_inch = [](double per_metre) {
             const double whole = std::round(per_metre / kInchesPerMetre);
-            return std::abs(whole * kInchesPerMetre - per_metre) < 1 ? whole : per_metre / kInchesPerMetre;
+            return std::abs(whole * kInchesPerMetre - per_metre) < 1 ? whole
+                                                                     : per_metre / kInchesPerMetre;
         };
-        return is_per_metre ? Density::of(per_inch(down), per_inch(across), 1) : Density::of(down, across, 0);
+        return is_per_metre ? Density::of(per_inch(down), per_inch(across), 1)
+                            : Density::of(down, across, 0);
     }
 
     std::string head_;

@@ -32,7 +32,8 @@ public:
         // Higher levels take several times as long to save a few per cent of a photograph.
         png_set_compression_level(png, 2);
         png_write_info_before_PLTE(png, info);
-        if (const std::string &cicp = header.metadata.cicp; !cicp.empty() && (is_indexed || header.shape[2] >= 3)) {
+        if (const std::string &cicp = header.metadata.cicp;
+            !cicp.empty() && (is_indexed || header.shape[2] >= 3)) {
             png_write_chunk(png, bytes_of("cICP"), bytes_of(cicp), cicp.size());
         }
         png_write_info(png, info);
@@ -65,7 +66,8 @@ private:
         }
         png_set_PLTE(state_.png, state_.info, colours.data(), static_cast<int>(colours.size()));
         if (palette.has_alpha()) {
-            png_set_tRNS(state_.png, state_.info, alphas.data(), static_cast<int>(palette.alpha_count), nullptr);
+            png_set_tRNS(state_.png, state_.info, alphas.data(),
+                         static_cast<int>(palette.alpha_count), nullptr);
         }
     }
 
@@ -91,8 +93,10 @@ private:
         }
         for (Text &text : texts) {
             // libpng reads a key that has no letter, but will not write one.
-            if (std::ranges::any_of(text.key, [](char letter) { return letter > ' ' && letter <= '~'; })) {
-                const png_text entry{.compression = text.is_utf8 ? PNG_ITXT_COMPRESSION_NONE : PNG_TEXT_COMPRESSION_NONE,
+            if (std::ranges::any_of(text.key,
+                                    [](char letter) { return letter > ' ' && letter <= '~'; })) {
+                const png_text entry{.compression = text.is_utf8 ? PNG_ITXT_COMPRESSION_NONE
+                                                                 : PNG_TEXT_COMPRESSION_NONE,
                                      .key = text.key.data(),
                                      .text = text.value.data()};
                 png_set_text(state_.png, state_.info, &entry, 1);

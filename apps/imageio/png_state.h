@@ -26,8 +26,8 @@ struct PngReadState {
 };
 
 struct PngWriteState {
-    png_structp png =
-        png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, throw_png_error, ignore_png_warning);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, throw_png_error,
+                                              ignore_png_warning);
     png_infop info = png_create_info_struct(png);
 
     ~PngWriteState() { png_destroy_write_struct(&png, &info); }

@@ -23,8 +23,9 @@ Profile opened(const std::string &bytes) {
 }
 
 // Null if a profile is damaged, or is not for these formats.
-std::shared_ptr<void> transform_between(const Profile &from, uint32_t from_format, const Profile &to,
-                                        uint32_t to_format, uint32_t intent, uint32_t flags) {
+std::shared_ptr<void> transform_between(const Profile &from, uint32_t from_format,
+                                        const Profile &to, uint32_t to_format, uint32_t intent,
+                                        uint32_t flags) {
     cmsHTRANSFORM transform =
         from != nullptr && to != nullptr
             ? cmsCreateTransform(from.get(), from_format, to.get(), to_format, intent, flags)
@@ -46,9 +47,11 @@ std::string profile_of(int64_t colours, const Curve &curve, const Chromaticities
     const cmsCIExyY white{xy[0], xy[1], 1};
     const cmsCIExyYTRIPLE primaries{{xy[2], xy[3], 1}, {xy[4], xy[5], 1}, {xy[6], xy[7], 1}};
     const std::array curves{curve.get(), curve.get(), curve.get()};
-    const Profile profile = owned(colours == 1 ? cmsCreateGrayProfile(cmsD50_xyY(), curve.get())
-                                               : cmsCreateRGBProfile(&white, &primaries, curves.data()));
-    const std::unique_ptr<cmsMLU, void (*)(cmsMLU *)> description(cmsMLUalloc(nullptr, 1), cmsMLUfree);
+    const Profile profile =
+        owned(colours == 1 ? cmsCreateGrayProfile(cmsD50_xyY(), curve.get())
+                           : cmsCreateRGBProfile(&white, &primaries, curves.data()));
+    const std::unique_ptr<cmsMLU, void (*)(cmsMLU *)> description(cmsMLUalloc(nullptr, 1),
+                                                                  cmsMLUfree);
     uint32_t size = 0;
     if (profile == nullptr || cmsMLUsetASCII(description.get(), "en", "US", name) == 0 ||
         cmsWriteTag(profile.get(), cmsSigProfileDescriptionTag, description.get()) == 0 ||
@@ -68,9 +71,9 @@ Curve power_curve(double exponent) {
 // The light of each level of grey, or null where that is within two levels of sRGB's.
 Curve grey_curve_of(const Profile &profile, int64_t colours) {
     constexpr int kLevels = 256;
-    const std::shared_ptr<void> transform =
-        transform_between(profile, colours == 1 ? TYPE_GRAY_8 : TYPE_RGB_8, owned(cmsCreateXYZProfile()),
-                          TYPE_XYZ_DBL, INTENT_RELATIVE_COLORIMETRIC, 0);
+    const std::shared_ptr<void> transform = transform_between(
+        profile, colours == 1 ? TYPE_GRAY_8 : TYPE_RGB_8, owned(cmsCreateXYZProfile()),
+        TYPE_XYZ_DBL, INTENT_RELATIVE_COLORIMETRIC, 0);
     const Curve srgb = srgb_curve();
     const auto srgb_light = [&](int level) {
         return cmsEvalToneCurveFloat(srgb.get(), static_cast<float>(level) / (kLevels - 1));
@@ -97,8 +100,8 @@ std::string profile_for(int64_t colours, std::optional<double> gamma,
     const bool has_curve = gamma && *gamma > 0 && std::abs(*gamma * 2.2 - 1) > 0.02;
     const Chromaticities &xy = chromaticities ? *chromaticities : kSrgb;
     const bool has_gamut = colours == 3 && !std::ranges::equal(xy, kSrgb, [](double a, double b) {
-        return std::abs(a - b) < 0.002;
-    });
+                               return std::abs(a - b) < 0.002;
+                           });
     if (!has_curve && !has_gamut) {
         return "";
     }

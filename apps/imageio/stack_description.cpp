@@ -15,12 +15,15 @@ constexpr std::string_view kTifffile = "{\"shape\":";
 
 int64_t slices_described(const std::string &description, int64_t samples) {
     int64_t slices = 1;
-    if (const size_t at = description.find(kImageCount); description.starts_with(kImageJ) && at != std::string::npos) {
-        std::from_chars(&description[at + kImageCount.size()], description.data() + description.size(), slices);
+    if (const size_t at = description.find(kImageCount);
+        description.starts_with(kImageJ) && at != std::string::npos) {
+        std::from_chars(&description[at + kImageCount.size()],
+                        description.data() + description.size(), slices);
     } else if (description.starts_with(kTifffile) && samples > 0) {
         const nlohmann::json fields = nlohmann::json::parse(description, nullptr, false);
         Size all = 1;
-        for (const nlohmann::json &extent : fields.contains("truncated") ? fields["shape"] : nlohmann::json()) {
+        for (const nlohmann::json &extent :
+             fields.contains("truncated") ? fields["shape"] : nlohmann::json()) {
             all = all * (extent.is_number_integer() ? extent.get<int64_t>() : 0);
         }
         slices = all.value() / samples;
@@ -28,21 +31,21 @@ int64_t slices_described(const std::string &description, int64_t samples) {
     return std::max<int64_t>(slices, 1);
 }
 
-void revise_stack_description(Metadata &metadata, bool has_all_pages, bool has_same_samples) {
+bool revise_stack_description(Metadata &metadata, bool has_all_pages, bool has_same_samples) {
     const Tag *tag = metadata.find(Tag::Directory::main, tags::kDescription);
-    std::string text = tag != nullptr ? tag->text() : "";
+    const std::string text = tag != nullptr ? tag->text() : "";
     const bool gives_shape = text.starts_with(kTifffile) || text.starts_with("shape=(") ||
                              text.find("<OME") != std::string::npos;
-    if (text.starts_with(kImageJ) && has_all_pages) {
-        // Given the count, ImageJ takes the pages to lie end to end, with no directory between.
-        if (const size_t at = text.find(kImageCount); at != std::string::npos) {
-            text.erase(at, text.find('\n', at + 1) - at);
-        }
-        metadata.set(Tag::of_text(tags::kDescription, text));
-    } else if (text.starts_with(kImageJ) ||
-               (gives_shape && (!has_all_pages || !has_same_samples || text.find("\"truncated\"") != std::string::npos))) {
+    if (!gives_shape && !text.starts_with(kImageJ)) {
+        return false;
+    }
+    const bool is_true =
+        has_all_pages &&
+        (!gives_shape || (has_same_samples && text.find("\"truncated\"") == std::string::npos));
+    if (!is_true) {
         metadata.tags.erase(metadata.tags.begin() + (tag - metadata.tags.data()));
     }
+    return is_true;
 }
 
 } // namespace sylvite::io

@@ -40,19 +40,22 @@ std::vector<Tag> TagReader::directory(uint64_t offset, Tag::Directory name,
     const size_t count_bytes = word_ == 8 ? 8 : 2;
     const size_t entry_bytes = 4 + 2 * word_;
     const uint64_t count = offset > 0 ? number(read_(offset, count_bytes)) : 0;
-    const std::string table = read_(offset + count_bytes, std::min<uint64_t>(count, UINT16_MAX) * entry_bytes);
+    const std::string table =
+        read_(offset + count_bytes, std::min<uint64_t>(count, UINT16_MAX) * entry_bytes);
     std::vector<Tag> entries;
     uint64_t room = kMostDirectoryBytes;
     for (std::string_view at = table; at.size() >= entry_bytes; at.remove_prefix(entry_bytes)) {
         Tag tag{name, static_cast<uint16_t>(number(at.substr(0, 2))),
                 static_cast<uint16_t>(number(at.substr(2, 2)))};
-        const uint64_t bytes = std::min(number(at.substr(4, word_)), room + 1) * Tag::size_of(tag.type);
+        const uint64_t bytes =
+            std::min(number(at.substr(4, word_)), room + 1) * Tag::size_of(tag.type);
         if (!is_wanted(tag.id) || bytes == 0 || bytes > room) {
             continue;
         }
         room -= bytes;
         const std::string_view value = at.substr(4 + word_, word_);
-        tag.bytes = bytes <= word_ ? std::string(value.substr(0, bytes)) : read_(number(value), bytes);
+        tag.bytes =
+            bytes <= word_ ? std::string(value.substr(0, bytes)) : read_(number(value), bytes);
         if (tag.bytes.size() == bytes) {
             if (is_big_endian_) {
                 reverse_each_number(tag);

@@ -14,7 +14,8 @@ ElementType sample_type(int bits, int format) {
     const int widened = code != kDLFloat && bits < 16 ? (bits + 7) / 8 * 8 : std::min(bits, 255);
     const std::optional<ElementType> type = element_type({code, static_cast<uint8_t>(widened), 1});
     require_supported(type && format <= SAMPLEFORMAT_VOID,
-                      "its samples have {} bits in format {}, which Sylvite has no type for", bits, format);
+                      "its samples have {} bits in format {}, which Sylvite has no type for", bits,
+                      format);
     return type.value_or(ElementType::u8);
 }
 
@@ -38,16 +39,18 @@ int64_t colours_of(const TiffHandle &tiff, int photometric) {
 
 Palette palette_of(const TiffHandle &tiff, int bits) {
     std::array<const uint16_t *, 3> ramps{};
-    require(bits <= 16 && TIFFGetField(tiff, TIFFTAG_COLORMAP, ramps.data(), &ramps[1], &ramps[2]) != 0,
+    require(bits <= 16 &&
+                TIFFGetField(tiff, TIFFTAG_COLORMAP, ramps.data(), &ramps[1], &ramps[2]) != 0,
             "its palette is missing");
     const size_t count = size_t{1} << bits;
     // Some writers store 8-bit colours in these 16-bit entries.
-    const bool is_deep = std::ranges::any_of(ramps, [&](const uint16_t *ramp) {
-        return *std::max_element(ramp, ramp + count) > 255;
-    });
+    const bool is_deep = std::ranges::any_of(
+        ramps, [&](const uint16_t *ramp) { return *std::max_element(ramp, ramp + count) > 255; });
     Palette palette{.bits = bits <= 2 ? bits : bits <= 4 ? 4 : 8};
     for (size_t i = 0; i < count; ++i) {
-        const auto byte = [&](const uint16_t *ramp) { return static_cast<uint8_t>(ramp[i] >> (is_deep ? 8 : 0)); };
+        const auto byte = [&](const uint16_t *ramp) {
+            return static_cast<uint8_t>(ramp[i] >> (is_deep ? 8 : 0));
+        };
         palette.colours.push_back({byte(ramps[0]), byte(ramps[1]), byte(ramps[2]), 255});
     }
     return palette;
@@ -57,9 +60,11 @@ class TiffDecoder : public Decoder {
 public:
     // Not mapped, so that what has been read takes no memory; and one long strip is cut up.
     TiffDecoder(std::FILE *file, const Reading &reading)
-        : tiff_(file, "rmC"), reading_(reading), pages_(tiff_), page_(reading.page_of(pages_.count())) {
+        : tiff_(file, "rmC"), reading_(reading), pages_(tiff_),
+          page_(reading.page_of(pages_.count())) {
         require(!pages_.is_cut_short || reading.page,
-                "it is damaged or truncated after {} of its pages: choose one with --page", pages_.count());
+                "it is damaged or truncated after {} of its pages: choose one with --page",
+                pages_.count());
         open_page();
     }
 
@@ -83,7 +88,8 @@ private:
         const int64_t width = tiff_.field<uint32_t>(TIFFTAG_IMAGEWIDTH);
         const int64_t height = tiff_.field<uint32_t>(TIFFTAG_IMAGELENGTH);
         const int64_t samples = tiff_.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-        require(width > 0 && height > 0 && samples > 0, "its header gives a size of {} x {}", height, width);
+        require(width > 0 && height > 0 && samples > 0, "its header gives a size of {} x {}",
+                height, width);
         // Each four bands count as a pixel.
         reading_.require_within_limit(height, width * std::max<int64_t>(samples / 4, 1));
         bits_ = tiff_.field<uint16_t>(TIFFTAG_BITSPERSAMPLE);
@@ -93,15 +99,20 @@ private:
         const bool renders = colours_ == 0 || colours_ > samples;
         needs_mending_ = is_premultiplied_ = false;
         if (renders) {
-            require_supported(samples <= 3, "it has {} samples in a pixel, of a kind that is read only with 3", samples);
+            require_supported(samples <= 3,
+                              "it has {} samples in a pixel, of a kind that is read only with 3",
+                              samples);
             header = Header::of_picture(ElementType::u8, height, width, samples == 3 ? 3 : 1);
         } else {
-            header = Header::of_picture(sample_type(bits_, tiff_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT)), height, width, samples);
+            header =
+                Header::of_picture(sample_type(bits_, tiff_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT)),
+                                   height, width, samples);
             interpret_samples();
         }
         rows_ = std::make_unique<TiffRows>(tiff_, page, header, renders, reading_);
         read_tiff_metadata(tiff_, header);
-        header.sequence = {.count = pages_.count(), .unread = pages_.is_cut_short ? "damaged pages" : pages_.unread};
+        header.sequence = {.count = pages_.count(),
+                           .unread = pages_.is_cut_short ? "damaged pages" : pages_.unread};
         header.compression = {.tiff_scheme = tiff_.field<uint16_t>(TIFFTAG_COMPRESSION),
                               .is_bilevel_tiff = header.meaning.is_two_level};
         TIFFGetField(tiff_, TIFFTAG_PREDICTOR, &header.compression.tiff_predictor);
@@ -117,8 +128,10 @@ private:
             return is_usual ? std::optional(samples - 1) : std::nullopt;
         }
         for (int64_t band = std::max(samples - extras, colours_); band < samples; ++band) {
-            if (const uint16_t kind = kinds[band - samples + extras]; kind != EXTRASAMPLE_UNSPECIFIED) {
-                is_premultiplied_ = kind == EXTRASAMPLE_ASSOCALPHA && photometric_ != PHOTOMETRIC_PALETTE;
+            if (const uint16_t kind = kinds[band - samples + extras];
+                kind != EXTRASAMPLE_UNSPECIFIED) {
+                is_premultiplied_ =
+                    kind == EXTRASAMPLE_ASSOCALPHA && photometric_ != PHOTOMETRIC_PALETTE;
                 return band;
             }
         }
@@ -126,22 +139,27 @@ private:
     }
 
     void interpret_samples() {
-        const bool is_lab = photometric_ == PHOTOMETRIC_CIELAB || photometric_ == PHOTOMETRIC_ICCLAB;
+        const bool is_lab =
+            photometric_ == PHOTOMETRIC_CIELAB || photometric_ == PHOTOMETRIC_ICCLAB;
         header.model = photometric_ == PHOTOMETRIC_PALETTE ? ColourModel::indexed
                        : colours_ == 4                     ? ColourModel::cmyk
                        : is_lab                            ? ColourModel::lab
                                                            : ColourModel::plain;
         if (is_lab || header.model == ColourModel::indexed) {
-            require_supported(is_integer(header.type) && bits_ <= 16,
-                              "its samples are {}, but Lab and palettes are read only from 8 or 16 bits", header.type);
+            require_supported(
+                is_integer(header.type) && bits_ <= 16,
+                "its samples are {}, but Lab and palettes are read only from 8 or 16 bits",
+                header.type);
             header.type = bits_type(header.type);
         }
         header.meaning = Meaning::of(header.type, Bands{colours_, find_alpha()});
-        header.meaning.is_two_level = bits_ == 1 && header.shape[2] == 1 && header.model == ColourModel::plain;
+        header.meaning.is_two_level =
+            bits_ == 1 && header.shape[2] == 1 && header.model == ColourModel::plain;
         if (header.model == ColourModel::indexed) {
             header.palette = palette_of(tiff_, bits_);
         }
-        needs_mending_ = bits_ % 8 != 0 || is_premultiplied_ || photometric_ == PHOTOMETRIC_MINISWHITE ||
+        needs_mending_ = bits_ % 8 != 0 || is_premultiplied_ ||
+                         photometric_ == PHOTOMETRIC_MINISWHITE ||
                          photometric_ == PHOTOMETRIC_CIELAB;
     }
 
@@ -154,7 +172,9 @@ private:
         for (size_t at = 0; at < samples_.size(); at += channels) {
             for (int64_t c = header.model == ColourModel::indexed ? 1 : 0; c < channels; ++c) {
                 double &sample = samples_[at + c];
-                sample = !is_signed ? sample * scale : sample >= levels / 2 ? sample - levels : sample;
+                sample = !is_signed             ? sample * scale
+                         : sample >= levels / 2 ? sample - levels
+                                                : sample;
             }
         }
     }

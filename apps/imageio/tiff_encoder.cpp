@@ -17,6 +17,7 @@ uint16_t scheme_for(const Header &header) {
     }
     switch (const uint16_t scheme = header.compression.tiff_scheme) {
     case COMPRESSION_NONE:
+        return header.compression.is_described_stack ? COMPRESSION_ADOBE_DEFLATE : scheme;
     case COMPRESSION_LZW:
     case COMPRESSION_PACKBITS:
     case COMPRESSION_LZMA:
@@ -37,7 +38,8 @@ uint16_t scheme_for(const Header &header) {
 class TiffEncoder : public Encoder {
 public:
     TiffEncoder(std::FILE *file, const Header &header, int quality)
-        : tiff_(file, header.bytes() > kMostClassicBytes / header.sequence.count ? "w8" : "w"), quality_(quality) {
+        : tiff_(file, header.bytes() > kMostClassicBytes / header.sequence.count ? "w8" : "w"),
+          quality_(quality) {
         begin_page(header);
     }
 
@@ -63,7 +65,9 @@ public:
     void finish() override { tiff_.finish_writing(); }
 
 private:
-    void set(uint32_t tag, int64_t value) const { TIFFSetField(tiff_, tag, static_cast<uint32_t>(value)); }
+    void set(uint32_t tag, int64_t value) const {
+        TIFFSetField(tiff_, tag, static_cast<uint32_t>(value));
+    }
 
     void begin_page(const Header &header) {
         next_row_ = 0;
@@ -74,7 +78,9 @@ private:
         set(TIFFTAG_IMAGEWIDTH, width_);
         set(TIFFTAG_SAMPLESPERPIXEL, header.shape[2]);
         set(TIFFTAG_BITSPERSAMPLE, is_bilevel_ ? 1 : 8 * size_of(header.type));
-        set(TIFFTAG_SAMPLEFORMAT, code == kDLFloat ? SAMPLEFORMAT_IEEEFP : code == kDLInt ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
+        set(TIFFTAG_SAMPLEFORMAT, code == kDLFloat ? SAMPLEFORMAT_IEEEFP
+                                  : code == kDLInt ? SAMPLEFORMAT_INT
+                                                   : SAMPLEFORMAT_UINT);
         set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
         set_bands(header);
         set_compression(header);
@@ -93,14 +99,16 @@ private:
             extras.at(*bands.alpha - colours) = EXTRASAMPLE_UNASSALPHA;
         }
         if (!extras.empty()) {
-            TIFFSetField(tiff_, TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()), extras.data());
+            TIFFSetField(tiff_, TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()),
+                         extras.data());
         }
         if (header.model == ColourModel::indexed) {
             std::array<std::array<uint16_t, 256>, 3> ramps{};
             for (size_t i = 0; i < 3 * header.palette.colours.size(); ++i) {
                 ramps.at(i % 3).at(i / 3) = header.palette.colours[i / 3].at(i % 3) * 257;
             }
-            TIFFSetField(tiff_, TIFFTAG_COLORMAP, ramps[0].data(), ramps[1].data(), ramps[2].data());
+            TIFFSetField(tiff_, TIFFTAG_COLORMAP, ramps[0].data(), ramps[1].data(),
+                         ramps[2].data());
         }
     }
 
@@ -109,7 +117,12 @@ private:
         const int64_t row_bytes = is_bilevel_ ? (width_ + 7) / 8 : header.row_bytes();
         const int64_t unit = scheme == COMPRESSION_JPEG ? kJpegRows : 1;
         set(TIFFTAG_COMPRESSION, scheme);
-        set(TIFFTAG_ROWSPERSTRIP, std::clamp<int64_t>(kStripBytes / row_bytes / unit, 1, (std::min<int64_t>(header.rows(), unit > 1 ? 60000 : INT32_MAX) + unit - 1) / unit) * unit);
+        set(TIFFTAG_ROWSPERSTRIP,
+            std::clamp<int64_t>(
+                kStripBytes / row_bytes / unit, 1,
+                (std::min<int64_t>(header.rows(), unit > 1 ? 60000 : INT32_MAX) + unit - 1) /
+                    unit) *
+                unit);
         if (scheme == COMPRESSION_JPEG) {
             set(TIFFTAG_JPEGQUALITY, quality_);
             if (header.shape[2] == 3) {
@@ -118,7 +131,13 @@ private:
             }
         } else if (header.compression.tiff_predictor != PREDICTOR_NONE && !is_bilevel_ &&
                    scheme != COMPRESSION_NONE && scheme != COMPRESSION_PACKBITS) {
-            set(TIFFTAG_PREDICTOR, is_integer(header.type) ? PREDICTOR_HORIZONTAL : header.compression.tiff_predictor);
+            set(TIFFTAG_PREDICTOR,
+                is_integer(header.type) ? PREDICTOR_HORIZONTAL : header.compression.tiff_predictor);
+        }
+        // What was not compressed before is compressed as quickly as it can be.
+        if (scheme == COMPRESSION_ADOBE_DEFLATE &&
+            header.compression.tiff_scheme == COMPRESSION_NONE) {
+            set(TIFFTAG_ZIPQUALITY, 1);
         }
         // A predictor overwrites the row that it is given, so a compressor gets a copy.
         row_.resize(scheme != COMPRESSION_NONE ? row_bytes : 0);

@@ -35,7 +35,9 @@ TiffHandle::TiffHandle(std::FILE *file, const char *mode) : file_(file) {
         stand_in_.reset(std::tmpfile());
         require_done(stand_in_ != nullptr);
     }
-    const int descriptor = fileno(input_ != nullptr ? input_->get() : stand_in_ != nullptr ? stand_in_.get() : file);
+    const int descriptor = fileno(input_ != nullptr      ? input_->get()
+                                  : stand_in_ != nullptr ? stand_in_.get()
+                                                         : file);
     require_done(lseek(descriptor, 0, SEEK_SET) == 0);
     // It reports bad tags that it can do without as errors too.
     forget_errors();

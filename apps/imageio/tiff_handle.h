@@ -33,8 +33,12 @@ public:
 
     // These are for a file that is being read.
     [[nodiscard]] uint64_t size() const { return input_->size(); }
-    [[nodiscard]] std::string read(uint64_t offset, uint64_t bytes) const { return input_->read(offset, bytes); }
-    [[nodiscard]] TagReader tags() const { return TagReader(std::bind_front(&TiffHandle::read, this)); }
+    [[nodiscard]] std::string read(uint64_t offset, uint64_t bytes) const {
+        return input_->read(offset, bytes);
+    }
+    [[nodiscard]] TagReader tags() const {
+        return TagReader(std::bind_front(&TiffHandle::read, this));
+    }
     // Makes the directory at `offset` the current one.
     void go_to(uint64_t offset) const;
 

@@ -19,7 +19,8 @@ uint64_t append_directory(const TiffHandle &tiff, const std::vector<Tag> &entrie
     const off_t end = lseek(TIFFFileno(tiff), 0, SEEK_END);
     const off_t offset = end + end % 2;
     const std::string bytes = directory_bytes(entries, offset, TIFFIsBigTIFF(tiff) != 0);
-    require_done(end >= 0 && pwrite(TIFFFileno(tiff), bytes.data(), bytes.size(), offset) == std::ssize(bytes));
+    require_done(end >= 0 &&
+                 pwrite(TIFFFileno(tiff), bytes.data(), bytes.size(), offset) == std::ssize(bytes));
     return offset;
 }
 
@@ -28,7 +29,8 @@ void set_tag(const TiffHandle &tiff, const Tag &tag) {
     const TIFFField *known = TIFFFindField(tiff, tag.id, TIFF_ANY);
     if (known == nullptr && type != TIFF_RATIONAL && type != TIFF_SRATIONAL) {
         static std::string name = "copied";
-        const TIFFFieldInfo field{tag.id, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, 1, 1, name.data()};
+        const TIFFFieldInfo field{tag.id, TIFF_VARIABLE2, TIFF_VARIABLE2, type, FIELD_CUSTOM, 1,
+                                  1,      name.data()};
         TIFFMergeFieldInfo(tiff, &field, 1);
         known = TIFFFindField(tiff, tag.id, TIFF_ANY);
     }
@@ -59,11 +61,14 @@ void read_tiff_metadata(const TiffHandle &tiff, Header &header) {
     metadata.is_big_endian = reader.is_big_endian();
     metadata.tags = reader.directory(offset, Directory::main, [](uint16_t id) {
         return is_descriptive(id) || is_geographic(id) || id == tags::kOrientation ||
-               id == TIFFTAG_XRESOLUTION || id == TIFFTAG_YRESOLUTION || id == TIFFTAG_RESOLUTIONUNIT;
+               id == TIFFTAG_XRESOLUTION || id == TIFFTAG_YRESOLUTION ||
+               id == TIFFTAG_RESOLUTIONUNIT;
     });
     const auto add = [&](Directory name, const Tag &pointer) {
-        const auto at = static_cast<uint64_t>(std::min(pointer.number(), static_cast<double>(tiff.size())));
-        std::ranges::move(reader.directory(at, name, [](uint16_t) { return true; }), std::back_inserter(metadata.tags));
+        const auto at =
+            static_cast<uint64_t>(std::min(pointer.number(), static_cast<double>(tiff.size())));
+        std::ranges::move(reader.directory(at, name, [](uint16_t) { return true; }),
+                          std::back_inserter(metadata.tags));
     };
     for (const auto &[name, pointer] : kPointers) {
         add(name, reader.entry(offset, pointer));
@@ -75,7 +80,8 @@ void read_tiff_metadata(const TiffHandle &tiff, Header &header) {
     // IPTC is bytes, though it is often declared as longs, which must not be turned round.
     Tag iptc = reader.entry(offset, TIFFTAG_RICHTIFFIPTC);
     if (reader.is_big_endian() && iptc.type == Tag::kLong) {
-        TIFFSwabArrayOfLong(reinterpret_cast<uint32_t *>(iptc.bytes.data()), static_cast<tmsize_t>(iptc.count()));
+        TIFFSwabArrayOfLong(reinterpret_cast<uint32_t *>(iptc.bytes.data()),
+                            static_cast<tmsize_t>(iptc.count()));
     }
     metadata.iptc = std::move(iptc.bytes);
     header.orientation = metadata.orientation();
@@ -103,7 +109,8 @@ void write_tiff_metadata(const TiffHandle &tiff, const Header &header) {
     if (const std::optional<Density> &density = header.meaning.density) {
         TIFFSetField(tiff, TIFFTAG_XRESOLUTION, density->across);
         TIFFSetField(tiff, TIFFTAG_YRESOLUTION, density->down);
-        TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, density->is_per_inch ? RESUNIT_INCH : RESUNIT_NONE);
+        TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT,
+                     density->is_per_inch ? RESUNIT_INCH : RESUNIT_NONE);
     }
 }
 

@@ -11,17 +11,20 @@ constexpr uint16_t kPhotoshopLayers = 37724;
 // The slices that follow the first with no directories of their own.
 int64_t contiguous_slices(const TiffHandle &tiff) {
     const uint64_t offset = TIFFCurrentDirOffset(tiff);
-    const int64_t samples = (Size(tiff.field<uint32_t>(TIFFTAG_IMAGELENGTH)) *
-                             tiff.field<uint32_t>(TIFFTAG_IMAGEWIDTH) *
-                             tiff.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)).value();
+    const int64_t samples =
+        (Size(tiff.field<uint32_t>(TIFFTAG_IMAGELENGTH)) *
+         tiff.field<uint32_t>(TIFFTAG_IMAGEWIDTH) * tiff.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL))
+            .value();
     const auto planes = static_cast<int64_t>(tiff.tags().entry(offset, kMetaMorphPlanes).count());
     const std::string description = tiff.tags().entry(offset, tags::kDescription).text();
     const int64_t slices = std::max(planes, slices_described(description, samples));
     // Programs that save one slice of a stack often leave the stack's description on it.
-    const double bytes = static_cast<double>(samples) * tiff.field<uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8;
+    const double bytes =
+        static_cast<double>(samples) * tiff.field<uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8;
     const bool has_more = tiff.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE &&
                           TIFFIsTiled(tiff) == 0 &&
-                          static_cast<double>(TIFFGetStrileOffset(tiff, 0)) + 2 * bytes <= static_cast<double>(tiff.size());
+                          static_cast<double>(TIFFGetStrileOffset(tiff, 0)) + 2 * bytes <=
+                              static_cast<double>(tiff.size());
     return has_more ? slices : 1;
 }
 

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] int64_t count() const { return ends_.back(); }
     [[nodiscard]] TiffPage operator[](int64_t page) const;
 
-    std::string_view unread; // As in Sequence.
+    std::string_view unread;   // As in Sequence.
     bool is_cut_short = false; // A directory points on to one that cannot be read.
 
 private:

@@ -50,14 +50,16 @@ TiffRows::TiffRows(const TiffHandle &tiff, const TiffPage &page, const Header &h
         strip_offsets_ = tags.entry(page.directory, TIFFTAG_STRIPOFFSETS);
         strip_bytes_ = tags.entry(page.directory, TIFFTAG_STRIPBYTECOUNTS);
         const double rows = tags.entry(page.directory, TIFFTAG_ROWSPERSTRIP).number();
-        block_height_ = rows > 0 && rows < static_cast<double>(height_) ? static_cast<int64_t>(rows) : height_;
+        block_height_ =
+            rows > 0 && rows < static_cast<double>(height_) ? static_cast<int64_t>(rows) : height_;
     } else {
         block_height_ = std::min(block_height_, height_);
     }
     // Small pictures come in tiles larger than themselves.
     const int64_t samples = std::max<int64_t>(header.shape[2] / 4, 1);
     require_supported(block_width_ > 0 && block_height_ > 0 && block_depth_ > 0 &&
-                          block_width_ <= std::max<int64_t>(reading.max_pixels, 1 << 20) / block_height_ / block_depth_ / samples,
+                          block_width_ <= std::max<int64_t>(reading.max_pixels, 1 << 20) /
+                                              block_height_ / block_depth_ / samples,
                       "its tiles are {} x {}, but the limit is {} pixels", block_height_,
                       block_width_, reading.max_pixels);
     if (renders) {
@@ -69,6 +71,12 @@ TiffRows::TiffRows(const TiffHandle &tiff, const TiffPage &page, const Header &h
     block_row_bytes_ = (block_width_ * header.shape[2] / planes_ * bits_ + 7) / 8;
 }
 
+TiffRows::~TiffRows() {
+    if (renderer_ != nullptr && !unpacked_.empty()) {
+        TIFFReadBufferSetup(tiff_, nullptr, 1);
+    }
+}
+
 void TiffRows::start_renderer() {
     std::array<char, 1024> reason{};
     const bool has_begun = TIFFRGBAImageOK(tiff_, reason.data()) != 0 &&
@@ -76,6 +84,14 @@ void TiffRows::start_renderer() {
     require_supported(has_begun, "{}", std::string_view(reason.data()));
     renderer_.reset(&rendering_);
     rendering_.req_orientation = rendering_.orientation;
+    // libtiff rounds its own buffer up, and then refuses a raw tile for not filling it.
+    if (is_tiled_ && tiff_.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) {
+        unpacked_.resize(std::min<uint64_t>(TIFFTileSize64(tiff_), tiff_.size()));
+        TiffHandle::checked([&] {
+            return !unpacked_.empty() &&
+                   TIFFReadBufferSetup(tiff_, unpacked_.data(), std::ssize(unpacked_)) != 0;
+        });
+    }
 }
 
 void TiffRows::read_row(std::byte *row) {
@@ -115,7 +131,9 @@ void TiffRows::read_band() {
     const int64_t rows = std::min(block_height_, height_ - next_row_);
     if (next_row_ == 0) {
         band_ = Tensor(dtype_of<uint8_t>(), {rows, width_, pixel_bytes_});
-        block_ = Tensor(dtype_of<uint8_t>(), {renderer_ != nullptr ? rows * width_ * 4 : block_depth_ * block_height_ * block_row_bytes_});
+        block_ = Tensor(dtype_of<uint8_t>(),
+                        {renderer_ != nullptr ? rows * width_ * 4
+                                              : block_depth_ * block_height_ * block_row_bytes_});
     }
     auto *band = band_.data<std::byte>();
     if (renderer_ != nullptr) {
@@ -133,7 +151,8 @@ void TiffRows::read_band() {
             const std::byte *block = read_block(left, plane);
             for (int64_t y = 0; y < rows; ++y) {
                 copy_runs(unpacked(block + y * block_row_bytes_, count * run / sample_bytes_), run,
-                          band + (y * width_ + left) * pixel_bytes_ + plane * run, pixel_bytes_, count, run);
+                          band + (y * width_ + left) * pixel_bytes_ + plane * run, pixel_bytes_,
+                          count, run);
             }
         }
     }
@@ -143,10 +162,12 @@ const std::byte *TiffRows::read_block(int64_t left, int64_t plane) {
     const auto room = static_cast<tmsize_t>(block_.bytes());
     if (is_tiled_) {
         const uint32_t tile = TIFFComputeTile(tiff_, left, next_row_, page_.slice, plane);
-        TiffHandle::checked([&] { return TIFFReadEncodedTile(tiff_, tile, block_.data(), room) > 0; });
+        TiffHandle::checked(
+            [&] { return TIFFReadEncodedTile(tiff_, tile, block_.data(), room) > 0; });
     } else if (page_.slices == 1) {
         const uint32_t strip = TIFFComputeStrip(tiff_, next_row_, plane);
-        TiffHandle::checked([&] { return TIFFReadEncodedStrip(tiff_, strip, block_.data(), room) > 0; });
+        TiffHandle::checked(
+            [&] { return TIFFReadEncodedStrip(tiff_, strip, block_.data(), room) > 0; });
     } else {
         read_slice_strip(plane);
     }
@@ -156,8 +177,10 @@ const std::byte *TiffRows::read_block(int64_t left, int64_t plane) {
 // A volume lists the strips of every slice. A stack lists the first slice's, and the rest follow.
 void TiffRows::read_slice_strip(int64_t plane) {
     const int64_t strips = (height_ + block_height_ - 1) / block_height_;
-    const bool lists_all = static_cast<int64_t>(strip_offsets_.count()) / strips / planes_ >= page_.slices;
-    const int64_t index = (lists_all ? plane * page_.slices + page_.slice : plane) * strips + next_row_ / block_height_;
+    const bool lists_all =
+        static_cast<int64_t>(strip_offsets_.count()) / strips / planes_ >= page_.slices;
+    const int64_t index = (lists_all ? plane * page_.slices + page_.slice : plane) * strips +
+                          next_row_ / block_height_;
     const int64_t bytes = std::min(block_height_, height_ - next_row_) * block_row_bytes_;
     const bool is_raw = tiff_.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
     require(lists_all || is_raw, "it lists fewer strips than its {} slices have", page_.slices);
@@ -166,10 +189,12 @@ void TiffRows::read_slice_strip(int64_t plane) {
     };
     const Size skipped = Size(lists_all ? 0 : page_.slice) * planes_ * height_ * block_row_bytes_;
     const uint64_t stored = is_raw ? bytes : within_file(strip_bytes_.number(index));
-    std::string strip = tiff_.read(within_file(strip_offsets_.number(index)) + skipped.value(), stored);
+    std::string strip =
+        tiff_.read(within_file(strip_offsets_.number(index)) + skipped.value(), stored);
     require(strip.size() == stored, "it is truncated");
     TiffHandle::checked([&] {
-        return TIFFReadFromUserBuffer(tiff_, 0, strip.data(), std::ssize(strip), block_.data(), bytes) != 0;
+        return TIFFReadFromUserBuffer(tiff_, 0, strip.data(), std::ssize(strip), block_.data(),
+                                      bytes) != 0;
     });
 }
 

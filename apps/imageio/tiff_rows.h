@@ -9,10 +9,13 @@ namespace sylvite::io {
 
 class TiffRows {
 public:
-    // `tiff` is at the page's directory, and must stay there. With `renders`, libtiff makes bytes of
-    // grey or RGB from whatever is stored. `header` gives the type and the shape of the rows.
+    // `tiff` is at the page's directory, and must stay there. With `renders`, libtiff makes bytes
+    // of grey or RGB from whatever is stored. `header` gives the type and the shape of the rows.
     TiffRows(const TiffHandle &tiff, const TiffPage &page, const Header &header, bool renders,
              const Reading &reading);
+    TiffRows(const TiffRows &) = delete;
+    TiffRows &operator=(const TiffRows &) = delete;
+    ~TiffRows();
 
     void read_row(std::byte *row);
 
@@ -35,7 +38,7 @@ private:
     TIFFRGBAImage rendering_{};
     std::unique_ptr<TIFFRGBAImage, void (*)(TIFFRGBAImage *)> renderer_{nullptr, TIFFRGBAImageEnd};
     Tensor band_, block_;
-    std::vector<std::byte> unpacked_;
+    std::vector<std::byte> unpacked_; // A row of widened samples, or the renderer's raw tile.
     int64_t next_row_ = 0;
 };
 

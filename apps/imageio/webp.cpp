@@ -37,11 +37,14 @@ public:
         require(WebPGetFeatures(data.bytes, data.size, &features) == VP8_STATUS_OK,
                 "its WebP header is damaged");
         reading.require_within_limit(features.height, features.width);
-        header = Header::of_picture(ElementType::u8, features.height, features.width, features.has_alpha != 0 ? 4 : 3);
+        header = Header::of_picture(ElementType::u8, features.height, features.width,
+                                    features.has_alpha != 0 ? 4 : 3);
         const Mux mux(WebPMuxCreate(&data, 0), WebPMuxDelete);
         int frames = 1;
         is_animation_ = features.has_animation != 0;
-        require(!is_animation_ || (WebPMuxNumChunks(mux.get(), WEBP_CHUNK_ANMF, &frames) == WEBP_MUX_OK && frames > 0),
+        require(!is_animation_ ||
+                    (WebPMuxNumChunks(mux.get(), WEBP_CHUNK_ANMF, &frames) == WEBP_MUX_OK &&
+                     frames > 0),
                 "its animation is damaged");
         header.sequence = {Sequence::Kind::frames, frames};
         frame_ = reading.page_of(frames);
@@ -59,9 +62,10 @@ public:
         if (next_row_ == 0) {
             picture_ = Tensor(dtype_of(header.type), header.shape);
             const auto decode = header.shape[2] == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
-            require(is_animation_ ? decode_frame()
-                                  : decode(data_of(bytes_).bytes, bytes_.size(), picture_.data<uint8_t>(),
-                                           picture_.bytes(), static_cast<int>(bytes)) != nullptr,
+            require(is_animation_
+                        ? decode_frame()
+                        : decode(data_of(bytes_).bytes, bytes_.size(), picture_.data<uint8_t>(),
+                                 picture_.bytes(), static_cast<int>(bytes)) != nullptr,
                     "its WebP data is damaged");
         }
         std::memcpy(row, picture_.data<uint8_t>() + next_row_++ * bytes, bytes);
@@ -114,10 +118,11 @@ private:
 class WebpEncoder : public Encoder {
 public:
     WebpEncoder(std::FILE *file, const Header &header, std::optional<int> quality)
-        : file_(file), channels_(header.shape[2]), profile_(header.meaning.profile), metadata_(header.metadata) {
+        : file_(file), channels_(header.shape[2]), profile_(header.meaning.profile),
+          metadata_(header.metadata) {
         if (header.meaning.density) {
- metadata_.set_density(*header.meaning.density);
-}
+            metadata_.set_density(*header.meaning.density);
+        }
         require_supported(std::max(header.shape[0], header.shape[1]) <= WEBP_MAX_DIMENSION,
                           "the result is {} x {}, but WebP's limit on a side is {}",
                           header.shape[0], header.shape[1], WEBP_MAX_DIMENSION);
@@ -167,7 +172,8 @@ public:
             return content.empty() || WebPMuxSetChunk(mux.get(), name, &data, 1) == WEBP_MUX_OK;
         };
         const std::string exif = exif_block(metadata_).erase(0, kExifPrefix.size());
-        require(set_chunk("ICCP", profile_) && set_chunk("EXIF", exif) && set_chunk("XMP ", metadata_.xmp) &&
+        require(set_chunk("ICCP", profile_) && set_chunk("EXIF", exif) &&
+                    set_chunk("XMP ", metadata_.xmp) &&
                     WebPMuxAssemble(mux.get(), &whole) == WEBP_MUX_OK,
                 "libwebp could not assemble it");
         write_all(file_, whole.bytes, whole.size);

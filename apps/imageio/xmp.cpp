@@ -24,7 +24,8 @@ bool is_stale(std::string_view name) {
          "GCamera:MotionPhoto", "GCamera:MicroVideo", "Camera:MotionPhoto"});
     // A preview is known by its last part, since its prefix has changed over the years.
     return name.ends_with(":Thumbnails") || name.ends_with("GImg:image") ||
-           std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
+           std::ranges::any_of(kStarts,
+                               [&](std::string_view start) { return name.starts_with(start); });
 }
 
 } // namespace
@@ -39,7 +40,8 @@ std::string xmp_property(const std::string &packet, const char *name) {
     });
     std::string text = holder.attribute(name).value();
     const pugi::xml_node property = holder.child(name);
-    const pugi::xml_node list = property.find_child([](pugi::xml_node node) { return node.type() == pugi::node_element; });
+    const pugi::xml_node list =
+        property.find_child([](pugi::xml_node node) { return node.type() == pugi::node_element; });
     for (const pugi::xml_node entry : list.children("rdf:li")) {
         text.append(text.empty() ? "" : "; ").append(entry.child_value());
     }

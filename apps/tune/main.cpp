@@ -162,7 +162,8 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
                  : operator_subject(options.subject, types_from(options.types), request);
     fusion::ScheduleRecord record = record_to_update(*subject, options.output);
     if (!options.report.empty()) {
-        io::require_separate(std::array{options.output, options.report}, std::array{fs::path(options.subject)});
+        io::require_separate(std::array{options.output, options.report},
+                             std::array{fs::path(options.subject)});
     }
     require(options.report.empty() || is_directory(fs::absolute(options.report).parent_path()),
             "there is no folder for {}", options.report.native());

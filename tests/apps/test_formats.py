@@ -10,10 +10,9 @@ import numpy as np
 import png
 import pytest
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from picture_files import SRGB, smooth
+from PIL import Image, ImageOps
 from programs import IMAGES, needs_images, noise, run
-
-SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 
 def sylvite_filter(*arguments, **options):
@@ -41,10 +40,6 @@ def refusal(path, *flags):
 
 def samples(picture):
     return np.atleast_3d(np.asarray(picture))
-
-
-def smooth(height=40, width=56):
-    return Image.fromarray(noise(3, 4, 3)).resize((width, height), Image.Resampling.BICUBIC)
 
 
 def png_samples(path):

@@ -93,7 +93,6 @@ def test_white_on_transparent_gets_no_grey_edge_in_a_file(call):
 
     assert darkest_visible(f"{call})") == darkest_visible(f"f32 | {call}) | u8") == 255
     assert darkest_visible(f"{call}, alpha=false)") < 200
-    # gray drops alpha, and an array has none.
-    assert darkest_visible(f"gray | {call})") < 200
+    # An array has no alpha.
     result = filtered(f"{call})", square)
     np.testing.assert_array_equal(result[..., 0], result[..., 3])
