@@ -18,75 +18,98 @@ void load_row(const StripView &from, int64_t y, std::vector<Real> &row) {
     load_samples<Real>(from.row(y), from.type(), row);
 }
 
+// Where alpha and the colours lie in a pixel.
+struct AnyPixel {
+    int64_t channels, colours, alpha;
+};
+
+// The usual case has constants, so that its loops are unrolled and vectorised.
+struct RgbaPixel {
+    static constexpr int64_t channels = 4, colours = 3, alpha = 3;
+};
+
+template <typename Action>
+void with_pixel(const Bands &bands, int64_t channels, const Action &action) {
+    if (channels == 4 && bands.colours == 3) {
+        action(RgbaPixel{});
+    } else {
+        action(AnyPixel{channels, bands.colours, bands.alpha.value_or(0)});
+    }
+}
+
+// Lays each pixel over a ground of that brightness.
+template <typename Real>
+void weigh(std::span<Real> row, auto layout, Real full, Real ground, bool gives_transparency) {
+    for (size_t at = 0; at < row.size(); at += layout.channels) {
+        Real *pixel = &row[at];
+        // An opaque pixel's weight is exactly 1, so its colour is not rounded.
+        const Real weight = pixel[layout.alpha] / full;
+        for (int64_t c = 0; c < layout.colours; ++c) {
+            pixel[c] = pixel[c] * weight + ground * (1 - weight);
+        }
+        pixel[layout.alpha] = gives_transparency ? 1 - weight : pixel[layout.alpha];
+    }
+}
+
+template <typename Real>
+void divide_by_alpha(std::span<Real> row, auto layout, Real full, Real gain) {
+    for (size_t at = 0; at < row.size(); at += layout.channels) {
+        Real *pixel = &row[at];
+        const Real alpha = pixel[layout.alpha] / gain;
+        const Real factor = alpha > 0 ? full / alpha : 0;
+        for (int64_t c = 0; c < layout.colours; ++c) {
+            pixel[c] *= factor;
+        }
+        pixel[layout.alpha] = alpha;
+    }
+}
+
+// With `fills`, the filter was given transparency in place of alpha, and so has summed the weights
+// of the transparent neighbours there. The centre pixel's colour takes their place.
+template <typename Real>
+void restore_alpha(std::span<Real> row, auto layout, const Real *original, Real scale, bool fills) {
+    for (size_t at = 0; at < row.size(); at += layout.channels) {
+        for (int64_t c = 0; fills && c < layout.colours; ++c) {
+            row[at + c] += original[at + c] * row[at + layout.alpha];
+        }
+        row[at + layout.alpha] = original[at + layout.alpha] * scale;
+    }
+}
+
 template <typename Real>
 void prepare_rows(const Adapter &adapter, const StripView &input, const StripView &prepared) {
     const AlphaUse use = adapter.use;
-    const bool weighs = use == AlphaUse::weight || use == AlphaUse::kept_as_weight;
     const bool flattens = use == AlphaUse::over_white || use == AlphaUse::kept_over_white;
-    const int64_t alpha = adapter.bands.alpha.value_or(0);
-    const auto full = static_cast<Real>(adapter.full_weight);
-    const auto ground = static_cast<Real>(flattens ? adapter.input_white : 0);
     std::vector<Real> row;
     for (int64_t y = 0; y < input.rows(); ++y) {
         load_row(input, y, row);
-        for (size_t at = 0; (weighs || flattens) && at < row.size(); at += input.channels()) {
-            Real *pixel = &row[at];
-            // An opaque pixel's weight is exactly 1, so its colour is not rounded.
-            const Real weight = pixel[alpha] / full;
-            for (int64_t c = 0; c < adapter.bands.colours; ++c) {
-                pixel[c] = pixel[c] * weight + ground * (1 - weight);
-            }
-            // The filter then sums the weights of the transparent neighbours in this channel.
-            if (use == AlphaUse::kept_as_weight) {
-                pixel[alpha] = 1 - weight;
-            }
+        if (use != AlphaUse::channel && use != AlphaUse::kept) {
+            with_pixel(adapter.bands, input.channels(), [&](auto layout) {
+                weigh<Real>(row, layout, adapter.full_weight, flattens ? adapter.input_white : 0,
+                            use == AlphaUse::kept_as_weight);
+            });
         }
         store_samples<Real>(row, adapter.input_scale, prepared.type(), prepared.row(y));
     }
 }
 
 template <typename Real>
-void divide_by_alpha(const Adapter &adapter, std::vector<Real> &row, int64_t channels) {
-    const int64_t alpha = adapter.bands.alpha.value_or(0);
-    const auto gain = static_cast<Real>(adapter.gain);
-    const auto full = static_cast<Real>(adapter.full_weight);
-    for (size_t at = 0; at < row.size(); at += channels) {
-        Real *pixel = &row[at];
-        pixel[alpha] /= gain;
-        const Real factor = pixel[alpha] > 0 ? full / pixel[alpha] : 0;
-        for (int64_t c = 0; c < adapter.bands.colours; ++c) {
-            pixel[c] *= factor;
-        }
-    }
-}
-
-template <typename Real>
-void restore_alpha(const Adapter &adapter, const std::vector<Real> &original,
-                   std::vector<Real> &row, int64_t channels) {
-    const int64_t alpha = adapter.bands.alpha.value_or(0);
-    const int64_t filled = adapter.use == AlphaUse::kept_as_weight ? adapter.bands.colours : 0;
-    const double scale = adapter.result_white / adapter.input_white / adapter.result_scale;
-    for (size_t at = 0; at < row.size(); at += channels) {
-        for (int64_t c = 0; c < filled; ++c) {
-            row[at + c] += original[at + c] * row[at + alpha];
-        }
-        row[at + alpha] = static_cast<Real>(original[at + alpha] * scale);
-    }
-}
-
-template <typename Real>
 void finish_rows(const Adapter &adapter, const StripView &input, const StripView &made,
                  const StripView &result) {
+    const double alpha_scale = adapter.result_white / adapter.input_white / adapter.result_scale;
     std::vector<Real> row;
     std::vector<Real> original;
     for (int64_t y = 0; y < made.rows(); ++y) {
         load_row(made, y, row);
-        if (adapter.use == AlphaUse::weight) {
-            divide_by_alpha(adapter, row, made.channels());
-        } else if (keeps_alpha(adapter.use)) {
-            load_row(input, y, original);
-            restore_alpha(adapter, original, row, made.channels());
-        }
+        with_pixel(adapter.bands, made.channels(), [&](auto layout) {
+            if (adapter.use == AlphaUse::weight) {
+                divide_by_alpha<Real>(row, layout, adapter.full_weight, adapter.gain);
+            } else if (keeps_alpha(adapter.use)) {
+                load_row(input, y, original);
+                restore_alpha<Real>(row, layout, original.data(), alpha_scale,
+                                    adapter.use == AlphaUse::kept_as_weight);
+            }
+        });
         store_samples<Real>(row, adapter.result_scale, result.type(), result.row(y));
     }
 }
@@ -99,6 +122,18 @@ bool Adapter::changes_input() const {
 
 bool Adapter::changes_result() const {
     return result_scale != 1 || use == AlphaUse::weight || keeps_alpha(use);
+}
+
+bool Adapter::is_opaque(const StripView &input) const {
+    std::vector<float> row;
+    bool is_so = true;
+    for (int64_t y = 0; is_so && y < input.rows(); ++y) {
+        load_row(input, y, row);
+        for (size_t at = bands.alpha.value_or(0); at < row.size(); at += input.channels()) {
+            is_so &= row[at] == input_white;
+        }
+    }
+    return is_so;
 }
 
 void Adapter::prepare(const StripView &input, const StripView &prepared) const {

@@ -22,6 +22,8 @@ struct Adapter {
     [[nodiscard]] bool changes_input() const;
     [[nodiscard]] bool changes_result() const;
 
+    [[nodiscard]] bool is_opaque(const StripView &input) const;
+
     // Makes what the operator is given. `prepared` has the shape of `input`.
     void prepare(const StripView &input, const StripView &prepared) const;
     // `result` has the shape of `made`, which the operator gave, and may be the same memory.

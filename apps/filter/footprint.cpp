@@ -81,13 +81,14 @@ StripView Footprint::run(sylvite_context *context, const StripView &needed, RowR
     const Step &step = *step_;
     const Operator &op = *step.call.op;
     const int64_t top = needs(wanted).begin;
-    const StripView given =
-        step.prepares() ? buffers.given.view(step.given, needed.rows()) : needed;
-    if (step.prepares()) {
+    const bool is_adapted = step.adapts(needed);
+    StripView given = needed;
+    if (is_adapted && step.prepares()) {
+        given = buffers.given.view(step.given, needed.rows());
         step.adapter.prepare(needed, given);
     }
-    StripView made =
-        buffers.made.view(step.made, kind_ == Kind::resize ? wanted.count() : needed.rows());
+    StripView made = buffers.made.view(is_adapted ? step.made : step.results[0],
+                                       kind_ == Kind::resize ? wanted.count() : needed.rows());
     StripView original = needed;
     const DLTensor from = given;
     const DLTensor to = made;
@@ -100,7 +101,7 @@ StripView Footprint::run(sylvite_context *context, const StripView &needed, RowR
         made = made.part(wanted.begin - top, wanted.count());
         original = needed.part(wanted.begin - top, wanted.count());
     }
-    if (!step.finishes()) {
+    if (!is_adapted || !step.finishes()) {
         return made;
     }
     const StripView result = buffers.result.view(step.results[0], wanted.count());

@@ -87,62 +87,73 @@ bool keeps_type(const language::BoundCall &call, const std::vector<TensorType> &
 Step::Step(const language::BoundCall &written, bool chooses_alpha, std::vector<TensorType> inputs,
            const Meaning &before)
     : call(written), input(inputs.at(0)), given(input) {
-    const Operator &op = *call.op;
-    const bool is_picture = before.bands.has_value();
     const bool is_widened = goes_through_floats(call, inputs, before);
     if (is_widened) {
         given.type = needs_doubles(input.type) ? f64 : f32;
     }
-    const auto infer = [&] {
-        inputs[0] = given;
-        return op.infer(inputs, call.arguments);
-    };
     const PictureEffect effect = effect_of(call, input, before.float_white(given.type));
+    if (!chooses_alpha) {
+        treat_alpha(effect.alpha, before);
+    }
 
-    if (is_picture && before.bands->alpha && !chooses_alpha && effect.alpha != AlphaUse::ignored) {
-        if (minds_alpha_itself(op, effect.alpha, before, given)) {
-            set_number(call.arguments, "alpha", 1);
-        } else {
-            adapter.use = effect.alpha;
-        }
-    }
-    const bool weighs = adapter.use == AlphaUse::weight || adapter.use == AlphaUse::kept_as_weight;
-    const bool returns_to_type =
-        is_widened ? keeps_type(call, inputs) &&
-                         (input.type != boolean || effect.samples != Samples::mixed)
-                   : weighs;
-    if (weighs && !is_widened) {
-        // The picture's own type must suit the call, although the kernel will not see it.
-        std::ignore = infer();
+    // A blurred mask is no longer bool.
+    bool returns_to_type = is_widened && keeps_type(call, inputs) &&
+                           (input.type != boolean || effect.samples != Samples::mixed);
+    if (!is_widened &&
+        (adapter.use == AlphaUse::weight || adapter.use == AlphaUse::kept_as_weight)) {
+        // The picture's own type must suit the call, although the kernel is given floats.
+        std::ignore = call.op->infer(inputs, call.arguments);
         given.type = real_result(given.type);
+        returns_to_type = true;
+        skips_opaque = effect.samples == Samples::two_level && is_integer(input.type);
     }
-    if (is_picture && before.float_white(given.type) != 1 && !effect.white_argument.empty() &&
+    if (before.bands && before.float_white(given.type) != 1 && !effect.white_argument.empty() &&
         !call.arguments.has(effect.white_argument)) {
         set_number(call.arguments, effect.white_argument, effect.white_share * before.white);
     }
-    const OutputTypes types = infer();
+
+    inputs[0] = given;
+    const OutputTypes types = call.op->infer(inputs, call.arguments);
     made = types[0];
-    results.assign(types.begin(), types.begin() + std::ssize(op.outputs));
+    results.assign(types.begin(), types.begin() + std::ssize(call.op->outputs));
     if (returns_to_type) {
         results[0].type = input.type;
     }
     meaning =
         before.after(effect, input.type, results[0].type, channels_of(input), channels_of(made));
+    set_scales(effect, before, returns_to_type);
+}
 
-    const double padding = takes(op, "value") ? call.arguments.real("value") : 0;
+void Step::treat_alpha(AlphaUse use, const Meaning &before) {
+    if (!before.bands || !before.bands->alpha || use == AlphaUse::ignored) {
+        return;
+    }
+    if (minds_alpha_itself(*call.op, use, before, given)) {
+        set_number(call.arguments, "alpha", 1);
+    } else {
+        adapter.use = use;
+        adapter.bands = *before.bands;
+    }
+}
+
+void Step::set_scales(const PictureEffect &effect, const Meaning &before, bool returns_to_type) {
+    const double padding = takes(*call.op, "value") ? call.arguments.real("value") : 0;
     const bool pads = adapter.use == AlphaUse::weight && std::isnormal(padding) && padding > 0;
-    adapter.bands = before.bands.value_or(Bands{0});
     adapter.input_white = before.white;
     adapter.result_white = meaning.white;
     adapter.full_weight = pads ? padding : before.white;
     adapter.gain = effect.gain;
-    if (is_picture && (effect.range == Range::relative || effect.range == Range::normalized)) {
+    if (before.bands && (effect.range == Range::relative || effect.range == Range::normalized)) {
         adapter.input_scale = 1 / before.float_white(given.type);
     }
     if (effect.range == Range::relative) {
         adapter.result_scale = 1 / adapter.input_scale;
     } else if (returns_to_type && effect.range != Range::kept) {
         adapter.result_scale = meaning.white;
+    }
+    // A cast that keeps white keeps alpha by itself.
+    if (call.op == &describe::convert() && meaning.white == before.white) {
+        adapter.use = AlphaUse::channel;
     }
 }
 
@@ -153,14 +164,16 @@ std::vector<Tensor> Step::run(sylvite_context *context, std::vector<Tensor> tens
         (!is_host(original.device()) || !original.strides().empty())) {
         original = original.to_host(context);
     }
-    if (prepares()) {
+    const bool is_adapted = (prepares() || finishes()) && adapts(rows_of(original));
+    const bool is_finished = is_adapted && finishes();
+    if (is_adapted && prepares()) {
         tensors[0] = Tensor(dtype_of(given.type), original.shape());
         adapter.prepare(rows_of(original), rows_of(tensors[0]));
     }
     std::vector<Tensor> outputs = allocate_outputs(*call.op, tensors, call.arguments,
-                                                   is_last || finishes() ? nullptr : context);
+                                                   is_last || is_finished ? nullptr : context);
     apply_into(*call.op, context, tensors, call.arguments, outputs);
-    if (finishes()) {
+    if (is_finished) {
         tensors.clear();
         const Tensor unfinished = outputs[0];
         if (made.type != results[0].type) {

@@ -2,8 +2,6 @@
 
 #include "apps/picture/samples.h"
 
-#include <cmath>
-
 namespace sylvite::io {
 namespace {
 
@@ -72,15 +70,16 @@ void RgbConverter::transform(const Header &stored) {
     const auto white = static_cast<float>(white_of(stored.type));
     // TIFF's a and b, once offset, step by 1 or 1/256. ICC's step by 1/257.
     const float chroma = stored.model == ColourModel::lab && white > 255 ? 257.F / 256 : 1;
+    samples_.resize(width * count);
     colours_.resize(width * count);
     rgb_.resize(width * 3);
     for (int64_t x = 0; x < width; ++x) {
         for (int64_t c = 0; c < count; ++c) {
-            const float sample =
-                stored_[x * stored.shape[2] + c] * (65535 / white) * (c > 0 ? chroma : 1);
-            colours_[x * count + c] = sample > 0 ? std::lround(std::min(sample, 65535.F)) : 0;
+            samples_[x * count + c] = stored_[x * stored.shape[2] + c] * (c > 0 ? chroma : 1);
         }
     }
+    store_samples<float>(samples_, 65535 / white, ElementType::u16,
+                         reinterpret_cast<std::byte *>(colours_.data()));
     if (to_srgb_) {
         to_srgb_->convert(colours_, rgb_);
     }

@@ -23,7 +23,7 @@ private:
 
     std::optional<ToSrgb> to_srgb_; // None for a palette.
     std::vector<std::byte> stored_row_;
-    std::vector<float> stored_, converted_;
+    std::vector<float> stored_, samples_, converted_;
     std::vector<uint16_t> colours_, rgb_;
 };
 

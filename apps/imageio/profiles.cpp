@@ -145,9 +145,11 @@ void ToSrgb::convert(std::span<const uint16_t> from, std::span<uint16_t> to) con
         cmsDoTransform(transform_.get(), from.data(), to.data(), to.size() / 3);
         return;
     }
-    for (size_t i = 0; i < to.size(); ++i) {
-        const uint16_t *inks = &from[i / 3 * 4];
-        to[i] = ((65535U - inks[i % 3]) * (65535U - inks[3]) + 32767) / 65535;
+    for (size_t x = 0; x < to.size() / 3; ++x) {
+        for (size_t c = 0; c < 3; ++c) {
+            to[3 * x + c] =
+                ((65535U - from[4 * x + c]) * (65535U - from[4 * x + 3]) + 32767) / 65535;
+        }
     }
 }
 

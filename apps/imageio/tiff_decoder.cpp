@@ -70,8 +70,12 @@ public:
 
     void read_row(std::byte *row) override {
         rows_->read_row(row);
-        if (needs_mending_) {
-            mend(row);
+        if (!mended_bytes_.empty()) {
+            std::transform(row, row + header.row_bytes(), row, [&](std::byte stored) {
+                return mended_bytes_[std::to_integer<size_t>(stored)];
+            });
+        } else if (needs_mending_) {
+            mend(row, header.shape[1]);
         }
     }
 
@@ -98,6 +102,7 @@ private:
         colours_ = colours_of(tiff_, photometric_);
         const bool renders = colours_ == 0 || colours_ > samples;
         needs_mending_ = is_premultiplied_ = false;
+        mended_bytes_.clear();
         if (renders) {
             require_supported(samples <= 3,
                               "it has {} samples in a pixel, of a kind that is read only with 3",
@@ -161,6 +166,12 @@ private:
         needs_mending_ = bits_ % 8 != 0 || is_premultiplied_ ||
                          photometric_ == PHOTOMETRIC_MINISWHITE ||
                          photometric_ == PHOTOMETRIC_CIELAB;
+        if (needs_mending_ && header.shape[2] * size_of(header.type) == 1) {
+            for (int stored = 0; stored < 256; ++stored) {
+                mended_bytes_.push_back(static_cast<std::byte>(stored));
+            }
+            mend(mended_bytes_.data(), 256);
+        }
     }
 
     // Unsigned samples are stretched to their type's white, and signed ones keep their values.
@@ -180,10 +191,10 @@ private:
     }
 
     // Brings a row to the form in which every other file gives it.
-    void mend(std::byte *row) {
+    void mend(std::byte *row, int64_t width) {
         const int64_t channels = header.shape[2];
         const double white = white_of(header.type);
-        samples_.resize(header.shape[1] * channels);
+        samples_.resize(width * channels);
         load_samples<double>(row, header.type, samples_);
         if (bits_ % 8 != 0) {
             widen_packed_samples();
@@ -218,6 +229,7 @@ private:
     bool needs_mending_ = false;
     bool is_premultiplied_ = false; // TIFF's "associated alpha".
     std::vector<double> samples_;
+    std::vector<std::byte> mended_bytes_; // For each stored value, where a pixel is one byte.
 };
 
 } // namespace

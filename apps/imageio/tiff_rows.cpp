@@ -162,8 +162,14 @@ const std::byte *TiffRows::read_block(int64_t left, int64_t plane) {
     const auto room = static_cast<tmsize_t>(block_.bytes());
     if (is_tiled_) {
         const uint32_t tile = TIFFComputeTile(tiff_, left, next_row_, page_.slice, plane);
-        TiffHandle::checked(
-            [&] { return TIFFReadEncodedTile(tiff_, tile, block_.data(), room) > 0; });
+        if (block_depth_ > 1) {
+            // libtiff's own function gives only a deep tile's first slice.
+            decode_block(TIFFGetStrileOffset(tiff_, tile), TIFFGetStrileByteCount(tiff_, tile),
+                         room);
+        } else {
+            TiffHandle::checked(
+                [&] { return TIFFReadEncodedTile(tiff_, tile, block_.data(), room) > 0; });
+        }
     } else if (page_.slices == 1) {
         const uint32_t strip = TIFFComputeStrip(tiff_, next_row_, plane);
         TiffHandle::checked(
@@ -188,12 +194,15 @@ void TiffRows::read_slice_strip(int64_t plane) {
         return static_cast<uint64_t>(std::min(number, static_cast<double>(tiff_.size())));
     };
     const Size skipped = Size(lists_all ? 0 : page_.slice) * planes_ * height_ * block_row_bytes_;
-    const uint64_t stored = is_raw ? bytes : within_file(strip_bytes_.number(index));
-    std::string strip =
-        tiff_.read(within_file(strip_offsets_.number(index)) + skipped.value(), stored);
-    require(strip.size() == stored, "it is truncated");
+    decode_block(within_file(strip_offsets_.number(index)) + skipped.value(),
+                 is_raw ? bytes : within_file(strip_bytes_.number(index)), bytes);
+}
+
+void TiffRows::decode_block(uint64_t offset, uint64_t stored_bytes, int64_t bytes) {
+    std::string stored = tiff_.read(offset, stored_bytes);
+    require(stored.size() == stored_bytes, "it is truncated");
     TiffHandle::checked([&] {
-        return TIFFReadFromUserBuffer(tiff_, 0, strip.data(), std::ssize(strip), block_.data(),
+        return TIFFReadFromUserBuffer(tiff_, 0, stored.data(), std::ssize(stored), block_.data(),
                                       bytes) != 0;
     });
 }

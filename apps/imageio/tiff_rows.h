@@ -24,6 +24,7 @@ private:
     void read_band();
     const std::byte *read_block(int64_t left, int64_t plane);
     void read_slice_strip(int64_t plane);
+    void decode_block(uint64_t offset, uint64_t stored_bytes, int64_t bytes);
     const std::byte *unpacked(const std::byte *packed, int64_t samples);
 
     const TiffHandle &tiff_;

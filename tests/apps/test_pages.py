@@ -91,7 +91,8 @@ def frames_with_a_moving_patch(mode):
 def test_an_animation_is_read_by_the_frame(name, mode, options):
     frames = frames_with_a_moving_patch(mode)
     frames[0].save(name, save_all=True, append_images=frames[1:], **options)
-    shown = frames[options.get("default_image", 0) :]
+    shown = [frame.convert(mode) for frame in ImageSequence.Iterator(Image.open(name))]
+    shown = shown[options.get("default_image", 0) :]
     assert f"animation of {len(shown)} frames" in refused("", name, "out.png")
     assert "frames would be lost" in refused("", name, name, "--page", 0)
     for i, frame in enumerate(shown):
