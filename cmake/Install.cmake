@@ -1,12 +1,19 @@
 # The relocatable tree of `cmake --install`, or under scikit-build-core the inside of the wheel.
 
 set(programs sylvite-filter sylvite-gen sylvite-tune)
-install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/sylvite" DESTINATION lib)
+if(SKBUILD)
+    list(APPEND programs sylvite-jit)
+endif()
+install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/sylvite" DESTINATION lib PATTERN "*.so*" EXCLUDE)
+
+# To leave room for another search path at install time, CMake would end the build tree's with
+# colons. The loader reads each of those empty entries as the current folder.
+set_target_properties(${programs} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 if(SKBUILD)
     # The halide wheel is installed beside this one.
-    set_target_properties(${programs} sylvite-jit PROPERTIES INSTALL_RPATH "$ORIGIN/../../halide/lib64")
-    install(TARGETS ${programs} sylvite-jit DESTINATION bin)
+    set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../../halide/lib64")
+    install(TARGETS ${programs} DESTINATION bin)
     install(TARGETS sylvite_python DESTINATION .)
     install(FILES "${PROJECT_BINARY_DIR}/python/sylvite/_operators.py" DESTINATION .)
     set_target_properties(sylvite_shared PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -19,6 +26,14 @@ get_target_property(halide Halide::Halide LOCATION)
 cmake_path(REPLACE_FILENAME halide "libautoschedule_*.so")
 file(GLOB autoschedulers "${halide}")
 install(FILES ${autoschedulers} DESTINATION lib/sylvite)
+
+# The build tree has them in the same place, as links.
+cmake_path(REPLACE_FILENAME halide "libHalide.so*")
+file(GLOB halide_names "${halide}")
+foreach(library IN LISTS halide_names autoschedulers)
+    cmake_path(GET library FILENAME name)
+    file(CREATE_LINK "${library}" "${PROJECT_BINARY_DIR}/lib/sylvite/${name}" SYMBOLIC)
+endforeach()
 
 set_target_properties(sylvite PROPERTIES EXPORT_NAME runtime)
 set_target_properties(sylvite_shared PROPERTIES EXPORT_NAME runtime_shared)
