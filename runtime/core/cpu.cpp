@@ -1,9 +1,8 @@
 #include "runtime/core/cpu.h"
 
-#include <sched.h>
+#include "runtime/core/affinity.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <fstream>
 
@@ -80,12 +79,8 @@ std::optional<int> cgroup_cpu_quota(const std::string &root) {
 }
 
 int available_cpus() {
-    // One cpu_set_t holds 1024 CPUs, and the call fails on a machine that may have more.
-    std::array<cpu_set_t, 8> mask{};
-    const int allowed = sched_getaffinity(0, sizeof mask, mask.data()) == 0
-                            ? CPU_COUNT_S(sizeof mask, mask.data())
-                            : 1;
-    return std::clamp(allowed, 1, cgroup_cpu_quota().value_or(SYLVITE_MAX_THREADS));
+    return std::clamp(CpuSet::of_process().count(), 1,
+                      cgroup_cpu_quota().value_or(SYLVITE_MAX_THREADS));
 }
 
 } // namespace sylvite

@@ -12,7 +12,7 @@ namespace sylvite {
 bool has_simd(sylvite_simd level);
 sylvite_simd best_simd();
 
-// The CPUs in the calling thread's affinity mask, capped by the cgroup quota.
+// The number of CPUs in CpuSet::of_process(), capped by the cgroup quota.
 int available_cpus();
 
 // The tightest CPU quota on the process's cgroup and its ancestors, in CPUs rounded up.

@@ -1,5 +1,6 @@
 #include "runtime/core/thread_pool.h"
 
+#include "runtime/core/affinity.h"
 #include "runtime/core/cpu.h"
 
 #include <pthread.h>
@@ -42,11 +43,11 @@ struct Job {
 class Pool {
 public:
     void run(Job &job) {
+        if (workers_ < job.vacancies) {
+            grow_to(job.vacancies);
+        }
         {
             const std::scoped_lock lock(mutex_);
-            while (workers_ < job.vacancies && start_worker()) {
-                ++workers_;
-            }
             job.next = jobs_;
             jobs_ = &job;
             vacancies_ += job.vacancies;
@@ -62,8 +63,17 @@ public:
     }
 
 private:
+    void grow_to(int workers) {
+        // This may wait for the dynamic loader's lock, so it comes before the pool's.
+        const CpuSet cpus = CpuSet::of_process();
+        const std::scoped_lock lock(mutex_);
+        while (workers_ < workers && start_worker(cpus)) {
+            ++workers_;
+        }
+    }
+
     // Failing to start a thread only costs speed.
-    bool start_worker() {
+    bool start_worker(const CpuSet &cpus) {
         // Workers block every signal, so that the program's handlers run on its own threads.
         sigset_t all;
         sigset_t previous;
@@ -74,6 +84,8 @@ private:
         const bool started = pthread_create(&thread, nullptr, serve, this) == 0;
         pthread_sigmask(SIG_SETMASK, &previous, nullptr);
         if (started) {
+            // A new thread inherits its creator's mask, which may be a single core.
+            cpus.confine(thread);
             pthread_setname_np(thread, "sylvite");
             pthread_detach(thread);
         }
@@ -124,7 +136,7 @@ private:
     std::condition_variable helper_left_;
     Job *jobs_ = nullptr;
     std::atomic<int> vacancies_{0};
-    int workers_ = 0;
+    std::atomic<int> workers_{0};
 };
 
 // Never destroyed: the workers outlive static destructors, and the exit of the process ends them.
