@@ -9,7 +9,8 @@ add_subdirectory(filter)
 add_library(sylvite_loader OBJECT pipelines/loaded_pipeline.cpp)
 target_link_libraries(sylvite_loader PRIVATE dlpack::dlpack)
 
-add_library(sylvite_pipelines STATIC pipelines/libraries.cpp $<TARGET_OBJECTS:sylvite_loader>)
+add_library(sylvite_pipelines STATIC pipelines/cache.cpp pipelines/libraries.cpp
+            pipelines/temporary_folder.cpp $<TARGET_OBJECTS:sylvite_loader>)
 target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_compiler)
 # A pipeline that is loaded finds the runtime core in the program.
 target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*"

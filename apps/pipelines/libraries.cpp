@@ -1,6 +1,7 @@
 #include "apps/pipelines/libraries.h"
 
 #include "apps/imageio/files.h"
+#include "apps/pipelines/cache.h"
 #include "generators/aot/jobs.h"
 #include "generators/aot/object_file.h"
 #include "generators/aot/pipeline/c_header.h"
@@ -24,6 +25,7 @@ void run_linker(std::vector<std::string> command) {
     std::ranges::transform(command, std::back_inserter(words),
                            [](std::string &word) { return word.data(); });
     words.push_back(nullptr);
+    aot::keep_exit_statuses();
     pid_t child = 0;
     const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ);
     require(error == 0, "cannot start ld, which binutils provides: {}",
@@ -31,17 +33,6 @@ void run_linker(std::vector<std::string> command) {
     int status = -1;
     waitpid(child, &status, 0);
     require(status == 0, "ld could not link the compiled pipeline");
-}
-
-fs::path cache_folder() {
-    for (const auto &[variable, below] :
-         {std::pair("SYLVITE_CACHE", ""), std::pair("XDG_CACHE_HOME", "sylvite"),
-          std::pair("HOME", ".cache/sylvite")}) {
-        if (const char *value = std::getenv(variable); value != nullptr && *value != '\0') {
-            return fs::path(value) / below;
-        }
-    }
-    refuse("there is no folder for compiled pipelines: set SYLVITE_CACHE or HOME");
 }
 
 // A rebuilt program may compile differently under the same version.
@@ -54,24 +45,10 @@ std::string cache_key(const aot::Compilation &compilation, const fs::path &runti
     for (const aot::Machine &machine : compilation.machines) {
         key += machine.target + fusion::to_json(compilation.record_for(machine));
     }
-    const std::string &text = compilation.pipeline.source.text();
-    return fusion::digest(key + text) + fusion::digest(text + key);
+    return key + compilation.pipeline.source.text();
 }
 
 } // namespace
-
-TemporaryFolder::TemporaryFolder(const fs::path &parent) {
-    std::string name = parent / ".sylvite-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-        refuse("cannot write in {}: {}", parent.native(), std::generic_category().message(errno));
-    }
-    path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
 
 void write_static_library(const aot::Compilation &compilation, const fs::path &directory) {
     const fs::path prefix = this_program().parent_path().parent_path();
@@ -116,21 +93,13 @@ void write_shared_library(const aot::Compilation &compilation, const fs::path &p
 }
 
 fs::path cached_library(const aot::Compilation &compilation, const fs::path &runtime) {
-    const fs::path folder = cache_folder();
-    fs::path path = folder / (cache_key(compilation, runtime) + ".so");
-    if (!fs::exists(path)) {
-        std::error_code error;
-        fs::create_directories(folder, error);
-        require(!error, "cannot keep compiled pipelines in {}: {}; set SYLVITE_CACHE",
-                folder.native(), error.message());
-        const TemporaryFolder drafts(folder);
-        std::vector<std::string> objects = aot::compile_objects(compilation, drafts.path());
+    return cached_file(cache_key(compilation, runtime), [&](const fs::path &draft) {
+        std::vector<std::string> objects = aot::compile_objects(compilation, draft.parent_path());
         if (!runtime.empty()) {
             objects.push_back(runtime);
         }
-        link_shared_library(objects, path);
-    }
-    return path;
+        link_shared_library(objects, draft);
+    });
 }
 
 aot::Pipeline read_pipeline(const fs::path &path, bool with_gradient) {

@@ -1,24 +1,10 @@
 // Compiled pipelines as libraries: static ones for users to link, and shared ones to run at once.
 #pragma once
 
+#include "apps/pipelines/temporary_folder.h"
 #include "generators/aot/pipeline/pipeline.h"
 
 namespace sylvite {
-
-// A folder that is removed with all that is in it.
-class TemporaryFolder {
-public:
-    explicit TemporaryFolder(
-        const std::filesystem::path &parent = std::filesystem::temp_directory_path());
-    TemporaryFolder(const TemporaryFolder &) = delete;
-    TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-    ~TemporaryFolder();
-
-    [[nodiscard]] const std::filesystem::path &path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
 
 // Writes libNAME.a and NAME.h, and beside them the runtime core and the headers that they need.
 void write_static_library(const aot::Compilation &compilation,

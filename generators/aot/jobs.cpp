@@ -63,7 +63,12 @@ void without_halide_errors(const std::string &subject, const std::function<void(
     }
 }
 
+void keep_exit_statuses() {
+    std::signal(SIGCHLD, SIG_DFL);
+}
+
 void run_jobs(const std::vector<Job> &jobs, int at_once) {
+    keep_exit_statuses();
     // A child holds the other end of a pipe, which closes when it ends.
     std::vector<pollfd> ends;
     std::vector<std::pair<pid_t, const Job *>> children;

@@ -12,6 +12,10 @@ struct Job {
     std::function<void()> run;
 };
 
+// Comes before starting a child that will be waited for. A program inherits an ignored SIGCHLD from
+// its host, and the system would then discard the child's exit status.
+void keep_exit_statuses();
+
 // Throws, naming the subject of one that fails. Halide's own text is shown only if the variable
 // SYLVITE_DEBUG is set. The process must have no other thread that uses Halide.
 void run_jobs(const std::vector<Job> &jobs, int at_once);

@@ -1,5 +1,6 @@
 #include "schedules/tuning/child.h"
 
+#include "generators/aot/jobs.h"
 #include "runtime/core/text.h"
 
 #include <fcntl.h>
@@ -103,6 +104,7 @@ Outcome finish(const Child &child, const Stopwatch &watch, double limit) {
 
 std::vector<Outcome> run_in_children(const std::vector<std::function<std::string()>> &works,
                                      const Limits &limits) {
+    aot::keep_exit_statuses();
     const Stopwatch watch;
     std::vector<Child> children;
     for (const auto &work : works) {
