@@ -209,8 +209,10 @@ std::vector<NodeId> Evaluator::operator_call(const Expression &call) {
             types.push_back(graph_[operand].type);
         }
         const OutputTypes outputs = op.infer(types, bound.arguments);
-        const auto made = std::make_shared<const OperatorCall>(
-            OperatorCall{&op, bound.arguments, op.traits(types, bound.arguments), bound.params});
+        const bool states_layout = std::ranges::any_of(
+            call.keywords, [](const Keyword &keyword) { return keyword.name.text == "layout"; });
+        const auto made = std::make_shared<const OperatorCall>(OperatorCall{
+            &op, bound.arguments, op.traits(types, bound.arguments), bound.params, states_layout});
         std::vector<NodeId> nodes;
         for (int port = 0; port < std::ssize(op.outputs); ++port) {
             nodes.push_back(graph_.add({.kind = Node::Kind::call,

@@ -20,6 +20,9 @@ enum class Function : uint8_t {
     subtract,
     multiply,
     divide,
+    // For gradients: a first operand of zero gives zero, even where the second is NaN or infinite.
+    multiply_no_nan,
+    divide_no_nan,
     pow,
     negate,
     abs,
@@ -49,6 +52,7 @@ struct OperatorCall {
     Arguments arguments;
     Traits traits;
     std::map<std::string_view, NodeId> params; // The arguments that are given at run time.
+    bool states_layout = false;                // The text gives `layout=`.
 };
 
 struct Node {

@@ -7,6 +7,7 @@
 #include "generators/aot/pipeline/plan_writer.h"
 #include "generators/aot/pipeline/shapes.h"
 #include "generators/aot/targets.h"
+#include "generators/language/layouts.h"
 #include "runtime/core/cpu.h"
 #include "schedules/fusion/record.h"
 
@@ -116,6 +117,7 @@ private:
 
 Pipeline::Pipeline(language::Source text, bool with_gradient)
     : source(std::move(text)), forward(elaborate(source)) {
+    require_clear_layouts(forward, source);
     if (with_gradient) {
         gradient = gradient_of(forward, source);
     }
