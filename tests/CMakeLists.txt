@@ -109,7 +109,7 @@ sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
         ops/test_warps.py ops/test_matching.py ops/test_alpha.py pipelines/test_language.py
         pipelines/test_random_graphs.py pipelines/test_gradients.py
-        pipelines/test_correlation_variants.py)
+        pipelines/test_correlation_variants.py pipelines/test_degenerate.py)
     sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})
     set_tests_properties(opencl/${file} PROPERTIES LABELS devices_again)
 endforeach()

@@ -124,6 +124,35 @@ private:
     }
     NodeId number(double value) { return constant(graph_, value); }
 
+    // What select, min, max, a slice or a pooling window discards gets a gradient of zero. That
+    // must stay zero on its way back, although the discarded value and its slope may be NaN or
+    // infinite.
+    NodeId times(NodeId dy, NodeId factor) {
+        // A mask such as (x > 0) is finite, and its zeros in turn discard whatever dy is.
+        if (is_made_of_integers(factor)) {
+            return of(Function::multiply_no_nan, {factor, dy});
+        }
+        return of(is_ordinary(factor) ? Function::multiply : Function::multiply_no_nan,
+                  {dy, factor});
+    }
+    NodeId over(NodeId dy, NodeId divisor) {
+        return of(is_ordinary(divisor) ? Function::divide : Function::divide_no_nan, {dy, divisor});
+    }
+
+    [[nodiscard]] bool is_made_of_integers(NodeId id) const {
+        const Node &node = graph_[id];
+        return node.kind == Kind::elementwise && node.function >= Function::cast &&
+               is_integer(graph_[node.operands[0]].type.type);
+    }
+
+    // Whether it is a constant that is neither zero, infinite nor NaN, even as an f32.
+    [[nodiscard]] bool is_ordinary(NodeId id) const {
+        return graph_[id].kind == Kind::constant &&
+               std::ranges::all_of(graph_[id].values, [](double value) {
+                   return std::isnormal(static_cast<float>(value));
+               });
+    }
+
     NodeId adjoint(NodeId id, size_t i, NodeId dy) {
         const Node &node = forward_[id];
         const TensorType &wanted = forward_[node.operands[i]].type;
@@ -172,23 +201,21 @@ private:
         case negate:
             return of(negate, {dy});
         case multiply:
-            return of(multiply, {dy, i == 0 ? b : a});
+            return times(dy, i == 0 ? b : a);
         case divide:
-            return of(divide, {i == 0 ? dy : of(negate, {of(multiply, {dy, y})}), b});
+            return over(i == 0 ? dy : of(negate, {times(dy, y)}), b);
         case pow:
-            return i == 0 ? where(is_zero(b), false,
-                                  of(multiply, {of(multiply, {dy, b}), of(pow, {a, one_less(b)})}))
-                          : where(is_zero(a), false,
-                                  of(multiply, {of(multiply, {dy, y}), of(log, {a})}));
+            return i == 0 ? where(is_zero(b), false, times(times(dy, b), of(pow, {a, one_less(b)})))
+                          : where(is_zero(a), false, times(times(dy, y), of(log, {a})));
         case abs:
             return where(is_zero(a), false,
                          of(select, {of(less, {a, number(0)}), of(negate, {dy}), dy}));
         case sqrt:
-            return of(divide, {dy, of(add, {y, y})});
+            return over(dy, of(add, {y, y}));
         case exp:
-            return of(multiply, {dy, y});
+            return times(dy, y);
         case log:
-            return of(divide, {dy, a});
+            return over(dy, a);
         case min: // At a tie, the first operand gets it all.
             return where(of(less, {b, a}), i == 1, dy);
         case max:

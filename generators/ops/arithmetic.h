@@ -11,6 +11,30 @@ inline Expr negated(const Expr &a) {
     return exactly(Halide::Internal::Call::strict_mul, a, constant(a.type(), -1));
 }
 
+// Clears the sign bit. Halide's abs of an f64 negates whatever is not above zero, and so zero too.
+inline Expr magnitude_of(const Expr &a) {
+    const Type bits = Halide::Int(a.type().bits());
+    return reinterpret(a.type(), reinterpret(bits, a) & bits.max());
+}
+
+// Halide will not compile a division by anything that it has simplified to zero. It does not look
+// into a strict product, and the code generator then drops the factor of 1.
+inline Expr quotient(const Expr &a, const Expr &b) {
+    using Halide::Internal::Call;
+    return exactly(Call::strict_div, a, exactly(Call::strict_mul, b, constant(b.type(), 1)));
+}
+
+// These scale a gradient. One of zero stays zero, even where the slope is NaN or infinite.
+inline Expr multiply_no_nan(const Expr &gradient, const Expr &factor) {
+    return choose(is_equal(gradient, constant(gradient.type(), 0)), gradient,
+                  exactly(Halide::Internal::Call::strict_mul, gradient, factor));
+}
+
+inline Expr divide_no_nan(const Expr &gradient, const Expr &divisor) {
+    return choose(is_equal(gradient, constant(gradient.type(), 0)), gradient,
+                  quotient(gradient, divisor));
+}
+
 // Halide's f32 polynomials are right only for finite, normal numbers. f64 goes to the C library.
 inline Expr exp_of(const Expr &a) {
     if (a.type().bits() == 64) {
@@ -61,7 +85,7 @@ inline Expr power_of(const Expr &a, double exponent) {
     for (int i = 0; i < std::abs(exponent); ++i) {
         product = i == 0 ? a : exactly(Call::strict_mul, product, a);
     }
-    return exponent < 0 ? exactly(Call::strict_div, one, product) : product;
+    return exponent < 0 ? quotient(one, product) : product;
 }
 
 } // namespace sylvite::algorithm

@@ -1,6 +1,7 @@
 // Sobel derivatives, and Harris's response, which is made of them.
 #pragma once
 
+#include "generators/ops/arithmetic.h"
 #include "generators/ops/box.h"
 #include "generators/ops/stencil.h"
 
@@ -71,7 +72,7 @@ inline Func harris(const Harris &s, const Expr &k) {
 
 inline Func harris_adjoint(const Harris &s, const Expr &k, const Image &dy) {
     const auto spread = [&](const Expr &slope) -> Expr {
-        const Image share = dy.with(define("share", dy.here() * slope * s.scale));
+        const Image share = dy.with(define("share", multiply_no_nan(dy.here(), slope * s.scale)));
         return filter_adjoint({share}, s.window_edges, [&](const std::vector<Func> &sources) {
             return box_sum(sources[0], {1 - s.window.first - s.window.count, s.window.count},
                            s.window_edges.pixel);
@@ -81,9 +82,11 @@ inline Func harris_adjoint(const Harris &s, const Expr &k, const Image &dy) {
     const Expr xx = spread(s.yy - trace);
     const Expr xy = spread(-2 * s.xy);
     const Expr yy = spread(s.xx - trace);
-    return sobel_adjoint(
-        dy, {2 * s.slope.dx * xx + s.slope.dy * xy, 2 * s.slope.dy * yy + s.slope.dx * xy},
-        s.slope_edges);
+    const auto share = [&](const Expr &squares, const Expr &own, const Expr &other) {
+        return multiply_no_nan(squares, 2 * own) + multiply_no_nan(xy, other);
+    };
+    return sobel_adjoint(dy, {share(xx, s.slope.dx, s.slope.dy), share(yy, s.slope.dy, s.slope.dx)},
+                         s.slope_edges);
 }
 
 } // namespace sylvite::algorithm

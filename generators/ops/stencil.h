@@ -32,6 +32,11 @@ inline Func with_border(const Image &image, const Edges &edges, const Expr &outs
     if (edges.is(Border::constant)) {
         return define("bordered", read_or(outside, image, Dense::endless, x, y));
     }
+    // Nothing reads the border. Patches would need storage, which a pointwise stage cannot count
+    // on.
+    if (literal(edges.reach) == 0) {
+        return image.at;
+    }
     const Expr is_constant = is_border(edges.border, Border::constant);
     const Expr row = edge_source(edges, y, image.height, 1);
     const Func bordered = define("bordered", select(is_constant && !is_within(y, image.height),

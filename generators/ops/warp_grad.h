@@ -1,6 +1,7 @@
 // The gradients of a bilinear warp. Their images are endless.
 #pragma once
 
+#include "generators/ops/arithmetic.h"
 #include "generators/ops/fold.h"
 #include "generators/ops/warp.h"
 
@@ -16,7 +17,7 @@ inline Func warp_flow_grad(const Image &image, const Surroundings &at, const Ima
         const Expr slope = select(c == 0, value(1, 0) + at.down.fraction * twist,
                                   value(0, 1) + at.across.fraction * twist) -
                            value(0, 0);
-        return slope * upstream.at(x, y, channel, n);
+        return multiply_no_nan(upstream.at(x, y, channel, n), slope);
     });
 }
 

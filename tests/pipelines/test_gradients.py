@@ -82,3 +82,67 @@ def test_the_five_families():
     text = (EXAMPLES / "five_families.syl").read_text().replace("f32[", "f64[")
     inputs = [noise(2, 10, 14, 4, dtype=np.float64, seed=seed) for seed in (1, 2)]
     check_gradient(text, inputs, tables=[np.tile(np.int32([2, 8, 1, 3, 2, 99]), (8, 1))])
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("f32", np.float32), ("f64", np.float64)])
+def test_a_discarded_value_adds_nothing_though_it_is_not_finite(name, dtype):
+    x = dtype([-4, -1, 0, 4] * 9)
+    slopes = {
+        "select({0} > 0, sqrt({0}), {0})": [1, 1, 1, 1 / 4],
+        "select({0} <= 0, 0, {0} * log({0}))": [0, 0, 0, np.log(4) + 1],
+        "select({0} != 0, 8 / {0}, 0)": [-1 / 2, -8, 0, -1 / 2],
+        "select({0} > 0, {0} ** -0.5, 0)": [0, 0, 0, -1 / 16],
+        "select({0} > 0, pow({0}, {0}), 0)": [0, 0, 0, 256 * (np.log(4) + 1)],
+        "select({0} > 0, sqrt(sqrt({0} * 4)), select({0} < 0, log(-{0}), 0))": [
+            -1 / 4,
+            -1,
+            0,
+            1 / 8,
+        ],
+        "select({0} > 9, {0} * inf + {0} / 0, {0})": [1, 1, 1, 1],
+        "min(exp(500 * {0}), 0.5)": [0, 0, 0, 0],
+        "max(log(abs({0})), 1)": [-1 / 4, 0, 0, 1 / 4],
+        "clamp(1 / {0}, -0.5, 0.5)": [-1 / 16, 0, 0, -1 / 16],
+        "({0} > 0) * sqrt(max({0}, 0))": [0, 0, 0, 1 / 4],
+        "sqrt({0} * ({0} > 0))": [0, 0, 0, 1 / 4],
+        "log({0})[3::4]": [0, 0, 0, 1 / 4],
+    }
+    text = "".join(
+        f"input x{i}: {name}[n]\noutput y{i} = {expression.format(f'x{i}')}\n"
+        for i, expression in enumerate(slopes)
+    )
+    upstream = [np.ones(9 if "::" in expression else 36, dtype) for expression in slopes]
+    found = piped(text, *[x] * len(slopes), *upstream, results=len(slopes), flags=["--grad"])
+    for (expression, wanted), got in zip(slopes.items(), found, strict=True):
+        np.testing.assert_allclose(got, wanted * 9, rtol=1e-5, atol=1e-30, err_msg=expression)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "gaussian_blur(sqrt(x), sigma=0.5)",
+        "sobel(x)",
+        "harris(x)",
+        "f32(integral_image(x, squared=true)[1:, 1:])",
+        "warp(x, x * 0.5)",
+        "max_pool(x * x, kernel=3, stride=1, padding=same)",
+    ],
+)
+def test_a_masked_hole_does_not_reach_the_gradient_through_an_operator(expression):
+    text = (
+        f"input x: f32[h, w, 2]\ninput kept: u8[h, w, 1]\noutput y = select(kept, {expression}, 0)"
+    )
+    x = noise(20, 24, 2, dtype=np.float32) + 0.1
+    holed = x.copy()
+    holed[16, 18] = np.nan
+    kept = np.zeros((20, 24, 1), np.uint8)
+    kept[:10] = 1
+    wanted, got = (piped(text, given, kept, x, flags=["--grad"]) for given in (x, holed))
+    assert wanted.any()
+    np.testing.assert_array_equal(got, wanted)
+
+
+def test_a_slope_that_is_used_may_still_be_infinite():
+    x, dy = np.float32([0, -1]), np.float32([1, 1])
+    got = piped("input x: f32[n]\noutput y = sqrt(x)", x, dy, flags=["--grad"])
+    np.testing.assert_array_equal(got, [np.inf, np.nan])

@@ -21,7 +21,15 @@ Expr unit_of(const NodeUse &use, int role) {
     return role == fusion::kX ? use.pixel : 1;
 }
 
+bool is_negative_zero(double value) {
+    return value == 0 && std::signbit(value);
+}
+
 Expr number(Type type, double value) {
+    // Halide takes the two zeros for one literal, and would use either in place of the other.
+    if (type.is_float() && is_negative_zero(value)) {
+        return negated(constant(type, 0));
+    }
     return type.is_float() ? constant(type, value)
                            : Halide::Internal::make_const(type, static_cast<int64_t>(value));
 }
@@ -29,10 +37,14 @@ Expr number(Type type, double value) {
 Expr entry_of(const std::vector<double> &values, const Expr &index) {
     const int count = static_cast<int>(values.size());
     if (const auto known = literal(clamp_within(index, std::max(count, 1))); known) {
-        return Expr(count > 0 ? values.at(*known) : 0);
+        return number(Halide::Float(64), count > 0 ? values.at(*known) : 0);
     }
-    // A few fold away when the channels are unrolled.
-    if (count <= 4) {
+    // A few fold away when the channels are unrolled, but Halide's choice between literals keeps
+    // neither the sign of a zero nor what is not finite.
+    const auto is_special = [](double value) {
+        return is_negative_zero(value) || !std::isfinite(value);
+    };
+    if (count <= 4 && std::ranges::none_of(values, is_special)) {
         return mux(index, std::vector<Expr>(values.begin(), values.end()));
     }
     Halide::Buffer<double> list(count);
@@ -128,13 +140,17 @@ Expr elementwise(const NodeUse &use) {
     case Function::multiply:
         return exactly(Call::strict_mul, a, b);
     case Function::divide:
-        return exactly(Call::strict_div, a, b);
+        return quotient(a, b);
+    case Function::multiply_no_nan:
+        return multiply_no_nan(a, b);
+    case Function::divide_no_nan:
+        return divide_no_nan(a, b);
     case Function::pow:
         return last.values.size() == 1 ? power_of(a, last.values[0]) : power_of(a, b);
     case Function::negate:
         return negated(a);
     case Function::abs:
-        return abs(a);
+        return magnitude_of(a);
     case Function::sqrt:
         return sqrt(a);
     case Function::exp:

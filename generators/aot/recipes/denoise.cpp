@@ -12,6 +12,9 @@ Func median_of(Site &site) {
     const Image &image = site.inputs[0];
     const Expr radius = site.integer("radius");
     const int known = static_cast<int>(literal(radius).value_or(-1));
+    if (known == 0) {
+        return site.finish(image.here()); // It is fused as pointwise work, so it may have no loops.
+    }
     const Func keys = with_border(image.with(define("key", sort_key(image.here()))),
                                   site.edges(radius), sort_key(constant(site.type, 0)));
     const Type count = Halide::UInt(
@@ -25,6 +28,9 @@ Func median_of(Site &site) {
 Func bilateral_of(Site &site) {
     const Image image = real_image(site.inputs[0]);
     const Expr radius = site.integer("radius");
+    if (literal(radius) == 0) {
+        return site.finish(image.here()); // As for a median of one pixel.
+    }
     return site.finish(algorithm::bilateral(
         with_border(image, site.edges(radius)), image.channels, radius, site.real("sigma_space"),
         site.real_or("has_sigma_color", cast<double>(white(site.type)) / 10)));

@@ -78,7 +78,7 @@ Func sobel_backward(Site &site) {
     if (site.inputs.size() > 1) {
         const Slope slope = sobel(site.inputs[0], site.edges(1));
         const Expr scale = choose(is_less(zero, slope.length()), dy / slope.length(), zero);
-        shares = {scale * slope.dx, scale * slope.dy};
+        shares = {multiply_no_nan(scale, slope.dx), multiply_no_nan(scale, slope.dy)};
     }
     return sobel_adjoint(site.result, shares, site.edges(1));
 }

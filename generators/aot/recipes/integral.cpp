@@ -1,5 +1,6 @@
 #include "schedules/cpu/integral.h"
 #include "generators/aot/recipe.h"
+#include "generators/ops/arithmetic.h"
 #include "runtime/ops/integral/sum_types.h"
 #include "schedules/gpu/integral.h"
 
@@ -36,7 +37,7 @@ Func backward(Site &site) {
     }
     spread.compute_root();
     const auto product = [&](const Image &image, const Image &total) {
-        return site.finish(2 * cast(spread.type(), image.here()) * total.here());
+        return site.finish(multiply_no_nan(total.here(), 2 * cast(spread.type(), image.here())));
     };
     if (site.is_on_device()) {
         return site.tiled(product(endless(site.inputs[0], Dense::none),
