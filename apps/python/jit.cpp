@@ -1,9 +1,10 @@
 // sylvite-jit compiles for the Python package, whose own process so never holds the compiler.
 //
-// It reads a pipeline's text, and prints a line that has a letter (x, y, c or n) for each axis of
-// each output, and then the path of the library. Its exit status is a sylvite_status.
+// It reads a pipeline's text. It prints a sylvite_status on one line, and then its answer or the
+// cause of its failure. An exit status would be lost on a host that ignores SIGCHLD.
 #include "apps/pipelines/libraries.h"
-#include "schedules/fusion/roles.h"
+#include "generators/language/layouts.h"
+#include "schedules/fusion/chunks.h"
 
 #include <iostream>
 #include <iterator>
@@ -11,33 +12,41 @@
 namespace sylvite {
 namespace {
 
-void compile(const std::filesystem::path &runtime, const std::string &target, bool with_gradient) {
-    const std::string text(std::istreambuf_iterator<char>(std::cin), {});
-    const aot::Pipeline pipeline({"<pipeline>", text}, with_gradient);
+// A line with FORMULA:OVERLAP for each size that can be cut into chunks, and the library's path.
+std::string compile(const language::Source &source, const std::filesystem::path &runtime,
+                    const std::string &target, bool with_gradient) {
+    const aot::Pipeline pipeline(source, with_gradient);
     const std::filesystem::path library =
         cached_library({pipeline, "pipeline", aot::machines_for(target)}, runtime);
-    const language::Graph &graph = pipeline.forward;
-    const std::vector<fusion::Roles> roles = fusion::preferred_roles(graph);
-    for (const language::Port &output : graph.ports_of(PlanValue::Kind::output)) {
-        for (int axis = 0; axis < graph[output.node].type.rank; ++axis) {
-            std::cout << std::string_view("xycn").at(fusion::role_of(roles[output.node], axis));
-        }
+    std::string line;
+    for (const auto &[formula, overlap] : fusion::chunk_overlaps(pipeline.forward)) {
+        line += message("{}:{} ", formula, overlap);
     }
-    std::cout << '\n' << library.native();
+    return line + '\n' + library.native();
+}
+
+std::string answer(const std::vector<std::string> &words) {
+    const bool states_layouts = words.size() == 2 && words[1] == "state-layouts";
+    require(states_layouts || words.size() == 4, "usage: sylvite-jit {} <FILE.syl",
+            "RUNTIME.so TARGET forward|grad | state-layouts");
+    const language::Source source("<pipeline>",
+                                  std::string(std::istreambuf_iterator<char>(std::cin), {}));
+    return states_layouts ? with_stated_layouts(source)
+                          : compile(source, words[1], words[2], words[3] == "grad");
+}
+
+int report(int status, std::string_view text) {
+    std::cout << status << '\n' << text;
+    return status;
 }
 
 } // namespace
 } // namespace sylvite
 
 int main(int argc, char **argv) try {
-    const std::vector<std::string> words(argv, argv + argc);
-    sylvite::require(argc == 4, "usage: sylvite-jit RUNTIME.so TARGET forward|grad <FILE.syl");
-    sylvite::compile(words[1], words[2], words[3] == "grad");
-    return SYLVITE_OK;
+    return sylvite::report(SYLVITE_OK, sylvite::answer({argv, argv + argc}));
 } catch (const sylvite::Error &error) {
-    std::cerr << error.what();
-    return error.status();
+    return sylvite::report(error.status(), error.what());
 } catch (const std::exception &error) {
-    std::cerr << error.what();
-    return SYLVITE_INTERNAL_ERROR;
+    return sylvite::report(SYLVITE_INTERNAL_ERROR, error.what());
 }

@@ -44,6 +44,47 @@ def test_a_batch_is_cut_with_no_overlap_and_a_short_axis_not_at_all():
     np.testing.assert_array_equal(lazy.compute(), pipeline(x))
 
 
+@pytest.mark.parametrize(
+    ("expression", "cut"),
+    [
+        ("x - x[:1]", "hwc"),
+        ("x - x[0]", "hwc"),
+        ("x[1:] - x[:-1]", "hwc"),
+        ("x[:2]", "hwc"),
+        ("x[::-1] + x", "hwc"),
+        ("concat(x, x * 2, axis=0)", "hwc"),
+        ("concat(x[1:], x[:1], axis=0)", "hwc"),
+        ("x - x[..., :1]", "nhw"),
+        ("x - x[:, :1]", "nwc"),
+        ("box_blur(x - x[:1], radius=2)", "hw"),
+        ("transpose(x - x[:1], axes=[1, 0, 3, 2])", "hwc"),
+        ("transpose(x, axes=[1, 0, 2, 3]) | box_blur(radius=1, layout=nhwc)", "nhw"),
+        ("equalize(x)", "n"),
+        ("threshold(x, method=otsu)", "n"),
+        ("integral_image(x)", "n"),
+        ("x | resize(scale=0.5) | flip", "n"),
+        ("space_to_batch(x, block=2)", ""),
+    ],
+)
+def test_an_axis_is_joined_if_the_pipeline_reads_across_it(expression, cut):
+    pipeline = sylvite.compile(f"input x: f32[n, h, w, c]\noutput y = {expression}")
+    x = noise(4, 6, 10, 4, dtype=np.float32)
+    lazy = sylvite.dask.apply(pipeline, da.from_array(x, (2, 3, 5, 2)))
+    assert lazy.npartitions == 2 ** len(cut)
+    assert lazy.shape == pipeline(x).shape
+    np.testing.assert_allclose(lazy.compute(), pipeline(x), rtol=1e-6, atol=1e-6)
+
+
+def test_one_output_or_input_that_reads_across_the_batch_joins_it_for_all():
+    pipeline = sylvite.compile(
+        "input x: f32[n, h, w, 1]\ninput g: f32[n, 1, 1, 1]\noutput a = x * 2\noutput b = x - g[:1]"
+    )
+    x, g = noise(4, 3, 5, 1, dtype=np.float32), noise(4, 1, 1, 1, dtype=np.float32)
+    a, b = sylvite.dask.apply(pipeline, da.from_array(x, 2), da.from_array(g, 2))
+    np.testing.assert_array_equal(a.compute(), x * 2)
+    np.testing.assert_array_equal(b.compute(), x - g[:1])
+
+
 def test_refusals_come_before_any_work():
     with pytest.raises(ValueError, match="not local"):
         sylvite.dask.apply(sylvite.compile("input x: u8[h, w]\noutput y = x[::-1]"), noise(4, 4))

@@ -1,12 +1,17 @@
 """sylvite.compile."""
 
+import gc
 import pickle
+import signal
+import weakref
 
 import numpy as np
 import pytest
 import sylvite
+import sylvite.torch
 import torch
 from programs import noise
+from sylvite import _jit
 
 TEXT = """
 input x: f32[h, w, 3]
@@ -61,3 +66,79 @@ def test_bad_calls_are_refused(inputs, params, message):
 def test_bad_text_is_refused_with_its_line():
     with pytest.raises(ValueError, match=r"<pipeline>:2:.*no operator called sobbel"):
         sylvite.compile("input x: u8[h, w]\noutput y = sobbel(x)")
+
+
+def test_a_host_that_ignores_sigchld_gets_results_and_refusals(monkeypatch):
+    monkeypatch.setenv("SYLVITE_CACHE", "cache")
+    previous = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert sylvite.compile("input x: f32[n]\noutput reaped = x + 1")(np.float32([1])) == 2
+        with pytest.raises(ValueError, match="no operator called sobbel"):
+            sylvite.compile("input x: u8[h, w]\noutput y = sobbel(x)")
+    finally:
+        signal.signal(signal.SIGCHLD, previous)
+
+
+@pytest.mark.parametrize("compile", [sylvite.compile, sylvite.torch.compile])
+def test_a_pipeline_stays_loaded_for_as_long_as_it_lives(compile, monkeypatch):
+    def push_out_recent_texts():
+        for i in range(300):
+            _jit.libraries_of(f"# {i}")
+        gc.collect()
+
+    text = "input x: f32[n]\noutput lasting = x + 1"
+    pipeline = compile(text)
+    libraries = weakref.ref(_jit.libraries_of(text))
+    push_out_recent_texts()
+    monkeypatch.delattr(_jit, "ask_compiler")
+    assert pipeline(torch.ones(1)) == 2
+    assert pickle.loads(pickle.dumps(pipeline))(torch.ones(1)) == 2
+    del pipeline
+    push_out_recent_texts()
+    assert libraries() is None
+
+
+def old_pickle(text):
+    """As version 0.1.0 wrote it."""
+    return b"csylvite._pipeline\nPipeline\n" + pickle.dumps((text,), 2)[2:-1] + b"R."
+
+
+def test_an_old_pickle_opens_unchanged():
+    pipeline = pickle.loads(old_pickle(TEXT))
+    assert isinstance(pipeline, sylvite.Pipeline) and pipeline.text == TEXT
+    np.testing.assert_array_equal(pipeline(X, bias=0)[0], 2 * X)
+
+
+UNSTATED = """input x: f32[n, 3, h, w]  # é (
+output a = box_blur(abs(x), radius=(1)  # )
+)
+output b = (x | sobel) + (x | laplacian()) + erode(x, radius=1,)
+"""
+STATED = """input x: f32[n, 3, h, w]  # é (
+output a = box_blur(abs(x), radius=(1), layout=nhwc  # )
+)
+output b = (x | sobel(layout=nhwc)) + (x | laplacian(layout=nhwc)) + erode(x, radius=1,layout=nhwc)
+"""
+
+
+def test_an_old_pickle_that_left_out_a_layout_keeps_its_meaning():
+    for make in (sylvite.compile, sylvite.Pipeline, sylvite.torch.compile):
+        with pytest.raises(ValueError, match="layout=nchw"):
+            make(UNSTATED)
+    with pytest.warns(UserWarning, match="layout=nchw"):
+        pipeline = pickle.loads(old_pickle(UNSTATED))
+    assert pickle.loads(pickle.dumps(pipeline)).text == STATED
+    np.testing.assert_allclose(
+        pipeline(X[None, :3])[0], sylvite.box_blur(X[None, :3], radius=1), atol=1e-6
+    )
+
+
+def test_an_old_pickle_of_a_module_does_too():
+    module = sylvite.torch.compile(STATED)
+    x = torch.from_numpy(X[None, :3])
+    wanted = module(x)
+    module.text = UNSTATED
+    del module._compiled
+    with pytest.warns(UserWarning, match="layout=nchw"):
+        opened = pickle.loads(pickle.dumps(module))
+    torch.testing.assert_close(opened(x), wanted)

@@ -4,6 +4,7 @@ import pytest
 import sylvite
 import sylvite.torch as st
 import torch
+from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 
 MAP = (2, 4, 5, 6)
@@ -139,3 +140,36 @@ def test_refusals():
     loss = st.correlation(a, b, max_displacement=1).sum()
     with pytest.raises(RuntimeError, match="cannot be differentiated again"):
         torch.autograd.grad(loss, a, create_graph=True)[0].sum().backward()
+
+
+@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("needs_grad", [False, True])
+def test_forward_mode_is_refused_for_each_input(name, needs_grad):
+    function, count = CALLS[name]
+    given = [tensor.detach().requires_grad_(needs_grad) for tensor in inputs(count)]
+    tangent = torch.ones_like(given[0])
+    for i in range(count):
+
+        def of_one(x, i=i):
+            return function(*given[:i], x, *given[i + 1 :])
+
+        with pytest.raises(NotImplementedError, match="no forward-mode derivative"):
+            torch.func.jvp(of_one, (given[i],), (tangent,))
+        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+            of_one(forward_ad.make_dual(given[i], tangent))
+
+
+def test_forward_mode_is_refused_through_a_gradient_and_a_jacobian():
+    (x,) = inputs(1)
+    y = st.avg_pool(x, kernel=2)
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.autograd.grad(y, x, forward_ad.make_dual(y.detach(), y.detach()))
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jacfwd(st.integral_image)(x.detach())
+
+
+def test_forward_mode_may_pass_an_operator_by():
+    x = inputs(1)[0].detach()
+    scale = torch.tensor(2.0, dtype=x.dtype)
+    _, tangent = torch.func.jvp(lambda k: k * st.max_pool(x, kernel=2), (scale,), (scale / 2,))
+    assert torch.equal(tangent, st.max_pool(x, kernel=2))

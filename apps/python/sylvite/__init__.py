@@ -1,9 +1,9 @@
 """Image and tensor operators, and fused pipelines of them, on NumPy or any DLPack arrays."""
 
 from sylvite import _native
+from sylvite._compiled import Pipeline as Pipeline
+from sylvite._compiled import compile as compile
 from sylvite._operators import *  # noqa: F403
-from sylvite._pipeline import Pipeline as Pipeline
-from sylvite._pipeline import compile as compile
 
 __version__ = _native.version
 

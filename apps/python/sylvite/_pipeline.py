@@ -1,62 +1,18 @@
-"""Pipelines, compiled by a child process and loaded into this one."""
+"""Opens the pickles of version 0.1.0, which name sylvite._pipeline.Pipeline."""
 
 from __future__ import annotations
 
-import functools
-import math
-import subprocess
-from typing import Any
+import warnings
 
-from sylvite import _native
-from sylvite._arrays import call, target_of
-from sylvite._programs import PROGRAMS
+from sylvite import _compiled
+from sylvite._jit import ask_compiler
 
 
-@functools.lru_cache(maxsize=256)
-def load(text: str, target: str, part: str) -> tuple[_native.Library, str]:
-    """`part` is forward or grad. Also gives x, y, c or n for each axis of each forward output."""
-    command = [str(PROGRAMS / "sylvite-jit"), _native.__file__, target, part]
-    done = subprocess.run(command, input=text.encode(), capture_output=True)
-    if done.returncode != 0:
-        cause = done.stderr.decode(errors="replace") or f"the compiler ended with {done.returncode}"
-        raise (ValueError if done.returncode in (1, 2) else RuntimeError)(cause)
-    roles, _, path = done.stdout.partition(b"\n")
-    return _native.Library(path, "pipeline_grad" if part == "grad" else "pipeline"), roles.decode()
-
-
-class Pipeline:
-    """A fused function: inputs by position, params by name, and `out`. It pickles as its text.
-
-    `inputs` and `outputs` are names, and `params` maps each name to its default or None. `halo` is
-    how many pixels away an output pixel can depend on, or None if the pipeline is not local.
-    """
-
-    def __init__(self, text: str) -> None:
-        if not isinstance(text, str):
-            raise TypeError(f"text is a {type(text).__name__}, but must be a pipeline's source")
-        library, _ = load(text, "host", "forward")
-        self.text = text
-        self.inputs = tuple(name for name, _, _ in library.inputs)
-        self.outputs = tuple(name for name, _, _ in library.outputs)
-        self.params = {k: None if math.isnan(v) else v for k, v in library.params.items()}
-        self.halo = library.halo if library.halo >= 0 else None
-
-    def __call__(self, /, *inputs: Any, out: Any = None, **params: float) -> Any:
-        return call(load(self.text, target_of(inputs), "forward")[0], inputs, params, out)
-
-    def grad(self, /, *inputs: Any, out: Any = None, **params: float) -> Any:
-        """Takes the inputs and then a gradient for each float output, and gives one for each float
-        input. It is compiled on first use."""
-        return call(load(self.text, target_of(inputs), "grad")[0], inputs, params, out)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Pipeline, (self.text,)
-
-    def __repr__(self) -> str:
-        arguments = ", ".join([*self.inputs, *(f"{k}={v}" for k, v in self.params.items())])
-        return f"<sylvite.Pipeline ({arguments}) -> {', '.join(self.outputs)}>"
-
-
-def compile(text: str) -> Pipeline:
-    """Compiles a pipeline for this CPU, or finds it in the cache."""
-    return Pipeline(text)
+def Pipeline(text: str) -> _compiled.Pipeline:
+    """Text that is now refused for leaving out `layout` gets the layout that it ran with."""
+    try:
+        return _compiled.Pipeline(text)
+    except ValueError as refusal:
+        pipeline = _compiled.Pipeline(ask_compiler(text, "state-layouts").decode())
+        warnings.warn(f"a pickled pipeline was given layout=nhwc: {refusal}", stacklevel=2)
+        return pipeline

@@ -8,33 +8,13 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, overlap, trim_internal
-from sylvite._pipeline import Pipeline, load
-from sylvite._shapes import CONSTANT, EXTENT, shapes_of
+from sylvite._compiled import Pipeline
+from sylvite._jit import libraries_of
+from sylvite._shapes import shapes_of
 
 __all__ = ["apply"]
 
-
-def _margins(pipeline: Pipeline) -> dict[int, int]:
-    """The named sizes that can be cut into chunks, by formula, and how far those must overlap."""
-    library, roles = load(pipeline.text, "host", "forward")
-    if pipeline.halo is None:
-        raise ValueError(
-            "the pipeline is not local, so it cannot run a chunk at a time: it changes the grid, "
-            "or a pixel depends on distant ones or on where it is"
-        )
-    kinds = [kind for kind, _, _ in library.formulas]
-    for name, _, sizes in library.inputs + library.outputs:
-        if any(kinds[size] not in (CONSTANT, EXTENT) for size in sizes):
-            raise ValueError(f"{name} has a size that is arithmetic, so it cannot be chunked")
-    uses = set(zip((size for _, _, sizes in library.outputs for size in sizes), roles, strict=True))
-    return {
-        size: pipeline.halo if uses & {(size, "x"), (size, "y")} else 0
-        for size, _ in sorted(uses)
-        if kinds[size] == EXTENT
-        and (size, "c") not in uses
-        and all(sizes.count(size) == 1 for _, _, sizes in library.outputs)
-        and all(sizes.count(size) <= 1 for _, _, sizes in library.inputs)
-    }
+_BATCH_RANK = 4
 
 
 def _run_chunk(*blocks: Any, pipeline: Pipeline, params: dict[str, float]) -> tuple[Any, ...]:
@@ -43,13 +23,19 @@ def _run_chunk(*blocks: Any, pipeline: Pipeline, params: dict[str, float]) -> tu
 
 
 def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
-    """What pipeline(*inputs, **params) gives, as lazy arrays. The pipeline must be local.
+    """What pipeline(*inputs, **params) gives, as lazy arrays.
 
-    Named rows, columns and batches keep the chunks of the first input that has them, and channels
-    and literal sizes are joined into one chunk.
+    A named size keeps the chunks of the first input that has it, if results depend only on nearby
+    elements along it. Every other axis is joined into one chunk. A pipeline that is not local must
+    take a batch.
     """
-    library, _ = load(pipeline.text, "host", "forward")
-    margins = _margins(pipeline)
+    libraries = libraries_of(pipeline.text)
+    library, margins = libraries.load(), libraries.overlaps
+    if pipeline.halo is None and all(len(sizes) < _BATCH_RANK for _, _, sizes in library.inputs):
+        raise ValueError(
+            "the pipeline is not local, so it cannot run a chunk at a time: it changes the grid, "
+            "or a pixel depends on distant ones or on where it is"
+        )
     arrays = [da.asarray(array) for array in inputs]
     library.check(tuple(np.broadcast_to(np.zeros((), a.dtype), a.shape) for a in arrays))
     if unknown := params.keys() - pipeline.params.keys():

@@ -9,8 +9,11 @@ import torch
 from sylvite._arrays import call_on_torch
 from sylvite._native import find_operator
 from sylvite._shapes import shapes_of
+from torch._library.autograd import Info, make_autograd_impl
+from torch.autograd import forward_ad
 
 ops = torch.ops.sylvite
+_library = torch.library.Library("sylvite", "FRAGMENT")
 
 DEVICES = ("cpu", "cuda")
 _HALVES = (torch.float16, torch.bfloat16)
@@ -32,6 +35,32 @@ def empty_results(like: torch.Tensor, ports: Any, formulas: Any, inputs: Any) ->
 
 def no_second_derivative(*_: Any) -> None:
     raise RuntimeError("Sylvite's gradients cannot be differentiated again")
+
+
+def _has_tangent(argument: Any) -> bool:
+    if isinstance(argument, list):
+        return any(map(_has_tangent, argument))
+    return (
+        isinstance(argument, torch.Tensor) and forward_ad.unpack_dual(argument).tangent is not None
+    )
+
+
+def register_autograd(
+    name: str, backward: Callable[..., Any], save: Callable[..., None] | None = None
+) -> None:
+    """Like torch.library.register_autograd, whose kernel alone would drop the tangents of forward
+    mode in silence, so that the derivative came out as zero."""
+    kernel = make_autograd_impl(getattr(ops, name).default, Info(backward, save))
+
+    def checked(keyset: Any, *arguments: Any) -> Any:
+        if forward_ad._current_level >= 0 and any(map(_has_tangent, arguments)):
+            raise NotImplementedError(
+                f"sylvite::{name} has no forward-mode derivative: use reverse mode, as in "
+                "backward or torch.autograd.grad"
+            )
+        return kernel(keyset, *arguments)
+
+    _library.impl(name, checked, "Autograd", with_keyset=True)
 
 
 def autocast_to_float32(name: str) -> None:
@@ -95,6 +124,6 @@ def register(
     torch.library.impl(full_name, DEVICES, lambda *arguments: run(call_on_torch, arguments))
     torch.library.register_fake(full_name, lambda *arguments: run(pretend, arguments))
     if backward:
-        torch.library.register_autograd(full_name, differentiate, setup_context=save)
+        register_autograd(name, differentiate, save)
     else:
-        torch.library.register_autograd(full_name, no_second_derivative)
+        register_autograd(name, no_second_derivative)

@@ -5,22 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 import sylvite
+import sylvite._pipeline
 import torch
 from sylvite._arrays import call_on_torch
-from sylvite._native import Library
-from sylvite._pipeline import load
+from sylvite._jit import libraries_of
 from sylvite.torch._library import (
     DEVICES,
     autocast_to_float32,
     empty_results,
     no_second_derivative,
     ops,
+    register_autograd,
 )
 from torch import Tensor
 
 
 def _run(part: str, inputs: list[Tensor], text: str, params: list[float], out: Any = None) -> Any:
-    library: Library = load(text, "cuda" if inputs[0].is_cuda else "host", part)[0]
+    library = libraries_of(text).load("cuda" if inputs[0].is_cuda else "host", part)
     values = dict(zip(library.params, params, strict=True))
     return call_on_torch(library, tuple(inputs), values, out)
 
@@ -30,7 +31,7 @@ def _forward(inputs: list[Tensor], text: str, params: list[float]) -> list[Tenso
 
 
 def _pretend_forward(inputs: list[Tensor], text: str, params: list[float]) -> list[Tensor]:
-    library, _ = load(text, "host", "forward")
+    library = libraries_of(text).load()
     for tensor, (name, _, sizes) in zip(inputs, library.inputs, strict=True):
         if tensor.dim() != len(sizes):
             raise ValueError(f"{name} has rank {tensor.dim()}, but must have rank {len(sizes)}")
@@ -84,8 +85,8 @@ for _name, _arguments, _real, _fake in (
     torch.library.define(_name, _schema, tags=torch.Tag.pt2_compliant_tag)
     torch.library.impl(_name, DEVICES, _real)
     torch.library.register_fake(_name, _fake)
-torch.library.register_autograd("sylvite::pipeline", _backward, setup_context=_save)
-torch.library.register_autograd("sylvite::pipeline_grad", no_second_derivative)
+register_autograd("pipeline", _backward, _save)
+register_autograd("pipeline_grad", no_second_derivative)
 autocast_to_float32("pipeline")
 
 
@@ -94,10 +95,16 @@ class Pipeline(torch.nn.Module):
 
     def __init__(self, text: str) -> None:
         super().__init__()
-        compiled = sylvite.compile(text)
+        self._compiled = sylvite.compile(text)  # Holding it keeps its libraries loaded.
         self.text = text
-        self.inputs = compiled.inputs
-        self.params = compiled.params
+        self.inputs = self._compiled.inputs
+        self.params = self._compiled.params
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_compiled" not in state:  # Version 0.1.0 pickled only the text.
+            self._compiled = sylvite._pipeline.Pipeline(self.text)
+            self.text = self._compiled.text
 
     def forward(self, /, *inputs: Tensor, **params: float) -> Tensor | tuple[Tensor, ...]:
         if len(inputs) != len(self.inputs):
