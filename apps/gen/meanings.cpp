@@ -75,10 +75,10 @@ public:
                 meaning.density.reset();
             }
         }
-        // What the pipeline has made of other channels than the file's has the usual bands.
-        if (trace.source && channels_of(type) != source_channels(*trace.source)) {
-            meaning.bands.reset();
-        }
+        // Only a result with the file's channels has its bands. Any other has the usual ones.
+        const bool has_same_channels =
+            trace.source && channels_of(type) == source_channels(*trace.source);
+        meaning.bands = has_same_channels ? meanings_[*trace.source].bands : std::nullopt;
         return {trace.source.value_or(0), meaning};
     }
 
@@ -149,13 +149,16 @@ private:
         case Function::add:
         case Function::subtract:
         case Function::max:
-        case Function::min:
             return std::max(of(0), of(1));
+        case Function::min:
+            return std::min(of(0), of(1)) > 0 ? std::min(of(0), of(1)) : std::max(of(0), of(1));
         case Function::select:
             return std::max(of(1), of(2));
         case Function::multiply:
+        case Function::multiply_no_nan:
             return of(0) * of(1);
         case Function::divide:
+        case Function::divide_no_nan:
             return of(0) / of(1);
         case Function::pow:
             return std::pow(of(0), of(1));
@@ -178,6 +181,20 @@ private:
         return 1;
     }
 
+    // Floats that run to 1 go on doing so whatever their gain, unless the gain is itself a white.
+    [[nodiscard]] double white_after(const Node &node) const {
+        const double estimate = size_of_values(node);
+        const bool was_unit =
+            node.function != Function::cast &&
+            std::ranges::all_of(node.operands,
+                                [&](language::NodeId id) {
+                                    return !traces_[id].source || settled(traces_[id]).white == 1;
+                                }) &&
+            traces_[leader_of(node)].source;
+        const double usual = usual_white(estimate, meanings_);
+        return !was_unit ? estimate : std::abs(estimate / usual - 1) < 0.01 ? usual : 1;
+    }
+
     [[nodiscard]] Trace after_arithmetic(const Node &node) const {
         const language::NodeId leader = leader_of(node);
         const TensorType &from = graph_[leader].type;
@@ -186,7 +203,7 @@ private:
         const Samples samples =
             is_cast && from.type == node.type.type ? Samples::copied : Samples::mixed;
         trace.meaning = trace.meaning.after({.samples = samples}, from.type, node.type.type, 1, 1);
-        trace.meaning.white = size_of_values(node);
+        trace.meaning.white = white_after(node);
         // A comparison's integers are truth values, and say nothing of the picture's depth.
         if (!is_cast && node.function != Function::rescale) {
             trace.meaning.depth = traces_[leader].meaning.depth;

@@ -1,6 +1,7 @@
 // Samples are u8: grey, RGB or inks.
 #include "apps/imageio/jpeg_state.h"
 #include "apps/imageio/tag_directory.h"
+#include "apps/imageio/xmp.h"
 
 #include <cstdlib>
 #include <utility>
@@ -235,11 +236,7 @@ private:
                                                                                     : 0);
         header.meaning.density = stated ? stated : metadata.density();
         header.sequence = {Sequence::Kind::views, 1 + std::ssize(further_views(view_index))};
-        for (const std::string_view mark :
-             {"MotionPhoto=\"1\"", "MicroVideo=\"1\"", "MotionPhoto>1<"}) {
-            header.sequence.unread =
-                metadata.xmp.find(mark) != std::string::npos ? "a video" : header.sequence.unread;
-        }
+        header.sequence.unread = content_announced_by(metadata.xmp);
         JOCTET *profile = nullptr;
         if (unsigned bytes = 0; jpeg_read_icc_profile(&codec, &profile, &bytes) != 0) {
             const std::unique_ptr<void, void (*)(void *)> owner(profile, std::free);

@@ -48,6 +48,17 @@ std::string xmp_property(const std::string &packet, const char *name) {
     return list.empty() ? text + property.child_value() : text;
 }
 
+std::string_view content_announced_by(const std::string &packet) {
+    for (const char *name : {"GCamera:MotionPhoto", "GCamera:MicroVideo", "Camera:MotionPhoto"}) {
+        if (xmp_property(packet, name) == "1") {
+            return "a video";
+        }
+    }
+    return xmp_property(packet, "xmpNote:HasExtendedXMP").empty()
+               ? ""
+               : "extended XMP, such as a depth map";
+}
+
 std::string xmp_without_stale_properties(const std::string &packet) {
     pugi::xml_document document;
     if (packet.empty() || !parse(packet, document)) {

@@ -81,7 +81,7 @@ def frames_with_a_moving_patch(mode):
     [
         ("in.png", "RGB", {}),
         ("in.png", "RGBA", {"disposal": 2}),
-("in.png", "L", {}),
+        ("in.png", "L", {}),
         ("in.png", "RGBA", {"disposal": 1}),
         ("in.png", "RGB", {"default_image": True}),
         ("in.webp", "RGB", {"lossless": True}),

@@ -25,6 +25,8 @@ def test_floats_are_written_in_their_own_range_and_depth(dtype, white):
         "0.5 * f32(x)": 0.5,
         f"f32(x) / {white}": 1,
         f"3 * convert(x, type=f32) * {white}": 3,
+        f"f32(x) * f32(x) / {white}": picture / white,
+        "min(40 * convert(x, type=f32), 0.25)": np.minimum(40, white / 4 / np.maximum(picture, 1)),
         "x | srgb_to_linear | linear_to_srgb": 1,
         "f32(x > 9)": white * (picture > 9) / np.maximum(picture, 1),
     }
@@ -43,6 +45,16 @@ def test_alpha_is_computed_as_the_library_computes_it():
     run_on("u8[h, w, 4]", ["sobel(x)"], "in.png", ["out.png"])
     wanted = piped("input x: u8[h, w, 4]\noutput y0 = sobel(x)", picture)
     np.testing.assert_array_equal(Image.open("out.png"), np.rint(wanted))
+
+
+def test_channels_that_are_put_together_have_the_usual_bands():
+    picture = noise(12, 14, 4)
+    Image.fromarray(picture).save("in.png")
+    run_on(
+        "u8[h, w, 4]", ["concat(gray(x), x[..., 1:])", "x[..., 2:]"], "in.png", ["a.png", "b.png"]
+    )
+    np.testing.assert_array_equal(np.asarray(Image.open("a.png"))[..., 1:], picture[..., 1:])
+    np.testing.assert_array_equal(Image.open("b.png"), picture[..., 2:])
 
 
 def test_profile_density_and_metadata_follow_the_pipeline():
