@@ -49,13 +49,13 @@ void run_on_page(const Chain &chain, const Context &context, io::Conversion &fil
 // Returns what the outputs had to leave out.
 std::string run_timed(const Chain &chain, const Context &context, const Job &job,
                       const JobSettings &settings, Times &times) {
-    std::optional<io::Conversion> files;
-    times.reading.of(
-        [&] { files.emplace(job.inputs, job.outputs, settings.reading, settings.encoding); });
+    io::Conversion files = times.reading.of([&] {
+        return io::Conversion(job.inputs, job.outputs, settings.reading, settings.encoding);
+    });
     do {
-        run_on_page(chain, context, *files, times);
-    } while (files->next_page());
-    return times.writing.of([&] { return files->commit(); });
+        run_on_page(chain, context, files, times);
+    } while (files.next_page());
+    return times.writing.of([&] { return files.commit(); });
 }
 
 double milliseconds(const TimeTotal &total) {

@@ -58,7 +58,7 @@ void compile(const Options &options) {
 
 // A grey picture also binds to [h, w], and any picture to [1, h, w, c].
 Tensor read_for(const PlanValue &input, io::InputFile &file) {
-    const Tensor tensor = file.read_all();
+    Tensor tensor = file.read_all();
     if (file.format().content == io::Format::Content::array) {
         return tensor;
     }
