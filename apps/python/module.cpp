@@ -201,6 +201,7 @@ void bind(nb::module_ &module) {
     nb::class_<Context>(module, "Context")
         .def(nb::init())
         .def("set_threads", &Context::set_threads)
+        .def("synchronize", &Context::synchronize, nb::call_guard<nb::gil_scoped_release>())
         .def("set_cuda_stream", [](const Context &context, int device, uintptr_t stream) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream only as a number.
             context.set_device({kDLCUDA, device}, reinterpret_cast<void *>(stream));

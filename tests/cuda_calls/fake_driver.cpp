@@ -12,11 +12,15 @@ namespace sylvite::test {
 namespace {
 
 constexpr int kOutOfMemory = 2, kNoContext = 201, kBadHandle = 400, kNotFound = 500;
+constexpr int kRefusedInCapture = 900;
 
 struct Module {
     FakeContext *context;
     std::string text;
 };
+
+using Observer = void(const char *event, const FakeStream *stream);
+Observer *observer = [](const char *, const FakeStream *) {};
 
 FakeContext *current() {
     return fake_driver().stack.empty() ? nullptr : fake_driver().stack.back();
@@ -24,6 +28,10 @@ FakeContext *current() {
 
 bool suits_context(const FakeStream *stream) {
     return current() != nullptr && (stream == nullptr || stream->context == current());
+}
+
+bool is_capturing(const FakeStream *stream) {
+    return stream != nullptr && stream->is_capturing;
 }
 
 template <typename Value>
@@ -51,6 +59,11 @@ FakeContext *fake_primary_context(int device) {
 
 extern "C" {
 
+// Python's tests cannot read FakeDriver, so they are told of each launch and wait.
+void fake_driver_observe(Observer *given) {
+    observer = given;
+}
+
 int cuInit(unsigned /*flags*/) {
     return 0;
 }
@@ -76,7 +89,10 @@ int cuCtxGetId(FakeContext *context, uintptr_t *id) {
     return give(id, reinterpret_cast<uintptr_t>(context));
 }
 int cuStreamGetId(FakeStream *stream, uintptr_t *id) {
-    return give(id, reinterpret_cast<uintptr_t>(stream));
+    return is_capturing(stream) ? kRefusedInCapture : give(id, reinterpret_cast<uintptr_t>(stream));
+}
+int cuStreamIsCapturing(FakeStream *stream, int *status) {
+    return give(status, is_capturing(stream) ? 1 : 0);
 }
 int cuStreamGetCtx(FakeStream *stream, FakeContext **context) {
     return give(context, stream->context);
@@ -108,6 +124,7 @@ int cuCtxPopCurrent_v2(FakeContext **context) {
 
 int cuStreamSynchronize(FakeStream *stream) {
     ++fake_driver().waits;
+    observer("wait", stream);
     return suits_context(stream) ? 0 : kBadHandle;
 }
 
@@ -162,6 +179,7 @@ int cuLaunchKernel(Module *function, int /*bx*/, int /*by*/, int /*bz*/, int /*t
                    int /*tz*/, int /*shared*/, FakeStream *stream, void ** /*values*/,
                    void ** /*extra*/) {
     fake_driver().launches.push_back({current(), stream});
+    observer("launch", stream);
     return function->context == current() && suits_context(stream) ? fake_driver().launch_result
                                                                    : kBadHandle;
 }

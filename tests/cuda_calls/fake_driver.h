@@ -15,6 +15,7 @@ struct FakeContext {
 
 struct FakeStream {
     FakeContext *context;
+    bool is_capturing = false;
 };
 
 struct FakeDriver {

@@ -4,42 +4,40 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sylvite._native import Context, Library, Operator
+from sylvite._streams import CUDA, OPENCL, Stream, device_of, is_cupy, is_tensor, stream_for
 
 Arrays = tuple[Any, ...]
+# Takes a shape and the name of a type, and gives an array.
+Allocate = Callable[[list[int], str], Any]
 
 # By DLPack's device type. Any other is the host's, or is refused by the call.
-_TARGETS = {2: "cuda", 4: "opencl"}
+_TARGETS = {CUDA: "cuda", OPENCL: "opencl"}
+# A library may be set up without these, and then narrows them. JAX does so by default.
+_WIDE_TYPES = ("int64", "uint64", "float64")
 
 
 def call(function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Any) -> Any:
     """A single result, and its `out`, are not in a tuple."""
     if out is not None:
         out = tuple(out) if isinstance(out, (tuple, list)) else (out,)
-    if not inputs or isinstance(inputs[0], np.ndarray):
-        results = function(inputs, values, out, np.empty, None)
-    elif (torch := sys.modules.get("torch")) and isinstance(inputs[0], torch.Tensor):
-        for tensor in inputs + (out or ()):
-            if getattr(tensor, "requires_grad", False) and torch.is_grad_enabled():
-                raise ValueError("a tensor requires grad: use sylvite.torch, or detach it")
-        results = call_on_torch(function, inputs, values, out)
+    for array in inputs + (out or ()):
+        if not isinstance(array, np.ndarray):
+            results = _call_on_any(function, inputs, values, out)
+            break
     else:
-        results = _call_on_others(function, inputs, values, out)
+        results = function(inputs, values, out, np.empty, None)
     return results[0] if len(results) == 1 else results
 
 
 def target_of(inputs: Arrays) -> str:
     """What a pipeline is compiled for, to run where its inputs are."""
     for array in inputs:
-        if isinstance(array, np.ndarray) or getattr(array, "is_cpu", False):
-            continue  # Asking a tensor for its DLPack device takes microseconds.
-        if (
-            hasattr(array, "__dlpack_device__")
-            and (kind := array.__dlpack_device__()[0]) in _TARGETS
-        ):
+        if (kind := device_of(array)[0]) in _TARGETS:
             return _TARGETS[kind]
     return "host"
 
@@ -49,32 +47,18 @@ def call_on_torch(
 ) -> Arrays:
     """With PyTorch's allocator, thread count and current stream."""
     torch = sys.modules["torch"]
-    export = torch.utils.dlpack.to_dlpack  # Far quicker than __dlpack__, and waits for no stream.
     first = inputs[0]
-    if first.is_cuda:
-        device = first.device
-        context = _cuda_context(device.index, torch.cuda.current_stream(device).cuda_stream)
-    else:
-        context = _cpu_context(torch.get_num_threads())
-    capsules = []
     for array in inputs + (out or ()):
-        is_tensor = isinstance(array, torch.Tensor)
-        if is_tensor and (array.is_neg() or not (array.is_cpu or first.is_cuda)):
-            raise ValueError(
-                "a tensor is a lazy negation: call resolve_neg"
-                if array.is_neg()
-                else f"a tensor is on {array.device}, but the call is on the CPU"
-            )
-        capsules.append(export(array) if is_tensor else array)
-    made = []
-
-    def allocate(shape: list[int], dtype: str) -> Any:
-        made.append(first.new_empty(shape, dtype=getattr(torch, dtype)))
-        return export(made[-1])
-
-    outputs = None if out is None else tuple(capsules[len(inputs) :])
-    function(tuple(capsules[: len(inputs)]), values, outputs, allocate, context)
-    return out or tuple(made)
+        if isinstance(array, torch.Tensor) and not (array.is_cpu or first.is_cuda):
+            raise ValueError(f"a tensor is on {array.device}, but the call is on the CPU")
+    return _exchange(
+        function,
+        inputs,
+        values,
+        out,
+        lambda shape, dtype: first.new_empty(shape, dtype=getattr(torch, dtype)),
+        _cpu_context(torch.get_num_threads()),
+    )
 
 
 @functools.cache
@@ -84,16 +68,48 @@ def _cpu_context(threads: int) -> Context:
     return context
 
 
-@functools.cache
-def _cuda_context(device: int, stream: int) -> Context:
-    context = Context()
-    context.set_cuda_stream(device, stream)
-    return context
+def _call_on_any(
+    function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Arrays | None
+) -> Arrays:
+    for number, array in enumerate(out or (), 1):
+        _require_writable(array, number)
+    if (torch := sys.modules.get("torch")) is None:
+        return _call_on_others(function, inputs, values, out)
+    for array in inputs + (out or ()):
+        if isinstance(array, torch.Tensor):
+            _require_no_derivative(torch, array)
+    is_torch_call = inputs and isinstance(inputs[0], torch.Tensor)
+    results = (call_on_torch if is_torch_call else _call_on_others)(function, inputs, values, out)
+    # Autograd notices that a tensor which it has saved was overwritten only by its version.
+    for array in out or ():
+        if isinstance(array, torch.Tensor):
+            torch.autograd.graph.increment_version(array)
+    return results
+
+
+def _require_no_derivative(torch: Any, tensor: Any) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError("a tensor requires grad: use sylvite.torch, or detach it")
+    forward_ad = torch.autograd.forward_ad
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+        raise ValueError("a tensor has a forward-mode tangent, which would be lost: detach it")
+
+
+def _require_writable(array: Any, number: int) -> None:
+    """Refuses outputs that DLPack shows as plain writable memory, although they are not."""
+    if is_tensor(array):
+        if array.is_conj() or array.is_neg():
+            kind, cure = ("conjugate", "conj") if array.is_conj() else ("negation", "neg")
+            raise ValueError(f"output {number} is a lazy {kind}: call resolve_{cure}")
+    elif (jax := sys.modules.get("jax")) and isinstance(array, jax.Array):
+        raise ValueError(f"output {number} is a JAX array, which is immutable")
 
 
 def _call_on_others(
     function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Arrays | None
 ) -> Arrays:
+    if out is not None or not inputs or isinstance(inputs[0], np.ndarray):
+        return _exchange(function, inputs, values, out, np.empty)
     first = inputs[0]
     library: Any = (
         first.__array_namespace__()
@@ -101,9 +117,68 @@ def _call_on_others(
         else sys.modules.get(type(first).__module__.partition(".")[0])
     )
     if target_of(inputs[:1]) != "host":
-        return function(inputs, values, out, lambda s, dtype: library.empty(s, dtype=dtype), None)
+        return _exchange(function, inputs, values, out, functools.partial(_beside, first, library))
     # The library's own arrays may be immutable.
-    results = function(inputs, values, out, np.empty, None)
-    if out is None and hasattr(library, "from_dlpack"):
-        return tuple(map(library.from_dlpack, results))
-    return results
+    results = _exchange(function, inputs, values, out, np.empty)
+    return tuple(_handed_to(library, result) for result in results)
+
+
+def _beside(first: Any, library: Any, shape: list[int], dtype: str) -> Any:
+    """Allocates on the device of `first`, or in NumPy if its library would narrow the type."""
+    if is_cupy(first):
+        with first.device:
+            return library.empty(shape, dtype=dtype)
+    if not hasattr(library, "__array_namespace_info__"):
+        return library.empty(shape, dtype=dtype)
+    if dtype in _WIDE_TYPES and dtype not in library.__array_namespace_info__().dtypes():
+        return np.empty(shape, dtype)
+    return library.empty(shape, dtype=dtype, device=first.device)
+
+
+def _handed_to(library: Any, result: Any) -> Any:
+    """Gives a NumPy result as the library's array, unless that cannot hold it exactly."""
+    if not hasattr(library, "from_dlpack"):
+        return result
+    converted = library.from_dlpack(result)
+    is_narrowed = result.dtype in _WIDE_TYPES and np.from_dlpack(converted).dtype != result.dtype
+    return result if is_narrowed else converted
+
+
+def _exchange(
+    function: Operator | Library,
+    inputs: Arrays,
+    values: dict[str, Any],
+    out: Arrays | None,
+    allocate: Allocate,
+    cpu_context: Context | None = None,
+) -> Arrays:
+    """Makes the call, in order with whatever the arrays' libraries do before and after it."""
+    stream = stream_for(inputs + (out or ()))
+    torch = sys.modules.get("torch")
+    made = []
+
+    def allocate_exported(shape: list[int], dtype: str) -> Any:
+        made.append(allocate(shape, dtype))
+        return _exported(made[-1], torch, stream)
+
+    given = []
+    for array in inputs + (out or ()):
+        given.append(_exported(array, torch, stream))
+    outputs = None if out is None else tuple(given[len(inputs) :])
+    context = cpu_context if stream is None else stream.context
+    try:
+        function(tuple(given[: len(inputs)]), values, outputs, allocate_exported, context)
+    finally:
+        if stream is not None and stream.must_wait:
+            stream.context.synchronize()
+    return out or tuple(made)
+
+
+def _exported(array: Any, torch: Any, stream: Stream | None) -> Any:
+    if torch is None or not isinstance(array, torch.Tensor):
+        return array if stream is None else stream.ordered(array)
+    # DLPack would give the memory behind a lazy conjugate or negation, and not its values.
+    if array.is_conj() or array.is_neg():
+        array = array.resolve_conj().resolve_neg()
+    # This is far quicker than __dlpack__. The stream is PyTorch's own, so it need not wait.
+    return torch.utils.dlpack.to_dlpack(array)
