@@ -71,6 +71,35 @@ TEST_F(CudaCalls, OnDeviceTensorsNeitherWaitNorAllocateAgain) {
     EXPECT_EQ(driver.waits, waits);
 }
 
+TEST_F(CudaCalls, InAGraphCaptureOnlyLaunchOrAreRefused) {
+    FakeStream stream{fake_primary_context(0)};
+    context.set_device({kDLCUDA, 0}, &stream);
+    const Tensor x = picture.to_device(context);
+    const Tensor y(context, x.dtype(), x.shape());
+    const auto blur = [&] { run_into("convolve(row=[1, 2], column=[3, 4])", {x}, {y}, context); };
+    blur(); // The pool now holds all the scratch that this needs.
+    driver.launches.clear();
+    const std::tuple before(driver.allocations_made, driver.uploads, driver.downloads,
+                            driver.waits);
+
+    stream.is_capturing = true;
+    run_into("invert", {x}, {y}, context);
+    expect_launches_in(stream.context, &stream);
+    const auto refusal = HasSubstr("cannot be captured in a CUDA graph");
+    EXPECT_THAT(refusal_of(blur), refusal);
+    EXPECT_THAT(refusal_of([&] { run_into("invert", {picture}, {y}, context); }), refusal);
+    EXPECT_THAT(refusal_of([&] { std::ignore = y.to_host(context); }), refusal);
+    EXPECT_THAT(refusal_of([&] { context.synchronize(); }), refusal);
+    const DLTensor from = picture;
+    DLTensor to = y;
+    EXPECT_EQ(sylvite_tensor_copy(context, &from, &to), SYLVITE_UNSUPPORTED);
+    EXPECT_EQ(std::tuple(driver.allocations_made, driver.uploads, driver.downloads, driver.waits),
+              before);
+
+    stream.is_capturing = false;
+    EXPECT_NO_THROW(blur());
+}
+
 TEST_F(CudaCalls, OfAChainCopyInAndOutOnce) {
     driver.uploads = driver.downloads = 0;
     run("gray | f32 | sobel | max_pool(kernel=2)", {picture}, context);

@@ -39,6 +39,7 @@ struct Driver : DriverLibrary {
     int (*context_id)(void *, Id *) = find("cuCtxGetId");
     int (*stream_id)(void *, Id *) = find("cuStreamGetId");
     int (*stream_context)(void *, void **) = find("cuStreamGetCtx");
+    int (*capture_status)(void *, int *) = find("cuStreamIsCapturing");
     int (*synchronize)(void *) = find("cuStreamSynchronize");
     int (*allocate)(std::byte **, size_t) = find("cuMemAlloc_v2");
     int (*free)(void *) = find("cuMemFree_v2");
@@ -153,12 +154,17 @@ public:
         : device_(device), stream_(stream), context_(context_for(device, stream)),
           current_(context_) {
         require(is_current(device), "the stream is not on {}", name_of(device.info.device));
-        // Handles are used again once they are destroyed, and these never are.
+        // Handles are used again once they are destroyed, and IDs never are.
         cuda_.check(cuda_.context_id(context_, &context_id_), "identify the context");
-        cuda_.check(cuda_.stream_id(stream, &stream_id_), "identify the stream");
     }
 
-    [[nodiscard]] StreamKey key() const override { return {kDLCUDA, context_id_, stream_id_}; }
+    [[nodiscard]] StreamKey key() const override {
+        require_no_capture("needs scratch memory");
+        Id stream_id = 0;
+        cuda_.check(cuda_.stream_id(stream_, &stream_id), "identify the stream");
+        return {kDLCUDA, context_id_, stream_id};
+    }
+
     [[nodiscard]] uint64_t memory_size() const override { return device_.info.memory; }
 
     DeviceBlock allocate(size_t bytes) override {
@@ -176,6 +182,7 @@ public:
                         std::string_view /*name*/) override {}
 
     void upload(const void *from, DeviceAddress to, size_t bytes) override {
+        require_no_capture("copies from the host");
         // The driver reads pinned memory later, and any other before it returns.
         std::vector<char> unpinned;
         if (bytes <= kSmallUpload) {
@@ -190,6 +197,7 @@ public:
     }
 
     void download(DeviceAddress from, void *to, size_t bytes) override {
+        require_no_capture("copies to the host");
         cuda_.check(cuda_.download(to, pointer_to(from), bytes, stream_), "copy from the device");
         wait();
     }
@@ -215,9 +223,21 @@ public:
                     "launch a kernel");
     }
 
-    void wait() override { cuda_.check(cuda_.synchronize(stream_), "finish the stream's work"); }
+    void wait() override {
+        require_no_capture("waits for the stream");
+        cuda_.check(cuda_.synchronize(stream_), "finish the stream's work");
+    }
 
 private:
+    // A graph keeps the addresses that it captures. By the time that it is replayed, scratch memory
+    // has gone to other calls and the host's copy of a table has been freed.
+    void require_no_capture(std::string_view need) const {
+        int status = 0;
+        cuda_.check(cuda_.capture_status(stream_, &status), "ask whether the stream is capturing");
+        require_supported(status == 0, "the call {}, so it cannot be captured in a CUDA graph",
+                          need);
+    }
+
     [[nodiscard]] void *function_of(const Launch &launch) const {
         const std::scoped_lock lock(launch.program.mutex);
         Program::Loaded &loaded = launch.program.by_context[context_id_];
@@ -238,7 +258,7 @@ private:
     void *stream_;
     void *context_;
     CurrentContext current_;
-    Id context_id_ = 0, stream_id_ = 0;
+    Id context_id_ = 0;
 };
 
 } // namespace

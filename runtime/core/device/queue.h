@@ -70,6 +70,7 @@ public:
     Queue &operator=(const Queue &) = delete;
     virtual ~Queue() = default;
 
+    // Scratch memory is kept under this key. It is refused while the stream is capturing a graph.
     [[nodiscard]] virtual StreamKey key() const = 0;
     [[nodiscard]] virtual uint64_t memory_size() const = 0;
 
