@@ -1,4 +1,4 @@
-"""What a run on PoCL cannot show: races, stray addresses, and whether the PTX assembles."""
+"""What PoCL cannot show: races, stray addresses, small limits, and whether the PTX assembles."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
-from programs import BUILD, run
+from programs import BUILD, noise, run
 
 PROGRAM = BUILD / "tests/test_devices"
 
@@ -36,6 +37,18 @@ def test_every_module_assembles_with_no_spills(architecture):
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for text in pool.map(report, enumerate(modules)):
             assert set(re.findall(r"(\d+) bytes spill", text)) == {"0"}, text
+
+
+def test_a_block_past_the_devices_limit_is_refused_with_that_limit():
+    np.save("x.npy", noise(64, 64))
+    arguments = ["invert", "x.npy", "-o", "y.npy", "--device", "opencl"]
+    done = subprocess.run(
+        ["oclgrind", "--max-wgsize", "16", BUILD / "bin/sylvite-filter", *arguments],
+        capture_output=True,
+        text=True,
+    )
+    assert re.search(r"a block has .* threads, .* its limit is 16", done.stderr), done.stderr
+    assert done.returncode != 0 and not Path("y.npy").exists()
 
 
 def test_oclgrind_finds_no_race_or_bad_access():

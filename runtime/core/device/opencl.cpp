@@ -162,8 +162,16 @@ public:
             local.at(axis) = launch.threads.at(axis);
             global.at(axis) = local.at(axis) * launch.blocks.at(axis);
         }
-        check(cl_.run(queue_, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr),
-              "launch a kernel");
+        const int result =
+            cl_.run(queue_, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
+        if (result == kInvalidGroupSize || result == kInvalidItemSize) {
+            throw Error(SYLVITE_UNSUPPORTED,
+                        message("a block has {} x {} x {} threads, which is too many for {}: its "
+                                "limit is {}, and may be lower for one axis or kernel",
+                                local[0], local[1], local[2], name_of(device_.info.device),
+                                ask<size_t>(cl_.device_info, device_.handle, kDeviceGroupSize)));
+        }
+        check(result, "launch a kernel");
     }
 
     void wait() override { check(cl_.finish(queue_), "finish the queue's work"); }

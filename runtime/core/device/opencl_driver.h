@@ -6,14 +6,15 @@
 namespace sylvite::opencl {
 
 constexpr int kAllocationFailure = -4, kOutOfHostMemory = -6, kInvalidBufferSize = -61;
+constexpr int kInvalidGroupSize = -54, kInvalidItemSize = -55;
 
 constexpr uint64_t kAllTypes = 0xFFFFFFFF, kGpuType = 4;
 constexpr uint64_t kReadWrite = 1, kCopyHostMemory = 32;
 constexpr uint64_t kOutOfOrder = 1;
 constexpr uint64_t kRoundsDivisionCorrectly = 128;
 
-constexpr unsigned kDeviceType = 0x1000, kDeviceFloats = 0x101B, kDeviceMemory = 0x101F,
-                   kDeviceName = 0x102B;
+constexpr unsigned kDeviceType = 0x1000, kDeviceGroupSize = 0x1004, kDeviceFloats = 0x101B,
+                   kDeviceMemory = 0x101F, kDeviceName = 0x102B;
 constexpr unsigned kQueueContext = 0x1090, kQueueDevice = 0x1091, kQueueProperties = 0x1093;
 constexpr unsigned kBufferSize = 0x1102, kBufferContext = 0x1106;
 constexpr unsigned kBuildLog = 0x1183;
