@@ -45,6 +45,12 @@ inline Expr is_not_number(const Expr &a) {
     return (reinterpret(bits, a) & bits.max()) > Halide::Internal::make_const(bits, infinity);
 }
 
+// By its bits, likewise.
+inline Expr is_finite_number(const Expr &a) {
+    const Type bits = Halide::Int(a.type().bits());
+    return (reinterpret(bits, a) & bits.max()) < reinterpret(bits, a.type().max());
+}
+
 // Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
 inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
     const Type bits = Halide::UInt(a.type().bits());

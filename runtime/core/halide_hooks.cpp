@@ -13,13 +13,15 @@ namespace {
 
 // Set while this thread is inside a parallel loop.
 thread_local LocalScratch *local_scratch = nullptr;
+// How many threads a loop within that one may use, so that together they keep to the call's limit.
+thread_local int inner_threads = 0;
 
 struct ParallelLoop {
     Call &call;
     halide_task_t task;
     uint8_t *closure;
     int64_t end;
-    int threads;
+    int threads, threads_for_each;
     std::atomic<int64_t> next;
     std::atomic<int> result{0};
 
@@ -54,7 +56,9 @@ void take_part(void *argument) noexcept {
     auto &loop = *static_cast<ParallelLoop *>(argument);
     LocalScratch scratch(loop.call.cache());
     LocalScratch *outer = std::exchange(local_scratch, &scratch);
+    const int outer_threads = std::exchange(inner_threads, loop.threads_for_each);
     loop.work();
+    inner_threads = outer_threads;
     local_scratch = outer;
 }
 
@@ -103,11 +107,14 @@ void sylvite_halide_error(void *call, const char *text) {
 int sylvite_halide_do_par_for(void *context, halide_task_t task, int first, int count,
                               uint8_t *closure) {
     Call &call = *static_cast<Call *>(context);
+    const int allowed = inner_threads > 0 ? inner_threads : call.threads();
+    const int threads = std::clamp(count, 1, allowed);
     ParallelLoop loop{.call = call,
                       .task = task,
                       .closure = closure,
                       .end = int64_t{first} + count,
-                      .threads = std::clamp(count, 1, call.threads()),
+                      .threads = threads,
+                      .threads_for_each = allowed / threads,
                       .next = first};
     run_with_helpers(loop.threads - 1, take_part, &loop);
     return loop.result;

@@ -37,6 +37,15 @@ protected:
     const Tensor picture = zeros(u8, {200, 300, 3});
 };
 
+TEST_F(CudaCalls, HistogramsOfABatchTakeBoundedMemory) {
+    const size_t usual = std::exchange(driver.capacity, size_t{64} << 20);
+    for (const char *call : {"equalize", "threshold(method=otsu)"}) {
+        EXPECT_NO_THROW(run(call, {zeros(f32, {100, 8, 8, 3})}, context)) << call;
+        EXPECT_NO_THROW(run(call, {zeros(u16, {8, 8, 300})}, context)) << call;
+    }
+    driver.capacity = usual;
+}
+
 TEST_F(CudaCalls, UseTheStreamsContextOrTheThreadsOrThePrimary) {
     run("gray", {picture}, context);
     expect_launches_in(fake_primary_context(0), nullptr);

@@ -62,6 +62,17 @@ TEST(Scratch, OfPictureFiltersDoesNotGrowWithHeight) {
     }
 }
 
+TEST(Scratch, OfHistogramsIsForEachThreadAndNotEachPlane) {
+    for (const std::string call : {"equalize", "threshold(method=otsu)"}) {
+        for (const Tensor &x : {zeros(f32, {50, 8, 8, 3}), zeros(u16, {8, 8, 150}),
+                                zeros(u8, {9000, 2, 2, 1}), zeros(f32, {20, 64, 64, 3})}) {
+            CountingContext counted(2);
+            run(call, {x}, counted.context);
+            EXPECT_LT(counted.peak_bytes, 20 * kMegabyte) << message("{} of {}", call, type_of(x));
+        }
+    }
+}
+
 // Its levels are whole images: 13 floats for each pixel, of which some reuse others' memory.
 TEST(Scratch, OfFlowIsAFewImages) {
     CountingContext counted(1);

@@ -53,9 +53,9 @@ Expr levels_curve(Site &site, const Expr &sample) {
     return cast(place.type(), black) + cast(place.type(), range) * curved;
 }
 
-void schedule(const Site &site, const Histogram &counted) {
-    site.is_on_device() ? gpu::schedule_histogram(counted)
-                        : cpu::schedule_histogram(counted, site.target);
+Histogram histogram_of(const Site &site, FloatBins float_bins) {
+    return histogram(site.inputs[0], site.pixel, float_bins,
+                     site.is_on_device() ? gpu::kRangeLanes : cpu::kRangeLanes);
 }
 
 // The table's entry for each element. Schedules may round past the last channel and image.
@@ -76,35 +76,27 @@ Func thresholded(Site &site) {
         return marked(
             exceeds(sample, site.real_or("has_value", cast<double>(white(site.type)) / 2)), sample);
     }
-    Histogram counted = histogram(site.inputs[0], site.pixel);
-    const Func level = otsu_level(counted);
-    schedule(site, counted);
+    Histogram counted = histogram_of(site, FloatBins::even);
+    const Func threshold = otsu_threshold(counted, site.type);
+    site.is_on_device() ? gpu::schedule_otsu(counted, site.result.channels, site.result.batch)
+                        : cpu::schedule_otsu(counted, site.target);
     const Expr sample = site.endless_input(0).here();
-    const Expr bin = bin_of(sample);
-    const Expr last_dark = for_each_element(site, [&](const Expr &channel, const Expr &image) {
-        return cast(bin.type(), level(channel, image)[1]);
-    });
-    return site.tiled(marked(bin > last_dark, sample));
+    const Expr last_dark = for_each_element(
+        site, [&](const Expr &channel, const Expr &image) { return threshold(channel, image); });
+    return site.tiled(marked(is_less(last_dark, sample), sample));
 }
 
+// Its rows are not flat, so that a few channels can be finished at a time.
 Func equalized(Site &site) {
-    Histogram counted = histogram(site.inputs[0], site.pixel);
+    Histogram counted = histogram_of(site, FloatBins::fine);
     const Func levels = equalized_levels(counted, site.type);
-    schedule(site, counted);
-    const Expr sample = (site.is_on_device() ? site.endless_input(0) : site.inputs[0]).here();
-    const Expr is_plain = site.pixel == 1 && !site.flag("alpha");
-    Func within_pixel("within_pixel");
-    within_pixel(x) = x % site.pixel;
-    const Expr channel =
-        clamp_within(c + select(is_plain, 0, within_pixel(x)), site.result.channels * site.pixel);
-    Func result = define("equalized", choose(!is_plain && is_alpha(site, channel), sample,
-                                             levels(cast<int>(bin_of(sample)), channel,
-                                                    clamp_within(n, site.result.batch))));
-    if (site.is_on_device()) {
-        return site.tiled(result);
-    }
-    within_pixel.compute_root();
-    cpu::schedule_scalar_rows(result, site.result, is_plain);
+    const Expr sample = site.inputs[0].here();
+    const Func binned = define("bin", counted.bin_of(sample));
+    const Func result =
+        define("equalized", choose(is_alpha(site, c), sample, levels(binned(x, y, c, n), c, n)));
+    site.is_on_device()
+        ? gpu::schedule_equalization(counted, result, site.result)
+        : cpu::schedule_equalization(counted, binned, result, site.result, site.target);
     return result;
 }
 
@@ -143,11 +135,11 @@ Recipe recipe::linear_to_srgb() {
 }
 
 Recipe recipe::equalize() {
-    Recipe recipe = on_samples(equalized);
-    for (std::vector<Prebuilt> *kernels : {&recipe.prebuilt, &recipe.on_device}) {
-        for (Prebuilt &kernel : *kernels) {
-            kernel = kernel.with({}, Tier::general).scheduling_itself();
-        }
+    Recipe recipe{equalized};
+    recipe.prebuilt.push_back(packed_pixels(ElementType::u8, 1).scheduling_itself());
+    for (const ElementType type : kSampleTypes) {
+        recipe.prebuilt.push_back(any_planes({type, type}).scheduling_itself());
+        recipe.on_device.push_back(any_strides({type, type}).scheduling_itself());
     }
     return recipe;
 }

@@ -171,14 +171,18 @@ const Operator &describe::equalize() {
         .summary = "Histogram equalisation.",
         .details =
             "Each channel of each image is treated alone, as OpenCV's equalizeHist treats one: "
-            "its darkest sample becomes 0, and a uniform channel is unchanged. Floats are "
-            "first rounded to 65536 levels from 0 to 1, with NaN as 0.",
+            "its darkest sample becomes 0, and a uniform channel is unchanged. Floats may "
+            "have any range, and come out from 0 to 1. They are ranked in steps of at most 1/32767 "
+            "of the range of the channel's finite samples. Others are not counted: +infinity "
+            "becomes 1, and NaN and -infinity 0.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {kept_alpha(), layout_parameter()},
         .picture = equalized_picture,
         .rule = counted_images,
-        .traits = [](InputTypes, const Arguments &) { return Traits{.access = Access::whole}; }};
+        .traits = [](InputTypes, const Arguments &) {
+            return Traits{.access = Access::whole, .flat = FlatUse::never};
+        }};
     return description;
 }
 
@@ -187,8 +191,10 @@ const Operator &describe::threshold() {
     static const Operator description{
         .name = "threshold",
         .summary = "White where a sample exceeds a value, and 0 elsewhere.",
-        .details = "Otsu's method finds the value for each channel of each image, from the same "
-                   "histogram as equalize. Put gray first for a colour scan.",
+        .details =
+            "Otsu's method finds the value for each channel of each image, and takes 0 for a "
+            "uniform one. Floats may have any range: the finite ones are counted in 65536 "
+            "equal bins that span them. Put gray first for a colour scan.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {sample_parameter("value",
