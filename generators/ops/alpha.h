@@ -1,7 +1,7 @@
 // Colour weighted by alpha, which is the last channel. Rows are not flat.
 #pragma once
 
-#include "generators/ops/numbers.h"
+#include "generators/ops/weighted_sum.h"
 
 namespace sylvite::algorithm {
 
@@ -9,8 +9,9 @@ namespace sylvite::algorithm {
 inline Image weighed_by_alpha(const Image &image) {
     const Image real = real_image(image);
     const Expr last = image.channels - 1;
-    return image.with(define("weighed", real.here() * select(c == last, constant(real.type(), 1),
-                                                             real.at(x, y, last, n))));
+    const Expr weight = select(c == last, constant(real.type(), 1), real.at(x, y, last, n));
+    return image.with(define("weighed", image.type().is_float() ? weighted(weight, real.here())
+                                                                : real.here() * weight));
 }
 
 // Where alpha is not positive, colour is 0.

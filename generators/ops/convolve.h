@@ -1,8 +1,7 @@
 // Linear filters. Each reads a source that is defined everywhere.
 #pragma once
 
-#include "generators/ops/fold.h"
-#include "generators/ops/numbers.h"
+#include "generators/ops/weighted_sum.h"
 
 namespace sylvite::algorithm {
 
@@ -10,12 +9,20 @@ namespace sylvite::algorithm {
 struct Weights {
     Taps taps;
     std::function<Expr(const Expr &)> at;
+    bool skips_zeros = false;         // A weight may be zero where a sample is not finite.
+    std::optional<int> most_in_f32{}; // More taps than this are summed in f64.
+
+    [[nodiscard]] Expr times(const Expr &tap, const Expr &sample) const {
+        return skips_zeros ? weighted(at(tap), sample) : at(tap) * sample;
+    }
 
     // Turned round where `turn` holds.
     [[nodiscard]] Weights mirrored(const Expr &turn) const {
         return {
             {select(turn, 1 - taps.first - taps.count, taps.first), taps.count},
-            [turn, *this](const Expr &tap) { return at(select(turn, taps.count - 1 - tap, tap)); }};
+            [turn, *this](const Expr &tap) { return at(select(turn, taps.count - 1 - tap, tap)); },
+            skips_zeros,
+            most_in_f32};
     }
 };
 
@@ -23,9 +30,11 @@ struct Weights {
 inline Weights tabulated(const Weights &weights, Type real) {
     Func table("weights");
     table(x) = cast(real, weights.at(x));
-    return {weights.taps, [=](const Expr &tap) -> Expr {
+    return {weights.taps,
+            [=](const Expr &tap) -> Expr {
                 return literal(tap) ? cast(real, weights.at(tap)) : table(tap);
-            }};
+            },
+            weights.skips_zeros, weights.most_in_f32};
 }
 
 inline Weights gaussian_weights(const Expr &sigma, const Expr &radius) {
@@ -41,14 +50,15 @@ inline Weights gaussian_weights(const Expr &sigma, const Expr &radius) {
 inline Func separable_filter(const Func &source, const Weights &row, const Weights &column,
                              const Expr &pixel) {
     const Weights down_weights = tabulated(column, source.type());
-    const Func down =
-        sum_of("filter_down", {x, y, c, n}, {0, column.taps.count}, [&](const Expr &tap) {
-            return down_weights.at(tap) * source(x, y + column.taps.first + tap, c, n);
+    const Func down = long_sum_of(
+        "filter_down", {x, y, c, n}, column.taps.count, column.most_in_f32, [&](const Expr &tap) {
+            return down_weights.times(tap, source(x, y + column.taps.first + tap, c, n));
         });
     const Weights across_weights = tabulated(row, source.type());
-    return sum_of("filter_across", {x, y, c, n}, {0, row.taps.count}, [&](const Expr &tap) {
-        return across_weights.at(tap) * down(x + (row.taps.first + tap) * pixel, y, c, n);
-    });
+    return long_sum_of(
+        "filter_across", {x, y, c, n}, row.taps.count, row.most_in_f32, [&](const Expr &tap) {
+            return across_weights.times(tap, down(x + (row.taps.first + tap) * pixel, y, c, n));
+        });
 }
 
 inline Func laplacian(const Func &source, const Expr &pixel) {
@@ -62,8 +72,9 @@ inline Func full_filter(const Func &source, const Weights &weights, const Taps &
                         const Taps &rows, const Expr &pixel) {
     const Weights table = tabulated(weights, source.type());
     const auto term = [&](const Expr &column, const Expr &row) {
-        return table.at(row * columns.count + column) *
-               source(x + (columns.first + column) * pixel, y + rows.first + row, c, n);
+        return table.times(
+            row * columns.count + column,
+            source(x + (columns.first + column) * pixel, y + rows.first + row, c, n));
     };
     constexpr int kMostUnrolled = 49;
     Expr sum = constant(source.type(), 0);
@@ -72,6 +83,14 @@ inline Func full_filter(const Func &source, const Weights &weights, const Taps &
             sum += term(tap % columns.count, tap / columns.count);
         }
         return define("filtered", sum);
+    }
+    if (weights.most_in_f32 && source.type().bits() == 32) {
+        const Expr is_long = columns.count * rows.count > *weights.most_in_f32;
+        if (!Halide::Internal::can_prove(!is_long)) {
+            return sum_in_either_width("filtered", {x, y, c, n}, {columns.count, rows.count},
+                                       is_long,
+                                       [&](const RDom &tap) { return term(tap.x, tap.y); });
+        }
     }
     const Func filtered = define("filtered", sum);
     const RDom tap(0, columns.count, 0, rows.count, "tap");

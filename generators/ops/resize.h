@@ -5,7 +5,7 @@
 #pragma once
 
 #include "generators/ops/border.h"
-#include "generators/ops/fold.h"
+#include "generators/ops/weighted_sum.h"
 #include "runtime/ops/resize/method.h"
 
 #include <numbers>
@@ -57,9 +57,9 @@ inline Expr sinc(const Expr &t) {
     return ratio * select(nearest == 0, 1, sign * (t - nearest) / max(t, 0.25F));
 }
 
-// `distance` is not negative.
+// `distance` is not negative. Divisions are exact, so that a filter's zeros come out as zero.
 inline Expr filter_weight(const Resampling &axis, const Expr &distance) {
-    const Expr t = distance / cast<double>(axis.unit());
+    const Expr t = exactly(Halide::Internal::Call::strict_div, distance, cast<double>(axis.unit()));
     const Expr a = cast<double>(select(axis.antialias, -0.5F, -0.75F));
     const Expr cubic =
         select(t < 1, ((a + 2) * t - (a + 3)) * t * t + 1, (((t - 5) * t + 8) * t - 4) * a);
@@ -87,7 +87,7 @@ inline Band resampling_band(const Resampling &axis) {
     raw(x, y) = select(cut_off && source >= axis.from, 0, filter_weight(axis, distance));
     const Func total = sum_of("weight_total", {x}, {0, axis.taps},
                               [&](const Expr &tap) -> Expr { return raw(x, tap); });
-    band.weight(x, y) = raw(x, y) / total(x);
+    band.weight(x, y) = exactly(Halide::Internal::Call::strict_div, raw(x, y), total(x));
     return band;
 }
 
@@ -130,12 +130,16 @@ inline BandTables tables_of(const std::string &name, const Band &band, Type real
     return tables;
 }
 
-// Applies `band` along x or y of `source`. The result has the order of `source`'s axes.
-inline Func resample_axis(const std::string &name, const Func &source, const Band &band,
-                          const Var &axis, const Expr &unit) {
-    const BandTables tables = tables_of(name, band, source.type(), unit);
-    const auto position = [&](const Expr &tap) { return tap_position(band, x, tap, unit); };
-    return sum_of(name, source.args(), {0, band.taps}, [&](const Expr &tap) {
+// One tap of a resampling of `samples`, of which only floats can be NaN or infinite.
+inline Expr weighted_tap(Type samples, const Expr &weight, const Expr &value) {
+    return samples.is_float() ? weighted(weight, value) : weight * value;
+}
+
+// Gives each tap's share of `band` applied along x or y of `source`, which came from `samples`.
+inline auto band_terms(const std::string &name, const Func &source, Type samples, const Band &band,
+                       const Var &axis, const Expr &unit) {
+    return [=, tables = tables_of(name, band, source.type(), unit)](const Expr &tap) {
+        const auto position = [&](const Expr &of) { return tap_position(band, x, of, unit); };
         std::vector<Expr> place;
         for (const Var &own : source.args()) {
             // The promise tells Halide which columns a tile needs.
@@ -145,8 +149,16 @@ inline Func resample_axis(const std::string &name, const Func &source, const Ban
                                 : unsafe_promise_clamped(tables.index(x, tap), position(0),
                                                          position(band.taps - 1) + unit - 1));
         }
-        return tables.weight(axis, tap) * source(place);
-    });
+        return weighted_tap(samples, tables.weight(axis, tap), source(place));
+    };
+}
+
+// The sum of those terms. The result has the order of `source`'s axes.
+inline Func resample_axis(const std::string &name, const Func &source, Type samples,
+                          const Band &band, const Var &axis, const Expr &unit) {
+    return long_sum_of(name, source.args(), band.taps,
+                       samples == Halide::UInt(8) ? kMostByteTapsInF32 : kMostTapsInF32,
+                       band_terms(name, source, samples, band, axis, unit));
 }
 
 // The same values with the first two axes in the other order, as a hint to hold them so in memory.
@@ -161,9 +173,9 @@ inline Func turned(const Func &source) {
 // With `turn`, the pass along x runs on transposed tiles, where it needs no gathers.
 inline Func resample(const Image &image, const Band &columns, const Band &rows, const Expr &pixel,
                      bool turn) {
-    const Func down = resample_axis("resize_down", real_image(image).at, rows, y, 1);
+    const Func down = resample_axis("resize_down", real_image(image).at, image.type(), rows, y, 1);
     const Func across =
-        resample_axis("resize_across", turn ? turned(down) : down, columns, x, pixel);
+        resample_axis("resize_across", turn ? turned(down) : down, image.type(), columns, x, pixel);
     return turn ? turned(across) : across;
 }
 
@@ -173,9 +185,9 @@ inline Func resample_sparsely(const Image &image, const Band &columns, const Ban
     const Func source = real_image(image).at;
     const BandTables across = tables_of("resize_across", columns, source.type(), pixel);
     const BandTables down = tables_of("resize_down", rows, source.type(), 1);
-    const auto blend = [](const BandTables &tables, const Var &axis, const auto &at) {
-        return tables.weight(axis, 0) * at(tables.index(axis, 0)) +
-               tables.weight(axis, 1) * at(tables.index(axis, 1));
+    const auto blend = [&](const BandTables &tables, const Var &axis, const auto &at) {
+        return weighted_tap(image.type(), tables.weight(axis, 0), at(tables.index(axis, 0))) +
+               weighted_tap(image.type(), tables.weight(axis, 1), at(tables.index(axis, 1)));
     };
     return define("resized", blend(down, y, [&](const Expr &row) {
                       return blend(across, x, [&](const Expr &column) -> Expr {

@@ -32,7 +32,8 @@ inline BlockResampling resample_in_blocks(const Image &image, const Band &column
     s.matrix(s.lane, s.offset, s.block) = 0.0F;
     s.matrix(entry.x, offset, s.block) += tables.weight(element, entry.y);
 
-    s.down = resample_axis("resize_down", real_image(image).at, rows, y, 1);
+    s.down = sum_of("resize_down", {x, y, c, n}, {0, rows.taps},
+                    band_terms("resize_down", real_image(image).at, image.type(), rows, y, 1));
     const RDom run(0, s.length, "run");
     // The promise tells Halide which columns a tile needs.
     const Expr column = unsafe_promise_clamped(s.start(s.block), origin, origin) + run;

@@ -82,6 +82,20 @@ def test_resize_matches_pytorch(apply, method, mode, antialias):
         np.testing.assert_allclose(apply(chain, x), wanted, atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("apply", "dtype"),
+    [(filtered, dtype) for dtype in ("i1", "i2", "i4", "u4", "i8", "u8")] + [(fused, "i8")],
+)
+def test_nearest_moves_every_bit_of_any_integer(apply, dtype):
+    x = noise(7, 45, 3 * np.dtype(dtype).itemsize).view(dtype)
+    wanted = x.repeat(2, 0)[:, 1::3]
+    np.testing.assert_array_equal(apply("resize(size=[14, 15], method=nearest)", x), wanted)
+    padding = np.iinfo(dtype).min
+    got = apply(f"letterbox(size=[9, 45], method=nearest, value={padding})", x)
+    np.testing.assert_array_equal(got[1:-1], x)
+    np.testing.assert_array_equal(got[[0, -1]], padding)
+
+
 @both_ways
 def test_scaled_sizes_round_to_even_and_bytes_round_once(apply):
     x = noise(25, 35, 3)
@@ -140,6 +154,7 @@ def test_letterbox_is_a_resize_and_a_border(apply):
     ("chain", "cause"),
     [
         ("resize", "either size or scale"),
+        ("i32 | resize(scale=2)", "unless method=nearest"),
         ("resize(scale=1e6)", "the limit on a side"),
         ("crop(top=20, height=11)", "reach past a height of 30"),
         ("crop(left=20, right=10)", "leave nothing of a width of 30"),

@@ -103,6 +103,13 @@ class Foreign:
         return Foreign(np.from_dlpack(array))
 
 
+def test_nearest_resize_takes_any_type():
+    for dtype in (bool, np.float16, np.complex64):
+        mask = np.eye(3, dtype=dtype)
+        grown = sylvite.resize(mask, scale=2, method="nearest")
+        np.testing.assert_array_equal(grown, mask.repeat(2, 0).repeat(2, 1), strict=True)
+
+
 def test_results_are_of_the_inputs_kind():
     x = noise(4, 5, 3)
     wanted = sylvite.gray(x)

@@ -1,5 +1,5 @@
 #include "generators/aot/recipes/alpha.h"
-#include "generators/ops/convolve.h"
+#include "generators/aot/recipes/gaussian.h"
 #include "generators/ops/sobel.h"
 
 namespace sylvite::aot {
@@ -28,8 +28,7 @@ Expr radius_of(Site &site) {
 }
 
 Func gaussian(Site &site, const Func &source, bool /*mirrored*/) {
-    const Weights weights = gaussian_weights(site.real("sigma"), radius_of(site));
-    return separable_filter(source, weights, weights, site.pixel);
+    return gaussian_filter(site, source);
 }
 
 Expr kernel_reach(Site &site) {
@@ -38,11 +37,19 @@ Expr kernel_reach(Site &site) {
 
 Func convolved(Site &site, const Func &source, bool mirrored) {
     const Expr turn = mirrored ? !site.flag("flip") : site.flag("flip");
+    const bool skips_zeros =
+        site.inputs[0].type().is_float() && literal(site.integer("has_zeros")) != 0;
+    // Longer sums in f32 drift by whole steps of u16, though no kernel is long enough for one of
+    // u8.
+    const auto most_in_f32 = site.type == Halide::UInt(8) ? std::nullopt : std::optional(1024);
     // A list that is left out is a single 1.
     const auto listed = [&](std::string_view name, const Expr &count) {
-        const Weights weights{{-(count / 2), max(count, 1)}, [&site, name, count](const Expr &tap) {
+        const Weights weights{{-(count / 2), max(count, 1)},
+                              [&site, name, count](const Expr &tap) {
                                   return select(count == 0, 1, site.entry(name, tap));
-                              }};
+                              },
+                              skips_zeros,
+                              most_in_f32};
         return weights.mirrored(turn);
     };
     const Expr height = site.integer("kernel_height");
@@ -124,9 +131,19 @@ Recipe recipe::gaussian_blur() {
 }
 
 Recipe recipe::convolve() {
-    return with_kernels(linear_recipe<convolved, kernel_reach>(), false,
-                        {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
-                        {{{"separable", 0}}, {{"separable", 1}}});
+    Recipe recipe = with_kernels(linear_recipe<convolved, kernel_reach>(), false,
+                                 {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
+                                 {{{"separable", 0}}, {{"separable", 1}}});
+    // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.
+    std::vector<Prebuilt> kernels;
+    for (const Prebuilt &kernel : recipe.prebuilt) {
+        if (kernel.tensors[0].type == ElementType::f32) {
+            kernels.push_back(kernel.with({{"has_zeros", 0}}));
+        }
+        kernels.push_back(kernel);
+    }
+    recipe.prebuilt = kernels;
+    return recipe;
 }
 
 Recipe recipe::sobel() {

@@ -122,11 +122,21 @@ Func letterbox_adjoint(Site &site) {
                           dy.with(define("picture", dy.at(x + inset.left, y + inset.top, c, n))));
 }
 
+// It only moves samples, so it serves every type of the same size.
+Prebuilt nearest(const Prebuilt &kernel) {
+    Prebuilt moving =
+        kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, Tier::general);
+    moving.moves_bits = true;
+    for (TensorForm &tensor : moving.tensors) {
+        tensor.type = bits_type(tensor.type);
+    }
+    return moving;
+}
+
 std::vector<Prebuilt> kernels() {
     std::vector<Prebuilt> all;
     for (const Prebuilt &kernel : flat_rows_of_samples()) {
-        all.push_back(
-            kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, Tier::general));
+        all.push_back(nearest(kernel));
         all.back().access = Access::gather;
         if (kernel.tier == Tier::common) {
             all.push_back(kernel.with({{"row_taps", 2}, {"column_taps", 2}}));
@@ -151,7 +161,7 @@ std::vector<Prebuilt> byte_kernels() {
 std::vector<Prebuilt> device_kernels() {
     std::vector<Prebuilt> all;
     for (const Prebuilt &kernel : any_strides_of_samples()) {
-        all.push_back(kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}));
+        all.push_back(nearest(kernel));
         std::ranges::copy(in_either_layout({kernel}), std::back_inserter(all));
     }
     return all;

@@ -1,17 +1,15 @@
+#include "generators/aot/recipes/gaussian.h"
 #include "generators/aot/recipes/kept_alpha.h"
-#include "generators/ops/convolve.h"
 
 namespace sylvite::aot {
 namespace {
 
-Func blurred(Site &site, const Func &source) {
-    const Weights weights = gaussian_weights(site.real("sigma"), site.integer("radius"));
-    return separable_filter(source, weights, weights, site.pixel);
-}
-
 Func sharpened(Site &site, const Expr &sample, const Expr &real, const Func &blur) {
     const Expr amount = cast(real.type(), site.real("amount"));
-    return finish_but_alpha(site, real + amount * (real - blur(x, y, c, n)), sample);
+    const Expr detail = real - blur(x, y, c, n);
+    return finish_but_alpha(
+        site, real + (sample.type().is_float() ? weighted(amount, detail) : amount * detail),
+        sample);
 }
 
 } // namespace
@@ -22,14 +20,14 @@ Recipe recipe::unsharp() {
             const Func source =
                 with_border(real_image(site.inputs[0]), site.edges(site.integer("radius")));
             return sharpened(site, site.inputs[0].here(), source(x, y, c, n),
-                             blurred(site, source));
+                             gaussian_filter(site, source));
         },
         [](Site &site) {
             const Expr dy = site.upstream().here();
             return sharpened(site, dy, dy,
                              filter_adjoint({site.upstream()}, site.edges(site.integer("radius")),
                                             [&](const std::vector<Func> &all) {
-                                                return blurred(site, all[0]);
+                                                return gaussian_filter(site, all[0]);
                                             }));
         },
         flat_rows_of_samples(), any_strides_of_samples()};

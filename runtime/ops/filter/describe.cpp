@@ -24,6 +24,23 @@ int64_t gaussian_radius(const Arguments &arguments) {
     return radius;
 }
 
+// Further out, weights round to zero. Such taps would add nothing but the spread of a NaN.
+int64_t gaussian_reach(ElementType type, const Arguments &arguments) {
+    const int64_t radius = gaussian_radius(arguments);
+    const double sigmas = type == f64 ? 37 : 13;
+    return arguments["sigma"].is_run_time
+               ? radius
+               : std::min(radius, static_cast<int64_t>(sigmas * arguments.real("sigma")));
+}
+
+// As f32, in which more weights are zero than in f64.
+bool has_zero_weights(const Arguments &arguments) {
+    return std::ranges::any_of(std::array{"kernel", "row", "column"}, [&](const char *name) {
+        return std::ranges::any_of(arguments.reals(name),
+                                   [](double weight) { return static_cast<float>(weight) == 0; });
+    });
+}
+
 OutputTypes convolve_rule(InputTypes inputs, const Arguments &arguments) {
     require(arguments.has("kernel") != (arguments.has("row") || arguments.has("column")),
             "it needs either kernel, or one or both of row and column");
@@ -41,6 +58,7 @@ Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
             .reach = std::max(height, width) / 2,
             .gradient = Gradient::linear,
             .measures = {{"separable", separable ? 1 : 0},
+                         {"has_zeros", has_zero_weights(arguments) ? 1 : 0},
                          {"kernel_height", height},
                          {"kernel_width", width}}};
 }
@@ -91,13 +109,15 @@ const Operator &describe::gaussian_blur() {
                 return same_images_with_alpha(inputs, arguments);
             },
         .traits =
-            [](InputTypes, const Arguments &arguments) {
-                const int64_t radius = gaussian_radius(arguments);
-                return with_alpha({.access = access_with(border_of(arguments)),
-                                   .reach = radius,
-                                   .gradient = Gradient::linear,
-                                   .measures = {{"radius", radius}}},
-                                  arguments.flag("alpha"));
+            [](InputTypes inputs, const Arguments &arguments) {
+                const int64_t radius = gaussian_reach(inputs[0].type, arguments);
+                return with_alpha(
+                    {.access = access_with(border_of(arguments)),
+                     .reach = radius,
+                     .gradient = Gradient::linear,
+                     .measures = {{"radius", radius},
+                                  {"sigma_varies", arguments["sigma"].is_run_time ? 1 : 0}}},
+                    arguments.flag("alpha"));
             }};
     return description;
 }
@@ -111,7 +131,8 @@ const Operator &describe::convolve() {
         .summary = "Filters each channel with the given weights.",
         .details = "Give a 2-D kernel, or the row and column of a separable one. The centre of k "
                    "weights is entry floor(k / 2), from 0. Integer results round and saturate, so "
-                   "cast to f32 first to keep negative values.",
+                   "cast to f32 first to keep negative values. A sample of zero weight is left "
+                   "out, even if it is NaN.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {Parameter::matrix("kernel", 255, -kMaxWeight, kMaxWeight,

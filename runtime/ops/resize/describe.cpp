@@ -14,6 +14,10 @@ constexpr int64_t kMaxSide = 1 << 24;
 // Keeps the matrices of a resize in blocks, some 100 bytes for each element of a row, in bounds.
 constexpr int64_t kMaxBlockWidth = 1 << 15;
 
+Input resized_input() {
+    return {"x", "The images: u8, u16, f32 or f64, or any type with method=nearest."};
+}
+
 Parameter size_parameter() {
     return Parameter::list("size", 2, 1, kMaxSide, "The result's [height, width].");
 }
@@ -47,6 +51,10 @@ struct Sides {
 
 ImageType source(InputTypes inputs, const Arguments &arguments) {
     const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    require(arguments.word("method") == "nearest" || image.type == u8 || image.type == u16 ||
+                image.type == f32 || image.type == f64,
+            "x is {}, but its type must be u8 or u16 or f32 or f64, unless method=nearest",
+            inputs[0]);
     require_alpha_channel(image, arguments);
     require_supported(image.h <= kMaxSide && image.w <= kMaxSide,
                       "x is {}, but the limit on a side is {}", inputs[0], kMaxSide);
@@ -90,8 +98,10 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
     };
     const bool nearest = method == ResizeMethod::nearest;
     // A block's matrix grows with the channels and with the shrinking. One tap is cheap to gather.
+    // Blocks are summed in f32 alone.
     const Condition suits_blocks = image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
-                                   image.w <= sides.width * (nearest ? 1 : 3);
+                                   image.w <= sides.width * (nearest ? 1 : 3) &&
+                                   taps(image.h, sides.height) <= kMostByteTapsInF32;
     const bool averages =
         method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
@@ -150,8 +160,9 @@ const Operator &describe::resize() {
             "lobes: this is Pillow, and PyTorch with antialias=True. Without it, the edge is "
             "replicated, a = -0.75 and Lanczos has 4 lobes: this is OpenCV, and PyTorch's default. "
             "nearest is PyTorch's nearest-exact. area weighs pixels by overlap, as OpenCV's "
-            "INTER_AREA does. Integer results are rounded once, at the end.",
-        .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
+            "INTER_AREA does. Integer results are rounded once, at the end. A sample of zero "
+            "weight is left out, even if it is NaN.",
+        .inputs = {resized_input()},
         .outputs = {{"y", "The same type at the new size."}},
         .parameters = {size_parameter().optional(),
                        Parameter::reals("scale", 2, 1e-6, 1e6,
@@ -183,7 +194,7 @@ const Operator &describe::letterbox() {
         .summary = "Resizes to fit a size without distortion, and pads the rest.",
         .details = "The picture is centred, with an odd row or column of padding after it. Its "
                    "shorter side rounds to nearest, with ties to even. The filters are resize's.",
-        .inputs = {{"x", "The images.", {u8, u16, f32, f64}}},
+        .inputs = {resized_input()},
         .outputs = {{"y", "The same type at the given size."}},
         .parameters = {size_parameter(), padding_parameter(), method_parameter(),
                        antialias_parameter(), layout_parameter(), alpha_parameter()},
