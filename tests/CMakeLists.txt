@@ -107,7 +107,8 @@ sylvite_add_command_test(opencl/devices "${opencl}" test_devices)
 sylvite_add_command_test(opencl/operators "${opencl}" test_ops)
 sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --gtest_filter=*SharedCases)
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
-        ops/test_warps.py ops/test_matching.py ops/test_alpha.py pipelines/test_language.py
+        ops/test_warps.py ops/test_matching.py ops/test_alpha.py ops/test_histograms.py
+        ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py
         pipelines/test_random_graphs.py pipelines/test_gradients.py
         pipelines/test_correlation_variants.py)
     sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})

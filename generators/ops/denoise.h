@@ -6,7 +6,8 @@
 
 namespace sylvite::algorithm {
 
-// The sigmas are f64.
+// The sigmas are f64. It averages differences from the centre, whose sums are small however bright
+// the image is.
 inline Func bilateral(const Func &source, const Expr &channels, const Expr &radius,
                       const Expr &sigma_space, const Expr &sigma_color) {
     const auto gain = [](const Expr &sigma) {
@@ -20,8 +21,10 @@ inline Func bilateral(const Func &source, const Expr &channels, const Expr &radi
     Expr difference = 0.0F;
     for (int k = 0; k < held; ++k) {
         const Expr channel = min(k, channels - 1);
-        terms.push_back(source(x + tap.x, y + tap.y, channel, n));
-        difference += select(k < channels, abs(terms.back() - source(x, y, channel, n)), 0.0F);
+        terms.push_back(exactly(Halide::Internal::Call::strict_sub,
+                                source(x + tap.x, y + tap.y, channel, n),
+                                source(x, y, channel, n)));
+        difference += select(k < channels, abs(terms.back()), 0.0F);
     }
     terms.emplace_back(1.0F);
     const Expr weight = falloff(difference * difference * gain(sigma_color) +
@@ -33,27 +36,31 @@ inline Func bilateral(const Func &source, const Expr &channels, const Expr &radi
     }
     sums(x, y, c, n) = Tuple(terms);
     const std::vector<Expr> totals = Tuple(sums(x, y, 0, n)).as_vector();
-    return define("bilateral",
-                  mux(c, std::vector(totals.begin(), totals.end() - 1)) / totals.back());
+    const Expr centre = source(x, y, c, n);
+    const Expr change = mux(c, std::vector(totals.begin(), totals.end() - 1)) / totals.back();
+    return define("bilateral", choose(is_finite_number(centre), centre + change, centre));
 }
 
-// Both are scaled so that white is 1 above black. They may be the same Func.
+// Both are scaled so that white is 1 above black. They may be the same Func. A variance is the
+// small difference of two large means, so those are taken in `moments`, which may be f64.
 inline Func guided_filter(const Func &source, const Func &guide, const Box &box,
-                          const Expr &epsilon) {
+                          const Expr &epsilon, Type moments) {
     const auto mean = [&](const Expr &value) {
         return box_mean(box_sum(define("term", value), {-box.radius, box.side()}, box.pixel), box);
     };
     const bool is_own = source.function().same_as(guide.function());
-    const Expr lead = guide(x, y, c, n);
+    const Expr lead = cast(moments, guide(x, y, c, n));
+    const Expr own = cast(moments, source(x, y, c, n));
     const Expr lead_mean = mean(lead);
-    const Expr variance = max(mean(lead * lead) - lead_mean * lead_mean, 0.0F);
-    const Expr own_mean = is_own ? lead_mean : mean(source(x, y, c, n));
+    const Expr variance = max(cast<float>(mean(lead * lead) - lead_mean * lead_mean), 0.0F);
+    const Expr own_mean = is_own ? lead_mean : mean(own);
     const Expr covariance =
-        is_own ? variance : mean(lead * source(x, y, c, n)) - lead_mean * own_mean;
+        is_own ? variance : cast<float>(mean(lead * own) - lead_mean * own_mean);
     const Expr slope = covariance / (variance + epsilon);
     Func fit("fit");
-    fit(x, y, c, n) = Tuple(slope, own_mean - slope * lead_mean);
-    return define("guided", mean(fit(x, y, c, n)[0]) * lead + mean(fit(x, y, c, n)[1]));
+    fit(x, y, c, n) = Tuple(slope, cast<float>(own_mean) - slope * cast<float>(lead_mean));
+    return define("guided",
+                  mean(fit(x, y, c, n)[0]) * guide(x, y, c, n) + mean(fit(x, y, c, n)[1]));
 }
 
 } // namespace sylvite::algorithm

@@ -12,7 +12,8 @@ inline Expr inverse_length(const Expr &spread, const Expr &squares) {
                   exactly(Halide::Internal::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
 }
 
-// What scales each window to unit length. Its sums are f64, which is exact for integers.
+// What scales each window to unit length. Its sums are f64, which is exact for integers. It is NaN
+// for a window with a sample that is not finite.
 inline Func window_scale(const Image &image, const Image &pattern, const Expr &centered,
                          const std::function<Func(const Func &)> &window_sum) {
     const auto sum_of_squares = [&](const Func &of) {
@@ -23,7 +24,9 @@ inline Func window_scale(const Image &image, const Image &pattern, const Expr &c
     const Expr squares = window_sum(sum_of_squares(samples))(x, y, 0, n);
     const Expr of_means = sum_of_squares(window_sum(samples))(x, y, 0, n) *
                           (1 / (cast<double>(pattern.width) * pattern.height));
-    return define("window_scale", inverse_length(squares - select(centered, of_means, 0), squares));
+    const Expr scale = inverse_length(squares - select(centered, of_means, 0), squares);
+    return define("window_scale",
+                  image.type().is_float() ? choose(is_finite_number(squares), scale, NAN) : scale);
 }
 
 struct TemplateMatch {
@@ -59,13 +62,31 @@ inline TemplateMatch match_template(const Image &image, const Image &pattern, co
                                                    inverse_length(length(n)[0], length(n)[1])),
                                        0.0F);
 
-    TemplateMatch s{
-        band_rows, {mean, length, weights}, define("samples", cast<float>(image.here()))};
-    s.taps = RDom(0, pattern.width, 0, pattern.height + band_rows - 1, 0, image.channels, "taps");
+    // A band's rows meet samples outside their own windows, at zero weight. Those that are not
+    // finite count as zero here, and `scale` marks the windows that do hold them.
+    const Expr real = cast<float>(image.here());
+    const bool hides = image.type().is_float() && band_rows > 1;
+    TemplateMatch s{band_rows,
+                    {mean, length, weights},
+                    define("samples", hides ? choose(is_finite_number(real), real, 0.0F) : real)};
+    // Centred weights sum to zero, so a constant may be taken from every sample of a window. One
+    // of its own samples leaves small products however bright the image is, which bytes can do
+    // without. A band is then no taller than the template, so that its windows share a row.
+    const bool is_bytes = image.type() == Halide::UInt(8);
+    const Expr rows = is_bytes ? band_rows : clamp(pattern.height, 1, band_rows);
+    s.taps = RDom(0, pattern.width, 0, pattern.height + rows - 1, 0, image.channels, "taps");
+    const auto at = [&](const Expr &right, const Expr &down) -> Expr {
+        return s.samples(x + right, y * rows + down, s.taps.z, n);
+    };
+    Expr value = at(s.taps.x, s.taps.y);
+    if (!is_bytes) {
+        const Expr shared = at(pattern.width / 2, (pattern.height + rows - 2) / 2);
+        value = exactly(Halide::Internal::Call::strict_sub, value, select(centered, shared, 0.0F));
+    }
     s.products = define("products", 0.0F);
-    s.products(x, y, c, n) += weights(s.taps.x, s.taps.y - c, s.taps.z, n) *
-                              s.samples(x + s.taps.x, y * band_rows + s.taps.y, s.taps.z, n);
-    const Expr score = s.products(x, y / band_rows, y % band_rows, n) * scale(x, y, 0, n);
+    s.products(x, y, c, n) += weights(s.taps.x, s.taps.y - c, s.taps.z, n) * value;
+    const Expr score =
+        s.products(x, y / rows, clamp_within(y % rows, band_rows), n) * scale(x, y, 0, n);
     s.result = define("score", lesser_of(greater_of(score, -1.0F), 1.0F));
     return s;
 }

@@ -23,10 +23,30 @@ inline Func warp_flow_grad(const Image &image, const Surroundings &at, const Ima
 struct WarpScatter {
     Func places; // (x, y, tap, n): the column and row of each neighbour, and their weights.
     RDom taps;   // Across, down, and then the pixels of dy.
-    Func column_top, top; // In fixed point: the bits of each channel's largest size.
+    Func column_top, top; // In fixed point: the bits of each channel's largest finite size.
     Func total;
+    // In fixed point: counts of the shares that are +infinity, and in the upper half of those that
+    // are -infinity. NaN counts as both.
+    Func infinities;
+    RDom infinite_taps;
     Func result;
 };
+
+// Fixed point cannot hold a share that is not finite, so those are scattered apart.
+inline void count_infinities(WarpScatter &s, const Image &size, const Image &upstream) {
+    RDom &taps = s.infinite_taps;
+    taps = RDom(0, 2, 0, 2, 0, upstream.width, 0, upstream.height, "infinite_taps");
+    const Expr dy = upstream.at(taps.z, taps.w, c, n);
+    taps.where(!is_finite_number(dy));
+    const Tuple across = s.places(taps.z, taps.w, taps.x, n);
+    const Tuple down = s.places(taps.z, taps.w, taps.y, n);
+    const Expr zero = constant(dy.type(), 0);
+    const Expr count =
+        cast<uint64_t>(!is_less(dy, zero)) + (cast<uint64_t>(!is_less(zero, dy)) << 32);
+    s.infinities = define("infinities", cast<uint64_t>(0));
+    s.infinities(clamp_within(across[0], size.width), clamp_within(down[1], size.height), c, n) +=
+        select(across[2] * down[3] == 0, 0, count);
+}
 
 // With `in_fixed_point`, sums are whole numbers, and so are the same in any order.
 inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const Image &upstream,
@@ -52,21 +72,26 @@ inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const
                         [&](const Tuple &top, const Expr &i) { return Tuple(max(top[0], of(i))); });
         };
         s.column_top = greatest("column_top", {x, c, n}, upstream.height, [&](const Expr &row) {
-            return reinterpret(bits, upstream.at(x, row, c, n)) << 1 >> 1;
+            const Expr dy = upstream.at(x, row, c, n);
+            return select(is_finite_number(dy), reinterpret(bits, dy) << 1 >> 1, 0);
         });
         s.top = greatest("top", {c, n}, upstream.width,
                          [&](const Expr &column) -> Expr { return s.column_top(column, c, n); });
         // Even if every pixel lands on one, the sum fits.
         unit = max(cast<double>(reinterpret(real, s.top(c, n))), Expr(1e-280)) *
                (cast<double>(upstream.width) * upstream.height * Expr(0x1p-62));
-        share = cast<int64_t>(round(cast<double>(share) / unit));
+        share =
+            select(is_finite_number(share), cast<int64_t>(round(cast<double>(share) / unit)), 0);
     }
     s.total = define("scattered", constant(share.type(), 0));
     s.total(clamp_within(across[0], size.width), clamp_within(down[1], size.height), c, n) += share;
     Expr sum = s.total(x, y, c, n);
     if (in_fixed_point) {
-        const Expr is_finite = s.top(c, n) < reinterpret(s.top.type(), real.max());
-        sum = choose(is_finite, cast(real, cast<double>(sum) * unit), constant(real, NAN));
+        count_infinities(s, size, upstream);
+        const Expr rises = cast<uint32_t>(s.infinities(x, y, c, n)) != 0;
+        const Expr falls = s.infinities(x, y, c, n) >> 32 != 0;
+        sum = choose(rises, choose(falls, constant(real, NAN), real.max()),
+                     choose(falls, real.min(), cast(real, cast<double>(sum) * unit)));
     }
     s.result = define("gathered", sum);
     return s;

@@ -5,23 +5,28 @@
 
 namespace sylvite::gpu {
 
-// A thread for each sample of dy, which adds its four shares in fixed point.
-inline void schedule_warp_scatter(WarpScatter s) {
+// A thread for each sample of dy, which adds its four shares atomically.
+inline void schedule_scatter(Func sums, const RDom &taps) {
+    thread_for_each(sums.compute_root(), sums.args());
+    const RVar columns("columns");
+    const RVar column("column");
+    sums.update()
+        .atomic()
+        .split(taps.z, columns, column, 4 * kWarp, kGuard)
+        .fuse(c, n, block_z)
+        .unroll(taps.x)
+        .unroll(taps.y)
+        .gpu_threads(column)
+        .gpu_blocks(columns, taps.w, block_z)
+        .never_partition_all();
+}
+
+inline void schedule_warp_scatter(const WarpScatter &s) {
     schedule_table(s.places);
     schedule_table(s.column_top);
     schedule_table(s.top);
-    thread_for_each(s.total.compute_root(), s.total.args());
-    const RVar columns("columns");
-    const RVar column("column");
-    s.total.update()
-        .atomic()
-        .split(s.taps.z, columns, column, 4 * kWarp, kGuard)
-        .fuse(c, n, block_z)
-        .unroll(s.taps.x)
-        .unroll(s.taps.y)
-        .gpu_threads(column)
-        .gpu_blocks(columns, s.taps.w, block_z)
-        .never_partition_all();
+    schedule_scatter(s.total, s.taps);
+    schedule_scatter(s.infinities, s.infinite_taps);
 }
 
 } // namespace sylvite::gpu

@@ -44,7 +44,7 @@ void define_box(Signature &signature, const Target &target, bool threshold, Elem
         for (const Func &moment : moments) {
             sums.push_back(scanned_window(moment, image,
                                           Rectangle::centred(box.radius, box.radius, box.pixel),
-                                          summing(image.type())));
+                                          summing(sample.type())));
         }
         task =
             schedule_scanned_windows(finish(sums.front().result, sums.back().result), sums, target);
@@ -61,14 +61,15 @@ Family family() {
     for (const bool threshold : {false, true}) {
         const std::string name = threshold ? "adaptive_threshold" : "box_blur";
         for (const ElementType type : {u8, u16, f32, f64}) {
+            // A variance is the small difference of two large means, so a threshold sums in f64.
             const bool sums_bytes = type == u8 && !threshold;
             variants.push_back({name,
                                 {name_of(type)},
                                 sums_bytes ? Tier::common : Tier::general,
                                 bound(define_box, threshold, type,
-                                      sums_bytes    ? u32
-                                      : type == f32 ? f32
-                                                    : f64,
+                                      sums_bytes                  ? u32
+                                      : type == f32 && !threshold ? f32
+                                                                  : f64,
                                       false)});
         }
         variants.push_back(

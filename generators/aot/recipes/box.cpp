@@ -12,12 +12,12 @@ Expr mean_of(const Func &source, const Box &box) {
     return box_mean(box_sum(source, {-box.radius, box.side()}, box.pixel), box);
 }
 
-// Integers are summed exactly.
-Func summands(Site &site, const Image &image, const Expr &border) {
+// Integers are summed exactly, and floats in `real`.
+Func summands(Site &site, const Image &image, const Expr &border, Type real) {
     const Expr radius = site.integer("radius");
     const bool is_small = image.type() == Halide::UInt(8) && literal(site.integer("is_small")) == 1;
     const Type sum = is_small                  ? Halide::Int(32)
-                     : image.type().is_float() ? image.type()
+                     : image.type().is_float() ? real
                                                : Halide::Float(64);
     return with_border(real_image(image, sum), {border, radius, site.pixel});
 }
@@ -39,7 +39,7 @@ Recipe recipe::box_blur() {
     return with_alpha_kernels(
         {[](Site &site) {
              return site.finish(minding_alpha(site, [&](const Image &image) {
-                 const Func values = summands(site, image, site.integer("border"));
+                 const Func values = summands(site, image, site.integer("border"), image.type());
                  return define("box_mean", mean_of(values, box_of(site)));
              }));
          },
@@ -56,8 +56,9 @@ Recipe recipe::box_blur() {
 
 Recipe recipe::adaptive_threshold() {
     return {[](Site &site) {
-                const Func values =
-                    summands(site, site.inputs[0], static_cast<int>(Border::reflect));
+                // A variance is the small difference of two large means.
+                const Func values = summands(site, site.inputs[0],
+                                             static_cast<int>(Border::reflect), Halide::Float(64));
                 const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
                 return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
                                            mean_of(squares, box_of(site)), site.real("k")));

@@ -33,16 +33,20 @@ Func bilateral_of(Site &site) {
 // The filter of a reflected image is itself reflected, so one border serves both rounds of means.
 Func guided(Site &site) {
     const Box box{site.integer("radius"), site.pixel};
+    // Integers lie within half of white from their middle, near enough for sums in f32. Floats may
+    // lie anywhere.
+    const bool is_float = site.type.is_float();
+    const float middle = is_float ? 0 : 0.5F;
     const auto centred = [&](const Image &image) {
         const Expr sample = image.at(x, y, select(image.channels == 1, 0, c), n);
-        return with_border(image.with(define("centred", fraction_of_white(sample) - 0.5F)),
+        return with_border(image.with(define("centred", fraction_of_white(sample) - middle)),
                            {static_cast<int>(Border::reflect), 2 * box.radius, site.pixel});
     };
     const Func source = centred(site.inputs[0]);
-    const Func result =
-        algorithm::guided_filter(source, site.inputs.size() > 1 ? centred(site.inputs[1]) : source,
-                                 box, cast<float>(site.real("epsilon")));
-    return site.finish((result(x, y, c, n) + 0.5F) * cast<float>(white(site.type)));
+    const Func result = algorithm::guided_filter(
+        source, site.inputs.size() > 1 ? centred(site.inputs[1]) : source, box,
+        cast<float>(site.real("epsilon")), Halide::Float(is_float ? 64 : 32));
+    return site.finish((result(x, y, c, n) + middle) * cast<float>(white(site.type)));
 }
 
 } // namespace

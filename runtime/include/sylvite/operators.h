@@ -589,8 +589,10 @@ int sylvite_linear_to_srgb_shape(const DLTensor *x, const sylvite_linear_to_srgb
 int sylvite_linear_to_srgb(sylvite_context *context, const DLTensor *x, const sylvite_linear_to_srgb_args *args, DLTensor *y);
 
 /* Histogram equalisation. Each channel of each image is treated alone, as OpenCV's equalizeHist
- * treats one: its darkest sample becomes 0, and a uniform channel is unchanged. Floats are first
- * rounded to 65536 levels from 0 to 1, with NaN as 0. */
+ * treats one: its darkest sample becomes 0, and a uniform channel is unchanged. Floats may have any
+ * range, and come out from 0 to 1. They are ranked in steps of at most 1/32767 of the range of the
+ * channel's finite samples. Others are not counted: +infinity becomes 1, and NaN and -infinity 0.
+ * */
 typedef struct sylvite_equalize_args {
     size_t struct_size;
     /* The last channel is alpha, and is left as it is. Default: false. */
@@ -609,7 +611,8 @@ typedef enum sylvite_threshold_method {
 } sylvite_threshold_method;
 
 /* White where a sample exceeds a value, and 0 elsewhere. Otsu's method finds the value for each
- * channel of each image, from the same histogram as equalize. Put gray first for a colour scan. */
+ * channel of each image, and takes 0 for a uniform one. Floats may have any range: the finite ones
+ * are counted in 65536 equal bins that span them. Put gray first for a colour scan. */
 typedef struct sylvite_threshold_args {
     size_t struct_size;
     /* In the image's own units; half of white if left out. Optional. */
@@ -731,7 +734,7 @@ typedef enum sylvite_resize_method {
  * lobes: this is Pillow, and PyTorch with antialias=True. Without it, the edge is replicated, a =
  * -0.75 and Lanczos has 4 lobes: this is OpenCV, and PyTorch's default. nearest is PyTorch's
  * nearest-exact. area weighs pixels by overlap, as OpenCV's INTER_AREA does. Integer results are
- * rounded once, at the end. */
+ * rounded once, at the end. A sample of zero weight is left out, even if it is NaN. */
 typedef struct sylvite_resize_args {
     size_t struct_size;
     /* The result's [height, width]. Optional. */
@@ -889,7 +892,7 @@ int sylvite_warp_shape(const DLTensor *x, const DLTensor *flow, const sylvite_wa
 int sylvite_warp(sylvite_context *context, const DLTensor *x, const DLTensor *flow, const sylvite_warp_args *args, DLTensor *y);
 
 /* The gradients of warp. dx is summed in a fixed order on a CPU. On a GPU it is summed in fixed
- * point, so a channel whose dy is not finite is all NaN. */
+ * point, which gives the same bits in any order. */
 typedef struct sylvite_warp_grad_args {
     size_t struct_size;
     /* Outside the image: a constant (zero for a filter), the edge pixel, a mirror that does not
@@ -972,7 +975,8 @@ int sylvite_unsharp(sylvite_context *context, const DLTensor *x, const sylvite_u
 
 /* Filters each channel with the given weights. Give a 2-D kernel, or the row and column of a
  * separable one. The centre of k weights is entry floor(k / 2), from 0. Integer results round and
- * saturate, so cast to f32 first to keep negative values. */
+ * saturate, so cast to f32 first to keep negative values. A sample of zero weight is left out, even
+ * if it is NaN. */
 typedef struct sylvite_convolve_args {
     size_t struct_size;
     /* The weights, as in [[0, 1, 0], [1, -4, 1], [0, 1, 0]]. Optional. */
@@ -1186,8 +1190,8 @@ int sylvite_adaptive_threshold(sylvite_context *context, const DLTensor *x, cons
 
 /* How well a template matches at each place, by normalised correlation. Scores run from -1 to 1,
  * over all channels, and stand at the template's top left corner. Where the window or the template
- * is uniform the score is 0. The time grows with the template's area. A sample that is not finite
- * also spoils the scores of up to 3 rows beyond its windows. */
+ * is uniform the score is 0. The time grows with the template's area. A window with a sample that
+ * is not finite scores NaN. */
 typedef struct sylvite_match_template_args {
     size_t struct_size;
     /* Subtracts each channel's mean first, as OpenCV's TM_CCOEFF_NORMED does. With false it is

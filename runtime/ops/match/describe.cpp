@@ -24,8 +24,7 @@ const Operator &describe::match_template() {
         .details =
             "Scores run from -1 to 1, over all channels, and stand at the template's top left "
             "corner. Where the window or the template is uniform the score is 0. The time grows "
-            "with the template's area. A sample that is not finite also spoils the scores "
-            "of up to 3 rows beyond its windows.",
+            "with the template's area. A window with a sample that is not finite scores NaN.",
         .inputs = {{"x", "The images.", {u8, u16, f32}},
                    {"pattern",
                     "The template, with x's type and channels: one, or one for each image.",

@@ -161,7 +161,7 @@ const Operator &describe::warp_grad() {
         .name = "warp_grad",
         .summary = "The gradients of warp.",
         .details = "dx is summed in a fixed order on a CPU. On a GPU it is summed in fixed point, "
-                   "so a channel whose dy is not finite is all NaN.",
+                   "which gives the same bits in any order.",
         .inputs = {{"x", "The images.", {f32, f64}},
                    flow_input(),
                    {"dy", "The gradient of warp's result.", {f32, f64}}},
