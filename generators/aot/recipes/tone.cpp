@@ -136,7 +136,9 @@ Recipe recipe::linear_to_srgb() {
 
 Recipe recipe::equalize() {
     Recipe recipe{equalized};
-    recipe.prebuilt.push_back(packed_pixels(ElementType::u8, 1).scheduling_itself());
+    for (const ElementType type : {ElementType::u8, ElementType::f32}) {
+        recipe.prebuilt.push_back(packed_pixels(type, 1).scheduling_itself());
+    }
     for (const ElementType type : kSampleTypes) {
         recipe.prebuilt.push_back(any_planes({type, type}).scheduling_itself());
         recipe.on_device.push_back(any_strides({type, type}).scheduling_itself());
