@@ -142,7 +142,7 @@ Recipe recipe::convolve() {
         }
         kernels.push_back(kernel);
     }
-    recipe.prebuilt = kernels;
+    recipe.prebuilt = std::move(kernels);
     return recipe;
 }
 

@@ -15,7 +15,7 @@ constexpr int64_t kMaxSide = 1 << 24;
 constexpr int64_t kMaxBlockWidth = 1 << 15;
 
 Input resized_input() {
-    return {"x", "The images: u8, u16, f32 or f64, or any type with method=nearest."};
+    return {"x", "The images. Methods other than nearest take only u8, u16, f32 and f64."};
 }
 
 Parameter size_parameter() {
