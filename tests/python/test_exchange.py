@@ -14,25 +14,14 @@ import sylvite
 import torch
 from programs import ROOT, noise
 from python import cuda_stand_ins
+from python.foreign import Foreign
 from torch.autograd import forward_ad
 
 DOUBLED = "input x: f32[h, w]\noutput y = 2 * x"
 
 
-class Narrowing:
+class Narrowing(Foreign):
     """An array of a library that narrows 64-bit types as it takes them, as JAX does by default."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
-
-    def __array_namespace__(self):
-        return type(self)
 
     @classmethod
     def from_dlpack(cls, array):

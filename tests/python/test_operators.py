@@ -12,6 +12,7 @@ import pytest
 import sylvite
 import torch
 from programs import IMAGES, filtered, noise, run
+from python.foreign import Foreign
 
 CASES = sorted((IMAGES.parent / "cases").glob("*/cases.json"))
 
@@ -81,26 +82,6 @@ def test_several_results_are_a_tuple():
     got = sylvite.correlation_grad(a, a, dy, max_displacement=1, pad=1, out=out)
     assert got[1] is out[1]
     np.testing.assert_array_equal(out, wanted)
-
-
-class Foreign:
-    """Another library's array."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
-
-    def __array_namespace__(self):
-        return Foreign
-
-    @staticmethod
-    def from_dlpack(array):
-        return Foreign(np.from_dlpack(array))
 
 
 def test_nearest_resize_takes_any_type():
