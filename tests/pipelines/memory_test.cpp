@@ -60,7 +60,8 @@ INSTANTIATE_TEST_SUITE_P(
         "gray | harris | max_pool(kernel=3, stride=2, padding=same)",
         "letterbox(size=[50, 333], method=bicubic) | normalize(mean=[1, 2, 3])",
         "resize(scale=[2, 4], method=nearest) | space_to_batch(block=2) | avg_pool(kernel=[1, 2])",
-        "box_blur(radius=9, layout=nchw) | resize(size=[7, 5], layout=nchw) | crop(left=1)"));
+        "box_blur(radius=9, layout=nchw) | resize(size=[7, 5], layout=nchw) | "
+        "crop(left=1, layout=nhwc)"));
 
 TEST(Pipeline, ScratchDoesNotGrowWithTheImage) {
     const LoadedPipeline pipeline =
