@@ -13,7 +13,9 @@ import chart
 import cv2
 import onnxruntime
 import torch
+from fused import fused_against_prebuilt
 from native import Sylvite
+from operator_calls import OPERATOR_CALLS
 from picture_workloads import PICTURE_WORKLOADS
 from rows import ROWS
 from scaling import scaling
@@ -73,16 +75,30 @@ def main() -> None:
     mode.add_argument("--chart", type=Path, help="also draw the rows that have targets")
     mode.add_argument("--sweep", action="store_true", help="time the calls near each row")
     mode.add_argument("--scaling", action="store_true", help="vary the threads and the size")
+    mode.add_argument(
+        "--fused",
+        choices=["fixed", "free"],
+        nargs="?",
+        const="fixed",
+        help="time one-operator pipelines, of fixed or free sizes, against the prebuilt operators",
+    )
     options = parser.parse_args()
     if options.avx2 and not PEERS_ON_AVX2.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | PEERS_ON_AVX2)
+    sylvite = Sylvite(options.build.resolve(), options.threads, 2 if options.avx2 else 0)
+    if options.fused:
+        parts = options.rows or [""]
+        calls = [call for call in OPERATOR_CALLS if any(part in call.title for part in parts)]
+        if not calls:
+            parser.error("no call matches")
+        fused_against_prebuilt(sylvite, calls, options.rounds, options.fused == "free")
+        return
     known = {name: row.workload for name, row in ROWS.items()} | PICTURES
     names = [name for name in known if any(part in name for part in options.rows or [""])]
     if not names:
         parser.error(f"no workload matches; they are {', '.join(known)}")
     torch.set_num_threads(options.threads)
     cv2.setNumThreads(options.threads)
-    sylvite = Sylvite(options.build.resolve(), options.threads, 2 if options.avx2 else 0)
     peak = sylvite.flops_at_peak()
     print(
         f"{options.threads} threads, {peak / 1e9:.0f} GFLOP/s at peak. PyTorch {torch.__version__},"

@@ -112,7 +112,11 @@ class Sylvite:
         return sum(block.nbytes for block in blocks)
 
     def operator(self, name: str, inputs: list[np.ndarray], arguments: dict[str, Any]) -> Call:
-        text = f"{name}({', '.join(f'{k}={v}' for k, v in arguments.items())})".encode()
+        spelt = ", ".join(f"{key}={value}" for key, value in arguments.items())
+        return self.operator_from_text(f"{name}({spelt})", inputs)
+
+    def operator_from_text(self, call_text: str, inputs: list[np.ndarray]) -> Call:
+        text = call_text.encode()
         bridge = self.bridge
         count = ctypes.c_size_t(len(inputs))
         shapes = (Shape * 2)()
@@ -129,30 +133,38 @@ class Sylvite:
 
     def compiled(self, text: str) -> Library:
         """On the default schedule, compiled and linked as a user would."""
+        # Only the kernels that will run are worth the wait.
+        target = ["--target", "host" if self.simd == 0 else "cpu"]
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "timed.syl").write_text(text)
             for command in (
-                [self.build / "bin/sylvite-gen", "compile", "timed.syl", "-o", "."],
+                [self.build / "bin/sylvite-gen", "compile", "timed.syl", "-o", ".", *target],
                 ["g++", "-shared", "-utimed", "-L.", "-ltimed", "-lsylvite_core", "-o", "timed.so"],
             ):
                 subprocess.run([str(word) for word in command], cwd=folder, check=True)
             return Library(Path(folder, "timed.so"), self.threads, self.simd)
 
-    def pipeline(self, text: str, inputs: list[np.ndarray]) -> Call:
-        """It has one output."""
+    def pipeline(self, text: str, inputs: list[np.ndarray], outputs: int = 1) -> Call:
         if text not in self.pipelines:
             self.pipelines[text] = self.compiled(text)
         library = self.pipelines[text]
-        shape = Shape()
-        library.check(library.functions.timed_shape(*pointers_to(inputs), ctypes.byref(shape)))
-        arrays = [*inputs, shape.allocate()]
+        shapes = [Shape() for _ in range(outputs)]
+        library.check(
+            library.functions.timed_shape(*pointers_to(inputs), *map(ctypes.byref, shapes))
+        )
+        arrays = [*inputs, *(shape.allocate() for shape in shapes)]
         tensors = pointers_to(arrays)
 
         def call() -> list[np.ndarray]:
             library.check(library.functions.timed(None, *tensors))
-            return arrays[-1:]
+            return arrays[len(inputs) :]
 
         return call
+
+    def unload(self, text: str) -> None:
+        """Frees the scratch memory that a pipeline has kept."""
+        library = self.pipelines.pop(text)
+        library.check(library.functions.sylvite_context_set_scratch_limit(None, ctypes.c_size_t(0)))
 
     def flops_at_peak(self) -> float:
         program = self.build / "apps/bench/fma_peak"

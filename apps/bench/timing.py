@@ -14,9 +14,9 @@ from native import Call, Sylvite
 from workload import Workload
 
 
-def warm_times(call: Callable[[], Any], seconds: float) -> list[float]:
+def warm_times(call: Callable[[], Any], seconds: float, pause: float = 0.05) -> list[float]:
     # Another library's idle threads spin for a while, and would take a core.
-    time.sleep(0.05)
+    time.sleep(pause)
     call()
     times: list[float] = []
     while len(times) < 2 or sum(times) < seconds:
@@ -26,12 +26,14 @@ def warm_times(call: Callable[[], Any], seconds: float) -> list[float]:
     return times
 
 
-def medians(calls: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+def medians(
+    calls: dict[str, Callable[[], Any]], rounds: int, seconds: float = 0.08, pause: float = 0.05
+) -> dict[str, float]:
     """The contestants take turns, so that a busy spell slows them all."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
-            times[name] += warm_times(call, 0.08)
+            times[name] += warm_times(call, seconds, pause)
     return {name: statistics.median(samples) for name, samples in times.items()}
 
 
