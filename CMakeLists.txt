@@ -54,6 +54,7 @@ if(SYLVITE_SANITIZE)
     add_link_options(-fsanitize=${SYLVITE_SANITIZE} -fsanitize-link-c++-runtime)
 endif()
 
+include(cmake/Layers.cmake)
 include(cmake/Kernels.cmake)
 include(cmake/SylvitePipeline.cmake)
 add_subdirectory(generators)

@@ -12,20 +12,20 @@ target_link_libraries(sylvite_loader PRIVATE dlpack::dlpack)
 
 add_library(sylvite_pipelines STATIC pipelines/cache.cpp pipelines/libraries.cpp
             pipelines/temporary_folder.cpp $<TARGET_OBJECTS:sylvite_loader>)
-target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_compiler)
+target_link_libraries(sylvite_pipelines PUBLIC sylvite_imageio PRIVATE sylvite_emit)
 # A pipeline that is loaded finds the runtime core in the program.
 target_link_options(sylvite_pipelines INTERFACE "LINKER:--export-dynamic-symbol=sylvite_*"
                     "LINKER:-u,sylvite_halide_error_out_of_memory")
 
 add_executable(sylvite-gen gen/main.cpp gen/meanings.cpp)
 target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)
-add_dependencies(sylvite-gen sylvite_core)
+add_dependencies(sylvite-gen sylvite_core_archive)
 add_executable(Sylvite::gen ALIAS sylvite-gen)
 
-file(GLOB tuning_sources CONFIGURE_DEPENDS ../schedules/tuning/*.cpp tune/*_subject.cpp tune/report.cpp)
+file(GLOB tuning_sources CONFIGURE_DEPENDS ../generators/tuning/*.cpp tune/*_subject.cpp tune/report.cpp)
 add_library(sylvite_tuning STATIC ${tuning_sources})
 target_link_libraries(sylvite_tuning PUBLIC sylvite_pipelines
-                      PRIVATE sylvite_compiler nlohmann_json::nlohmann_json fmt::fmt-header-only)
+                      PRIVATE sylvite_emit nlohmann_json::nlohmann_json fmt::fmt-header-only)
 target_compile_options(sylvite_tuning PRIVATE -O1)
 
 add_executable(sylvite-tune tune/main.cpp)

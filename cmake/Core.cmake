@@ -5,9 +5,10 @@ find_file(SYLVITE_DLPACK_HEADER dlpack/dlpack.h REQUIRED)
 configure_file("${SYLVITE_DLPACK_HEADER}" "${SYLVITE_DATA}/include/dlpack/dlpack.h" COPYONLY)
 configure_file(include/sylvite/core.h "${SYLVITE_DATA}/include/sylvite/core.h" COPYONLY)
 
-add_library(sylvite_core STATIC $<TARGET_OBJECTS:sylvite_core_objects> "${SYLVITE_GENERATED}/halide_runtime.o")
-add_dependencies(sylvite_core sylvite_halide_runtime)
-set_target_properties(sylvite_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${SYLVITE_DATA}/${SYLVITE_ARCHITECTURE}")
+add_library(sylvite_core_archive STATIC ${core_objects} "${SYLVITE_GENERATED}/halide_runtime.o")
+add_dependencies(sylvite_core_archive sylvite_halide_runtime)
+set_target_properties(sylvite_core_archive PROPERTIES OUTPUT_NAME sylvite_core
+                      ARCHIVE_OUTPUT_DIRECTORY "${SYLVITE_DATA}/${SYLVITE_ARCHITECTURE}")
 
 find_program(SYLVITE_ARM64_CXX aarch64-linux-gnu-g++ DOC "Builds the core for --target arm64")
 if(SYLVITE_ARM64_CXX AND NOT SYLVITE_ARCHITECTURE STREQUAL "arm-64")

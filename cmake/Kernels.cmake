@@ -1,11 +1,11 @@
 # Which levels are built, and the rules that turn a family's generator into objects.
 
-# A family is generators/aot/kernels/FAMILY.cpp, and gives the header kernels/FAMILY.h.
-file(GLOB SYLVITE_FAMILIES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/generators/aot/kernels"
-     "${PROJECT_SOURCE_DIR}/generators/aot/kernels/*.cpp")
+# A family is generators/emit/kernels/FAMILY.cpp, and gives the header kernels/FAMILY.h.
+file(GLOB SYLVITE_FAMILIES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/generators/emit/kernels"
+     "${PROJECT_SOURCE_DIR}/generators/emit/kernels/*.cpp")
 list(TRANSFORM SYLVITE_FAMILIES REPLACE "\\.cpp$" "")
 
-# Levels are numbered as in runtime/core/level.h.
+# Levels are numbered as in runtime/base/level.h.
 set(SYLVITE_WIDEST_LEVEL 1)
 set(SYLVITE_ARCHITECTURE arm-64)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

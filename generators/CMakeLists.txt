@@ -1,11 +1,19 @@
-file(GLOB language_sources CONFIGURE_DEPENDS language/*.cpp ../schedules/fusion/*.cpp)
-add_library(sylvite_language STATIC ${language_sources})
-target_link_libraries(sylvite_language PUBLIC dlpack::dlpack PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(sylvite_language PRIVATE -O1)
+# One target for each folder. The first two are plain C++, and sylvite-filter links them.
+sylvite_add_layer(graph STATIC)
+target_link_libraries(sylvite_graph PUBLIC dlpack::dlpack)
+sylvite_add_layer(syntax STATIC)
+target_link_libraries(sylvite_syntax PUBLIC sylvite_graph)
+foreach(layer graph syntax)
+    target_compile_options(sylvite_${layer} PRIVATE -O1)
+endforeach()
 
-# The algorithms, for those who write Halide generators of their own.
+# The algorithms, for those who write Halide generators of their own. They include "generators/ops/NAME.h".
+set(public_headers "${CMAKE_CURRENT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${public_headers}/generators")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/algorithms" "${public_headers}/generators/ops" SYMBOLIC)
 add_library(sylvite_algorithms INTERFACE)
-target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/include")
+target_include_directories(sylvite_algorithms INTERFACE "${public_headers}" "${PROJECT_SOURCE_DIR}"
+                           "${PROJECT_SOURCE_DIR}/runtime/include")
 target_compile_features(sylvite_algorithms INTERFACE cxx_std_20)
 target_link_libraries(sylvite_algorithms INTERFACE Halide::Halide dlpack::dlpack)
 add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
@@ -13,42 +21,39 @@ add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 # These programs spend their time inside libHalide, so their own code is compiled for a quick build.
 add_compile_options(-O0)
 
-add_library(sylvite_aot STATIC aot/family.cpp aot/generator_main.cpp aot/jobs.cpp aot/object_file.cpp
-            aot/autoscheduler.cpp aot/machines.cpp aot/signature.cpp aot/targets.cpp ../schedules/cpu/streaming.cpp ../schedules/gpu/lowering.cpp)
-target_link_libraries(sylvite_aot PUBLIC Halide::Halide sylvite_descriptions PRIVATE CLI11::CLI11)
-target_precompile_headers(sylvite_aot PRIVATE <Halide.h>)
+file(GLOB_RECURSE schedule_sources CONFIGURE_DEPENDS ../schedules/*.cpp)
+add_library(sylvite_schedules STATIC ${schedule_sources})
+target_link_libraries(sylvite_schedules PUBLIC Halide::Halide sylvite_descriptions)
+target_precompile_headers(sylvite_schedules PRIVATE <Halide.h>)
 
-# `kind` is STATIC or OBJECT.
-function(sylvite_add_halide_library name kind)
-    add_library(${name} ${kind} ${ARGN})
-    target_link_libraries(${name} PUBLIC sylvite_aot)
-    target_precompile_headers(${name} REUSE_FROM sylvite_aot)
+function(sylvite_add_halide_layer folder below)
+    sylvite_add_layer(${folder} STATIC)
+    target_link_libraries(sylvite_${folder} PUBLIC ${below})
+    target_precompile_headers(sylvite_${folder} REUSE_FROM sylvite_schedules)
 endfunction()
+
+sylvite_add_halide_layer(implementations sylvite_schedules)
+sylvite_add_halide_layer(fusion "sylvite_implementations;sylvite_syntax")
+target_link_libraries(sylvite_fusion PRIVATE nlohmann_json::nlohmann_json)
+sylvite_add_halide_layer(emit sylvite_fusion)
+target_link_libraries(sylvite_emit PRIVATE CLI11::CLI11)
 
 function(sylvite_add_generator name source)
     add_executable(${name} EXCLUDE_FROM_ALL ${source})
-    target_link_libraries(${name} PRIVATE ${ARGN} sylvite_aot)
-    target_precompile_headers(${name} REUSE_FROM sylvite_aot)
+    target_link_libraries(${name} PRIVATE ${ARGN} sylvite_emit)
+    target_precompile_headers(${name} REUSE_FROM sylvite_schedules)
     # A precompiled header is shared only between sources with equal flags.
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF
                           RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     target_compile_options(${name} PRIVATE -fPIC)
 endfunction()
 
-file(GLOB recipe_sources CONFIGURE_DEPENDS aot/recipes/*.cpp ../schedules/stages/*.cpp)
-sylvite_add_halide_library(sylvite_recipes STATIC ${recipe_sources} aot/recipe.cpp
-                           aot/prebuilt_kernel.cpp aot/prebuilt_records.cpp ../schedules/cpu/tiles.cpp
-                           ../schedules/gpu/tiles.cpp)
-target_link_libraries(sylvite_recipes PUBLIC sylvite_language)
-
-file(GLOB compiler_sources CONFIGURE_DEPENDS aot/pipeline/*.cpp)
-sylvite_add_halide_library(sylvite_compiler STATIC ${compiler_sources})
-target_link_libraries(sylvite_compiler PUBLIC sylvite_recipes sylvite_language)
-
-sylvite_add_generator(generate_runtime aot/runtime_main.cpp)
-sylvite_add_generator(generate_prebuilt aot/prebuilt_main.cpp sylvite_recipes)
-set_source_files_properties(aot/prebuilt_main.cpp PROPERTIES COMPILE_DEFINITIONS "SYLVITE_RECORDS=\"${SYLVITE_RECORDS}\"")
-sylvite_add_halide_library(sylvite_family_main OBJECT aot/family_main.cpp)
+sylvite_add_generator(generate_runtime emit/runtime_main.cpp)
+sylvite_add_generator(generate_prebuilt emit/prebuilt_main.cpp)
+set_source_files_properties(emit/prebuilt_main.cpp PROPERTIES COMPILE_DEFINITIONS "SYLVITE_RECORDS=\"${SYLVITE_RECORDS}\"")
+add_library(sylvite_family_main OBJECT emit/family_main.cpp)
+target_link_libraries(sylvite_family_main PUBLIC sylvite_emit)
+target_precompile_headers(sylvite_family_main REUSE_FROM sylvite_schedules)
 foreach(family IN LISTS SYLVITE_FAMILIES)
-    sylvite_add_generator(generate_${family} aot/kernels/${family}.cpp sylvite_family_main)
+    sylvite_add_generator(generate_${family} emit/kernels/${family}.cpp sylvite_family_main)
 endforeach()

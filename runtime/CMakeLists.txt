@@ -5,19 +5,18 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND SYLVITE_ARCHITECTURE STREQUAL x86-64)
     add_compile_options(-mstringop-strategy=libcall)
 endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
-add_library(sylvite_core_objects OBJECT ${core_sources})
-target_link_libraries(sylvite_core_objects PUBLIC Halide::Runtime dlpack::dlpack
-                      PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
-target_compile_definitions(sylvite_core_objects PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
-
-file(GLOB description_sources CONFIGURE_DEPENDS ops/description/*.cpp ops/*/describe.cpp)
-add_library(sylvite_description_objects OBJECT ${description_sources})
-target_link_libraries(sylvite_description_objects PUBLIC dlpack::dlpack)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp core/*.cpp drivers/*.cpp)
+foreach(layer base core drivers catalogue)
+    sylvite_add_layer(${layer} OBJECT)
+    target_link_libraries(sylvite_${layer} PUBLIC Halide::Runtime dlpack::dlpack)
+endforeach()
+target_link_libraries(sylvite_base PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
+target_compile_definitions(sylvite_core PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(sylvite_catalogue PRIVATE catalogue/description/image_type.h)
+set(core_objects $<TARGET_OBJECTS:sylvite_base> $<TARGET_OBJECTS:sylvite_core> $<TARGET_OBJECTS:sylvite_drivers>)
 
 # The operators' descriptions with no kernels, for the programs that run before any exists.
-add_library(sylvite_descriptions STATIC $<TARGET_OBJECTS:sylvite_core_objects>
-            $<TARGET_OBJECTS:sylvite_description_objects>)
+add_library(sylvite_descriptions STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue>)
 target_link_libraries(sylvite_descriptions PUBLIC dlpack::dlpack Threads::Threads)
 
 sylvite_generate(
@@ -42,10 +41,8 @@ foreach(family IN LISTS SYLVITE_FAMILIES)
 endforeach()
 add_custom_target(sylvite_kernel_tables DEPENDS ${kernel_tables})
 
-file(GLOB dispatch_sources CONFIGURE_DEPENDS ops/*/*.cpp)
-list(REMOVE_ITEM dispatch_sources ${description_sources})
-add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_core_objects>
-            $<TARGET_OBJECTS:sylvite_description_objects> ${dispatch_sources} ${kernel_objects}
+file(GLOB_RECURSE dispatch_sources CONFIGURE_DEPENDS dispatch/*.cpp)
+add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> ${dispatch_sources} ${kernel_objects}
             "${SYLVITE_GENERATED}/prebuilt.cpp" "${SYLVITE_GENERATED}/kernels/recipes.o"
             "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
 add_dependencies(sylvite sylvite_kernel_tables sylvite_halide_runtime)

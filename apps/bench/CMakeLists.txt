@@ -1,13 +1,13 @@
 find_package(benchmark REQUIRED)
 
 add_executable(sylvite-time time_chain.cpp)
-target_link_libraries(sylvite-time PRIVATE sylvite_language sylvite CLI11::CLI11 benchmark::benchmark)
+target_link_libraries(sylvite-time PRIVATE sylvite_syntax sylvite CLI11::CLI11 benchmark::benchmark)
 
 add_executable(sylvite-tiny-calls tiny_call.cpp)
 target_link_libraries(sylvite-tiny-calls PRIVATE sylvite benchmark::benchmark)
 
 add_library(sylvite_bridge MODULE bridge.cpp)
-target_link_libraries(sylvite_bridge PRIVATE sylvite_language sylvite Halide::Runtime)
+target_link_libraries(sylvite_bridge PRIVATE sylvite_syntax sylvite Halide::Runtime)
 
 add_executable(fma_peak fma_peak.cpp)
 target_link_libraries(fma_peak PRIVATE Halide::Halide)
@@ -18,7 +18,7 @@ add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite-tiny-ca
 
 if(SYLVITE_GPU)
     add_executable(generate_device_peak device_peak.cpp)
-    target_link_libraries(generate_device_peak PRIVATE sylvite_aot)
+    target_link_libraries(generate_device_peak PRIVATE sylvite_emit)
     target_compile_options(generate_device_peak PRIVATE -O0)
     set_target_properties(generate_device_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     add_custom_command(
@@ -30,7 +30,7 @@ if(SYLVITE_GPU)
     sylvite_add_pipeline(timed_unsharp unsharp.syl FOR cpu,cuda,opencl)
     sylvite_add_pipeline(timed_harris harris.syl FOR cpu,cuda,opencl)
     add_executable(sylvite-device-bench device_bench.cpp peak_on_cuda.o peak_on_opencl.o)
-    target_link_libraries(sylvite-device-bench PRIVATE sylvite_language sylvite timed_unsharp timed_harris
+    target_link_libraries(sylvite-device-bench PRIVATE sylvite_syntax sylvite timed_unsharp timed_harris
                           Halide::Runtime CLI11::CLI11)
 
     # Python finds the pipelines beside the operators.

@@ -1,6 +1,6 @@
 // What the benchmark calls through ctypes: an operator, written as in a chain.
-#include "generators/language/binding.h"
-#include "runtime/ops/dispatch/invoke.h"
+#include "generators/syntax/binding.h"
+#include "runtime/dispatch/invoke.h"
 
 #include <algorithm>
 

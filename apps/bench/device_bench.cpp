@@ -2,9 +2,9 @@
 #include "apps/bench/device_peak.h"
 #include "apps/bench/random_tensor.h"
 #include "apps/common/command_line.h"
-#include "generators/language/binding.h"
+#include "generators/syntax/binding.h"
 #include "runtime/core/call.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 #include "harris.h"
 #include "unsharp.h"

@@ -1,9 +1,9 @@
 // Writes the kernel that measures a device's FP32 peak, as the object file NAME.o for a level.
 #include "apps/bench/device_peak.h"
-#include "generators/aot/generator_main.h"
-#include "generators/aot/object_file.h"
-#include "generators/aot/signature.h"
-#include "generators/aot/targets.h"
+#include "generators/emit/generator_main.h"
+#include "generators/emit/object_file.h"
+#include "generators/emit/signature.h"
+#include "generators/emit/targets.h"
 #include "schedules/gpu/loops.h"
 
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/core/element_type.h"
-#include "runtime/core/error.h"
+#include "runtime/base/element_type.h"
+#include "runtime/base/error.h"
 #include "sylvite/tensor.hpp"
 
 #include <CLI/CLI.hpp>

@@ -3,8 +3,8 @@
 //   sylvite-time 'max_pool(kernel=3, stride=2)' f32:8x112x112x64
 #include "apps/bench/random_tensor.h"
 #include "apps/common/command_line.h"
-#include "generators/language/binding.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "generators/syntax/binding.h"
+#include "runtime/dispatch/by_name.h"
 #include "sylvite/operators.hpp"
 
 #include <benchmark/benchmark.h>

@@ -1,7 +1,7 @@
 // What the programs' command lines share.
 #pragma once
 
-#include "generators/language/source.h"
+#include "generators/graph/source.h"
 #include "runtime/core/device/device.h"
 
 #include <CLI/CLI.hpp>

@@ -1,6 +1,6 @@
 #include "apps/describe/signature.h"
 #include "apps/describe/writers.h"
-#include "runtime/ops/description/manual.h"
+#include "runtime/catalogue/description/manual.h"
 
 #include <algorithm>
 #include <cctype>
@@ -188,7 +188,7 @@ extern "C" {{
 }
 
 std::string c_entry_points() {
-    std::string text = "#include \"runtime/ops/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
+    std::string text = "#include \"runtime/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
                        "using namespace sylvite;\nusing namespace sylvite::c_api;\n";
     for (const Operator *op : catalogue()) {
         text += definitions(*op);

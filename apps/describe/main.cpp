@@ -1,6 +1,6 @@
 // sylvite-describe writes the files that follow from the operators' descriptions.
 #include "apps/describe/writers.h"
-#include "runtime/ops/description/manual.h"
+#include "runtime/catalogue/description/manual.h"
 
 #include <fstream>
 #include <iostream>

@@ -1,6 +1,6 @@
 #include "apps/describe/signature.h"
 #include "apps/describe/writers.h"
-#include "runtime/ops/description/manual.h"
+#include "runtime/catalogue/description/manual.h"
 
 namespace sylvite {
 namespace {

@@ -1,7 +1,7 @@
 // Parameter lists of the generated functions.
 #pragma once
 
-#include "runtime/ops/description/operator.h"
+#include "runtime/catalogue/description/operator.h"
 
 namespace sylvite {
 

@@ -1,5 +1,5 @@
 add_library(sylvite_chain STATIC adapter.cpp chain.cpp step.cpp)
-target_link_libraries(sylvite_chain PUBLIC sylvite_language sylvite_picture)
+target_link_libraries(sylvite_chain PUBLIC sylvite_syntax sylvite_picture)
 # Its loops touch every sample, and are vectorised only at this level.
 set_source_files_properties(adapter.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 

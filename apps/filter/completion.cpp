@@ -1,7 +1,7 @@
 #include "apps/filter/completion.h"
 
 #include "apps/imageio/formats.h"
-#include "generators/language/binding.h"
+#include "generators/syntax/binding.h"
 
 namespace sylvite {
 namespace {

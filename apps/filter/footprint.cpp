@@ -1,7 +1,7 @@
 #include "apps/filter/footprint.h"
 
-#include "runtime/ops/description/image_type.h"
-#include "runtime/ops/dispatch/invoke.h"
+#include "runtime/catalogue/description/image_type.h"
+#include "runtime/dispatch/invoke.h"
 
 namespace sylvite {
 

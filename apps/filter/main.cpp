@@ -3,7 +3,7 @@
 #include "apps/common/picture_flags.h"
 #include "apps/filter/completion.h"
 #include "apps/filter/folder.h"
-#include "runtime/ops/description/manual.h"
+#include "runtime/catalogue/description/manual.h"
 
 namespace sylvite {
 namespace {

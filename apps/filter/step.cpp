@@ -1,9 +1,9 @@
 #include "apps/filter/step.h"
 
 #include "apps/picture/samples.h"
+#include "runtime/catalogue/description/image_type.h"
 #include "runtime/core/device/device.h"
-#include "runtime/ops/description/image_type.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 namespace sylvite {
 namespace {

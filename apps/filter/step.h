@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/filter/adapter.h"
-#include "generators/language/binding.h"
+#include "generators/syntax/binding.h"
 #include "sylvite/tensor.hpp"
 
 namespace sylvite {

@@ -4,11 +4,11 @@
 #include "apps/gen/meanings.h"
 #include "apps/pipelines/flags.h"
 #include "apps/pipelines/libraries.h"
-#include "generators/aot/pipeline/c_header.h"
-#include "generators/aot/pipeline/decisions.h"
-#include "generators/aot/pipeline/explain.h"
-#include "generators/aot/pipeline/graphviz.h"
-#include "schedules/fusion/record.h"
+#include "generators/emit/pipeline/c_header.h"
+#include "generators/emit/pipeline/decisions.h"
+#include "generators/emit/pipeline/explain.h"
+#include "generators/emit/pipeline/graphviz.h"
+#include "generators/fusion/record.h"
 
 namespace sylvite {
 namespace {

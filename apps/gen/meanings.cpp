@@ -1,6 +1,6 @@
 #include "apps/gen/meanings.h"
 
-#include "runtime/ops/description/image_type.h"
+#include "runtime/catalogue/description/image_type.h"
 
 namespace sylvite {
 namespace {

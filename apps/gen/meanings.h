@@ -4,7 +4,7 @@
 
 #include "apps/picture/meaning.h"
 #include "apps/pipelines/loaded_pipeline.h"
-#include "generators/language/graph.h"
+#include "generators/graph/graph.h"
 
 namespace sylvite {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/imageio/files.h"
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 namespace sylvite::io {
 

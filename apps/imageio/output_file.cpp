@@ -4,7 +4,7 @@
 #include "apps/imageio/profiles.h"
 #include "apps/imageio/stack_description.h"
 #include "apps/picture/samples.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 namespace sylvite::io {
 namespace {

@@ -2,8 +2,8 @@
 // carries it to the result, and an encoder stores what is left.
 #pragma once
 
-#include "runtime/ops/description/picture_effect.h"
-#include "runtime/ops/description/tensor_type.h"
+#include "runtime/catalogue/description/picture_effect.h"
+#include "runtime/catalogue/description/tensor_type.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "apps/picture/samples.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <algorithm>
 #include <cmath>

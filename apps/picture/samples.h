@@ -1,7 +1,7 @@
 // Runs of samples of any real type, to and from the floats that host code works in.
 #pragma once
 
-#include "runtime/core/element_type.h"
+#include "runtime/base/element_type.h"
 
 #include <cstddef>
 #include <span>

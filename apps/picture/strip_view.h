@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/element_type.h"
+#include "runtime/base/element_type.h"
 
 #include <array>
 #include <cstddef>

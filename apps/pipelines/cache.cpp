@@ -4,7 +4,7 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/temporary_folder.h"
-#include "schedules/fusion/record.h"
+#include "generators/fusion/record.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

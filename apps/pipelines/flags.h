@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/pipelines/loaded_pipeline.h"
-#include "generators/aot/pipeline/shapes.h"
+#include "generators/emit/pipeline/shapes.h"
 
 #include <CLI/CLI.hpp>
 

@@ -2,10 +2,10 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/cache.h"
-#include "generators/aot/jobs.h"
-#include "generators/aot/object_file.h"
-#include "generators/aot/pipeline/c_header.h"
-#include "schedules/fusion/record.h"
+#include "generators/emit/jobs.h"
+#include "generators/emit/object_file.h"
+#include "generators/emit/pipeline/c_header.h"
+#include "generators/fusion/record.h"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/pipelines/temporary_folder.h"
-#include "generators/aot/pipeline/pipeline.h"
+#include "generators/emit/pipeline/pipeline.h"
 
 namespace sylvite {
 

@@ -1,6 +1,6 @@
 #include "apps/pipelines/loaded_pipeline.h"
 
-#include "generators/language/source.h"
+#include "generators/graph/source.h"
 
 #include <dlfcn.h>
 

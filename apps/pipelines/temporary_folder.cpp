@@ -2,7 +2,7 @@
 // however the maker ends, and unlike a process id it means the same in every container and host.
 #include "apps/pipelines/temporary_folder.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

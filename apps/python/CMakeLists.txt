@@ -20,7 +20,7 @@ target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
 
 nanobind_add_module(sylvite_python NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp arguments.cpp arrays.cpp
                     "${package}/_operators.py")
-target_link_libraries(sylvite_python PRIVATE sylvite_loader sylvite_language Halide::Runtime
+target_link_libraries(sylvite_python PRIVATE sylvite_loader sylvite_syntax Halide::Runtime
                       $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(sylvite_python PRIVATE "LINKER:--version-script=${exports},-Bsymbolic")

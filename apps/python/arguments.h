@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/pipelines/loaded_pipeline.h"
-#include "runtime/ops/description/operator.h"
+#include "runtime/catalogue/description/operator.h"
 
 #include <nanobind/nanobind.h>
 

@@ -1,6 +1,6 @@
 #include "apps/python/arrays.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <algorithm>
 

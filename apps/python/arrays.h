@@ -1,7 +1,7 @@
 // Python's arrays as DLTensors.
 #pragma once
 
-#include "runtime/core/element_type.h"
+#include "runtime/base/element_type.h"
 #include "sylvite/core.h"
 
 #include <nanobind/ndarray.h>

@@ -3,8 +3,8 @@
 // It reads a pipeline's text. It prints a sylvite_status on one line, and then its answer or the
 // cause of its failure. An exit status would be lost on a host that ignores SIGCHLD.
 #include "apps/pipelines/libraries.h"
-#include "generators/language/layouts.h"
-#include "schedules/fusion/chunks.h"
+#include "generators/fusion/chunks.h"
+#include "generators/syntax/layouts.h"
 
 #include <iostream>
 #include <iterator>

@@ -1,7 +1,7 @@
 // sylvite._native, which _native.pyi describes.
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
-#include "runtime/ops/dispatch/invoke.h"
+#include "runtime/dispatch/invoke.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>

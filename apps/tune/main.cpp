@@ -6,9 +6,9 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/report.h"
 #include "apps/tune/subjects.h"
+#include "generators/fusion/record.h"
+#include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
-#include "schedules/fusion/record.h"
-#include "schedules/tuning/child.h"
 
 namespace sylvite::tuning {
 namespace {

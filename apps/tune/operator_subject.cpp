@@ -1,13 +1,13 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/subjects.h"
-#include "generators/aot/jobs.h"
-#include "generators/aot/object_file.h"
-#include "generators/aot/prebuilt_kernel.h"
-#include "generators/language/binding.h"
+#include "generators/emit/jobs.h"
+#include "generators/emit/object_file.h"
+#include "generators/emit/prebuilt_kernel.h"
+#include "generators/syntax/binding.h"
+#include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
-#include "runtime/ops/dispatch/by_name.h"
-#include "runtime/ops/dispatch/invoke.h"
-#include "schedules/tuning/child.h"
+#include "runtime/dispatch/by_name.h"
+#include "runtime/dispatch/invoke.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/subjects.h"
-#include "generators/aot/pipeline/decisions.h"
-#include "generators/aot/pipeline/explain.h"
+#include "generators/emit/pipeline/decisions.h"
+#include "generators/emit/pipeline/explain.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 // What the tuner tells its user.
 #pragma once
 
-#include "schedules/tuning/tuner.h"
+#include "generators/tuning/tuner.h"
 
 namespace sylvite::tuning {
 

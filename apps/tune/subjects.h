@@ -2,8 +2,8 @@
 #pragma once
 
 #include "apps/pipelines/loaded_pipeline.h"
-#include "generators/aot/pipeline/pipeline.h"
-#include "schedules/tuning/subject.h"
+#include "generators/emit/pipeline/pipeline.h"
+#include "generators/tuning/subject.h"
 
 namespace sylvite::tuning {
 

@@ -1,6 +1,6 @@
 #include "runtime/core/buffer.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 namespace sylvite {
 

@@ -1,7 +1,7 @@
 #include "runtime/core/call.h"
 
+#include "runtime/base/error.h"
 #include "runtime/core/device/memory.h"
-#include "runtime/core/error.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 // One call into Sylvite: the threads or queue, scratch memory and error slot that its kernels use.
 #pragma once
 
+#include "runtime/base/level.h"
 #include "runtime/core/buffer.h"
 #include "runtime/core/context.h"
 #include "runtime/core/device/queue.h"
-#include "runtime/core/level.h"
 
 #include <atomic>
 #include <exception>

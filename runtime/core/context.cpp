@@ -1,8 +1,8 @@
 #include "runtime/core/context.h"
 
+#include "runtime/base/error.h"
 #include "runtime/core/cpu.h"
 #include "runtime/core/device/memory.h"
-#include "runtime/core/error.h"
 #include "runtime/core/thread_pool.h"
 
 using sylvite::context_or_default;

@@ -1,7 +1,7 @@
 // Replaces the weak allocator, thread pool and aborting error handler of Sylvite's own, renamed,
 // Halide runtime. A kernel's user context is its Call.
+#include "runtime/base/error.h"
 #include "runtime/core/call.h"
-#include "runtime/core/error.h"
 #include "runtime/core/thread_pool.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // A tensor's memory, read as a batch of images.
 #pragma once
 
+#include "runtime/base/storage.h"
 #include "runtime/core/buffer.h"
-#include "runtime/core/storage.h"
 
 namespace sylvite {
 

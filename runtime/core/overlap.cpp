@@ -1,6 +1,6 @@
 #include "runtime/core/overlap.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -2,10 +2,10 @@
 // tensors, the checks on them, and the kernels to run in turn.
 #pragma once
 
-#include "runtime/core/element_type.h"
-#include "runtime/core/formula.h"
-#include "runtime/core/level.h"
-#include "runtime/core/storage.h"
+#include "runtime/base/element_type.h"
+#include "runtime/base/formula.h"
+#include "runtime/base/level.h"
+#include "runtime/base/storage.h"
 
 #include <array>
 #include <span>

@@ -1,6 +1,6 @@
 #include "runtime/core/plan_runner.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 #include "runtime/core/image_view.h"
 #include "runtime/core/kernel_arguments.h"
 #include "runtime/core/transfer.h"

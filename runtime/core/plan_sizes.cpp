@@ -1,6 +1,6 @@
 #include "runtime/core/plan_sizes.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 namespace sylvite {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/core/transfer.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "runtime/core/view.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <algorithm>
 

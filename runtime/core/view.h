@@ -1,8 +1,8 @@
 // A checked look at a caller's tensor.
 #pragma once
 
+#include "runtime/base/element_type.h"
 #include "runtime/core/device/device.h"
-#include "runtime/core/element_type.h"
 
 #include <array>
 #include <cstddef>

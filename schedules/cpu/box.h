@@ -1,7 +1,7 @@
 // Box filters of integers run in tiles, so their scratch does not grow with the image.
 #pragma once
 
-#include "generators/ops/box.h"
+#include "generators/algorithms/box.h"
 #include "schedules/cpu/row_scan.h"
 
 namespace sylvite::cpu {

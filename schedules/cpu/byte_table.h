@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/ops/byte_table.h"
+#include "generators/algorithms/byte_table.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -2,9 +2,9 @@
 // summed in registers. A task is one band of rows, so it packs each row of b just before using it.
 #pragma once
 
-#include "generators/ops/correlation_grad.h"
+#include "generators/algorithms/correlation_grad.h"
 #include "schedules/cpu/loops.h"
-#include "schedules/fusion/knobs.h"
+#include "schedules/knobs.h"
 
 namespace sylvite::cpu {
 

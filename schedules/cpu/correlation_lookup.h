@@ -2,7 +2,7 @@
 // One image and one level of its pyramid are in memory at a time.
 #pragma once
 
-#include "generators/ops/correlation_lookup.h"
+#include "generators/algorithms/correlation_lookup.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

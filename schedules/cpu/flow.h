@@ -1,8 +1,8 @@
 // Block matching runs in tiles, an offset at a time. Flow's other steps are plain tiled kernels.
 #pragma once
 
-#include "generators/ops/flow.h"
-#include "generators/ops/flow_color.h"
+#include "generators/algorithms/flow.h"
+#include "generators/algorithms/flow_color.h"
 #include "schedules/cpu/tiles.h"
 
 namespace sylvite::cpu {

@@ -5,7 +5,7 @@
 // floats are worth computing in vectors beforehand.
 #pragma once
 
-#include "generators/ops/histogram.h"
+#include "generators/algorithms/histogram.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -1,7 +1,7 @@
 // A task is one band of one plane. Each row is scanned in cache and added to the row above it.
 #pragma once
 
-#include "generators/ops/integral.h"
+#include "generators/algorithms/integral.h"
 #include "schedules/cpu/row_scan.h"
 
 namespace sylvite::cpu {

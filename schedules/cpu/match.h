@@ -1,7 +1,7 @@
 #pragma once
 
-#include "generators/ops/disparity.h"
-#include "generators/ops/match_template.h"
+#include "generators/algorithms/disparity.h"
+#include "generators/algorithms/match_template.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -2,7 +2,7 @@
 // stores each register tile as soon as it is summed, so that cache misses hide behind the next.
 #pragma once
 
-#include "generators/ops/pixel_correlation.h"
+#include "generators/algorithms/pixel_correlation.h"
 #include "schedules/cpu/correlation.h"
 
 namespace sylvite::cpu {

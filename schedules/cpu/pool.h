@@ -1,9 +1,9 @@
 // Pooling and its adjoints, in tiles whose intermediate rows stay in the first-level cache.
 #pragma once
 
-#include "generators/ops/plane_pool.h"
-#include "generators/ops/pool_grad.h"
-#include "runtime/ops/pool/tiles.h"
+#include "generators/algorithms/plane_pool.h"
+#include "generators/algorithms/pool_grad.h"
+#include "runtime/catalogue/pool_tiles.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -2,9 +2,9 @@
 // several rows. Those rows are crossed from left to right, so that memory is read in order.
 #pragma once
 
-#include "generators/ops/resize_blocks.h"
+#include "generators/algorithms/resize_blocks.h"
 #include "schedules/cpu/loops.h"
-#include "schedules/fusion/knobs.h"
+#include "schedules/knobs.h"
 
 namespace sylvite::cpu {
 

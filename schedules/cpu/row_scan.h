@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/ops/row_scan.h"
+#include "generators/algorithms/row_scan.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -1,7 +1,7 @@
 // Whole rows at a time, so that no column is scanned twice.
 #pragma once
 
-#include "generators/ops/scanned_window.h"
+#include "generators/algorithms/scanned_window.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

@@ -2,8 +2,8 @@
 // rows of every stored stage, which slide down it in the first-level cache.
 #pragma once
 
+#include "generators/fusion/groups.h"
 #include "schedules/cpu/loops.h"
-#include "schedules/fusion/groups.h"
 #include "schedules/stages/placement.h"
 
 namespace sylvite::cpu {

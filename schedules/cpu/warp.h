@@ -1,7 +1,7 @@
 #pragma once
 
-#include "generators/ops/paired_warp.h"
-#include "generators/ops/warp_grad.h"
+#include "generators/algorithms/paired_warp.h"
+#include "generators/algorithms/warp_grad.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {

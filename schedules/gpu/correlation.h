@@ -3,9 +3,9 @@
 // keeps no registers across a barrier, so the totals between passes are in shared memory too.
 #pragma once
 
-#include "generators/ops/correlation_scatter.h"
-#include "schedules/fusion/knobs.h"
+#include "generators/algorithms/correlation_scatter.h"
 #include "schedules/gpu/loops.h"
+#include "schedules/knobs.h"
 
 namespace sylvite::gpu {
 

@@ -1,7 +1,7 @@
 // Each stage is a launch with a thread for each element, and levels of the pyramid take turns.
 #pragma once
 
-#include "generators/ops/correlation_lookup.h"
+#include "generators/algorithms/correlation_lookup.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {

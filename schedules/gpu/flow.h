@@ -1,7 +1,7 @@
 // A block matches a tile an offset at a time, with the products and their sums in shared memory.
 #pragma once
 
-#include "generators/ops/flow.h"
+#include "generators/algorithms/flow.h"
 #include "schedules/gpu/tiles.h"
 
 namespace sylvite::gpu {

@@ -2,7 +2,7 @@
 // matter. The host takes a batch a group of channels at a time, which bounds the tables' memory.
 #pragma once
 
-#include "generators/ops/histogram.h"
+#include "generators/algorithms/histogram.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {

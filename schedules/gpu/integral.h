@@ -2,7 +2,7 @@
 // interleaved channels. Its threads take a column each to sum down, and a row each to sum across.
 #pragma once
 
-#include "generators/ops/integral_tiles.h"
+#include "generators/algorithms/integral_tiles.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {

@@ -1,7 +1,7 @@
 // What the GPU schedules share. One schedule serves CUDA and OpenCL.
 #pragma once
 
-#include "generators/ops/border.h"
+#include "generators/algorithms/border.h"
 #include "schedules/stages/calls.h"
 
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/ops/disparity.h"
+#include "generators/algorithms/disparity.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {

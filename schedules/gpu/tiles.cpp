@@ -1,6 +1,6 @@
 #include "schedules/gpu/tiles.h"
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 #include <numeric>
 

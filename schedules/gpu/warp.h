@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/ops/warp_grad.h"
+#include "generators/algorithms/warp_grad.h"
 #include "schedules/gpu/loops.h"
 
 namespace sylvite::gpu {

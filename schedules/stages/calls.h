@@ -1,7 +1,7 @@
 // The Funcs behind a result, and how they call one another.
 #pragma once
 
-#include "generators/ops/image.h"
+#include "generators/algorithms/image.h"
 
 namespace sylvite::stages {
 

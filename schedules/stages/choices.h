@@ -1,8 +1,8 @@
 // A scheduled kernel, as the tuner sees it.
 #pragma once
 
+#include "generators/tuning/space.h"
 #include "schedules/stages/placement.h"
-#include "schedules/tuning/space.h"
 
 namespace sylvite::stages {
 

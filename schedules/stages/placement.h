@@ -1,7 +1,7 @@
 // Which stages of a kernel are worth keeping in memory, for any algorithm and on any device.
 #pragma once
 
-#include "schedules/fusion/knobs.h"
+#include "schedules/knobs.h"
 #include "schedules/stages/calls.h"
 
 #include <span>

@@ -1,7 +1,7 @@
 // The tests here run on OpenCL, unless SYLVITE_TEST_DEVICE says otherwise.
 #pragma once
 
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/every_kernel.h"
 
 namespace sylvite::test {

@@ -6,7 +6,7 @@ if(NOT SYLVITE_SANITIZE MATCHES address)
     return()
 endif()
 
-foreach(library sylvite sylvite_core_objects sylvite_description_objects sylvite_imageio sylvite_language)
+foreach(library sylvite sylvite_base sylvite_core sylvite_catalogue sylvite_graph sylvite_fusion sylvite_imageio sylvite_syntax)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 add_custom_target(sylvite_fuzzers)

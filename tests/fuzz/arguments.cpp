@@ -1,7 +1,7 @@
 // Any operator with any arguments and shapes. A call that is accepted and small is also run, on
 // memory between unmapped pages, since sanitizers cannot see into a kernel.
-#include "runtime/ops/dispatch/by_name.h"
-#include "runtime/ops/dispatch/invoke.h"
+#include "runtime/dispatch/by_name.h"
+#include "runtime/dispatch/invoke.h"
 #include "tests/fuzz/outcome.h"
 #include "tests/support/calls.h"
 #include "tests/support/guarded_scratch.h"

@@ -1,7 +1,7 @@
 // Text goes as far as it does before Halide sees it, both as a chain and as a pipeline.
-#include "generators/language/binding.h"
-#include "schedules/fusion/groups.h"
-#include "schedules/fusion/record.h"
+#include "generators/fusion/groups.h"
+#include "generators/fusion/record.h"
+#include "generators/syntax/binding.h"
 #include "tests/fuzz/outcome.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

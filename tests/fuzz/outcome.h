@@ -1,7 +1,7 @@
 // A fuzzer's input may be accepted or refused. Anything else is a finding.
 #pragma once
 
-#include "runtime/core/error.h"
+#include "runtime/base/error.h"
 
 namespace sylvite::test {
 

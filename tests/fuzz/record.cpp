@@ -1,5 +1,5 @@
 // A record that is accepted must come back the same from its own JSON.
-#include "schedules/fusion/record.h"
+#include "generators/fusion/record.h"
 #include "tests/fuzz/outcome.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

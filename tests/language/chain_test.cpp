@@ -1,4 +1,4 @@
-#include "generators/language/binding.h"
+#include "generators/syntax/binding.h"
 #include "tests/support/calls.h"
 
 namespace sylvite::test {

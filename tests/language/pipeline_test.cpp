@@ -1,4 +1,4 @@
-#include "schedules/fusion/groups.h"
+#include "generators/fusion/groups.h"
 #include "tests/support/calls.h"
 
 namespace sylvite::test {

@@ -1,4 +1,4 @@
-#include "runtime/ops/correlation/core.h"
+#include "runtime/dispatch/launchers/correlation_core.h"
 #include "tests/reference/correlation.h"
 #include "tests/support/against_reference.h"
 

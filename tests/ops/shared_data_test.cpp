@@ -1,6 +1,6 @@
 // Results from outside implementations, and real photographs.
 #include "apps/imageio/input_file.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/shared_cases.h"
 
 namespace sylvite::test {

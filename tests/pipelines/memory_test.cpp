@@ -2,7 +2,7 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/pipelines/loaded_pipeline.h"
 #include "runtime/core/cpu.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/counting_allocator.h"
 #include "tests/support/shared_cases.h"
 

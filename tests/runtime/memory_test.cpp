@@ -1,4 +1,4 @@
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/calls.h"
 #include "tests/support/counting_allocator.h"
 

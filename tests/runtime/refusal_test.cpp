@@ -1,5 +1,5 @@
 // Bad input gets a message that names the argument and its value, and changes no output.
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "sylvite/sylvite.hpp"
 #include "tests/support/calls.h"
 

@@ -1,6 +1,6 @@
-#include "generators/language/binding.h"
-#include "runtime/ops/dispatch/by_name.h"
-#include "runtime/ops/dispatch/invoke.h"
+#include "generators/syntax/binding.h"
+#include "runtime/dispatch/by_name.h"
+#include "runtime/dispatch/invoke.h"
 #include "tests/support/every_kernel.h"
 #include "tests/support/failing_heap.h"
 

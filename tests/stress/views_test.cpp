@@ -1,5 +1,5 @@
 // Every operator gives a dense tensor's result for any view of the same values.
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/every_kernel.h"
 #include "tests/support/guarded_scratch.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/against_reference.h"
 
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 #include <cstring>
 #include <numeric>

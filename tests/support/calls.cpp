@@ -2,7 +2,7 @@
 
 #include "apps/filter/chain.h"
 #include "runtime/core/cpu.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include "tests/support/every_kernel.h"
 
-#include "generators/language/binding.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "generators/syntax/binding.h"
+#include "runtime/dispatch/by_name.h"
 #include "tests/support/correlation_kernels.h"
 
 namespace sylvite::test {

@@ -1,6 +1,6 @@
 #include "tests/support/guarded_tensor.h"
 
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

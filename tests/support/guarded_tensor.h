@@ -1,7 +1,7 @@
 // Tensors that touch an unmapped page, so that a stray read or write is a crash.
 #pragma once
 
-#include "runtime/ops/description/tensor_type.h"
+#include "runtime/catalogue/description/tensor_type.h"
 #include "sylvite/tensor.hpp"
 #include "tests/support/random.h"
 

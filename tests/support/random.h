@@ -1,7 +1,7 @@
 // Seeded random arguments and arrays. SYLVITE_TEST_ROUNDS multiplies the number of trials.
 #pragma once
 
-#include "runtime/core/element_type.h"
+#include "runtime/base/element_type.h"
 #include "tests/reference/planes.h"
 
 #include <functional>

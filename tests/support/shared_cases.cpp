@@ -1,7 +1,7 @@
 #include "tests/support/shared_cases.h"
 
 #include "apps/imageio/input_file.h"
-#include "runtime/ops/dispatch/by_name.h"
+#include "runtime/dispatch/by_name.h"
 
 #include <nlohmann/json.hpp>
 

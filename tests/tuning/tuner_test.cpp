@@ -1,8 +1,8 @@
 // The tuner, on a real pipeline some of whose schedules are made to misbehave.
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/subjects.h"
-#include "schedules/fusion/record.h"
-#include "schedules/tuning/tuner.h"
+#include "generators/fusion/record.h"
+#include "generators/tuning/tuner.h"
 #include "tests/support/calls.h"
 
 #include <csignal>

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-# Its kind, numbered as in runtime/core/formula.h, and two operands.
+# Its kind, numbered as in runtime/base/formula.h, and two operands.
 Formula: TypeAlias = tuple[int, int, int]
 # A name, a dtype, and the formula of each extent.
 Port: TypeAlias = tuple[str, str, list[int]]

@@ -1,4 +1,4 @@
-"""Shape rules, as the formulas of runtime/core/formula.h."""
+"""Shape rules, as the formulas of runtime/base/formula.h."""
 
 from __future__ import annotations
 

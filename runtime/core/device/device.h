@@ -1,7 +1,7 @@
 // Naming and comparing devices.
 #pragma once
 
-#include "runtime/core/text.h"
+#include "runtime/base/text.h"
 #include "sylvite/core.h"
 
 namespace sylvite {

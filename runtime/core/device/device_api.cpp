@@ -1,6 +1,6 @@
 // The C functions that find devices, and that hold and move their memory.
+#include "runtime/base/error.h"
 #include "runtime/core/device/memory.h"
-#include "runtime/core/error.h"
 #include "runtime/core/overlap.h"
 #include "runtime/core/transfer.h"
 

@@ -2,9 +2,9 @@
 //
 // A caller's tensor has its allocation in `device` and its first element in `host`. A kernel's own
 // image has only `device`. A table of arguments or constants has only `host`.
+#include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/device/memory.h"
-#include "runtime/core/error.h"
 
 #include <algorithm>
 #include <list>

@@ -1,0 +1,48 @@
+// Moves pixels between images and the batch. Each operator is the other's adjoint.
+#pragma once
+
+#include "generators/algorithms/border.h"
+
+namespace sylvite::algorithm {
+
+// `top` and `left` are what is cropped, or padded.
+struct Block {
+    Expr height, width, top, left;
+};
+
+struct BatchToSpace {
+    Func source_column, column_phase; // Tables, to spare each pixel a division.
+    Func result;
+};
+
+// An `endless` image is also read for pixels outside the result.
+inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool endless) {
+    BatchToSpace s{Func("source_column"), Func("column_phase"), Func("interleaved")};
+    const auto within = [&](const Expr &position, const Expr &size) {
+        return endless ? position : unsafe_promise_clamped(position, 0, size - 1);
+    };
+    const Expr batch = image.batch / (block.height * block.width);
+    s.source_column(x) = (x + block.left) / block.width;
+    s.column_phase(x) = (x + block.left) % block.width;
+    const Expr row = y + block.top;
+    const Expr source = (row % block.height * block.width + s.column_phase(x)) * batch + n;
+    s.result(x, y, c, n) =
+        image.at(within(s.source_column(x), image.width), within(row / block.height, image.height),
+                 c, within(source, image.batch));
+    return s;
+}
+
+// The pixel of image `index` that goes to (x, y) of image phase * batch + index.
+inline Expr space_to_batch(const Image &image, const Block &block, const Expr &phase,
+                           const Expr &index = n) {
+    const Expr row = y * block.height + phase / block.width - block.top;
+    const Expr zero = constant(image.type(), 0);
+    const Expr value =
+        read_within(x * block.width + phase % block.width - block.left, image.width, zero, false,
+                    [&](const Expr &column) -> Expr {
+                        return image.at(column, clamp_within(row, image.height), c, index);
+                    });
+    return select(is_within(row, image.height), value, zero);
+}
+
+} // namespace sylvite::algorithm

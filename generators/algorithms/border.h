@@ -1,0 +1,133 @@
+// Reading outside an image.
+#pragma once
+
+#include "generators/algorithms/numbers.h"
+#include "runtime/catalogue/description/border.h"
+
+namespace sylvite::algorithm {
+
+// The axis along which an input lies densely in memory, if any. A vector that hangs over its end
+// is then one masked load, where a clamped index would make it a gather. Values are the same.
+// An `endless` image can be read anywhere, and needs neither.
+enum class Dense : uint8_t { none, x, c, endless };
+
+inline Expr is_within(const Expr &position, const Expr &size) {
+    return position >= 0 && position < size;
+}
+
+inline Expr clamp_within(const Expr &position, const Expr &size) {
+    return clamp(position, 0, size - 1);
+}
+
+// `position`, for the condition of an update. Halide sees through it only after it has sized its
+// allocations, which the condition would stretch from every tile to the image's edge.
+inline Expr veiled(const Expr &position) {
+    return Halide::Internal::promise_clamped(position, position - 1, position + 1);
+}
+
+// read(position) from 0 to size - 1, and unspecified elsewhere. `read` must give a plain load.
+template <typename Read>
+Expr masked_load(const Expr &position, const Expr &size, const Read &read) {
+    using Halide::Internal::Call;
+    const Expr load = read(unsafe_promise_clamped(position, 0, size - 1));
+    return Call::make(load.type(), Call::if_then_else, {likely(is_within(position, size)), load},
+                      Call::PureIntrinsic);
+}
+
+// read(position) from 0 to size - 1, and `outside` elsewhere. With `masked`, `read` must give a
+// plain load.
+template <typename Read>
+Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bool masked,
+                 const Read &read) {
+    const Expr inside = is_within(position, size);
+    if (!masked) {
+        return select(inside, likely(read(clamp_within(likely(position), size))), outside);
+    }
+    return select(inside, likely(masked_load(position, size, read)), outside);
+}
+
+// The image at (column, row, channel, n), and `outside` beyond its rows and columns. Past its
+// channels, which a schedule may round up, the value is unspecified.
+inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const Expr &column,
+                    const Expr &row, const Expr &channel = c) {
+    if (dense == Dense::endless) {
+        return select(is_within(row, image.height),
+                      select(is_within(column, image.width),
+                             likely(image.at(column, row, channel, n)), outside),
+                      outside);
+    }
+    const Expr safe_row = clamp_within(row, image.height);
+    if (dense == Dense::c) {
+        const Expr safe_column = clamp_within(likely(column), image.width);
+        const Expr value =
+            read_within(channel, image.channels, outside, true, [&](const Expr &at) -> Expr {
+                return image.at(safe_column, safe_row, at, n);
+            });
+        return select(is_within(row, image.height),
+                      select(is_within(column, image.width), likely(value), outside), outside);
+    }
+    const Expr safe_channel = clamp_within(channel, image.channels);
+    return select(is_within(row, image.height),
+                  read_within(column, image.width, outside, dense == Dense::x,
+                              [&](const Expr &at) -> Expr {
+                                  return image.at(at, safe_row, safe_channel, n);
+                              }),
+                  outside);
+}
+
+// The same image, safe to read anywhere. What lies outside it is unspecified.
+inline Image endless(const Image &image, Dense dense) {
+    const auto read = [&](const Expr &column, const Expr &channel) -> Expr {
+        return image.at(column, clamp_within(y, image.height), channel,
+                        clamp_within(n, image.batch));
+    };
+    const Expr column = clamp_within(likely(x), image.width);
+    const Expr channel = clamp_within(c, image.channels);
+    if (dense == Dense::c) {
+        return image.with(define("load", masked_load(c, image.channels, [&](const Expr &at) {
+                                     return read(clamp_within(x, image.width), at);
+                                 })));
+    }
+    return image.with(define(
+        "load", dense == Dense::x
+                    ? masked_load(x, image.width, [&](const Expr &at) { return read(at, channel); })
+                    : read(column, channel)));
+}
+
+inline Expr is_border(const Expr &border, Border kind) {
+    return border == static_cast<int>(kind);
+}
+
+// The position inside the image that stands for `position`. A constant border replicates.
+inline Expr border_source(const Expr &border, const Expr &position, const Expr &size) {
+    const Expr folded = position % max(2 * size - 2, 1);
+    return select(is_border(border, Border::reflect), min(folded, 2 * size - 2 - folded),
+                  is_border(border, Border::wrap), position % size, clamp_within(position, size));
+}
+
+struct Extended {
+    Func source_column, source_row; // Tables, to spare the loops their divisions.
+    Func at;
+};
+
+// Continues flat rows without end. `border` is a Border, and a constant one is zero.
+inline Extended extend(const Image &image, const Expr &pixel, const Expr &border) {
+    Extended s{Func("source_column"), Func("source_row"), Func("extended")};
+    const Expr inside = is_within(x, image.width);
+    s.source_column(x) =
+        select(inside, likely(x),
+               border_source(border, x / pixel, image.width / pixel) * pixel + x % pixel);
+    // A schedule that rounds up to whole vectors reads entries that were never filled in.
+    const Expr column = select(inside, likely(x), clamp_within(s.source_column(x), image.width));
+    s.source_row(y) = border_source(border, y, image.height);
+    const Expr row = s.source_row(y);
+    const Expr value = image.at(unsafe_promise_clamped(column, 0, image.width - 1),
+                                unsafe_promise_clamped(row, 0, image.height - 1), c, n);
+    const Expr zero = constant(image.type(), 0);
+    const Expr zeroed = is_border(border, Border::constant);
+    s.at(x, y, c, n) = select(zeroed && !is_within(y, image.height), zero,
+                              select(inside || !zeroed, likely(value), zero));
+    return s;
+}
+
+} // namespace sylvite::algorithm

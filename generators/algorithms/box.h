@@ -1,0 +1,101 @@
+// Sums over the square around each pixel of flat rows, and the filters made of them.
+#pragma once
+
+#include "generators/algorithms/numbers.h"
+#include "generators/algorithms/row_scan.h"
+#include "runtime/catalogue/box.h"
+
+namespace sylvite::algorithm {
+
+struct Box {
+    Expr radius, pixel;
+
+    [[nodiscard]] Expr side() const { return 2 * radius + 1; }
+};
+
+struct DirectBoxSum {
+    Func down;
+    Func sum;
+};
+
+// A tap at a time, for windows so small that bytes sum within 16 bits.
+inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
+    const Taps taps{-box.radius, box.side()};
+    DirectBoxSum s;
+    s.down = sum_of("box_down", {x, y, c, n}, taps,
+                    [&](const Expr &tap) -> Expr { return source(x, y + tap, c, n); });
+    s.sum = sum_of("box_sum", {x, y, c, n}, taps,
+                   [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
+    return s;
+}
+
+// The square of `taps` on a side, in stages that fuse with others. `source` is defined everywhere.
+inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
+    const Expr zero = constant(source.type(), 0);
+    const Func down = window_fold("box_down", source, y, taps, 1, zero, std::plus<Expr>());
+    return window_fold("box_across", down, x, taps, pixel, zero, std::plus<Expr>());
+}
+
+// For whole numbers: differences of an integral image that starts afresh in each tile, and so
+// stays small and exact. A u32 may wrap, as long as one window's sum does not.
+struct TiledBoxSum {
+    int tile_width;
+    Expr tile_height;
+
+    Var tile_x{"tile_x"}, tile_y{"tile_y"};
+    Func down; // Indexed from the tile's corner. Its updates clear, start and slide the sums.
+    RDom sliding;
+    RowScan across;
+    Func sum;
+};
+
+// Tiles grow with the window, so that their margins stay a small share of the work.
+inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_small) {
+    TiledBoxSum s{is_small ? 1024 : 4096, is_small ? Expr(64) : clamp(box.side(), 64, 512)};
+    const Expr zero = constant(source.type(), 0);
+    // Column 0 is the one just left of the tile's first window.
+    const Expr column = s.tile_x * s.tile_width + x - (box.radius + 1) * box.pixel;
+    const auto sample = [&](const Expr &row) -> Expr {
+        return source.at(column, s.tile_y * s.tile_height + row, c, n);
+    };
+    s.down = Func("box_down");
+    const auto down = [&](const Expr &row) { return s.down(x, row, s.tile_x, s.tile_y, c, n); };
+    const RDom window(-box.radius, box.side(), "window");
+    s.sliding = RDom(1, min(source.height, s.tile_height) - 1, "sliding");
+    down(y) = Halide::undef(source.type());
+    down(0) = zero;
+    down(0) += sample(window);
+    down(s.sliding) =
+        down(s.sliding - 1) + (sample(s.sliding + box.radius) - sample(s.sliding - box.radius - 1));
+
+    Func from_corner("from_corner");
+    // Its rows are the image's own: Halide would take one row of a remainder for all of them.
+    from_corner(x, y, s.tile_x, c, n) = select(
+        x >= 0, likely(s.down(x, y % s.tile_height, s.tile_x, y / s.tile_height, c, n)), zero);
+    const Expr reach = box.side() * box.pixel;
+    s.across = row_scan("box_across", from_corner, source.type(),
+                        min(source.width, s.tile_width) + reach, box.pixel, Direction::forward);
+    const auto total = [&](const Expr &ahead) {
+        return s.across.sums(x % s.tile_width + ahead, y, x / s.tile_width, c, n);
+    };
+    s.sum = define("box_sum", total(reach) - total(0));
+    return s;
+}
+
+// A sum of integers fits 31 bits, and is divided in the type `exact`.
+inline Expr box_mean(const Func &sum, const Box &box, Type exact = Halide::Float(32)) {
+    const Expr total = sum(x, y, c, n);
+    const Expr real = total.type().is_float() ? total : cast(exact, cast<int32_t>(total));
+    return real * (1 / cast(real.type(), box.side() * box.side()));
+}
+
+// Sauvola's threshold, from a window's mean and mean square.
+inline Expr sauvola(const Expr &sample, const Expr &mean, const Expr &mean_square, const Expr &k) {
+    const Type real = mean.type();
+    const Expr deviation = sqrt(max(mean_square - mean * mean, 0));
+    const Expr half_range = cast(real, white(sample.type())) / 2;
+    const Expr threshold = mean * (1 + cast(real, k) * (deviation / half_range - 1));
+    return cast<uint8_t>(select(is_less(threshold, cast(real, sample)), 255, 0));
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,101 @@
+// Linear filters. Each reads a source that is defined everywhere.
+#pragma once
+
+#include "generators/algorithms/weighted_sum.h"
+
+namespace sylvite::algorithm {
+
+// Tap t, from 0, is at offset taps.first + t.
+struct Weights {
+    Taps taps;
+    std::function<Expr(const Expr &)> at;
+    bool skips_zeros = false;         // A weight may be zero where a sample is not finite.
+    std::optional<int> most_in_f32{}; // More taps than this are summed in f64.
+
+    [[nodiscard]] Expr times(const Expr &tap, const Expr &sample) const {
+        return skips_zeros ? weighted(at(tap), sample) : at(tap) * sample;
+    }
+
+    // Turned round where `turn` holds.
+    [[nodiscard]] Weights mirrored(const Expr &turn) const {
+        return {
+            {select(turn, 1 - taps.first - taps.count, taps.first), taps.count},
+            [turn, *this](const Expr &tap) { return at(select(turn, taps.count - 1 - tap, tap)); },
+            skips_zeros,
+            most_in_f32};
+    }
+};
+
+// The same weights, read from a table unless they are literals.
+inline Weights tabulated(const Weights &weights, Type real) {
+    Func table("weights");
+    table(x) = cast(real, weights.at(x));
+    return {weights.taps,
+            [=](const Expr &tap) -> Expr {
+                return literal(tap) ? cast(real, weights.at(tap)) : table(tap);
+            },
+            weights.skips_zeros, weights.most_in_f32};
+}
+
+inline Weights gaussian_weights(const Expr &sigma, const Expr &radius) {
+    const Taps taps{-radius, 2 * radius + 1};
+    const auto bell = [=](const Expr &tap) {
+        const Expr distance = cast<double>(tap - radius) / max(sigma, constant(sigma.type(), 1e-3));
+        return exp(distance * distance / -2);
+    };
+    const Func total = sum_of("weight_total", {}, {0, taps.count}, bell);
+    return {taps, [=](const Expr &tap) { return bell(tap) / total(); }};
+}
+
+inline Func separable_filter(const Func &source, const Weights &row, const Weights &column,
+                             const Expr &pixel) {
+    const Weights down_weights = tabulated(column, source.type());
+    const Func down = long_sum_of(
+        "filter_down", {x, y, c, n}, column.taps.count, column.most_in_f32, [&](const Expr &tap) {
+            return down_weights.times(tap, source(x, y + column.taps.first + tap, c, n));
+        });
+    const Weights across_weights = tabulated(row, source.type());
+    return long_sum_of(
+        "filter_across", {x, y, c, n}, row.taps.count, row.most_in_f32, [&](const Expr &tap) {
+            return across_weights.times(tap, down(x + (row.taps.first + tap) * pixel, y, c, n));
+        });
+}
+
+inline Func laplacian(const Func &source, const Expr &pixel) {
+    const Expr centre = source(x, y, c, n);
+    return define("laplacian", (source(x - pixel, y, c, n) + source(x + pixel, y, c, n)) +
+                                   (source(x, y - 1, c, n) + source(x, y + 1, c, n)) - 4 * centre);
+}
+
+// `weights` runs along each row in turn, and `columns` says where they lie in a row.
+inline Func full_filter(const Func &source, const Weights &weights, const Taps &columns,
+                        const Taps &rows, const Expr &pixel) {
+    const Weights table = tabulated(weights, source.type());
+    const auto term = [&](const Expr &column, const Expr &row) {
+        return table.times(
+            row * columns.count + column,
+            source(x + (columns.first + column) * pixel, y + rows.first + row, c, n));
+    };
+    constexpr int kMostUnrolled = 49;
+    Expr sum = constant(source.type(), 0);
+    if (const auto count = literal(columns.count * rows.count); count && *count <= kMostUnrolled) {
+        for (int tap = 0; tap < *count; ++tap) {
+            sum += term(tap % columns.count, tap / columns.count);
+        }
+        return define("filtered", sum);
+    }
+    if (weights.most_in_f32 && source.type().bits() == 32) {
+        const Expr is_long = columns.count * rows.count > *weights.most_in_f32;
+        if (!Halide::Internal::can_prove(!is_long)) {
+            return sum_in_either_width("filtered", {x, y, c, n}, {columns.count, rows.count},
+                                       is_long,
+                                       [&](const RDom &tap) { return term(tap.x, tap.y); });
+        }
+    }
+    const Func filtered = define("filtered", sum);
+    const RDom tap(0, columns.count, 0, rows.count, "tap");
+    filtered(x, y, c, n) += term(tap.x, tap.y);
+    return filtered;
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,193 @@
+// The histogram of each channel of each image, and the tables that follow from it. Tables are
+// indexed by the channels of pixels even when the image is in flat rows.
+//
+// An integer is its own bin. Floats are binned over the range of their channel's finite samples.
+// Running sums over the bins are taken in segments, which can be worked on side by side.
+#pragma once
+
+#include "generators/algorithms/sample_range.h"
+
+namespace sylvite::algorithm {
+
+enum class FloatBins : uint8_t {
+    even, // They are equally wide, so a bin's number stands for its value.
+    fine, // Each is also cut where a logarithmic one would be, so an outlier cannot merge the rest.
+};
+
+struct Histogram {
+    std::optional<SampleRange> range; // Of floats.
+    FloatBins float_bins;
+    int bins;    // Two more follow them: one for NaN and -infinity, and one for +infinity.
+    int segment; // In bins.
+
+    Var band{"band"};
+    RDom pixels;  // Of one band of rows.
+    Func binned;  // The bin of each sample.
+    Func partial; // (bin, copy, band, c, n). Runs of equal pixels go to several copies, so that
+                  // each addition need not wait for the last.
+    int copies;
+    Func counts; // (bin, c, n)
+    Func totals; // (segment, c, n): the count, and the sum of the samples' bins.
+    Func before; // (segment, c, n): the totals of the segments before it.
+
+    // The stages after `before`.
+    std::vector<Func> by_segment; // (segment, c, n)
+    std::vector<Func> by_channel; // (c, n)
+    Func below;                   // (bin of the segment, segment, c, n), for equalisation.
+    Func table;                   // The last of them.
+
+    [[nodiscard]] int segments() const { return bins / segment; }
+    [[nodiscard]] Tuple all() const { return before(segments(), c, n); }
+
+    // For a sample of channel c of image n.
+    [[nodiscard]] Expr bin_of(const Expr &sample) const {
+        if (!range) {
+            return cast<int>(sample);
+        }
+        Expr bin = cast<int>(range->even_level(sample));
+        if (float_bins == FloatBins::fine) {
+            bin += cast<int>(range->key_level(sample));
+        }
+        const Expr is_infinity = key_of(sample) == key_of(sample.type().max());
+        return select(is_finite_number(sample), bin, is_infinity, bins + 1, bins);
+    }
+};
+
+// `lanes` columns at a time are searched for the range of floats.
+inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins float_bins, int lanes) {
+    const Expr columns = image.width / pixel;
+    const auto sample = [&](const Expr &column, const Expr &row) -> Expr {
+        // Halide overestimates which channels and images a group of them reaches.
+        const Expr channel = clamp_within(c, image.channels * pixel);
+        return image.at(column * pixel + channel % pixel, row, channel / pixel,
+                        clamp_within(n, image.batch));
+    };
+    const bool is_bytes = image.type() == Halide::UInt(8);
+    const int levels = is_bytes ? 256 : SampleRange::kLevels;
+    Histogram s{.float_bins = float_bins,
+                .bins = levels,
+                .segment = is_bytes ? 16 : 256,
+                .copies = is_bytes ? 4 : 1};
+    if (image.type().is_float()) {
+        s.range = sample_range(sample, columns, image.height, lanes);
+        s.bins *= float_bins == FloatBins::fine ? 2 : 1;
+    }
+    const Expr size = cast<int64_t>(columns) * image.height;
+    const Expr bands = cast<int>(clamp(size / (16 * levels * s.copies), 1, 32));
+    const Expr rows = ceil_div(image.height, bands);
+    s.pixels = RDom(0, columns, 0, rows, "pixels");
+    const Expr row = s.band * rows + s.pixels.y;
+    s.pixels.where(row < image.height);
+    s.binned = define("binned", s.bin_of(sample(x, clamp_within(y, image.height))));
+    s.partial = Func("partial_counts");
+    s.partial(x, y, s.band, c, n) = cast<uint32_t>(0);
+    s.partial(s.binned(s.pixels.x, row, c, n), s.pixels.x % s.copies, s.band, c, n) +=
+        cast<uint32_t>(1);
+    s.counts = sum_of("counts", {x, c, n}, {0, bands * s.copies}, [&](const Expr &part) {
+        return cast<double>(s.partial(x, part % s.copies, part / s.copies, c, n));
+    });
+    const Tuple zeros(Expr(0.0), Expr(0.0));
+    s.totals =
+        fold("segment_totals", {x, c, n}, {0, s.segment}, zeros,
+             [&](const Tuple &sums, const Expr &step) {
+                 const Expr bin = x * s.segment + step;
+                 return Tuple(sums[0] + s.counts(bin, c, n), sums[1] + s.counts(bin, c, n) * bin);
+             });
+    s.before = Func("before_segment");
+    s.before(x, c, n) = zeros;
+    const RDom last(0, s.segments(), "last");
+    s.before(last + 1, c, n) = Tuple(s.before(last, c, n)[0] + s.totals(last, c, n)[0],
+                                     s.before(last, c, n)[1] + s.totals(last, c, n)[1]);
+    return s;
+}
+
+// (c, n): the score, and then the last bin of the darker class.
+inline Func otsu_level(Histogram &s) {
+    const Tuple all = s.all();
+    const Tuple start = s.before(x, c, n);
+    const Func in_segment =
+        fold("best_in_segment", {x, c, n}, {0, s.segment}, Tuple(Expr(0.0), 0, start[0], start[1]),
+             [&](const Tuple &best, const Expr &step) {
+                 const Expr bin = x * s.segment + step;
+                 const Expr dark = best[2] + s.counts(bin, c, n);
+                 const Expr dark_sum = best[3] + s.counts(bin, c, n) * bin;
+                 const Expr gap = all[1] * dark - dark_sum * all[0];
+                 const Expr weight = dark * (all[0] - dark);
+                 const Expr score = select(weight > 0, gap * gap / max(weight, 1), 0);
+                 return Tuple(max(best[0], score), select(best[0] < score, bin, best[1]), dark,
+                              dark_sum);
+             });
+    const Func level = fold("otsu_level", {c, n}, {0, s.segments()}, Tuple(Expr(0.0), 0),
+                            [&](const Tuple &best, const Expr &segment) {
+                                const Tuple next = in_segment(segment, c, n);
+                                return select(best[0] < next[0], Tuple(next[0], next[1]), best);
+                            });
+    s.by_segment = {in_segment};
+    s.by_channel = {level};
+    return level;
+}
+
+// (c, n): the greatest value that is dark by Otsu's method, or 0 for a uniform channel.
+inline Func otsu_threshold(Histogram &s, Type type) {
+    const Expr level = otsu_level(s)(c, n)[1];
+    s.table = Func("otsu_threshold");
+    if (!s.range) {
+        s.table(c, n) = cast(type, level);
+        return s.table;
+    }
+    // A bin's edge would be rounded, so the last float in the bin is searched for instead. Its
+    // distance from the least key is found a bit at a time.
+    const SampleRange &range = *s.range;
+    const Type bits = Halide::UInt(type.bits());
+    const Expr least = cast(bits, range.least_key());
+    const auto sample_at = [&](const Expr &distance) {
+        return sample_of(cast(Halide::Int(type.bits()), least + distance));
+    };
+    const Func last =
+        fold("last_dark", {c, n}, {0, type.bits()}, Tuple(constant(bits, 0)),
+             [&](const Tuple &found, const Expr &step) {
+                 const Expr bit = constant(bits, 1) << cast(bits, type.bits() - 1 - step);
+                 const Expr tried = min(found[0] | bit, cast(bits, range.greatest_key()) - least);
+                 return Tuple(select(range.even_level(sample_at(tried)) <= level, tried, found[0]));
+             });
+    s.by_channel.push_back(last);
+    s.table(c, n) = select(range.is_uniform(), 0, sample_at(last(c, n)));
+    return s.table;
+}
+
+// (bin, c, n): the equalised sample.
+inline Func equalized_levels(Histogram &s, Type type) {
+    const auto count = [&](const Expr &step, const Expr &segment) -> Expr {
+        return s.counts(segment * s.segment + step, c, n);
+    };
+    s.below = Func("below");
+    s.below(x, y, c, n) = Halide::undef<double>();
+    s.below(0, y, c, n) = s.before(y, c, n)[0] + count(0, y);
+    const RDom step(1, s.segment - 1, "step");
+    s.below(step, y, c, n) = s.below(step - 1, y, c, n) + count(step, y);
+
+    const Func empty = sum_of("empty_segments", {c, n}, {0, s.segments() - 1}, [&](const Expr &i) {
+        return select(s.before(i + 1, c, n)[0] > 0, 0, 1);
+    });
+    const Func darkest = fold("darkest", {c, n}, {0, s.segment}, Tuple(Expr(0.0)),
+                              [&](const Tuple &found, const Expr &i) {
+                                  const Expr next =
+                                      count(i, clamp_within(empty(c, n), s.segments()));
+                                  return Tuple(select(found[0] > 0, found[0], next));
+                              });
+    s.by_channel = {empty, darkest};
+
+    const Expr bin = min(likely(x), s.bins - 1);
+    const Expr rest = s.all()[0] - darkest(c, n);
+    const Expr share =
+        exactly(Halide::Internal::Call::strict_div,
+                s.below(bin % s.segment, bin / s.segment, c, n) - darkest(c, n), max(rest, 1));
+    const Expr spread = to_type(type, share * cast<double>(white(type)));
+    s.table = Func("equalized_levels");
+    s.table(x, c, n) = s.range ? select(x >= s.bins, cast(type, x - s.bins), rest > 0, spread,
+                                        sample_of(s.range->least_key()))
+                               : select(rest > 0, spread, cast(type, x));
+    return s.table;
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,102 @@
+// Arithmetic that keeps its rules for NaN and infinity. Halide assumes that neither occurs.
+#pragma once
+
+#include "generators/algorithms/image.h"
+
+namespace sylvite::algorithm {
+
+inline Expr constant(Type type, double value) {
+    return Halide::Internal::make_const(type, value);
+}
+
+// The narrower float that holds every value of `type`, or f64 where neither does.
+inline Type real_type(Type type) {
+    return Halide::Float(type.bits() <= 16 || type == Halide::Float(32) ? 32 : 64);
+}
+
+// The brightest sample: an integer type's largest value, and 1 for a float.
+inline Expr white(Type type) {
+    return type.is_float() ? constant(type, 1) : type.max();
+}
+
+// One IEEE operation, which is neither reordered nor simplified on the assumption of finite values.
+inline Expr exactly(Halide::Internal::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
+    using Halide::Internal::Call;
+    const bool compares = operation == Call::strict_lt || operation == Call::strict_eq;
+    return Call::make(compares ? Halide::Bool() : a.type(), operation, {a, b}, Call::PureIntrinsic);
+}
+
+// False if either is NaN. Unlike strict_float(), it leaves `a` and `b` free to use FMA.
+inline Expr is_less(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_lt, a, b) : a < b;
+}
+
+inline Expr is_equal(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_eq, a, b) : a == b;
+}
+
+// By its bits: LLVM takes the result of any arithmetic that is not strict to equal itself.
+inline Expr is_not_number(const Expr &a) {
+    if (!a.type().is_float()) {
+        return Halide::Internal::const_false();
+    }
+    const Type bits = Halide::Int(a.type().bits());
+    const int64_t infinity = a.type().bits() == 32 ? 0x7F800000 : 0x7FF0000000000000;
+    return (reinterpret(bits, a) & bits.max()) > Halide::Internal::make_const(bits, infinity);
+}
+
+// By its bits, likewise.
+inline Expr is_finite_number(const Expr &a) {
+    const Type bits = Halide::Int(a.type().bits());
+    return (reinterpret(bits, a) & bits.max()) < reinterpret(bits, a.type().max());
+}
+
+// Chooses between bit patterns, which no compiler may turn into a min or max that drops NaN.
+inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
+    const Type bits = Halide::UInt(a.type().bits());
+    return reinterpret(a.type(), select(condition, reinterpret(bits, a), reinterpret(bits, b)));
+}
+
+// NaN if either is.
+inline Expr greater_of(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? choose(is_less(b, a) || is_not_number(a), a, b) : max(a, b);
+}
+
+inline Expr lesser_of(const Expr &a, const Expr &b) {
+    return a.type().is_float() ? choose(is_less(a, b) || is_not_number(a), a, b) : min(a, b);
+}
+
+inline Image real_image(const Image &image, Type real) {
+    return image.type() == real ? image : image.with(define("real", cast(real, image.here())));
+}
+
+inline Image real_image(const Image &image) {
+    return real_image(image, real_type(image.type()));
+}
+
+// For a value that `type` holds. Adding a number whose last bit is worth 1 rounds in one step.
+inline Expr rounded(Type type, const Expr &value) {
+    const Type real = value.type();
+    const Expr sum = exactly(Halide::Internal::Call::strict_add, value,
+                             constant(real, real.bits() == 32 ? 0x1.8p23 : 0x1.8p52));
+    return cast(type, reinterpret(Halide::UInt(real.bits()), sum));
+}
+
+// Keeps the value. To an integer it rounds, with ties to even, saturates, and takes NaN to 0.
+inline Expr to_type(Type type, const Expr &value) {
+    if (type.is_float() || type.can_represent(value.type())) {
+        return cast(type, value);
+    }
+    if (!value.type().is_float()) {
+        return saturating_cast(type, value);
+    }
+    const Type real = type.bits() > 16 ? Halide::Float(64) : value.type();
+    const Expr wide = cast(real, value);
+    const Expr lowest = cast(real, type.min());
+    const Expr zero = constant(real, 0);
+    const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
+                                       : max(choose(is_not_number(value), zero, wide), lowest);
+    return rounded(type, min(raised, cast(real, type.max())));
+}
+
+} // namespace sylvite::algorithm

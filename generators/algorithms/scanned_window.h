@@ -1,0 +1,97 @@
+// The sum, least or greatest of the rectangle round each pixel, in time that hardly grows with it.
+//
+// Down the columns it is van Herk's method: the windows of a block of rows share one row, from
+// which one scan runs up and one down. Along the rows, where a scan would not fill a vector, each
+// pass doubles the length of a run. Nothing is subtracted, so a NaN stays within its windows.
+#pragma once
+
+#include "generators/algorithms/fold.h"
+
+namespace sylvite::algorithm {
+
+struct Rectangle {
+    Taps across, down; // In pixels.
+    Expr pixel;
+
+    static Rectangle centred(const Expr &across, const Expr &down, const Expr &pixel) {
+        return {{-across, 2 * across + 1}, {-down, 2 * down + 1}, pixel};
+    }
+};
+
+struct Reduction {
+    std::function<Expr(const Expr &, const Expr &)> combine;
+    Expr identity;
+    bool may_repeat; // A sample that is counted twice changes nothing.
+};
+
+inline Reduction summing(Type type) {
+    return {std::plus<Expr>(), Halide::Internal::make_zero(type), false};
+}
+
+// The same in stages that fuse with others, whose cost grows slowly with the window.
+inline Func folded_window(const Func &source, const Rectangle &window, const Reduction &of) {
+    const Func down =
+        window_fold("window_down", source, y, window.down, 1, of.identity, of.combine);
+    return window_fold("window_across", down, x, window.across, window.pixel, of.identity,
+                       of.combine);
+}
+
+struct ScannedWindow {
+    Expr block_rows;
+    Var block{"block"};
+    Func down; // (x, row of the block, block, c, n). One more row holds the scan down.
+    RDom rising, falling;
+    Func runs; // (x, 0, y, c, n), and at 1 the runs that the window's length has been cut into.
+    Func result;
+};
+
+// `source` is defined everywhere, and `size` gives the result's.
+inline ScannedWindow scanned_window(const Func &source, const Image &size, const Rectangle &window,
+                                    const Reduction &of) {
+    const Expr side = max(window.down.count, 1);
+    ScannedWindow s{side};
+    const auto row = [&](const Expr &from_shared) -> Expr {
+        return source(x, s.block * side + window.down.first + side - 1 + from_shared, c, n);
+    };
+    s.down = Func("window_down");
+    const auto down = [&](const Expr &index) { return s.down(x, index, s.block, c, n); };
+    down(y) = Halide::undef(source.type());
+    down(side) = of.identity;
+    s.rising = RDom(0, side, "rising");
+    down(side - 1 - s.rising) = of.combine(down(side - s.rising), row(-s.rising));
+    s.falling = RDom(0, 2, 1, min(side, size.height) - 1, "falling");
+    const Expr extends = s.falling.x == 0;
+    down(select(extends, side, s.falling.y)) =
+        of.combine(down(side), select(extends, row(s.falling.y), down(s.falling.y)));
+
+    const Expr length = window.across.count;
+    const Expr margin = -window.across.first * window.pixel;
+    const Expr span = size.width + (length - 1) * window.pixel;
+    const Expr passes = 31 - Halide::count_leading_zeros(max(length, 1));
+    const auto pixels = [&](const Expr &count) { return clamp(count, 0, length) * window.pixel; };
+    const Var kind("kind");
+    s.runs = Func("window_runs");
+    const auto run = [&](const Expr &start, const Expr &which) {
+        return s.runs(start, which, y, c, n);
+    };
+    run(x, kind) = Halide::undef(source.type());
+    const RDom all(-margin, span, "all");
+    run(all, 0) = s.down(all, y % side, y / side, c, n);
+    if (!of.may_repeat) {
+        const RDom starts(-margin, size.width, "starts");
+        run(starts, 1) = of.identity;
+    }
+    // A sum takes one run for each set bit of its length, before that run is doubled.
+    RDom pass(-margin, span, of.may_repeat ? 1 : 0, of.may_repeat ? 1 : 2, 0, passes, "pass");
+    const Expr doubles = pass.y == 1;
+    const Expr bit = 1 << pass.z;
+    pass.where(doubles || (length & bit) != 0);
+    const Expr into = select(doubles, 0, 1);
+    run(pass.x, into) = of.combine(
+        run(pass.x, into), run(pass.x + pixels(select(doubles, bit, length & (bit - 1))), 0));
+    s.result = define("window", of.combine(run(x - margin, of.may_repeat ? 0 : 1),
+                                           run(x - margin + pixels(length - (1 << passes)), 0)));
+    return s;
+}
+
+} // namespace sylvite::algorithm

@@ -1,0 +1,105 @@
+// Reading an image at positions between its pixels.
+#pragma once
+
+#include "generators/algorithms/border.h"
+
+namespace sylvite::algorithm {
+
+// The two pixels round a position along one axis.
+struct Neighbours {
+    std::array<Expr, 2> source;    // Always inside the image.
+    std::array<Expr, 2> is_inside; // False where a constant border stands in.
+    Expr fraction;                 // The share of the second.
+
+    [[nodiscard]] Expr weight(int tap) const {
+        return select(is_inside.at(tap), tap == 0 ? 1 - fraction : fraction, 0);
+    }
+};
+
+struct Surroundings {
+    Neighbours across, down;
+};
+
+// The position is base + offset. They are kept apart so that a large base costs no precision.
+inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &size,
+                             const Expr &border, const Expr &is_nearest) {
+    const Type real = offset.type();
+    const Expr far = constant(real, 1 << 28);
+    const Expr safe = lesser_of(choose(is_less(-far, offset), offset, -far), far);
+    const Expr floored = floor(safe + select(is_nearest, constant(real, 0.5), 0));
+    const Expr whole = base + cast<int>(floored);
+    // Vectors cannot divide whole numbers.
+    const Expr reflects = is_border(border, Border::reflect);
+    const Expr period = max(select(reflects, 2 * size - 2, size), 1);
+    const Expr first =
+        whole -
+        period * cast<int>(floor((cast<double>(whole) + 0.5F) * (1 / cast<double>(period))));
+    const std::array folded{first, select(first + 1 == period, 0, first + 1)};
+    Neighbours found{
+        .fraction =
+            select(is_nearest, 0, exactly(Halide::Internal::Call::strict_sub, safe, floored))};
+    for (int tap = 0; tap < 2; ++tap) {
+        const Expr &own = folded.at(tap);
+        found.source.at(tap) =
+            select(border >= static_cast<int>(Border::reflect),
+                   select(reflects, min(own, period - own), own), clamp_within(whole + tap, size));
+        found.is_inside.at(tap) =
+            !is_border(border, Border::constant) || is_within(whole + tap, size);
+    }
+    return found;
+}
+
+// The matrix as a table of 9, row by row, inverted unless `is_inverse`.
+inline Func inverse_matrix(const std::function<Expr(int)> &entry, const Expr &is_inverse) {
+    const auto at = [&](int row, int column) { return entry(row % 3 * 3 + column % 3); };
+    std::vector<Expr> entries;
+    Expr determinant = Expr(0.0);
+    for (int i = 0; i < 9; ++i) {
+        const int row = i / 3;
+        const int column = i % 3;
+        const Expr cofactor = at(column + 1, row + 1) * at(column + 2, row + 2) -
+                              at(column + 1, row + 2) * at(column + 2, row + 1);
+        determinant += row == 0 ? at(column, 0) * cofactor : Expr(0.0);
+        entries.push_back(select(is_inverse, entry(i), cofactor));
+    }
+    Func inverse("inverse_matrix");
+    inverse(x) = mux(x, entries);
+    inverse(x) /= select(is_inverse, Expr(1.0), determinant);
+    return inverse;
+}
+
+// Where a pixel of the result comes from.
+inline std::array<Expr, 2> projected(const Func &inverse, Type real, bool is_affine) {
+    const auto along = [&](int row) {
+        return cast(real, inverse(3 * row)) * cast(real, x) +
+               cast(real, inverse(3 * row + 1) * y + inverse(3 * row + 2));
+    };
+    const Expr one = constant(real, 1);
+    const Expr scale = is_affine ? one : exactly(Halide::Internal::Call::strict_div, one, along(2));
+    return {along(0) * scale, along(1) * scale};
+}
+
+// `image` is endless.
+inline Expr neighbour(const Image &image, const Surroundings &at, int right, int below,
+                      const Expr &outside, const Expr &channel = c) {
+    return select(at.across.is_inside.at(right) && at.down.is_inside.at(below),
+                  image.at(at.across.source.at(right), at.down.source.at(below), channel, n),
+                  outside);
+}
+
+// At a pixel's centre it is that pixel, whatever its neighbours are.
+inline Expr interpolated(const Image &image, const Surroundings &at, const Expr &outside) {
+    const Type real = real_type(image.type());
+    const auto blend = [&](const Neighbours &pair, const auto &value) {
+        const Expr share = cast(real, pair.fraction);
+        const Expr mixed = value(0) * (1 - share) + value(1) * share;
+        return image.type().is_float() ? choose(share == 0, value(0), mixed) : mixed;
+    };
+    return blend(at.down, [&](int below) {
+        return blend(at.across, [&](int right) {
+            return cast(real, neighbour(image, at, right, below, outside));
+        });
+    });
+}
+
+} // namespace sylvite::algorithm

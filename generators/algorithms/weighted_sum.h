@@ -1,0 +1,56 @@
+// Sums of weighted taps that stay right when samples are not finite, and when taps are many.
+#pragma once
+
+#include "generators/algorithms/fold.h"
+#include "generators/algorithms/numbers.h"
+
+namespace sylvite::algorithm {
+
+// weight * sample, except that a weight of zero gives zero even for NaN and infinity. The sample's
+// bits are masked, which is one instruction where a whole vector shares the weight.
+inline Expr weighted(const Expr &weight, const Expr &sample) {
+    if (const auto known = Halide::Internal::as_const_float(Halide::Internal::simplify(weight))) {
+        return *known == 0 ? constant(sample.type(), 0) : weight * sample;
+    }
+    const Type bits = Halide::UInt(sample.type().bits());
+    const Expr mask = select(weight == 0, bits.min(), bits.max());
+    return weight * reinterpret(sample.type(), reinterpret(bits, sample) & mask);
+}
+
+// Every addition in f32 rounds, and equal terms all round the same way, so a long sum drifts. This
+// one is taken in f64 where `is_long` holds. It has a loop for each case, of which only one has any
+// taps, so the choice can be made at run time. `term` is given an RDom with the extents `counts`.
+template <typename Term>
+Func sum_in_either_width(const std::string &name, const std::vector<Var> &axes,
+                         const std::vector<Expr> &counts, const Expr &is_long, const Term &term) {
+    const auto taps_if = [&](const Expr &is_used, const std::string &suffix) {
+        Halide::Region region;
+        for (const Expr &count : counts) {
+            region.emplace_back(0, count);
+        }
+        region.back().extent = select(is_used, counts.back(), 0);
+        return RDom(region, name + suffix);
+    };
+    Func sums(name + "_sums");
+    sums(axes) = Tuple(0.0F, Expr(0.0));
+    const Expr wide = sums(axes)[1] + cast<double>(term(taps_if(is_long, "_long_tap")));
+    sums(axes) = Tuple(cast<float>(wide), wide);
+    sums(axes) = Tuple(sums(axes)[0] + term(taps_if(!is_long, "_tap")), Halide::undef<double>());
+    Func sum(name);
+    sum(axes) = sums(axes)[0];
+    return sum;
+}
+
+// As sum_of, from tap 0. More than `most_in_f32` terms of f32 are summed in f64.
+template <typename Term>
+Func long_sum_of(const std::string &name, const std::vector<Var> &axes, const Expr &count,
+                 std::optional<int> most_in_f32, const Term &term) {
+    if (!most_in_f32 || Expr(term(0)).type().bits() == 64 ||
+        Halide::Internal::can_prove(count <= *most_in_f32)) {
+        return sum_of(name, axes, {0, count}, term);
+    }
+    return sum_in_either_width(name, axes, {count}, count > *most_in_f32,
+                               [&](const RDom &tap) { return term(tap.x); });
+}
+
+} // namespace sylvite::algorithm

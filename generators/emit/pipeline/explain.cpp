@@ -1,0 +1,132 @@
+#include "generators/emit/pipeline/explain.h"
+
+#include "generators/emit/pipeline/scheduled.h"
+#include "generators/fusion/record.h"
+
+namespace sylvite::aot {
+namespace {
+
+using fusion::Placement;
+using language::Graph;
+using language::Node;
+
+std::string bytes_text(double bytes) {
+    return bytes < 1 << 20 ? message("{} KiB", std::ceil(bytes / 1024))
+                           : message("{} MiB", std::ceil(bytes / 104857.6) / 10);
+}
+
+std::string stages_text(const GroupKernel &kernel, bool on_device) {
+    stages::Extents origin{};
+    stages::Extents tile{};
+    for (int axis = 0; axis < 3; ++axis) {
+        tile.at(axis) = std::clamp<int64_t>(kernel.size.at(axis), 1, kernel.tile.at(axis));
+        origin.at(axis) = axis < 2 ? (kernel.size.at(axis) - tile.at(axis)) / 2 : 0;
+    }
+    const auto whole = stages::estimate_extents(kernel.stages, origin, tile);
+    const auto row = stages::estimate_extents(kernel.stages, origin, {tile[0], 1, tile[2]});
+    std::string text;
+    std::string launched;
+    double total = 0;
+    for (size_t i = 0; i < kernel.stages.size(); ++i) {
+        const stages::PlacedStage &stage = kernel.stages[i];
+        if (stage.is_stored()) {
+            const stages::Extents &extents = stage.placement == Placement::rows ? row[i] : whole[i];
+            total += static_cast<double>(bytes_of(stage, extents));
+            text += message("    {:<24} {:<5} {} x {} x {}\n", stage.key, name_of(stage.placement),
+                            extents[0], extents[1], extents[2]);
+        } else if (stage.placement == Placement::table && on_device) {
+            launched += message("    {:<24} whole\n", stage.key);
+        }
+    }
+    const char *holder = on_device ? "block" : "thread";
+    return message("  {}: {}\n", on_device ? "shared memory" : "scratch",
+                   text.empty() ? "none"
+                                : message("about {} for each {}", bytes_text(total), holder)) +
+           text + (launched.empty() ? "" : "  launched before it:\n" + launched);
+}
+
+std::string group_text(const Graph &graph, const fusion::Group &group, const GroupKernel &kernel,
+                       const std::vector<int64_t> &estimates, bool on_device) {
+    std::vector<std::string> read;
+    std::vector<std::string> computed;
+    for (const fusion::Member &member : group.members) {
+        const Node &node = graph[member.node];
+        const std::string title =
+            member.is_loaded && !node.name.empty() ? node.name : title_of(node);
+        if (member.is_loaded && std::ranges::count(read, title) == 0) {
+            read.push_back(title);
+        } else if (!member.is_loaded && !node.operands.empty()) {
+            computed.push_back(title);
+        }
+    }
+    const language::NodeId id = group.root().node;
+    const TensorType &type = graph[id].type;
+    std::string text = message("group {}: {}\n  reads: {}\n  fuses: {}\n", id, type,
+                               read.empty() ? "nothing" : join(read), join(computed));
+    if (kernel.has_own_schedule) {
+        text += "  loops: the operator's own schedule\n";
+    } else if (!kernel.knobs.scheduler.empty()) {
+        text += message("  loops: scheduled by {}\n", kernel.knobs.scheduler);
+    } else if (on_device) {
+        text +=
+            message(
+                "  loops: a block for each tile of {} x {} x {}, with {} rows for each thread\n",
+                kernel.tile[0], kernel.tile[1], kernel.tile[2], kernel.knobs.thread_rows) +
+            stages_text(kernel, true);
+    } else {
+        text += message("  loops: tiles of {} x {} in parallel, over {}\n", kernel.knobs.tile_width,
+                        kernel.knobs.tile_height, name_of(group.form)) +
+                stages_text(kernel, false);
+    }
+    if (std::ranges::count(graph.ports, id, &language::Port::node) == 0) {
+        double bytes = size_of(type.type);
+        for (const Size &extent : type.shape()) {
+            bytes *= static_cast<double>(estimate_of(extent, estimates));
+        }
+        text += message("  result: kept in {} of scratch\n", bytes_text(bytes));
+    }
+    return text;
+}
+
+} // namespace
+
+std::string loop_nests(const Graph &graph, const fusion::GraphSchedule &schedule,
+                       const Machine &machine, const Shapes &shapes) {
+    const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+    const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+    std::string text;
+    for (size_t i = 0; i < kernels.size(); ++i) {
+        text += group_text(graph, fusion.groups[i], kernels[i], estimates,
+                           is_device_level(machine.level)) +
+                "\n" + kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
+    }
+    return text;
+}
+
+std::string explain(const Compilation &compilation, const Shapes &shapes) {
+    const Machine &machine = compilation.machines.back();
+    fusion::ScheduleRecord record = compilation.record_for(machine);
+    std::string text;
+    for_graphs(
+        compilation, record,
+        [&](const std::string &name, const Graph &graph, const fusion::GraphSchedule &schedule) {
+            const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+            const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+            std::vector<std::string> sizes;
+            for (const Symbol &symbol : graph.symbols->all()) {
+                if (symbol.formula.kind == Formula::Kind::extent) {
+                    sizes.push_back(message("{} = {}", symbol.text, estimates[symbol.index]));
+                }
+            }
+            text += message("{}{} on {}: {} kernel{}.{}\n", text.empty() ? "" : "\n", name,
+                            machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
+                            sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
+            for (size_t i = 0; i < kernels.size(); ++i) {
+                text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
+                                          is_device_level(machine.level));
+            }
+        });
+    return text;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,17 @@
+// A pipeline's schedule, for people to read.
+#pragma once
+
+#include "generators/emit/pipeline/pipeline.h"
+#include "generators/emit/pipeline/shapes.h"
+
+namespace sylvite::aot {
+
+// The groups on the last of the machines, with their tiles and scratch memory. Memory is for inputs
+// of `shapes`.
+std::string explain(const Compilation &compilation, const Shapes &shapes);
+
+// Each kernel's loops, as Halide prints them.
+std::string loop_nests(const language::Graph &graph, const fusion::GraphSchedule &schedule,
+                       const Machine &machine, const Shapes &shapes);
+
+} // namespace sylvite::aot

@@ -1,0 +1,252 @@
+#include "generators/emit/pipeline/group_kernel.h"
+
+#include "generators/emit/autoscheduler.h"
+#include "generators/emit/pipeline/node_values.h"
+#include "schedules/cpu/tiles.h"
+#include "schedules/gpu/tiles.h"
+#include "schedules/stages/plain.h"
+
+namespace sylvite::aot {
+namespace {
+
+using fusion::Form;
+using fusion::Member;
+using language::Node;
+using language::NodeId;
+
+class GroupBuilder : public Scalars {
+public:
+    GroupBuilder(const language::Graph &graph, const fusion::Group &group,
+                 const Halide::Target &target, const std::vector<int64_t> &estimates)
+        : graph_(graph), group_(group), target_(target), estimates_(estimates),
+          form_(target.has_gpu_feature() ? Form::channels : group.form) {}
+
+    GroupKernel run(const fusion::GroupKnobs &knobs) {
+        const Member &root = group_.root();
+        kernel_.knobs = knobs;
+        pixel_ = form_ == Form::flat ? size(extent(root, fusion::kC)) : 1;
+        std::vector<Value> values;
+        for (const Member &member : group_.members) {
+            values.push_back(member.is_loaded ? load(member) : compute(member, values));
+        }
+        kernel_.has_own_schedule =
+            std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
+        const Func value = values.back().image().at;
+        const TensorForm form = form_of(root);
+        if (kernel_.has_own_schedule) {
+            kernel_.knobs.scheduler.clear();
+            kernel_.signature.output(value, form.storage, {}, form.channels);
+        } else {
+            const Kept kept(value);
+            if (is_autoscheduled(knobs)) {
+                kernel_.signature.autoschedule_with(knobs);
+            } else if (knobs.scheduler == fusion::kUnscheduled) {
+                require(!target_.has_gpu_feature(), "a GPU cannot do without a scheduler");
+                stages::schedule_plainly(kept);
+            } else if (target_.has_gpu_feature()) {
+                schedule_on_device(kept, knobs);
+            } else {
+                schedule_on_cpu(kept, knobs);
+            }
+            kernel_.signature.output(kept.result, form.storage,
+                                     cpu::streaming_of(kernel_.knobs, target_), form.channels);
+            std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
+        }
+        add_tensor(root, form);
+        return kernel_;
+    }
+
+    Expr size(const Size &size) override {
+        const auto offset = static_cast<int>(size.offset());
+        if (size.is_known()) {
+            return offset;
+        }
+        const auto formula = static_cast<int32_t>(size.symbol()->index);
+        if (!sizes_.contains(formula)) {
+            sizes_[formula] = kernel_.signature.scalar(message("size_{}", formula));
+            Halide::Parameter parameter = sizes_[formula].as<Halide::Internal::Variable>()->param;
+            parameter.set_estimate(static_cast<int>(estimate(Size(size.symbol()))));
+            kernel_.arguments.push_back({PlanArgument::Kind::size, formula});
+        }
+        return sizes_[formula] + offset;
+    }
+
+    Expr param(NodeId node) override {
+        if (!params_.contains(node)) {
+            params_[node] = kernel_.signature.typed_scalar(message("param_{}", node),
+                                                           halide_type(graph_[node].type.type));
+            Halide::Parameter parameter = params_[node].as<Halide::Internal::Variable>()->param;
+            parameter.set_estimate(Halide::Internal::make_one(parameter.type()));
+            kernel_.arguments.push_back({PlanArgument::Kind::param, node});
+        }
+        return params_[node];
+    }
+
+private:
+    void schedule_on_cpu(const Kept &kept, const fusion::GroupKnobs &knobs) {
+        const cpu::Tiled tiled = cpu::schedule_tiles(
+            kept, {form_, form_of(group_.root()).channels, group_.reach}, knobs, target_);
+        kernel_.knobs = tiled.knobs;
+        kernel_.stages = tiled.stages;
+        kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
+    }
+
+    void schedule_on_device(const Kept &kept, const fusion::GroupKnobs &knobs) {
+        const Image shape = shape_of(group_.root());
+        const gpu::Tiled tiled =
+            gpu::schedule_tiles(kept,
+                                {shape.width, shape.channels,
+                                 Halide::Internal::make_bool(is_interleaved(group_.root())),
+                                 group_.form == Form::pixels},
+                                knobs);
+        kernel_.knobs = tiled.knobs;
+        kernel_.stages = tiled.stages;
+        kernel_.tile = tiled.tile;
+    }
+
+    [[nodiscard]] bool is_interleaved(const Member &member) const {
+        return fusion::storage_of(graph_[member.node].type, member.roles) >= Storage::interleaved;
+    }
+
+    [[nodiscard]] int64_t estimate(const Size &size) const {
+        return std::clamp<int64_t>(estimate_of(size, estimates_), 0, 1 << 24);
+    }
+
+    [[nodiscard]] Size extent(const Member &member, int role) const {
+        return fusion::extent_of(graph_[member.node].type, member.roles, role);
+    }
+
+    [[nodiscard]] bool is_flat(const Member &member) const {
+        return form_ == Form::flat && !member.is_table && graph_[member.node].type.rank > 0;
+    }
+
+    [[nodiscard]] TensorForm form_of(const Member &member) const {
+        const TensorType &type = graph_[member.node].type;
+        if (is_flat(member)) {
+            return {type.type, Storage::planar};
+        }
+        const Size channels = extent(member, fusion::kC);
+        TensorForm form{type.type, fusion::storage_of(type, member.roles),
+                        channels.is_known() ? static_cast<int>(channels.value()) : 0};
+        if (target_.has_gpu_feature()) {
+            form.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
+        } else if (form.storage == Storage::packed &&
+                   (form_ != Form::pixels || form.channels == 0)) {
+            form.storage = Storage::interleaved;
+        }
+        return form;
+    }
+
+    [[nodiscard]] std::array<int64_t, 4> estimates_of(const Member &member) const {
+        const auto along = [&](int role) { return estimate(extent(member, role)); };
+        const int64_t pixel = is_flat(member) ? along(fusion::kC) : 1;
+        return {along(fusion::kX) * pixel, along(fusion::kY),
+                is_flat(member) ? 1 : along(fusion::kC), along(fusion::kN)};
+    }
+
+    void add_tensor(const Member &member, const TensorForm &form) {
+        kernel_.signature.estimate(estimates_of(member));
+        const Storage storage = is_flat(member) ? Storage::packed : form.storage;
+        kernel_.arguments.push_back(
+            {is_flat(member) ? PlanArgument::Kind::flat_tensor : PlanArgument::Kind::tensor,
+             member.node, static_cast<int32_t>(storage), member.roles});
+    }
+
+    Image shape_of(const Member &member) {
+        const Expr width = size(extent(member, fusion::kX));
+        return {Func(), is_flat(member) ? width * pixel_ : width, size(extent(member, fusion::kY)),
+                is_flat(member) ? 1 : size(extent(member, fusion::kC)),
+                size(extent(member, fusion::kN))};
+    }
+
+    Value load(const Member &member) {
+        const TensorForm form = form_of(member);
+        const Image raw = kernel_.signature.image(message("tensor_{}", kernel_.arguments.size()),
+                                                  form.type, form.storage, form.channels);
+        add_tensor(member, form);
+        is_planar_ = is_planar_ && form.storage == Storage::planar;
+        if (member.access == Access::whole) {
+            return {raw};
+        }
+        // Masked loads are for Sylvite's own schedules.
+        const Dense dense =
+            kernel_.knobs.scheduler.empty()
+                ? dense_load(form_, member.access, form.storage, raw.type(), target_)
+                : Dense::none;
+        const Func loaded = endless(raw, dense).at;
+        return {shape_of(member).with(loaded)};
+    }
+
+    Value compute(const Member &member, const std::vector<Value> &earlier) {
+        NodeUse use{graph_,
+                    graph_[member.node],
+                    member.node,
+                    member.roles,
+                    *this,
+                    shape_of(member),
+                    pixel_,
+                    form_,
+                    target_.has_gpu_feature()
+                        ? !is_interleaved(member)
+                        : is_planar_ && form_of(member).storage == Storage::planar,
+                    target_,
+                    kernel_.knobs};
+        for (const int operand : member.operands) {
+            use.operands.push_back(earlier[operand]);
+            use.operand_roles.push_back(group_.members[operand].roles);
+        }
+        return value_of(use);
+    }
+
+    const language::Graph &graph_;
+    const fusion::Group &group_;
+    const Halide::Target &target_;
+    const std::vector<int64_t> &estimates_;
+    Form form_; // On a device, threads take the place of vectors and need no other.
+    GroupKernel kernel_;
+    Expr pixel_;
+    bool is_planar_ = true;
+    std::map<int32_t, Expr> sizes_;
+    std::map<NodeId, Expr> params_;
+};
+
+} // namespace
+
+std::vector<int64_t> estimate_sizes(const language::Graph &graph,
+                                    const std::vector<std::vector<int64_t>> &extents) {
+    const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
+    const std::vector<fusion::Roles> roles = fusion::preferred_roles(graph);
+    std::vector<int64_t> values;
+    for (const Symbol &symbol : graph.symbols->all()) {
+        const auto &[kind, a, b] = symbol.formula;
+        if (kind != Formula::Kind::extent) {
+            values.push_back(kind == Formula::Kind::constant ? a
+                                                             : combine(kind, values[a], values[b]));
+        } else if (a < std::ssize(extents) && !extents[a].empty()) {
+            values.push_back(extents[a].at(b));
+        } else {
+            constexpr std::array kTypical{3840, 2160, 3, 1};
+            // An input is taken to be laid out as the first operator of its rank has it.
+            const NodeId input = inputs[a].node;
+            const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
+                return node.call != nullptr && node.type.rank == graph[input].type.rank;
+            });
+            const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
+            values.push_back(kTypical.at(fusion::role_of(roles[model], static_cast<int>(b))));
+        }
+    }
+    return values;
+}
+
+GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
+                         const fusion::GroupKnobs &knobs, const Halide::Target &target,
+                         const std::vector<int64_t> &estimates) {
+    if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
+        return GroupBuilder(graph, group, target, estimates).run(knobs);
+    }
+    // Shared memory must do for any sizes, and a small one would hide how much a tile can need.
+    const std::vector large(graph.ports.size(), std::vector<int64_t>(kMaxPipelineRank, 16411));
+    return GroupBuilder(graph, group, target, estimate_sizes(graph, large)).run(knobs);
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,51 @@
+// Each kind of node as a Halide algorithm.
+#pragma once
+
+#include "generators/implementations/implementation.h"
+
+namespace sylvite::aot {
+
+// What a kernel is passed, other than tensors.
+class Scalars {
+public:
+    Scalars() = default;
+    Scalars(const Scalars &) = delete;
+    Scalars &operator=(const Scalars &) = delete;
+    virtual ~Scalars() = default;
+
+    virtual Expr size(const Size &size) = 0;
+    virtual Expr param(language::NodeId node) = 0;
+};
+
+struct Value {
+    Image held;
+    Expr uniform{}; // In place of a Func, for what is the same everywhere.
+
+    [[nodiscard]] Expr at(const std::vector<Expr> &place) const {
+        return uniform.defined() ? uniform : held.at(place);
+    }
+    [[nodiscard]] Image image() const {
+        return uniform.defined() ? held.with(define("uniform", uniform)) : held;
+    }
+};
+
+struct NodeUse {
+    const language::Graph &graph;
+    const language::Node &node;
+    language::NodeId id;
+    fusion::Roles roles;
+    Scalars &scalars;
+    Image shape;
+    Expr pixel;
+    fusion::Form form;
+    bool is_planar;
+    Halide::Target target;
+    fusion::GroupKnobs &knobs; // As in a Site.
+    std::vector<Value> operands{};
+    std::vector<fusion::Roles> operand_roles{};
+};
+
+// It is endless if the operands are.
+Value value_of(const NodeUse &use);
+
+} // namespace sylvite::aot

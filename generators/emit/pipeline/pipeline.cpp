@@ -1,0 +1,150 @@
+#include "generators/emit/pipeline/pipeline.h"
+
+#include "generators/emit/autoscheduler.h"
+#include "generators/emit/jobs.h"
+#include "generators/emit/object_file.h"
+#include "generators/emit/pipeline/entry_points.h"
+#include "generators/emit/pipeline/plan_writer.h"
+#include "generators/emit/pipeline/shapes.h"
+#include "generators/emit/targets.h"
+#include "generators/fusion/record.h"
+#include "generators/syntax/layouts.h"
+#include "runtime/core/cpu.h"
+
+namespace sylvite::aot {
+namespace {
+
+using Halide::Target;
+
+class Compiler {
+public:
+    Compiler(const Compilation &compilation, const std::filesystem::path &directory)
+        : compilation_(compilation), directory_(directory) {}
+
+    std::vector<std::string> run() {
+        const Pipeline &pipeline = compilation_.pipeline;
+        add_function(compilation_.name, pipeline.forward, &fusion::ScheduleRecord::forward);
+        if (pipeline.gradient) {
+            add_function(compilation_.name + "_grad", *pipeline.gradient,
+                         &fusion::ScheduleRecord::gradient);
+        }
+        add_job(directory_ / (compilation_.name + ".o"), "its functions", [&] {
+            const Target::Arch arch = Target(compilation_.machines.front().target).arch;
+            return entry_points(functions_, kernels_, kernel_target(SYLVITE_SIMD_BASELINE, arch));
+        });
+        run_jobs(jobs_, available_cpus());
+        return objects_;
+    }
+
+private:
+    void add_job(const std::filesystem::path &object, const std::string &subject,
+                 const std::function<Halide::Module()> &module) {
+        objects_.push_back(object);
+        if (!std::filesystem::exists(object)) {
+            jobs_.push_back({subject, [=] { write_kernel_object(module(), object); }});
+        }
+    }
+
+    // `key` tells it from whatever else may have its symbol.
+    void add_kernel(const GroupKernel &kernel, const Target &target, const std::string &subject,
+                    const std::string &key) {
+        Alternatives &symbols = kernels_.back();
+        const std::string symbol = message("sylvite_kernel_{}{}_of_{}", kernels_.size() - 1,
+                                           symbols.empty() ? "" : "_fallback", compilation_.name);
+        symbols.push_back(symbol);
+        const std::filesystem::path &cache = compilation_.kernel_cache;
+        add_job(cache.empty() ? directory_ / (symbol + ".o")
+                              : cache / (fusion::digest(symbol + target.to_string() + key) + ".o"),
+                subject, [=] { return kernel.signature.compile(symbol, target, true); });
+    }
+
+    Step add_group(const language::Graph &graph, const fusion::Group &group,
+                   const fusion::GroupKnobs &knobs, const Target &target,
+                   const std::vector<int64_t> &estimates) {
+        const language::Node &root = graph[group.root().node];
+        const std::string subject =
+            message("{} on line {}", root.label, compilation_.pipeline.source.line_of(root.span));
+        std::set<int> members;
+        for (const fusion::Member &member : group.members) {
+            members.insert(member.is_loaded ? ~member.node : member.node);
+        }
+        Step step;
+        kernels_.emplace_back();
+        const auto add = [&](const fusion::GroupKnobs &chosen) {
+            const GroupKernel kernel = define_group(graph, group, chosen, target, estimates);
+            add_kernel(kernel, target, subject,
+                       to_text(functions_.size()) +
+                           to_json(fusion::GraphSchedule{members, {{0, chosen}}}));
+            step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
+                    kernel.has_own_schedule ? 4 : 1 + static_cast<int>(kernel.stages.size()) / 4};
+            return kernel.knobs;
+        };
+        without_halide_errors(subject, [&] {
+            // An autoscheduler's kernel refuses tensors that are smaller than its tiles.
+            if (is_autoscheduled(add(knobs))) {
+                add({});
+            }
+        });
+        return step;
+    }
+
+    void add_function(const std::string &name, const language::Graph &graph,
+                      fusion::GraphSchedule fusion::ScheduleRecord::*part) {
+        StepsByLevel steps;
+        for (const Machine &machine : compilation_.machines) {
+            const fusion::ScheduleRecord record = compilation_.record_for(machine);
+            fusion::GraphSchedule schedule = record.*part;
+            const std::vector<int64_t> estimates =
+                estimate_sizes(graph, tuned_shapes(graph, record));
+            for (const fusion::Group &group : fusion::fuse(graph, schedule.stored).groups) {
+                steps.at(machine.level)
+                    .push_back(add_group(graph, group, schedule.groups[group.root().node],
+                                         Target(machine.target), estimates));
+            }
+        }
+        functions_.push_back({name, &graph, write_plan(graph, name, steps)});
+    }
+
+    const Compilation &compilation_;
+    const std::filesystem::path &directory_;
+    std::vector<PlannedFunction> functions_;
+    std::vector<Alternatives> kernels_;
+    std::vector<std::string> objects_;
+    std::vector<Job> jobs_;
+};
+
+} // namespace
+
+Pipeline::Pipeline(language::Source text, bool with_gradient)
+    : source(std::move(text)), forward(elaborate(source)) {
+    require_clear_layouts(forward, source);
+    if (with_gradient) {
+        gradient = gradient_of(forward, source);
+    }
+}
+
+fusion::ScheduleRecord Compilation::record_for(const Machine &machine) const {
+    const auto found = std::ranges::find(records, machine.name, &fusion::ScheduleRecord::target);
+    return found != records.end() ? *found
+                                  : fusion::ScheduleRecord{fusion::pipeline_digest(pipeline.source),
+                                                           machine.name, compiler_version()};
+}
+
+void require_applies(const fusion::ScheduleRecord &record, const Compilation &compilation) {
+    const language::Source &source = compilation.pipeline.source;
+    require(record.pipeline == fusion::pipeline_digest(source),
+            "it was made for another pipeline than {}, or before that was edited", source.name());
+    std::vector<std::string> names;
+    std::ranges::transform(compilation.machines, std::back_inserter(names), &Machine::name);
+    require(std::ranges::count(names, record.target) > 0,
+            "it was made for {}, but the target is {}", record.target.substr(0, 60),
+            join(names, " and "));
+    tuned_shapes(compilation.pipeline.forward, record);
+}
+
+std::vector<std::string> compile_objects(const Compilation &compilation,
+                                         const std::filesystem::path &directory) {
+    return Compiler(compilation, directory).run();
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,20 @@
+// Lays out the tables that the core runs a pipeline from.
+#pragma once
+
+#include "generators/emit/pipeline/group_kernel.h"
+
+namespace sylvite::aot {
+
+struct Step {
+    std::vector<KernelArgument> arguments;
+    int kernel;
+    int cost;
+};
+
+using StepsByLevel = std::array<std::vector<Step>, kLevelCount>;
+
+// The bytes of a Plan. `name` is what its messages begin with.
+std::string write_plan(const language::Graph &graph, const std::string &name,
+                       const StepsByLevel &steps);
+
+} // namespace sylvite::aot

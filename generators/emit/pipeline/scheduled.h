@@ -1,0 +1,45 @@
+// A pipeline's kernels, scheduled but not compiled.
+#pragma once
+
+#include "generators/emit/jobs.h"
+#include "generators/emit/pipeline/group_kernel.h"
+#include "generators/emit/pipeline/pipeline.h"
+#include "generators/emit/pipeline/shapes.h"
+
+namespace sylvite::aot {
+
+struct Scheduled {
+    fusion::Fusion fusion;
+    std::vector<GroupKernel> kernels;
+};
+
+inline Scheduled scheduled(const language::Graph &graph, fusion::GraphSchedule schedule,
+                           const Machine &machine, const Shapes &shapes = {}) {
+    Scheduled result{fusion::fuse(graph, schedule.stored)};
+    const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+    without_halide_errors("the pipeline", [&] {
+        for (const fusion::Group &group : result.fusion.groups) {
+            result.kernels.push_back(define_group(graph, group, schedule.groups[group.root().node],
+                                                  Halide::Target(machine.target), estimates));
+        }
+    });
+    return result;
+}
+
+// Calls visit(title, graph, its part of `record`).
+template <typename Visit>
+void for_graphs(const Compilation &compilation, fusion::ScheduleRecord &record,
+                const Visit &visit) {
+    visit(compilation.name, compilation.pipeline.forward, record.forward);
+    if (compilation.pipeline.gradient) {
+        visit(compilation.name + "_grad", *compilation.pipeline.gradient, record.gradient);
+    }
+}
+
+inline std::string title_of(const language::Node &node) {
+    return node.name.empty()       ? node.label
+           : node.operands.empty() ? node.name
+                                   : message("{} = {}", node.name, node.label);
+}
+
+} // namespace sylvite::aot

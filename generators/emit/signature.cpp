@@ -1,0 +1,134 @@
+#include "generators/emit/signature.h"
+
+#include "generators/emit/autoscheduler.h"
+#include "runtime/base/text.h"
+#include "schedules/lowering/checked_memory.h"
+#include "schedules/lowering/gpu.h"
+
+#include <iostream>
+#include <sstream>
+
+namespace sylvite::aot {
+
+Halide::Type halide_type(ElementType type) {
+    // DLPack and Halide number signed, unsigned and float types alike.
+    const DLDataType dtype = dtype_of(type);
+    return {static_cast<halide_type_code_t>(dtype.code), dtype.bits, 1};
+}
+
+void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int channels) {
+    for (int axis = 0; axis < buffer.dimensions(); ++axis) {
+        buffer.dim(axis).set_min(0);
+    }
+    if (storage != Storage::planar) {
+        buffer.dim(0).set_stride(Halide::Expr());
+    }
+    if (storage >= Storage::interleaved) {
+        buffer.dim(2).set_stride(1);
+    }
+    if (storage == Storage::packed) {
+        buffer.dim(0).set_stride(channels);
+    }
+    if (channels > 0) {
+        buffer.dim(2).set_extent(channels);
+    }
+    storages_ += message("{}{}", static_cast<int>(storage), channels);
+    latest_ = buffer;
+}
+
+void Signature::estimate(const std::array<int64_t, 4> &extents) {
+    for (int axis = 0; axis < latest_.dimensions(); ++axis) {
+        latest_.dim(axis).set_estimate(0, static_cast<int>(std::max<int64_t>(extents.at(axis), 1)));
+    }
+}
+
+Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, int rank,
+                                     Storage storage, int channels) {
+    Halide::ImageParam input(halide_type(type), rank, name);
+    constrain(input, storage, channels);
+    arguments_.push_back(input);
+    return input;
+}
+
+algorithm::Image Signature::image(const std::string &name, ElementType type, Storage storage,
+                                  int channels) {
+    const Halide::ImageParam input = buffer(name, type, 4, storage, channels);
+    return {input, input.dim(0).extent(), input.dim(1).extent(),
+            channels > 0 ? channels : input.dim(2).extent(), input.dim(3).extent()};
+}
+
+Halide::Expr Signature::typed_scalar(const std::string &name, Halide::Type type) {
+    const Halide::Param<> parameter(type, name);
+    arguments_.push_back(parameter);
+    return parameter;
+}
+
+Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage,
+                                           const cpu::Streaming &streaming, int channels) {
+    result_ = result;
+    streaming_ = streaming;
+    Halide::OutputImageParam buffer = result.output_buffer();
+    constrain(buffer, storage, channels);
+    return buffer;
+}
+
+Halide::Pipeline Signature::pipeline() const {
+    Halide::Pipeline pipeline(result_);
+    cpu::stream_ahead(pipeline, streaming_);
+    return pipeline;
+}
+
+Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
+    Halide::Pipeline made = pipeline();
+    if (autoscheduling_) {
+        autoschedule(made, *autoscheduling_, target);
+    }
+    if (target.has_gpu_feature()) {
+        gpu::add_lowering_passes(made, target);
+    } else {
+        made.add_custom_lowering_pass(new cpu::CheckedMemory);
+    }
+    return made;
+}
+
+std::string Signature::loop_nest(const Halide::Target &target) const {
+    Halide::Pipeline made = scheduled(target);
+    const std::ostringstream text;
+    std::streambuf *usual = std::cerr.rdbuf(text.rdbuf());
+    made.print_loop_nest();
+    std::cerr.rdbuf(usual);
+    return text.str();
+}
+
+Halide::Module Signature::compile(const std::string &name, const Halide::Target &target,
+                                  bool takes_array) const {
+    using Halide::LinkageType;
+    return scheduled(target).compile_to_module(arguments_, name, target,
+                                               takes_array ? LinkageType::ExternalPlusArgv
+                                                           : LinkageType::External);
+}
+
+std::string Signature::declaration() const {
+    std::string text = "const void *";
+    for (const Halide::Argument &argument : arguments_) {
+        text += ", ";
+        text += argument.is_buffer() ? "halide_buffer_t *"
+                                     : Halide::type_to_c_type(argument.type, false);
+    }
+    return text + ", halide_buffer_t *";
+}
+
+std::string Signature::fingerprint() const {
+    std::vector<uint8_t> serialised;
+    Halide::serialize_pipeline(pipeline(), serialised);
+    std::string text(serialised.begin(), serialised.end());
+    for (const Halide::Argument &argument : arguments_) {
+        text += argument.name + ",";
+    }
+    return text + storages_ + declaration() +
+           message("{} {}", streaming_.reads, streaming_.writes) +
+           std::string(std::abs(streaming_.rows), streaming_.rows < 0 ? '-' : '+') +
+           (streaming_.has_one_front ? "!" : "");
+}
+
+} // namespace sylvite::aot

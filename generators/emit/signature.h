@@ -1,0 +1,77 @@
+// A kernel's arguments, in the order in which they are declared. The output comes last.
+#pragma once
+
+#include "generators/algorithms/border.h"
+#include "runtime/base/element_type.h"
+#include "runtime/base/storage.h"
+#include "schedules/knobs.h"
+#include "schedules/lowering/streaming.h"
+
+namespace sylvite::aot {
+
+Halide::Type halide_type(ElementType type);
+
+inline algorithm::Dense dense_axis(Storage storage) {
+    if (storage == Storage::any) {
+        return algorithm::Dense::none;
+    }
+    return storage == Storage::planar ? algorithm::Dense::x : algorithm::Dense::c;
+}
+
+class Signature {
+public:
+    // Every axis starts at 0, and has any stride that `storage` allows.
+    // Packed storage needs the number of `channels`; otherwise 0 leaves it free.
+    Halide::ImageParam buffer(const std::string &name, ElementType type, int rank, Storage storage,
+                              int channels = 0);
+    algorithm::Image image(const std::string &name, ElementType type, Storage storage,
+                           int channels = 0);
+
+    // Tells autoschedulers the extents of the buffer that was declared last.
+    void estimate(const std::array<int64_t, 4> &extents);
+    void autoschedule_with(const fusion::GroupKnobs &knobs) { autoscheduling_ = knobs; }
+
+    Halide::Expr typed_scalar(const std::string &name, Halide::Type type);
+
+    template <typename T = int32_t>
+    Halide::Expr scalar(const std::string &name) {
+        return typed_scalar(name, Halide::type_of<T>());
+    }
+
+    // A scalar that a special form of the kernel is still passed, but has folded in.
+    Halide::Expr scalar(const std::string &name, std::optional<int> known) {
+        const Halide::Expr given = scalar(name);
+        return known ? Halide::Expr(*known) : given;
+    }
+
+    Halide::OutputImageParam output(const Halide::Func &result, Storage storage,
+                                    const cpu::Streaming &streaming = {}, int channels = 0);
+
+    [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
+    [[nodiscard]] Halide::Pipeline pipeline() const;
+
+    // With `takes_array`, it also has NAME_argv, which takes its arguments as one array.
+    [[nodiscard]] Halide::Module compile(const std::string &name, const Halide::Target &target,
+                                         bool takes_array) const;
+
+    [[nodiscard]] std::string loop_nest(const Halide::Target &target) const;
+
+    // As a C parameter list.
+    [[nodiscard]] std::string declaration() const;
+    // Differs between kernels that may compile differently.
+    [[nodiscard]] std::string fingerprint() const;
+
+private:
+    void constrain(Halide::OutputImageParam &buffer, Storage storage, int channels);
+
+    [[nodiscard]] Halide::Pipeline scheduled(const Halide::Target &target) const;
+
+    std::vector<Halide::Argument> arguments_;
+    Halide::OutputImageParam latest_;
+    std::optional<fusion::GroupKnobs> autoscheduling_;
+    Halide::Func result_;
+    std::string storages_;
+    cpu::Streaming streaming_;
+};
+
+} // namespace sylvite::aot

@@ -1,0 +1,119 @@
+#include "generators/fusion/chunks.h"
+
+namespace sylvite::fusion {
+namespace {
+
+using Kind = Node::Kind;
+
+// Follows one named size from the inputs to the outputs. It can be cut if it is always one whole
+// axis, and each element depends only on those near it along that axis.
+class Tracer {
+public:
+    Tracer(const Graph &graph, const std::vector<Roles> &roles, const Symbol &size)
+        : graph_(graph), roles_(roles), size_(&size) {
+        for (const Symbol &symbol : graph.symbols->all()) {
+            const auto &[kind, a, b] = symbol.formula;
+            const bool is_leaf = kind == Formula::Kind::constant || kind == Formula::Kind::extent;
+            is_derived_.push_back(is_leaf ? &symbol == &size : is_derived_[a] || is_derived_[b]);
+        }
+    }
+
+    std::optional<int64_t> overlap() {
+        for (NodeId id = 0; id < std::ssize(graph_.nodes); ++id) {
+            if (!trace(id)) {
+                return std::nullopt;
+            }
+        }
+        int64_t widest = 0;
+        for (const language::Port &output : graph_.ports_of(PlanValue::Kind::output)) {
+            if (traces_[output.node].axis < 0) {
+                return std::nullopt;
+            }
+            widest = std::max(widest, traces_[output.node].halo);
+        }
+        return widest;
+    }
+
+private:
+    struct Trace {
+        int axis = -1; // The node's axis that has the size, if any.
+        int64_t halo = 0;
+    };
+
+    bool trace(NodeId id) {
+        const Node &node = graph_[id];
+        Trace &own = traces_.emplace_back();
+        for (int axis = 0; axis < node.type.rank; ++axis) {
+            const Size &extent = node.type.extents[axis];
+            if (!extent.is_known() && is_derived_[extent.symbol()->index]) {
+                if (own.axis >= 0 || !extent.is(size_)) {
+                    return false;
+                }
+                own.axis = axis;
+            }
+        }
+        const std::vector<Read> reads = reads_of(graph_, node, roles_[id], roles_);
+        const int role = own.axis >= 0 ? role_of(roles_[id], own.axis) : -1;
+        for (size_t i = 0; i < reads.size(); ++i) {
+            const Trace &operand = traces_[node.operands[i]];
+            if (own.axis < 0 && operand.axis < 0) {
+                continue;
+            }
+            if (own.axis < 0) {
+                return false; // It picks from the axis, or reduces it.
+            }
+            const int axis = reads[i].roles.at(role);
+            const bool repeats =
+                operand.axis < 0 &&
+                extent_of(graph_[node.operands[i]].type, reads[i].roles, role).is(1);
+            const std::optional<int64_t> reach = reach_of(node, reads[i], role);
+            if (!reach || !(repeats || (axis >= 0 && axis == operand.axis))) {
+                return false;
+            }
+            own.halo = std::max(own.halo, repeats ? 0 : operand.halo + *reach);
+        }
+        return true;
+    }
+
+    // How far the node reads along `role`, or none if it may read anywhere.
+    static std::optional<int64_t> reach_of(const Node &node, const Read &read, int role) {
+        const int axis = read.roles.at(role);
+        bool stays = node.kind == Kind::elementwise;
+        if (node.kind == Kind::view) {
+            stays = axis >= 0 && node.slices[axis].step == 1 && node.slices[axis].start.is(0);
+        } else if (node.kind == Kind::concat) {
+            stays = axis != node.axis;
+        } else if (node.kind == Kind::call) {
+            if (role <= kY && read.access == Access::stencil) {
+                return read.reach;
+            }
+            // An operator that keeps the size of the batch treats each image alone.
+            stays = role == kN;
+        }
+        return stays ? std::optional<int64_t>(0) : std::nullopt;
+    }
+
+    const Graph &graph_;
+    const std::vector<Roles> &roles_;
+    Size size_;
+    std::vector<bool> is_derived_; // For each formula, whether it involves the size.
+    std::vector<Trace> traces_;
+};
+
+} // namespace
+
+std::map<int64_t, int64_t> chunk_overlaps(const Graph &graph) {
+    const std::vector<Roles> roles = preferred_roles(graph);
+    std::map<int64_t, int64_t> overlaps;
+    for (const Symbol &symbol : graph.symbols->all()) {
+        if (symbol.formula.kind != Formula::Kind::extent) {
+            continue;
+        }
+        if (const std::optional<int64_t> overlap = Tracer(graph, roles, symbol).overlap()) {
+            overlaps[symbol.index] = *overlap;
+        }
+    }
+    return overlaps;
+}
+
+} // namespace sylvite::fusion

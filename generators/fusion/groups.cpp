@@ -1,0 +1,308 @@
+#include "generators/fusion/groups.h"
+
+namespace sylvite::fusion {
+namespace {
+
+using Kind = Node::Kind;
+
+// Halide's time on one kernel grows faster than its size, so these bound every group.
+constexpr int kMostMembers = 96;
+constexpr int kMostStencilsInRow = 12;
+constexpr int kMostInFrame = 24;
+
+// By default: past these, a tile would be mostly margin.
+constexpr int64_t kLongestReach = 48;
+constexpr int kUsualStencilsInRow = 6;
+
+// A node's uses share one stage if they are in the same group and frame, and in the same roles. A
+// frame is a system of coordinates: reading at another scale or far away starts a new one.
+struct Context {
+    NodeId group, frame;
+    Roles roles;
+
+    friend auto operator<=>(const Context &, const Context &) = default;
+};
+
+struct Use {
+    Access access = Access::stencil;
+    int64_t reach = 0; // From the root.
+    int stencils = 0;
+    bool is_table = false;
+};
+
+bool is_pointwise(const Read &read) {
+    return read.access == Access::stencil && read.reach == 0;
+}
+
+class Fuser {
+public:
+    Fuser(const Graph &graph, const std::optional<std::set<NodeId>> &chosen)
+        : graph_(graph), chosen_(chosen), preferred_(preferred_roles(graph)),
+          uses_(graph.nodes.size()), is_stored_(graph.nodes.size()) {
+        for (const Node &node : graph.nodes) {
+            const bool is_leaf = node.operands.empty();
+            int work = is_leaf                                                     ? 0
+                       : node.kind == Kind::elementwise || node.kind == Kind::view ? 1
+                                                                                   : 100;
+            bool has_tensors = node.kind == Kind::input;
+            for (const NodeId operand : node.operands) {
+                work = std::min(work + work_[operand], 100);
+                has_tensors = has_tensors || has_tensors_[operand];
+            }
+            work_.push_back(work);
+            has_tensors_.push_back(has_tensors);
+        }
+        for (const language::Port &output : graph.ports_of(PlanValue::Kind::output)) {
+            is_stored_[output.node] = true;
+        }
+    }
+
+    Fusion run() {
+        for (auto id = static_cast<NodeId>(uses_.size()) - 1; id >= 0; --id) {
+            if (!graph_[id].operands.empty()) {
+                place(id);
+            }
+        }
+        for (NodeId id = 0; id < std::ssize(uses_); ++id) {
+            if (is_stored_[id]) {
+                Group &group = fusion_.groups.emplace_back();
+                std::map<std::pair<NodeId, Context>, int> members;
+                add_member(group, id, {id, kOwnFrame, preferred_[id]}, {}, members);
+                group.form = form_of(group);
+            }
+        }
+        return fusion_;
+    }
+
+private:
+    static constexpr NodeId kOwnFrame = -1;
+
+    [[nodiscard]] std::vector<Read> reads(NodeId id, const Roles &roles) const {
+        std::vector<Read> found = reads_of(graph_, graph_[id], roles, preferred_);
+        for (size_t i = 0; i < found.size(); ++i) {
+            // A row or a column that repeats across the image would be made again for every tile.
+            const NodeId operand = graph_[id].operands[i];
+            for (const int role : {kX, kY}) {
+                if (graph_[id].kind == Kind::elementwise && has_tensors_[operand] &&
+                    extent_of(graph_[operand].type, found[i].roles, role).is(1) &&
+                    !extent_of(graph_[id].type, roles, role).is(1)) {
+                    found[i].access = Access::distant;
+                }
+            }
+        }
+        return found;
+    }
+
+    // Calls visit(operand, its context, its use) for each operand of `id`.
+    template <typename Visit>
+    void for_operands(NodeId id, const Context &context, const Use &use, const Visit &visit) const {
+        const std::vector<Read> found = reads(id, context.roles);
+        for (size_t i = 0; i < found.size(); ++i) {
+            const Read &read = found[i];
+            const bool same_frame = read.access == Access::stencil;
+            visit(graph_[id].operands[i],
+                  Context{context.group, same_frame ? context.frame : id, read.roles},
+                  Use{.access = read.access,
+                      .reach = use.reach + read.reach,
+                      .stencils = use.stencils + (read.reach > 0 ? 1 : 0),
+                      .is_table = graph_[id].reads_table(i)});
+        }
+    }
+
+    [[nodiscard]] bool can_fuse(NodeId id, const Context &context, const Use &use) {
+        const Node &node = graph_[id];
+        if (use.access > Access::scaled || use.stencils >= kMostStencilsInRow ||
+            sizes_[context.group] >= kMostMembers || node.kind == Kind::sum ||
+            (node.call != nullptr && context.roles != preferred_[id])) {
+            return false;
+        }
+        const bool own_frame = context.frame == kOwnFrame;
+        // A scaled read makes its operand again for each tap, so that must have no stages.
+        return (own_frame || frame_sizes_[context.frame] < kMostInFrame) &&
+               std::ranges::all_of(reads(id, context.roles), [&](const Read &read) {
+                   const bool is_shift =
+                       node.call == nullptr && read.access == Access::stencil && use.stencils < 2;
+                   return own_frame
+                              ? read.access != Access::whole
+                              : is_pointwise(read) || is_shift || read.access == Access::gather;
+               });
+    }
+
+    [[nodiscard]] bool is_better_stored(NodeId id) const {
+        // Behind a stencil its shuffles would be repeated in every margin, and in narrow vectors.
+        const Node &node = graph_[id];
+        const bool unpacks_bytes = node.kind == Kind::call && node.type.type == ElementType::u8 &&
+                                   node.call->traits.flat == FlatUse::never &&
+                                   node.call->traits.access == Access::stencil &&
+                                   storage_of(graph_[node.operands[0]].type,
+                                              preferred_[node.operands[0]]) == Storage::packed;
+        return std::ranges::any_of(uses_[id], [&](const auto &entry) {
+            const Use &use = entry.second;
+            return work_[id] > 1 && (use.reach >= (unpacks_bytes ? 2 : kLongestReach) ||
+                                     use.stencils >= kUsualStencilsInRow);
+        });
+    }
+
+    void place(NodeId id) {
+        std::map<Context, Use> &uses = uses_[id];
+        constexpr int kCheapToRepeat = 3;
+        const bool may_fuse = !is_stored_[id] &&
+                              (uses.size() <= 1 || work_[id] <= kCheapToRepeat) &&
+                              std::ranges::all_of(uses, [&](const auto &use) {
+                                  return can_fuse(id, use.first, use.second);
+                              });
+        is_stored_[id] = !may_fuse;
+        if (may_fuse && !uses.empty() && has_tensors_[id]) {
+            is_stored_[id] = chosen_ ? chosen_->contains(id) : is_better_stored(id);
+            (is_stored_[id] ? fusion_.stored : fusion_.fused).insert(id);
+        }
+        if (is_stored_[id]) {
+            uses = {{{id, kOwnFrame, preferred_[id]}, {}}};
+        }
+        for (const auto &[context, use] : uses) {
+            ++sizes_[context.group];
+            ++frame_sizes_[context.frame];
+            for_operands(id, context, use,
+                         [&](NodeId operand, const Context &inner, const Use &next) {
+                             Use &merged = uses_[operand][inner];
+                             merged = {std::max(merged.access, next.access),
+                                       std::max(merged.reach, next.reach),
+                                       std::max(merged.stencils, next.stencils)};
+                         });
+        }
+    }
+
+    int add_member(Group &group, NodeId id, const Context &context, const Use &use,
+                   std::map<std::pair<NodeId, Context>, int> &members) const {
+        if (const auto known = members.find({id, context}); known != members.end()) {
+            return known->second;
+        }
+        Member member{.node = id,
+                      .roles = context.roles,
+                      .is_loaded =
+                          graph_[id].kind == Kind::input || (is_stored_[id] && id != context.group),
+                      .access = use.access,
+                      .is_table = use.is_table};
+        if (!member.is_loaded) {
+            const auto own = uses_[id].find(context);
+            for_operands(id, context, own != uses_[id].end() ? own->second : use,
+                         [&](NodeId operand, const Context &inner, const Use &next) {
+                             group.reach = std::max(group.reach, next.reach);
+                             member.operands.push_back(
+                                 add_member(group, operand, inner, next, members));
+                         });
+        }
+        group.members.push_back(member);
+        return members[{id, context}] = static_cast<int>(group.members.size()) - 1;
+    }
+
+    [[nodiscard]] bool takes_flat_rows(const Group &group, const Member &member) const {
+        const Node &node = graph_[member.node];
+        if (node.type.rank == 0 || member.is_table) {
+            return true;
+        }
+        const Size channels = extent_of(graph_[group.root().node].type, group.root().roles, kC);
+        const bool is_one_column = extent_of(node.type, member.roles, kX).is(1);
+        if (!has_tensors_[member.node] && node.kind <= Kind::elementwise) {
+            return is_one_column &&
+                   (extent_of(node.type, member.roles, kY) * extent_of(node.type, member.roles, kN))
+                       .is(1);
+        }
+        if (!extent_of(node.type, member.roles, kC).is(channels) || is_one_column) {
+            return false;
+        }
+        return member.is_loaded
+                   ? storage_of(node.type, member.roles) == Storage::packed
+                   : std::ranges::all_of(reads(member.node, member.roles), &Read::is_flat);
+    }
+
+    [[nodiscard]] Form form_of(const Group &group) const {
+        const auto channels = [&](const Member &member) {
+            return extent_of(graph_[member.node].type, member.roles, kC);
+        };
+        const auto storage = [&](const Member &member) {
+            return storage_of(graph_[member.node].type, member.roles);
+        };
+        const Member &root = group.root();
+        const bool is_whole =
+            !root.operands.empty() && group.members[root.operands[0]].access == Access::whole;
+        // In flat rows, a tile's margins would be much of its width.
+        const bool is_deep =
+            (channels(root) >= 16 && channels(root) * group.reach > 128).is_certain();
+        if (storage(root) == Storage::packed && !is_deep &&
+            std::ranges::all_of(group.members,
+                                [&](const Member &m) { return takes_flat_rows(group, m); })) {
+            return Form::flat;
+        }
+        if (is_whole) {
+            return Form::planes;
+        }
+        if (!(channels(root) <= 4).is_certain()) {
+            return storage(root) >= Storage::interleaved ? Form::channels : Form::planes;
+        }
+        const bool shares_pixels = std::ranges::any_of(group.members, [&](const Member &member) {
+            const bool in_memory = member.is_loaded || &member == &root;
+            return graph_[member.node].type.rank > 0 && !member.is_table &&
+                   (!channels(member).is(channels(root)) ||
+                    (in_memory && storage(member) == Storage::packed));
+        });
+        return shares_pixels ? Form::pixels : Form::planes;
+    }
+
+    const Graph &graph_;
+    const std::optional<std::set<NodeId>> &chosen_;
+    std::vector<Roles> preferred_;
+    std::vector<std::map<Context, Use>> uses_;
+    std::vector<bool> is_stored_;
+    std::vector<int> work_; // Simple operations since the inputs, up to 100.
+    std::vector<bool> has_tensors_;
+    std::map<NodeId, int> sizes_, frame_sizes_;
+    Fusion fusion_;
+};
+
+} // namespace
+
+std::string_view name_of(Form form) {
+    constexpr std::array kNames{"planes", "flat rows", "pixels", "channels"};
+    return kNames.at(static_cast<size_t>(form));
+}
+
+Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen) {
+    return Fuser(graph, chosen).run();
+}
+
+std::optional<int64_t> halo_of(const Graph &graph) {
+    const std::vector<Roles> preferred = preferred_roles(graph);
+    // For each node and the roles in which it is read, how far the outputs reach into it.
+    std::vector<std::map<Roles, int64_t>> reaches(graph.nodes.size());
+    for (const language::Port &output : graph.ports_of(PlanValue::Kind::output)) {
+        reaches[output.node][preferred[output.node]] = 0;
+    }
+    int64_t halo = 0;
+    for (auto id = static_cast<NodeId>(reaches.size()) - 1; id >= 0; --id) {
+        const Node &node = graph[id];
+        for (const auto &[roles, reach] : reaches[id]) {
+            halo = std::max(halo, reach);
+            const std::vector<Read> reads = reads_of(graph, node, roles, preferred);
+            for (size_t i = 0; i < reads.size(); ++i) {
+                const TensorType &operand = graph[node.operands[i]].type;
+                for (const int role : {kX, kY}) {
+                    const Size extent = extent_of(operand, reads[i].roles, role);
+                    const bool repeats = node.kind == Kind::elementwise && extent.is(1);
+                    if (!repeats && !extent.is(extent_of(node.type, roles, role))) {
+                        return std::nullopt;
+                    }
+                }
+                if (reads[i].access != Access::stencil ||
+                    (node.call != nullptr && roles != preferred[id])) {
+                    return std::nullopt;
+                }
+                int64_t &further = reaches[node.operands[i]][reads[i].roles];
+                further = std::max(further, reach + reads[i].reach);
+            }
+        }
+    }
+    return halo;
+}
+
+} // namespace sylvite::fusion

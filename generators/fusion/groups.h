@@ -1,0 +1,52 @@
+// Which nodes of a graph share a kernel. Each stored node is the root of one group.
+#pragma once
+
+#include "generators/fusion/axis_map.h"
+
+#include <set>
+
+namespace sylvite::fusion {
+
+// What the lanes of a vector run along.
+enum class Form : uint8_t {
+    planes,   // x, with each channel a task of its own.
+    flat,     // Whole rows of interleaved pixels, as one plane.
+    pixels,   // x, with up to four channels computed together.
+    channels, // c, for deep interleaved pixels.
+};
+
+std::string_view name_of(Form form);
+
+// One use of a node within a group.
+struct Member {
+    NodeId node;
+    Roles roles;
+    bool is_loaded;              // From memory, rather than computed here.
+    Access access;               // How it is read.
+    std::vector<int> operands{}; // Earlier members.
+    bool is_table = false;
+};
+
+struct Group {
+    std::vector<Member> members; // The root is the last.
+    Form form = Form::planes;
+    int64_t reach = 0; // Of the longest chain of stencils.
+
+    [[nodiscard]] const Member &root() const { return members.back(); }
+};
+
+struct Fusion {
+    std::vector<Group> groups; // In the order in which they run.
+    std::set<NodeId> stored;   // Those stored by choice, and not of need.
+    std::set<NodeId> fused;    // Those that could have been.
+};
+
+// Stores `chosen`, and whatever else must be. With no choice given, it keeps groups small enough
+// for their tiles to stay in cache.
+Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen = {});
+
+// How far each output pixel depends on its neighbours, or none if the graph is not local: if it
+// changes the grid, or a result depends on where a pixel is.
+std::optional<int64_t> halo_of(const Graph &graph);
+
+} // namespace sylvite::fusion

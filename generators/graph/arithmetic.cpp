@@ -1,0 +1,185 @@
+#include "generators/graph/arithmetic.h"
+
+namespace sylvite::language {
+namespace {
+
+using Kind = Node::Kind;
+
+// The narrower float that holds every value of `type`, or f64 where neither does.
+ElementType real_of(ElementType type) {
+    return size_of(type) <= 2 || type == ElementType::f32 ? ElementType::f32 : ElementType::f64;
+}
+
+bool is_bare_name(const Size &size) {
+    return !size.is_known() && size.offset() == 0 &&
+           size.symbol()->formula.kind == Formula::Kind::extent;
+}
+
+TensorType broadcast(const TensorType &a, const TensorType &b) {
+    TensorType result = a.rank >= b.rank ? a : b;
+    for (int back = 1; back <= std::min(a.rank, b.rank); ++back) {
+        const Size &left = a.extents[a.rank - back];
+        const Size &right = b.extents[b.rank - back];
+        result.extents[result.rank - back] = left.is(1)    ? right
+                                             : right.is(1) ? left
+                                                           : matched(left, right, a, b);
+    }
+    return result;
+}
+
+bool fits(const Node &weak, ElementType type) {
+    if (weak.kind != Kind::constant) {
+        return !is_integer(type) || weak.type.type == type;
+    }
+    return !is_integer(type) ||
+           std::ranges::all_of(weak.values, [&](double v) { return encode(v, type).has_value(); });
+}
+
+// Literals take no part in the choice, and params only among themselves.
+std::vector<ElementType> deciding_types(const Graph &graph, const std::vector<NodeId> &nodes) {
+    std::vector<ElementType> types;
+    for (const bool weak : {false, true}) {
+        for (const NodeId id : nodes) {
+            if (graph[id].is_weak == weak && !(weak && graph[id].kind == Kind::constant)) {
+                types.push_back(graph[id].type.type);
+            }
+        }
+        if (!types.empty()) {
+            break;
+        }
+    }
+    return types;
+}
+
+ElementType real_type(const Graph &graph, const std::vector<NodeId> &nodes) {
+    const bool wide = std::ranges::any_of(deciding_types(graph, nodes), [](ElementType type) {
+        return real_of(type) == ElementType::f64;
+    });
+    return wide ? ElementType::f64 : ElementType::f32;
+}
+
+std::optional<NodeId> folded(Graph &graph, Function function, const std::vector<NodeId> &operands,
+                             TensorType type) {
+    const Node &a = graph[operands.front()];
+    const Node &b = graph[operands.back()];
+    const size_t count = std::max(a.values.size(), b.values.size());
+    const auto is_foldable = [&](const Node &node) {
+        return node.kind == Kind::constant && node.is_weak &&
+               (node.values.size() == 1 || to_text(node.type) == to_text(type));
+    };
+    type.type = ElementType::f64;
+    if (!is_foldable(a) || !is_foldable(b) || !fold(function, 1, 1)) {
+        return std::nullopt;
+    }
+    Node result{.kind = Kind::constant, .type = type, .is_weak = true};
+    for (size_t i = 0; i < count; ++i) {
+        result.values.push_back(
+            fold(function, a.values[i % a.values.size()], b.values[i % b.values.size()])
+                .value_or(0));
+    }
+    return graph.add(result);
+}
+
+} // namespace
+
+std::optional<double> fold(Function function, double a, double b) {
+    switch (function) {
+    case Function::add:
+        return a + b;
+    case Function::subtract:
+        return a - b;
+    case Function::multiply:
+        return a * b;
+    case Function::divide:
+        return a / b;
+    case Function::pow:
+        return std::pow(a, b);
+    case Function::negate:
+        return -a;
+    case Function::sqrt:
+        return std::sqrt(a);
+    case Function::exp:
+        return std::exp(a);
+    case Function::log:
+        return std::log(a);
+    default:
+        return std::nullopt;
+    }
+}
+
+Size matched(const Size &a, const Size &b, const TensorType &left, const TensorType &right) {
+    require(a.is(b) || !is_bare_name(a) || !is_bare_name(b),
+            "{} and {} do not fit together: {} meets {}, and sizes that must match need one name",
+            left, right, a, b);
+    require(a == b, "{} and {} do not fit together: {} meets {}", left, right, a, b);
+    return b.is_known() || is_bare_name(b) ? b : a;
+}
+
+NodeId constant(Graph &graph, std::vector<double> values, const std::vector<int64_t> &shape) {
+    TensorType type{.type = ElementType::f64, .rank = static_cast<int>(shape.size())};
+    std::ranges::copy(shape, type.extents.begin());
+    return graph.add(
+        {.kind = Kind::constant, .type = type, .is_weak = true, .values = std::move(values)});
+}
+
+NodeId converted(Graph &graph, NodeId node, ElementType type, Function function) {
+    Node result = graph[node];
+    if (result.type.type == type && !result.is_weak) {
+        return node;
+    }
+    if (!is_integer(result.type.type) && !is_integer(type)) {
+        function = Function::cast;
+    }
+    if (result.kind != Kind::constant || function != Function::cast || !result.is_weak ||
+        !fits(result, type)) {
+        result = {.kind = Kind::elementwise,
+                  .type = result.type,
+                  .operands = {node},
+                  .function = function};
+    }
+    result.type.type = type;
+    result.is_weak = false;
+    return graph.add(result);
+}
+
+NodeId settled(Graph &graph, NodeId node) {
+    return converted(graph, node, common_type(graph, {node}));
+}
+
+ElementType common_type(const Graph &graph, const std::vector<NodeId> &nodes) {
+    const std::vector<ElementType> types = deciding_types(graph, nodes);
+    const bool kept = !types.empty() && std::ranges::all_of(nodes, [&](NodeId id) {
+        return graph[id].is_weak ? fits(graph[id], types[0]) : graph[id].type.type == types[0];
+    });
+    return kept && std::ranges::count(types, types[0]) == std::ssize(types)
+               ? types[0]
+               : real_type(graph, nodes);
+}
+
+NodeId apply(Graph &graph, Function function, std::vector<NodeId> operands) {
+    TensorType type = graph[operands[0]].type;
+    for (const NodeId id : operands) {
+        type = broadcast(type, graph[id].type);
+    }
+    if (const std::optional<NodeId> literal = folded(graph, function, operands, type)) {
+        return *literal;
+    }
+    const bool is_weak =
+        std::ranges::all_of(operands, [&](NodeId id) { return graph[id].is_weak; });
+    const int first_value = function == Function::select ? 1 : 0;
+    const std::vector values(operands.begin() + first_value, operands.end());
+    type.type = function >= Function::min ? common_type(graph, values) : real_type(graph, values);
+    for (NodeId &id : std::span(operands).subspan(first_value)) {
+        id = converted(graph, id, type.type);
+    }
+    if (function >= Function::less && function <= Function::not_equal) {
+        type.type = ElementType::u8;
+    }
+    return graph.add({.kind = Kind::elementwise,
+                      .type = type,
+                      .operands = operands,
+                      .is_weak = is_weak,
+                      .function = function});
+}
+
+} // namespace sylvite::language

@@ -1,0 +1,63 @@
+// Pipeline text, and errors that point into it.
+#pragma once
+
+#include "runtime/base/error.h"
+
+#include <vector>
+
+namespace sylvite::language {
+
+constexpr size_t kMaxSourceBytes = size_t{1} << 20;
+
+// Bytes of the text.
+struct Span {
+    size_t begin = 0;
+    size_t end = 0;
+};
+
+// Its message is "NAME:LINE:COLUMN: error: CAUSE", then the line with a caret under it.
+class SourceError : public Error {
+public:
+    using Error::Error;
+};
+
+class Source {
+public:
+    // `text` is UTF-8. A byte-order mark is dropped, and every line ending becomes "\n".
+    Source(std::string name, std::string_view text);
+
+    [[nodiscard]] const std::string &name() const { return name_; }
+    [[nodiscard]] const std::string &text() const { return text_; }
+    [[nodiscard]] std::string_view text(Span span) const {
+        return std::string_view(text_).substr(span.begin, span.end - span.begin);
+    }
+    [[nodiscard]] size_t line_of(Span span) const;
+
+    template <typename... Values>
+    [[noreturn]] void fail(Span span, std::string_view pattern, const Values &...values) const {
+        throw error_at(span, message(pattern, values...));
+    }
+
+    // Runs `action`, and points any refusal that has no place yet at `span`.
+    template <typename Action>
+    auto blame(Span span, std::string_view subject, const Action &action) const {
+        try {
+            return action();
+        } catch (const SourceError &) {
+            throw;
+        } catch (const Error &error) {
+            fail(span, "{}: {}", subject, error.what());
+        }
+    }
+
+private:
+    [[nodiscard]] SourceError error_at(Span span, const std::string &cause) const;
+
+    std::string name_;
+    std::string text_;
+};
+
+// "; did you mean X?" if one of `known` is nearly `word`, and otherwise nothing.
+std::string suggestion(std::string_view word, const std::vector<std::string_view> &known);
+
+} // namespace sylvite::language

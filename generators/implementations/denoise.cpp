@@ -1,0 +1,100 @@
+#include "generators/algorithms/denoise.h"
+#include "generators/algorithms/median.h"
+#include "generators/algorithms/tone.h"
+#include "generators/implementations/implementation.h"
+
+namespace sylvite::aot {
+namespace {
+
+using enum ElementType;
+
+Func median_of(Site &site) {
+    const Image &image = site.inputs[0];
+    const Expr radius = site.integer("radius");
+    const int known = static_cast<int>(literal(radius).value_or(-1));
+    if (known == 0) {
+        return site.finish(image.here()); // It is fused as pointwise work, so it may have no loops.
+    }
+    const Func keys = with_border(image.with(define("key", sort_key(image.here()))),
+                                  site.edges(radius), sort_key(constant(site.type, 0)));
+    const Type count = Halide::UInt(
+        std::max(site.type.bits(), literal(site.integer("counts_in_bytes")) == 1 ? 8 : 16));
+    const Func middle = known == 1 || known == 2
+                            ? median_by_sorting(keys, known, site.pixel)
+                            : median_by_counting(keys, radius, site.pixel, count);
+    return site.finish(from_sort_key(site.type, middle(x, y, c, n)));
+}
+
+Func bilateral_of(Site &site) {
+    const Image image = real_image(site.inputs[0]);
+    const Expr radius = site.integer("radius");
+    if (literal(radius) == 0) {
+        return site.finish(image.here()); // As for a median of one pixel.
+    }
+    return site.finish(algorithm::bilateral(
+        with_border(image, site.edges(radius)), image.channels, radius, site.real("sigma_space"),
+        site.real_or("has_sigma_color", cast<double>(white(site.type)) / 10)));
+}
+
+// The filter of a reflected image is itself reflected, so one border serves both rounds of means.
+Func guided(Site &site) {
+    const Box box{site.integer("radius"), site.pixel};
+    // Integers lie within half of white from their middle, near enough for sums in f32. Floats may
+    // lie anywhere.
+    const bool is_float = site.type.is_float();
+    const float middle = is_float ? 0 : 0.5F;
+    const auto centred = [&](const Image &image) {
+        const Expr sample = image.at(x, y, select(image.channels == 1, 0, c), n);
+        return with_border(image.with(define("centred", fraction_of_white(sample) - middle)),
+                           {static_cast<int>(Border::reflect), 2 * box.radius, site.pixel});
+    };
+    const Func source = centred(site.inputs[0]);
+    const Func result = algorithm::guided_filter(
+        source, site.inputs.size() > 1 ? centred(site.inputs[1]) : source, box,
+        cast<float>(site.real("epsilon")), Halide::Float(is_float ? 64 : 32));
+    return site.finish((result(x, y, c, n) + middle) * cast<float>(white(site.type)));
+}
+
+} // namespace
+
+Recipe recipe::median() {
+    Recipe recipe{median_of};
+    for (const ElementType type : {u8, u16, f32}) {
+        const Prebuilt general = flat_rows(type, type);
+        recipe.prebuilt.insert(recipe.prebuilt.end(),
+                               {general.with({{"radius", 1}}), general.with({{"radius", 2}})});
+        if (type == u8) {
+            recipe.prebuilt.push_back(general.with({{"counts_in_bytes", 1}}));
+        }
+        recipe.prebuilt.push_back(general.with({}, type == u8 ? Tier::common : Tier::general));
+        recipe.on_device.insert(
+            recipe.on_device.end(),
+            {any_strides({type, type}).with({{"radius", 1}}), any_strides({type, type})});
+    }
+    return recipe;
+}
+
+Recipe recipe::bilateral() {
+    Recipe recipe{bilateral_of};
+    for (const ElementType type : {u8, u16, f32}) {
+        for (const int channels : type == u8 ? std::vector{1, 3, 4} : std::vector{1, 3}) {
+            recipe.prebuilt.push_back(packed_pixels(type, channels));
+        }
+        recipe.prebuilt.push_back(any_planes({type, type}));
+        recipe.on_device.push_back(any_strides({type, type}));
+    }
+    return recipe;
+}
+
+Recipe recipe::guided_filter() {
+    Recipe recipe{guided};
+    for (const ElementType type : {u8, u16, f32}) {
+        recipe.prebuilt.insert(recipe.prebuilt.end(),
+                               {flat_rows(type, type), any_planes({type, type, type})});
+        recipe.on_device.insert(recipe.on_device.end(),
+                                {any_strides({type, type}), any_strides({type, type, type})});
+    }
+    return recipe;
+}
+
+} // namespace sylvite::aot

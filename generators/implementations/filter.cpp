@@ -1,0 +1,169 @@
+#include "generators/algorithms/sobel.h"
+#include "generators/implementations/alpha.h"
+#include "generators/implementations/gaussian.h"
+
+namespace sylvite::aot {
+namespace {
+
+// filter(site, source, mirrored) reads `reach` pixels each way.
+using Filter = Func (*)(Site &, const Func &, bool);
+using Reach = Expr (*)(Site &);
+
+template <Filter filter, Reach reach>
+Recipe linear_recipe() {
+    return {[](Site &site) {
+                const Edges edges = site.edges(reach(site));
+                return site.finish(
+                    filter(site, with_border(real_image(site.inputs[0]), edges), false));
+            },
+            [](Site &site) {
+                return filter_adjoint(
+                    {site.upstream()}, site.edges(reach(site)),
+                    [&](const std::vector<Func> &dy) { return filter(site, dy[0], true); });
+            }};
+}
+
+Expr radius_of(Site &site) {
+    return site.integer("radius");
+}
+
+Func gaussian(Site &site, const Func &source, bool /*mirrored*/) {
+    return gaussian_filter(site, source);
+}
+
+Expr kernel_reach(Site &site) {
+    return max(site.integer("kernel_height"), site.integer("kernel_width")) / 2;
+}
+
+Func convolved(Site &site, const Func &source, bool mirrored) {
+    const Expr turn = mirrored ? !site.flag("flip") : site.flag("flip");
+    const bool skips_zeros =
+        site.inputs[0].type().is_float() && literal(site.integer("has_zeros")) != 0;
+    // Longer sums in f32 drift by whole steps of u16, though no kernel is long enough for one of
+    // u8.
+    const auto most_in_f32 = site.type == Halide::UInt(8) ? std::nullopt : std::optional(1024);
+    // A list that is left out is a single 1.
+    const auto listed = [&](std::string_view name, const Expr &count) {
+        const Weights weights{{-(count / 2), max(count, 1)},
+                              [&site, name, count](const Expr &tap) {
+                                  return select(count == 0, 1, site.entry(name, tap));
+                              },
+                              skips_zeros,
+                              most_in_f32};
+        return weights.mirrored(turn);
+    };
+    const Expr height = site.integer("kernel_height");
+    const Expr width = site.integer("kernel_width");
+    const Weights row = listed("row", width);
+    const Weights column = listed("column", height);
+    if (literal(site.integer("separable")) == 1) {
+        return separable_filter(source, row, column, site.pixel);
+    }
+    return full_filter(source, listed("kernel", height * width), row.taps, column.taps, site.pixel);
+}
+
+Func second_differences(Site &site, const Func &source, bool /*mirrored*/) {
+    return laplacian(source, site.pixel);
+}
+
+Expr one_pixel(Site & /*site*/) {
+    return 1;
+}
+
+enum SobelOutput : uint8_t { kMagnitude, kDx, kDy };
+
+Func sobel_forward(Site &site) {
+    const Slope slope = sobel(site.inputs[0], site.edges(1));
+    const Expr output = site.integer("output");
+    return site.finish(select(output == kDx, slope.dx, output == kDy, slope.dy, slope.length()));
+}
+
+Func sobel_backward(Site &site) {
+    const Expr dy = site.upstream().here();
+    const Expr zero = constant(site.type, 0);
+    Slope shares = literal(site.integer("output")) == kDx ? Slope{dy, zero} : Slope{zero, dy};
+    if (site.inputs.size() > 1) {
+        const Slope slope = sobel(site.inputs[0], site.edges(1));
+        const Expr scale = choose(is_less(zero, slope.length()), dy / slope.length(), zero);
+        shares = {multiply_no_nan(scale, slope.dx), multiply_no_nan(scale, slope.dy)};
+    }
+    return sobel_adjoint(site.result, shares, site.edges(1));
+}
+
+Harris harris_of(Site &site) {
+    return harris_sums(site.inputs[0], site.integer("window"), site.pixel);
+}
+
+// Puts special forms for u8 and f32 in front of the general kernels.
+Recipe with_kernels(Recipe recipe, bool gives_real,
+                    const std::vector<std::vector<FoldedValue>> &special,
+                    const std::vector<std::vector<FoldedValue>> &general = {{}}) {
+    for (const Prebuilt &kernel : in_either_layout(any_strides_of_samples(gives_real))) {
+        for (const std::vector<FoldedValue> &values : general) {
+            recipe.on_device.push_back(kernel.with(values));
+        }
+    }
+    for (const Prebuilt &kernel : flat_rows_of_samples(gives_real)) {
+        for (const std::vector<FoldedValue> &values : special) {
+            if (kernel.tier == Tier::common) {
+                recipe.prebuilt.push_back(kernel.with(values));
+            }
+        }
+        for (const std::vector<FoldedValue> &values : general) {
+            recipe.prebuilt.push_back(kernel.with(values, kernel.tier));
+        }
+    }
+    return recipe;
+}
+
+} // namespace
+
+Recipe recipe::gaussian_blur() {
+    Recipe recipe = linear_recipe<gaussian, radius_of>();
+    recipe.forward = [](Site &site) {
+        return site.finish(minding_alpha(site, [&](const Image &image) {
+            const Edges edges = site.edges(radius_of(site));
+            return gaussian(site, with_border(real_image(image), edges), false);
+        }));
+    };
+    return with_alpha_kernels(
+        with_kernels(recipe, false, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}}));
+}
+
+Recipe recipe::convolve() {
+    Recipe recipe = with_kernels(linear_recipe<convolved, kernel_reach>(), false,
+                                 {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
+                                 {{{"separable", 0}}, {{"separable", 1}}});
+    // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.
+    std::vector<Prebuilt> kernels;
+    for (const Prebuilt &kernel : recipe.prebuilt) {
+        if (kernel.tensors[0].type == ElementType::f32) {
+            kernels.push_back(kernel.with({{"has_zeros", 0}}));
+        }
+        kernels.push_back(kernel);
+    }
+    recipe.prebuilt = std::move(kernels);
+    return recipe;
+}
+
+Recipe recipe::sobel() {
+    return with_kernels({sobel_forward, sobel_backward}, true, {});
+}
+
+Recipe recipe::laplacian() {
+    return with_kernels(linear_recipe<second_differences, one_pixel>(), true, {});
+}
+
+Recipe recipe::harris() {
+    const Recipe recipe{[](Site &site) {
+                            return algorithm::harris(harris_of(site),
+                                                     cast(site.type, site.real("k")));
+                        },
+                        [](Site &site) {
+                            return harris_adjoint(harris_of(site), cast(site.type, site.real("k")),
+                                                  site.upstream());
+                        }};
+    return with_kernels(recipe, true, {{{"window", 3}}});
+}
+
+} // namespace sylvite::aot

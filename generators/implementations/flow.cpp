@@ -1,0 +1,52 @@
+#include "schedules/cpu/flow.h"
+#include "generators/implementations/implementation.h"
+#include "schedules/gpu/flow.h"
+
+namespace sylvite::aot {
+namespace {
+
+using enum ElementType;
+
+Func motion(Site &site) {
+    const Flow s = algorithm::flow(site.inputs[0], site.inputs[1], site.integer("max_displacement"),
+                                   site.integer("radius"));
+    if (site.is_on_device()) {
+        gpu::schedule_flow(s);
+    } else {
+        cpu::schedule_flow(s, site.target);
+    }
+    return s.steps.back().kept.result;
+}
+
+Func colored(Site &site) {
+    const Image &field = site.inputs[0];
+    const Expr top = site.real("max_motion");
+    if (site.is_on_device()) {
+        return site.tiled(algorithm::flow_color(endless(field, Dense::none), top).result);
+    }
+    const FlowColor s = algorithm::flow_color(field, top);
+    cpu::schedule_flow_color(s, field, site.target);
+    return s.result;
+}
+
+Recipe everywhere(Func (*forward)(Site &), const std::vector<std::vector<ElementType>> &types) {
+    Recipe recipe{forward};
+    for (const std::vector<ElementType> &tensors : types) {
+        Prebuilt &kernel = recipe.on_device.emplace_back(any_strides(tensors));
+        kernel.access = Access::whole;
+        recipe.prebuilt.push_back(kernel.with({}, tensors[0] == u8 ? Tier::common : Tier::general));
+    }
+    return recipe;
+}
+
+} // namespace
+
+Recipe recipe::flow() {
+    return everywhere(motion, {{u8, u8, f32}, {u16, u16, f32}, {f32, f32, f32}});
+}
+
+Recipe recipe::flow_color() {
+    return everywhere(colored, {{f32, u8}});
+}
+
+} // namespace sylvite::aot

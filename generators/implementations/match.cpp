@@ -1,0 +1,94 @@
+#include "schedules/cpu/match.h"
+#include "generators/algorithms/gray.h"
+#include "generators/implementations/implementation.h"
+#include "schedules/cpu/scanned_window.h"
+#include "schedules/gpu/match.h"
+
+namespace sylvite::aot {
+namespace {
+
+using enum ElementType;
+
+Func template_scores(Site &site) {
+    const Image image = site.endless_input(0);
+    const Image pattern = site.endless_input(1);
+    const Expr centered = site.flag("centered");
+    const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
+    const Rectangle window{{0, pattern.width}, {0, pattern.height}, 1};
+    const Reduction sum = summing(Halide::Float(64));
+    std::vector<ScannedWindow> scans;
+    Func scale = window_scale(image, pattern, centered, [&](const Func &terms) {
+        return site.is_on_device()
+                   ? folded_window(terms, window, sum)
+                   : scans.emplace_back(scanned_window(terms, size, window, sum)).result;
+    });
+    if (site.is_on_device()) {
+        scale = site.stored(size, scale).at;
+    } else {
+        cpu::schedule_scanned_windows(scale.compute_root(), scans, site.target);
+    }
+    const TemplateMatch s = algorithm::match_template(
+        image, pattern, centered, scale, site.is_on_device() ? 1 : cpu::kTemplateBandRows);
+    if (site.is_on_device()) {
+        std::ranges::for_each(s.tables, gpu::schedule_table);
+        return site.tiled(s.result);
+    }
+    cpu::schedule_template_match(s, site.target);
+    return s.result;
+}
+
+Func stereo(Site &site) {
+    const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
+    const auto codes = [&](size_t view) {
+        const Image picture = site.endless_input(view);
+        return site
+            .stored(size, census(define("grey", select(picture.channels < 3, picture.at(x, y, 0, n),
+                                                       gray(picture)(x, y, c, n)))))
+            .at;
+    };
+    const std::array views{codes(0), codes(1)};
+    const auto shifts = [&](size_t view) {
+        const StereoMatch s = stereo_match(views.at(view), views.at(1 - view), view == 0 ? -1 : 1,
+                                           site.integer("max_disparity"));
+        site.is_on_device() ? gpu::schedule_stereo_match(s)
+                            : cpu::schedule_stereo_match(s, site.target);
+        return endless(size.with(s.result), Dense::none);
+    };
+    const Image left = shifts(0);
+    const CrossCheck s = cross_check(left, shifts(1));
+    if (site.is_on_device()) {
+        gpu::schedule_cross_check(s);
+        return site.tiled(endless(size.with(s.result), Dense::none).at);
+    }
+    cpu::schedule_cross_check(s, size, site.target);
+    return s.result;
+}
+
+// Both take two pictures, and give one channel of f32.
+Recipe with_kernels(Func (*forward)(Site &)) {
+    Recipe recipe{forward};
+    for (const int channels : {1, 3}) {
+        Prebuilt &kernel =
+            recipe.prebuilt.emplace_back(packed_pixels(u8, channels).scheduling_itself());
+        kernel.tensors.push_back({f32, Storage::planar, 1});
+    }
+    for (const ElementType type : {u8, u16, f32}) {
+        Prebuilt &kernel =
+            recipe.on_device.emplace_back(any_strides({type, type, f32}).scheduling_itself());
+        kernel.tensors.back().channels = 1;
+        recipe.prebuilt.push_back(kernel);
+    }
+    return recipe;
+}
+
+} // namespace
+
+Recipe recipe::match_template() {
+    return with_kernels(template_scores);
+}
+
+Recipe recipe::disparity() {
+    return with_kernels(stereo);
+}
+
+} // namespace sylvite::aot

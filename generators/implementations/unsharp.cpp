@@ -1,0 +1,42 @@
+#include "generators/implementations/gaussian.h"
+#include "generators/implementations/kept_alpha.h"
+
+namespace sylvite::aot {
+namespace {
+
+Func sharpened(Site &site, const Expr &sample, const Expr &real, const Func &blur) {
+    const Expr amount = cast(real.type(), site.real("amount"));
+    const Expr detail = real - blur(x, y, c, n);
+    return finish_but_alpha(
+        site, real + (sample.type().is_float() ? weighted(amount, detail) : amount * detail),
+        sample);
+}
+
+} // namespace
+
+Recipe recipe::unsharp() {
+    Recipe recipe{
+        [](Site &site) {
+            const Func source =
+                with_border(real_image(site.inputs[0]), site.edges(site.integer("radius")));
+            return sharpened(site, site.inputs[0].here(), source(x, y, c, n),
+                             gaussian_filter(site, source));
+        },
+        [](Site &site) {
+            const Expr dy = site.upstream().here();
+            return sharpened(site, dy, dy,
+                             filter_adjoint({site.upstream()}, site.edges(site.integer("radius")),
+                                            [&](const std::vector<Func> &all) {
+                                                return gaussian_filter(site, all[0]);
+                                            }));
+        },
+        flat_rows_of_samples(), any_strides_of_samples()};
+    for (const int radius : {2, 3}) {
+        recipe.prebuilt.insert(
+            recipe.prebuilt.begin(),
+            flat_rows(ElementType::u8, ElementType::u8).with({{"radius", radius}, {"alpha", 0}}));
+    }
+    return recipe;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,29 @@
+// The trials so far, on disk, so that a search that was cut short can go on.
+#pragma once
+
+#include "generators/tuning/trial.h"
+
+#include <filesystem>
+
+namespace sylvite::tuning {
+
+class Journal {
+public:
+    // Makes `folder` this search's alone while it lives. What is there under another `key` is
+    // removed.
+    Journal(const std::filesystem::path &folder, const std::string &key);
+    Journal(const Journal &) = delete;
+    Journal &operator=(const Journal &) = delete;
+    ~Journal();
+
+    // Those from before. A line that a kill left unfinished is dropped.
+    [[nodiscard]] const std::vector<Trial> &earlier() const { return earlier_; }
+    void add(const Trial &trial);
+
+private:
+    std::filesystem::path file_;
+    int lock_ = -1;
+    std::vector<Trial> earlier_;
+};
+
+} // namespace sylvite::tuning

@@ -1,0 +1,207 @@
+#include "generators/tuning/measure.h"
+
+#include "apps/imageio/files.h"
+#include "generators/tuning/child.h"
+#include "runtime/base/element_type.h"
+#include "runtime/base/error.h"
+
+#include <cmath>
+#include <cstring>
+
+namespace sylvite::tuning {
+namespace {
+
+Tensors moved_to(const Context &context, Tensors tensors) {
+    for (Tensor &tensor : tensors) {
+        if (sylvite_context_device(context).device_type != kDLCPU) {
+            tensor = tensor.to_device(context);
+        }
+    }
+    return tensors;
+}
+
+struct TimedCall {
+    Tensors inputs, outputs;
+
+    TimedCall(const Context &context, const Loaded &loaded, const Tensors &given)
+        : inputs(moved_to(context, given)),
+          outputs(moved_to(context, loaded.allocate_outputs(given))) {}
+
+    [[nodiscard]] double seconds(const Context &context, const Loaded &loaded) const {
+        // Shorter than this, a time is mostly the clock's and the scheduler's.
+        constexpr double kShortest = 1e-3;
+        const Stopwatch watch;
+        int calls = 0;
+        for (; calls == 0 || watch.seconds() < kShortest; ++calls) {
+            loaded.run(context, inputs, outputs, nullptr);
+            context.synchronize();
+        }
+        return watch.seconds() / calls;
+    }
+};
+
+// Outputs start as a pattern, so that an element that is never written shows.
+Tensors results_of(const Context &context, const Loaded &loaded, const Tensors &inputs) {
+    Tensors outputs = loaded.allocate_outputs(inputs);
+    for (const Tensor &output : outputs) {
+        std::memset(output.data(), 0x5A, output.bytes());
+    }
+    outputs = moved_to(context, outputs);
+    loaded.run(context, inputs, outputs, nullptr);
+    for (Tensor &output : outputs) {
+        output = output.to_host(context);
+    }
+    return outputs;
+}
+
+template <typename Number>
+size_t count_differences(const Number *got, const Number *wanted, size_t count) {
+    double allowed = 1;
+    if constexpr (std::is_floating_point_v<Number>) {
+        Number largest = 0;
+        for (size_t i = 0; i < count; ++i) {
+            largest = std::isfinite(wanted[i]) ? std::max(largest, std::abs(wanted[i])) : largest;
+        }
+        allowed = largest * (sizeof(Number) == 4 ? 1e-4 : 1e-11);
+    }
+    size_t differences = 0;
+    for (size_t i = 0; i < count; ++i) {
+        const auto a = static_cast<double>(got[i]);
+        const auto b = static_cast<double>(wanted[i]);
+        differences +=
+            a == b || std::abs(a - b) <= allowed || (std::isnan(a) && std::isnan(b)) ? 0 : 1;
+    }
+    return differences;
+}
+
+size_t count_differences(const Tensor &got, const std::string &wanted) {
+    size_t differences = 0;
+    const auto count_as = [&]<typename Number>(Number) {
+        if (element_type(dtype_of<Number>()) == element_type(got.dtype())) {
+            differences = count_differences(
+                got.data<Number>(), reinterpret_cast<const Number *>(wanted.data()), got.size());
+        }
+    };
+    std::apply([&](auto... zeros) { (count_as(zeros), ...); },
+               std::tuple<uint8_t, int8_t, uint16_t, int16_t, uint32_t, int32_t, uint64_t, int64_t,
+                          float, double>());
+    return differences;
+}
+
+// The small ones come first, as they show most faults and show them soonest.
+std::vector<Tensors> all_inputs(const Subject &subject) {
+    std::vector<Tensors> all = subject.checked;
+    all.insert(all.end(), subject.timed.begin(), subject.timed.end());
+    return all;
+}
+
+std::filesystem::path result_file(const std::filesystem::path &folder, size_t call, size_t output) {
+    return folder / message("result-{}-{}", call, output);
+}
+
+} // namespace
+
+Times race(const Subject &subject, const std::vector<Loaded> &contestants,
+           const std::function<bool(const Times &)> &is_settled) {
+    const Context context = subject.context();
+    std::vector<TimedCall> calls;
+    for (const Tensors &inputs : subject.timed) {
+        calls.emplace_back(context, contestants[0], inputs);
+    }
+    const auto time = [&](size_t i) {
+        double product = 1;
+        for (const TimedCall &call : calls) {
+            product *= std::pow(call.seconds(context, contestants[i]),
+                                1.0 / static_cast<double>(calls.size()));
+        }
+        return product;
+    };
+    const size_t count = contestants.size();
+    for (size_t i = 0; i < count; ++i) {
+        time(i);
+    }
+    Times times(count);
+    for (size_t round = 0; round == 0 || !is_settled(times); ++round) {
+        for (size_t turn = 0; turn < count; ++turn) {
+            const size_t i = (round + turn) % count;
+            times[i].push_back(time(i));
+        }
+    }
+    return times;
+}
+
+double median_of(std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+Comparison compare(const std::vector<double> &times, const std::vector<double> &others) {
+    std::vector<double> ratios;
+    std::ranges::transform(times, others, std::back_inserter(ratios), std::divides());
+    const double ratio = median_of(ratios);
+    for (double &value : ratios) {
+        value = std::abs(value - ratio);
+    }
+    // Two standard errors of a median, from the median deviation.
+    constexpr double kFactor = 2 * 1.2533 * 1.4826;
+    return {ratio, kFactor * median_of(ratios) / std::sqrt(ratios.size())};
+}
+
+std::vector<double> time_groups(const Subject &subject, const Loaded &loaded) {
+    const Context context = subject.context();
+    const TimedCall call(context, loaded, subject.timed[0]);
+    std::vector<double> least;
+    for (int round = 0; round < 4; ++round) {
+        std::vector<double> seconds;
+        loaded.run(context, call.inputs, call.outputs, &seconds);
+        least.resize(seconds.size(), HUGE_VAL);
+        std::ranges::transform(least, seconds, least.begin(),
+                               [](double a, double b) { return std::min(a, b); });
+    }
+    return least;
+}
+
+void save_results(const Subject &subject, const Loaded &unscheduled,
+                  const std::filesystem::path &folder) {
+    const std::vector<Tensors> all = all_inputs(subject);
+    for (size_t call = 0; call < all.size(); ++call) {
+        Tensors results;
+        try {
+            results = results_of(Context(), unscheduled, all[call]);
+        } catch (const Error &) {
+            if (call >= subject.checked.size()) {
+                throw;
+            }
+        }
+        for (size_t i = 0; i < results.size(); ++i) {
+            io::write_file(result_file(folder, call, i),
+                           {results[i].data<char>(), results[i].bytes()});
+        }
+    }
+}
+
+void require_same_results(const Subject &subject, const Loaded &loaded, const Loaded &usual,
+                          const std::filesystem::path &folder) {
+    const Context context = subject.context();
+    const std::vector<Tensors> all = all_inputs(subject);
+    for (size_t call = 0; call < all.size(); ++call) {
+        if (call < subject.checked.size() && !exists(result_file(folder, call, 0))) {
+            continue;
+        }
+        const Tensors results = results_of(context, loaded, all[call]);
+        for (size_t i = 0; i < results.size(); ++i) {
+            const std::string wanted = io::read_file(result_file(folder, call, i));
+            require(wanted.size() == results[i].bytes(), "it gives a result of another size");
+            const size_t differences = count_differences(results[i], wanted);
+            const size_t rare = results[i].size() / 1000000;
+            require(differences <= rare ||
+                        differences <=
+                            rare + 2 * count_differences(results_of(context, usual, all[call])[i],
+                                                         wanted),
+                    "it is wrong in {} of {} elements for an input of {}", differences,
+                    results[i].size(), std::span(all[call][0].shape()));
+        }
+    }
+}
+
+} // namespace sylvite::tuning

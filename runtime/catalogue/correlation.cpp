@@ -1,0 +1,358 @@
+#include "runtime/catalogue/correlation.h"
+#include "runtime/catalogue/description/image_type.h"
+#include "runtime/core/view.h"
+
+namespace sylvite {
+namespace {
+
+using enum ElementType;
+
+// Keeps pad * stride_1, which compat=tfa_cpu needs, within a kernel's 32 bits.
+constexpr double kMaxDistance = 32768;
+
+std::vector<Parameter> flownet_parameters() {
+    static const Choices compat{"correlation_compat", {"none", "tfa_cpu"}};
+    return {
+        Parameter::integer("kernel_size", 1, 255, "The side of the patch, which must be odd.")
+            .defaults_to(1),
+        Parameter::integer("max_displacement", 0, kMaxDistance,
+                           "How far the patch moves each way in b."),
+        Parameter::integer("stride_1", 1, kMaxDistance, "The step between output pixels.")
+            .defaults_to(1),
+        Parameter::integer("stride_2", 1, kMaxDistance, "The step between displacements.")
+            .defaults_to(1),
+        Parameter::integer("pad", 0, kMaxDistance, "The zeros on each side of both images.")
+            .defaults_to(0),
+        Parameter::choice("compat", compat,
+                          "tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU "
+                          "kernel of TensorFlow Addons does."),
+        layout_parameter(),
+    };
+}
+
+std::vector<Parameter> sampler_parameters() {
+    const auto pair = [](std::string_view name, double least, double most, std::string_view doc) {
+        return Parameter::list(name, 2, least, most, doc).defaults_to(least);
+    };
+    return {pair("kernel_size", 1, 255, "The [height, width] of the window that is summed."),
+            pair("patch_size", 1, 4096, "How many displacements there are, down and across."),
+            pair("stride", 1, 4096, "The step between output pixels."),
+            pair("padding", 0, kMaxDistance, "The zeros on each side of both images."),
+            pair("dilation", 1, 4096, "The step between a window's taps."),
+            pair("dilation_patch", 1, 4096, "The step between displacements."),
+            layout_parameter()};
+}
+
+std::vector<Parameter> stereo_parameters() {
+    return {Parameter::integer("disparities", 1, kMaxDistance, "How many there are, from 0 on."),
+            Parameter::integer("groups", 1, kMaxDistance,
+                               "Of consecutive channels. It must divide their number.")
+                .defaults_to(1),
+            layout_parameter()};
+}
+
+std::vector<Parameter> lookup_parameters() {
+    return {Parameter::integer("radius", 0, 32, "How far samples reach each way, at every level.")
+                .defaults_to(4),
+            Parameter::integer("levels", 1, kMaxLookupLevels, "Of the pyramid, b itself included.")
+                .defaults_to(4),
+            layout_parameter()};
+}
+
+ImageType feature_maps(InputTypes inputs, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], "a", layout_of(arguments));
+    require_type(inputs[1], "b", inputs[0], "like a");
+    return image;
+}
+
+void require_summable(const CorrelationVariant &variant, const Size &channels) {
+    require_supported(channels * variant.rows.taps * variant.columns.taps <= kMaxExtent,
+                      "a kernel_size of {} x {} with {} channels sums more than the limit of {} "
+                      "products",
+                      variant.rows.taps, variant.columns.taps, channels, kMaxExtent);
+}
+
+OutputTypes flownet_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = feature_maps(inputs, arguments);
+    const CorrelationVariant variant = flownet_variant(arguments);
+    const CorrelationAxis<int64_t> &axis = variant.rows;
+    const int64_t reach = arguments.integer("max_displacement");
+    const int64_t pad = arguments.integer("pad");
+    require(axis.taps % 2 == 1, "kernel_size is {}, but must be odd", axis.taps);
+    require_summable(variant, image.c);
+    const int64_t lost = 2 * (reach - pad) + axis.taps - 1;
+    require(image.h > lost && image.w > lost,
+            "max_displacement={} and kernel_size={} with pad={} need an image of at least {} x {}, "
+            "but a is {}",
+            reach, axis.taps, pad, lost + 1, lost + 1, inputs[0]);
+    image.h = ceil_div(image.h - lost, axis.stride);
+    image.w = ceil_div(image.w - lost, axis.stride);
+    image.c = axis.offsets * axis.offsets;
+    return {image.tensor()};
+}
+
+OutputTypes sampler_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = feature_maps(inputs, arguments);
+    const CorrelationVariant variant = sampler_variant(arguments);
+    require_summable(variant, image.c);
+    const auto lost = [](const CorrelationAxis<int64_t> &axis) {
+        return (axis.taps - 1) * axis.tap_step + 2 * axis.origin;
+    };
+    const int64_t rows = lost(variant.rows);
+    const int64_t columns = lost(variant.columns);
+    require(image.h > rows && image.w > columns,
+            "kernel_size, dilation and padding need an image of at least {} x {}, but a is {}",
+            std::max<int64_t>(rows + 1, 1), std::max<int64_t>(columns + 1, 1), inputs[0]);
+    image.h = ceil_div(image.h - rows, variant.rows.stride);
+    image.w = ceil_div(image.w - columns, variant.columns.stride);
+    image.c = variant.rows.offsets * variant.columns.offsets;
+    return {image.tensor()};
+}
+
+OutputTypes stereo_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = feature_maps(inputs, arguments);
+    const int64_t groups = arguments.integer("groups");
+    require(image.c % groups == 0, "groups is {}, which does not divide the {} channels of a",
+            groups, image.c);
+    image.c = groups * arguments.integer("disparities");
+    return {image.tensor()};
+}
+
+template <auto forward_rule>
+OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
+    require_type(inputs[2], "dy", forward_rule(inputs, arguments)[0], "like correlation's result");
+    return {inputs[0], inputs[1]};
+}
+
+// The type of the samples that are taken in a feature map like `image`.
+TensorType looked_up(ImageType image, const TensorType &coords, const Arguments &arguments) {
+    image.c = 2;
+    require_type(coords, "coords", image.tensor(), "to give x and y for each pixel");
+    const int64_t side = 2 * arguments.integer("radius") + 1;
+    image.c = arguments.integer("levels") * side * side;
+    return image.tensor();
+}
+
+OutputTypes lookup_rule(InputTypes inputs, const Arguments &arguments) {
+    return {looked_up(feature_maps(inputs, arguments), inputs[2], arguments)};
+}
+
+OutputTypes lookup_grad_rule(InputTypes inputs, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], "other", layout_of(arguments));
+    require_type(inputs[2], "dy", looked_up(image, inputs[1], arguments),
+                 "like correlation_lookup's result");
+    return {inputs[0]};
+}
+
+std::vector<Measure> measures_of(const CorrelationVariant &variant) {
+    const OffsetPhases across = offset_phases(variant.columns, kLongestColumnStep);
+    const OffsetPhases down = offset_phases(variant.rows, INT64_MAX);
+    std::vector<Measure> measures{{"groups", variant.groups},
+                                  {"averages", variant.averages ? 1 : 0},
+                                  {"is_mirrored", variant.is_mirrored ? 1 : 0},
+                                  {"column_phases", across.phases},
+                                  {"column_step", across.step},
+                                  {"row_phases", down.phases},
+                                  {"row_step", down.step}};
+    for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
+        measures.push_back({kCorrelationFields[i][0], variant.columns.fields()[i]});
+        measures.push_back({kCorrelationFields[i][1], variant.rows.fields()[i]});
+    }
+    return measures;
+}
+
+template <Gradient gradient>
+Traits lookup_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
+    return {.access = Access::whole, .flat = FlatUse::never, .gradient = gradient};
+}
+
+template <auto variant_of, Gradient gradient>
+Traits traits(InputTypes inputs, const Arguments &arguments) {
+    Traits whole = lookup_traits<gradient>(inputs, arguments);
+    whole.measures = measures_of(variant_of(arguments));
+    return whole;
+}
+
+template <auto variant_of, auto forward_rule>
+Operator gradient_of(const Operator &forward, std::string_view name, std::string_view summary) {
+    return {.name = name,
+            .summary = summary,
+            .details = "Takes the inputs and arguments of the forward call.",
+            .inputs = {{"a", "The first feature map.", {f32, f64}},
+                       {"b", "The second.", {f32, f64}},
+                       {"dy", "The gradient for the cost volume.", {f32, f64}}},
+            .outputs = {{"da", "The gradient for a."}, {"db", "The gradient for b."}},
+            .parameters = forward.parameters,
+            .picture = picture::measures,
+            .rule = backward_rule<forward_rule>,
+            .traits = traits<variant_of, Gradient::none>};
+}
+
+} // namespace
+
+CorrelationVariant flownet_variant(const Arguments &arguments) {
+    const int64_t reach = arguments.integer("max_displacement");
+    const int64_t stride = arguments.integer("stride_1");
+    const int64_t step = arguments.integer("stride_2");
+    const int64_t pad = arguments.integer("pad");
+    const CorrelationAxis<int64_t> axis{
+        .origin = reach - (arguments.word("compat") == "tfa_cpu" ? pad * stride : pad),
+        .stride = stride,
+        .taps = arguments.integer("kernel_size"),
+        .tap_step = 1,
+        .first_offset = -(reach / step) * step,
+        .offset_step = step,
+        .offsets = 2 * (reach / step) + 1};
+    return {axis, axis};
+}
+
+CorrelationVariant sampler_variant(const Arguments &arguments) {
+    const auto axis = [&](size_t i) {
+        const int64_t offsets = arguments.list("patch_size")[i];
+        const int64_t step = arguments.list("dilation_patch")[i];
+        return CorrelationAxis<int64_t>{.origin = -arguments.list("padding")[i],
+                                        .stride = arguments.list("stride")[i],
+                                        .taps = arguments.list("kernel_size")[i],
+                                        .tap_step = arguments.list("dilation")[i],
+                                        .first_offset = -((offsets - 1) / 2) * step,
+                                        .offset_step = step,
+                                        .offsets = offsets};
+    };
+    return {.columns = axis(1), .rows = axis(0), .averages = false};
+}
+
+CorrelationVariant stereo_variant(const Arguments &arguments) {
+    const auto looking_back = [](int64_t offsets) {
+        return CorrelationAxis<int64_t>{0, 1, 1, 1, 1 - offsets, 1, offsets};
+    };
+    return {.columns = looking_back(arguments.integer("disparities")),
+            .rows = looking_back(1),
+            .groups = arguments.integer("groups"),
+            .is_mirrored = true};
+}
+
+const Operator &describe::correlation() {
+    static const Operator description{
+        .name = "correlation",
+        .summary =
+            "FlowNet's cost volume: how well each patch of a matches displaced patches of b.",
+        .details =
+            "With k = kernel_size, d = max_displacement, r = floor(d / stride_2) and D = 2r + 1, "
+            "the result has D * D channels and ceil((H + 2 pad - 2d - (k - 1)) / stride_1) rows; "
+            "columns alike. Row h is centred on h * stride_1 - pad + d + (k - 1) / 2. Channel "
+            "(j + r) * D + (i + r) is the mean, over the patch and all channels, of a times b "
+            "moved "
+            "j * stride_2 rows and i * stride_2 columns. Outside the image both are zero, and "
+            "non-finite input beside the border gives 0 or NaN there.",
+        .inputs = {{"a", "The first feature map.", {f32, f64}},
+                   {"b", "The second, of the same type and shape.", {f32, f64}}},
+        .outputs = {{"y", "The cost volume."}},
+        .parameters = flownet_parameters(),
+        .picture = picture::measures,
+        .rule = flownet_rule,
+        .traits = traits<flownet_variant, Gradient::general>};
+    return description;
+}
+
+const Operator &describe::correlation_grad() {
+    static const Operator description = gradient_of<flownet_variant, flownet_rule>(
+        correlation(), "correlation_grad", "The gradients of correlation for both feature maps.");
+    return description;
+}
+
+const Operator &describe::spatial_correlation() {
+    static const Operator description{
+        .name = "spatial_correlation",
+        .summary = "The cost volume of spatial-correlation-sampler and mmcv: sums, not means.",
+        .details = "Windows lie as a convolution's do, and give the result its height and width. "
+                   "With patch_size = [Ph, Pw], channel j * Pw + i is the sum, over the window and "
+                   "all channels, of a times b moved j - floor((Ph - 1) / 2) steps of "
+                   "dilation_patch down, and by i across alike. Outside the image both are zero.",
+        .inputs = correlation().inputs,
+        .outputs = correlation().outputs,
+        .parameters = sampler_parameters(),
+        .picture = picture::measures,
+        .rule = sampler_rule,
+        .traits = traits<sampler_variant, Gradient::general>};
+    return description;
+}
+
+const Operator &describe::spatial_correlation_grad() {
+    static const Operator description = gradient_of<sampler_variant, sampler_rule>(
+        spatial_correlation(), "spatial_correlation_grad",
+        "The gradients of spatial_correlation for both feature maps.");
+    return description;
+}
+
+const Operator &describe::stereo_volume() {
+    static const Operator description{
+        .name = "stereo_volume",
+        .summary = "The group-wise cost volume of a rectified stereo pair.",
+        .details = "Channel g * disparities + d is the mean, over the channels of group g, of a "
+                   "times the pixel of b that is d columns to the left. Outside the image b is "
+                   "zero.",
+        .inputs = {{"a", "The left feature map.", {f32, f64}},
+                   {"b", "The right one, of the same type and shape.", {f32, f64}}},
+        .outputs = correlation().outputs,
+        .parameters = stereo_parameters(),
+        .picture = picture::measures,
+        .rule = stereo_rule,
+        .traits = traits<stereo_variant, Gradient::general>};
+    return description;
+}
+
+const Operator &describe::stereo_volume_grad() {
+    static const Operator description = gradient_of<stereo_variant, stereo_rule>(
+        stereo_volume(), "stereo_volume_grad",
+        "The gradients of stereo_volume for both feature maps.");
+    return description;
+}
+
+const Operator &describe::correlation_lookup() {
+    static const Operator description{
+        .name = "correlation_lookup",
+        .summary = "RAFT's samples of the all-pairs cost volume, which is never built.",
+        .details =
+            "Level l of the pyramid has the means of b's whole blocks of 2^l x 2^l pixels, and "
+            "zeros outside. With r = radius and D = 2r + 1, channel (l * D + i + r) * D + j + r is "
+            "the dot product of a's pixel with a bilinear sample of level l at column x / 2^l + i "
+            "and row y / 2^l + j, divided by the square root of the number of channels. So the "
+            "column offset is the outer one. A coordinate that is not finite is outside.",
+        .inputs = {correlation().inputs[0],
+                   correlation().inputs[1],
+                   {"coords",
+                    "Two channels: where each pixel of a looks in b, as x and then y.",
+                    {f32, f64}}},
+        .outputs = {{"y", "The samples."}},
+        .parameters = lookup_parameters(),
+        .picture = picture::measures,
+        .rule = lookup_rule,
+        .traits = lookup_traits<Gradient::general>};
+    return description;
+}
+
+const Operator &describe::correlation_lookup_grad() {
+    static const Choices maps{"feature_map", {"a", "b"}};
+    static const Operator description{
+        .name = "correlation_lookup_grad",
+        .summary = "The gradient of correlation_lookup for one of its feature maps.",
+        .details = "Takes the coords and arguments of the forward call.",
+        .inputs = {{"other", "b for the gradient for a, and a for that for b.", {f32, f64}},
+                   correlation_lookup().inputs[2],
+                   {"dy", "The gradient for the samples.", {f32, f64}}},
+        .outputs = {{"dx", "The gradient."}},
+        .parameters =
+            [] {
+                std::vector<Parameter> all = lookup_parameters();
+                all.insert(all.begin(),
+                           Parameter::choice("wrt", maps, "Which feature map it is for.")
+                               .without_default());
+                return all;
+            }(),
+        .picture = picture::measures,
+        .rule = lookup_grad_rule,
+        .traits = lookup_traits<Gradient::none>};
+    return description;
+}
+
+} // namespace sylvite

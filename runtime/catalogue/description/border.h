@@ -1,0 +1,29 @@
+// What a filter reads outside the image.
+#pragma once
+
+#include "runtime/catalogue/description/parameter.h"
+#include "runtime/catalogue/description/traits.h"
+
+namespace sylvite {
+
+enum class Border : uint8_t { constant, replicate, reflect, wrap };
+
+inline Parameter border_parameter(std::string_view fallback = "reflect") {
+    static const Choices borders{"border", {"constant", "replicate", "reflect", "wrap"}};
+    return Parameter::choice("border", borders,
+                             "Outside the image: a constant (zero for a filter), the edge pixel, a "
+                             "mirror that does not "
+                             "repeat the edge pixel, or the far side.")
+        .defaults_to(fallback);
+}
+
+inline Border border_of(const Arguments &arguments) {
+    return static_cast<Border>(arguments.integer("border"));
+}
+
+// A filter that wraps reads the far side of the image.
+inline Access access_with(Border border) {
+    return border == Border::wrap ? Access::distant : Access::stencil;
+}
+
+} // namespace sylvite

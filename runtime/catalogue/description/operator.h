@@ -1,0 +1,76 @@
+// The one description of an operator. The C API, the language, help and docs are all read from it.
+#pragma once
+
+#include "runtime/catalogue/description/parameter.h"
+#include "runtime/catalogue/description/picture_effect.h"
+#include "runtime/catalogue/description/traits.h"
+#include "runtime/core/view.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace sylvite {
+
+constexpr size_t kMaxInputs = 3;
+constexpr size_t kMaxOutputs = 2;
+
+struct Input {
+    std::string_view name;
+    std::string_view doc;
+    std::vector<ElementType> types{}; // Empty for any.
+    bool optional = false;            // Only the last ones may be.
+    bool may_be_output = false;       // The first output may be this very tensor.
+    bool is_table = false;            // It is no image, and small changes to it change nothing.
+};
+
+struct Output {
+    std::string_view name;
+    std::string_view doc;
+};
+
+using InputTypes = std::span<const TensorType>;
+using OutputTypes = std::array<TensorType, kMaxOutputs>;
+
+struct Operator {
+    std::string_view name;
+    std::string_view summary;
+    std::string_view details;
+    std::vector<Input> inputs;
+    std::vector<Output> outputs;
+    std::vector<Parameter> parameters;
+    // It is given checked arguments, which `rule` may yet refuse. Leaving it out does not compile.
+    std::reference_wrapper<PictureRule> picture;
+    // The shape rule and its refusals. It is given checked arguments and permitted element types.
+    OutputTypes (*rule)(InputTypes inputs, const Arguments &arguments);
+    // It is given inputs and arguments that `rule` has accepted.
+    Traits (*traits)(InputTypes inputs, const Arguments &arguments);
+    // Refuses bad entries in the tables among the inputs, if they are on the host.
+    void (*check_tables)(std::span<const View> inputs, const Arguments &arguments) = nullptr;
+
+    [[nodiscard]] size_t required_inputs() const {
+        return std::ranges::count(inputs, false, &Input::optional);
+    }
+
+    // Makes every check that needs no tensor data.
+    [[nodiscard]] OutputTypes infer(InputTypes types, const Arguments &arguments) const;
+};
+
+inline TensorType type_of(const View &view) {
+    TensorType type{.type = view.type, .rank = view.rank};
+    for (int i = 0; i < view.rank; ++i) {
+        type.extents[i] = view.axes[i].extent;
+    }
+    return type;
+}
+
+namespace describe {
+#define SYLVITE_OPERATOR(name) const Operator &name();
+#include "runtime/catalogue/operators.def"
+#undef SYLVITE_OPERATOR
+} // namespace describe
+
+std::span<const Operator *const> catalogue();
+// Null when there is none of that name.
+const Operator *find_operator(std::string_view name);
+
+} // namespace sylvite

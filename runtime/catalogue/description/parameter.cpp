@@ -1,0 +1,246 @@
+#include "runtime/catalogue/description/parameter.h"
+
+#include "runtime/base/error.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace sylvite {
+namespace {
+
+using Form = Value::Form;
+using Kind = Parameter::Kind;
+
+bool is_unbounded(const Parameter &parameter) {
+    return std::isinf(parameter.least) && std::isinf(parameter.most);
+}
+
+bool is_word(const Parameter &parameter, const Value &value) {
+    return parameter.choices != nullptr && value.number >= 0 &&
+           value.number < static_cast<double>(parameter.choices->words.size());
+}
+
+bool takes(const Parameter &parameter, const Value &value) {
+    const auto in_range = [&](auto number) {
+        return static_cast<double>(number) >= parameter.least &&
+               static_cast<double>(number) <= parameter.most;
+    };
+    switch (value.form) {
+    case Form::number:
+        if (parameter.kind == Kind::real) {
+            return is_unbounded(parameter) || in_range(value.number);
+        }
+        return (parameter.kind == Kind::integer || parameter.kind == Kind::flag) &&
+               in_range(value.number) && value.number == std::trunc(value.number);
+    case Form::word:
+        return is_word(parameter, value);
+    case Form::list:
+        return value.length > 0 &&
+               (value.length == parameter.length || value.length == parameter.shorter_length) &&
+               std::ranges::all_of(value.list(), in_range);
+    case Form::reals:
+        return (parameter.kind == Kind::matrix ||
+                (parameter.kind == Kind::reals && value.rows == 1)) &&
+               !value.reals.empty() && value.rows <= parameter.length &&
+               value.reals.size() <= value.rows * parameter.length &&
+               std::ranges::all_of(value.reals, in_range);
+    default:
+        return !parameter.required;
+    }
+}
+
+} // namespace
+
+Value Value::of_list(std::span<const int64_t> entries) {
+    require(entries.size() <= kMaxLength, "a list has {} entries, but the most is {}",
+            entries.size(), kMaxLength);
+    Value value{.form = Form::list, .length = entries.size()};
+    std::ranges::copy(entries, value.entries.begin());
+    return value;
+}
+
+Parameter Parameter::integer(std::string_view name, double least, double most,
+                             std::string_view doc) {
+    return {.name = name, .kind = Kind::integer, .doc = doc, .least = least, .most = most};
+}
+
+Parameter Parameter::real(std::string_view name, double least, double most, std::string_view doc) {
+    return {.name = name, .kind = Kind::real, .doc = doc, .least = least, .most = most};
+}
+
+Parameter Parameter::flag(std::string_view name, bool fallback, std::string_view doc) {
+    return Parameter{.name = name, .kind = Kind::flag, .doc = doc, .most = 1}.defaults_to(
+        fallback ? 1 : 0);
+}
+
+Parameter Parameter::choice(std::string_view name, const Choices &choices, std::string_view doc) {
+    return Parameter{.name = name, .kind = Kind::choice, .doc = doc, .choices = &choices}
+        .defaults_to(choices.words.front());
+}
+
+Parameter Parameter::list(std::string_view name, size_t length, double least, double most,
+                          std::string_view doc) {
+    return {.name = name,
+            .kind = Kind::list,
+            .doc = doc,
+            .least = least,
+            .most = most,
+            .length = length};
+}
+
+Parameter Parameter::reals(std::string_view name, size_t longest, double least, double most,
+                           std::string_view doc) {
+    Parameter result = list(name, longest, least, most, doc);
+    result.kind = Kind::reals;
+    return result;
+}
+
+Parameter Parameter::matrix(std::string_view name, size_t longest_side, double least, double most,
+                            std::string_view doc) {
+    Parameter result = list(name, longest_side, least, most, doc);
+    result.kind = Kind::matrix;
+    return result;
+}
+
+Parameter Parameter::run_time() const {
+    Parameter result = *this;
+    result.may_be_run_time = true;
+    return result;
+}
+
+Parameter Parameter::defaults_to(double number) const {
+    Parameter result = optional();
+    result.fallback = filled_with(number);
+    return result;
+}
+
+Parameter Parameter::defaults_to(std::string_view word) const {
+    Parameter result = optional();
+    result.fallback = Value::of_word(
+        static_cast<int>(std::ranges::find(choices->words, word) - choices->words.begin()));
+    return result;
+}
+
+Parameter Parameter::optional() const {
+    Parameter result = *this;
+    result.required = false;
+    return result;
+}
+
+Parameter Parameter::without_default() const {
+    Parameter result = *this;
+    result.required = true;
+    result.fallback = {};
+    return result;
+}
+
+Parameter Parameter::or_length(size_t shorter) const {
+    Parameter result = *this;
+    result.shorter_length = shorter;
+    return result;
+}
+
+Parameter Parameter::or_word(const Choices &words) const {
+    Parameter result = *this;
+    result.kind = Kind::choice_or_list;
+    result.choices = &words;
+    return result.defaults_to(words.words.front());
+}
+
+Value Parameter::filled_with(double number) const {
+    if (kind == Kind::reals || kind == Kind::matrix) {
+        return Value::of_reals({&number, 1});
+    }
+    if (length == 0 || number != std::trunc(number) || std::abs(number) > 0x1p53) {
+        return Value::of_number(number);
+    }
+    Value value{.form = Form::list, .length = length};
+    value.entries.fill(static_cast<int64_t>(number));
+    return value;
+}
+
+std::string Parameter::expectation() const {
+    const std::string range = is_unbounded(*this) ? "" : message(" from {} to {}", least, most);
+    const std::string lengths =
+        shorter_length > 0 ? message("{} or {}", shorter_length, length) : to_text(length);
+    const std::string list = message("a list of {} whole numbers{}", lengths, range);
+    switch (kind) {
+    case Kind::integer:
+        return "a whole number" + range;
+    case Kind::real:
+        return "a number" + range;
+    case Kind::flag:
+        return "true or false";
+    case Kind::choice:
+        return join(choices->words, " or ");
+    case Kind::list:
+        return message("{}", list);
+    case Kind::reals:
+        return message("a list of up to {} numbers{}", length, range);
+    case Kind::matrix:
+        return message("up to {0} equal rows of up to {0} numbers{1}", length, range);
+    default:
+        return message("{}, or {}", join(choices->words), list);
+    }
+}
+
+std::string Parameter::spell(const Value &value) const {
+    if (value.form == Form::list) {
+        return to_text(value.list());
+    }
+    if (value.form == Form::reals) {
+        constexpr size_t kMostShown = 12;
+        return value.reals.size() > kMostShown || value.rows > 1
+                   ? message("{} x {} numbers", value.rows, value.reals.size() / value.rows)
+                   : message("[{}]", join(value.reals));
+    }
+    if (value.form == Form::word && is_word(*this, value)) {
+        return std::string(choices->words[static_cast<size_t>(value.number)]);
+    }
+    if (kind == Kind::flag && takes(*this, value)) {
+        return value.number != 0 ? "true" : "false";
+    }
+    return to_text(value.number);
+}
+
+void Parameter::check(const Value &value) const {
+    if (!takes(*this, value)) {
+        refuse("{} is {}, but must be {}", name,
+               value.form == Form::unset ? "not given" : spell(value), expectation());
+    }
+}
+
+Arguments::Arguments(std::span<const Parameter> parameters) : parameters_(parameters) {
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        set(i, parameters[i].fallback);
+    }
+}
+
+void Arguments::check() const {
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+        parameters_[i].check(values_[i]);
+    }
+}
+
+size_t Arguments::index_of(std::string_view name) const {
+    const auto found = std::ranges::find(parameters_, name, &Parameter::name);
+    if (found == parameters_.end()) {
+        throw std::logic_error(message("no parameter is called {}", name));
+    }
+    return found - parameters_.begin();
+}
+
+const Value &Arguments::operator[](std::string_view name) const {
+    return values_[index_of(name)];
+}
+
+std::string_view Arguments::word(std::string_view name) const {
+    const size_t index = index_of(name);
+    const Value &value = values_[index];
+    return value.form == Form::word
+               ? parameters_[index].choices->words[static_cast<size_t>(value.number)]
+               : std::string_view();
+}
+
+} // namespace sylvite

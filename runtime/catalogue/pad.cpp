@@ -1,0 +1,188 @@
+#include "runtime/catalogue/description/border.h"
+#include "runtime/catalogue/description/image_type.h"
+#include "runtime/core/view.h"
+
+namespace sylvite {
+namespace {
+
+struct Margins {
+    int64_t top, bottom, left, right;
+
+    [[nodiscard]] int64_t widest() const { return std::max({top, bottom, left, right}); }
+};
+
+Margins same_margins(const Arguments &arguments) {
+    const std::span<const int64_t> kernel = arguments.list("kernel");
+    return {(kernel[0] - 1) / 2, kernel[0] / 2, (kernel[1] - 1) / 2, kernel[1] / 2};
+}
+
+Margins listed_margins(const Arguments &arguments) {
+    const std::span<const int64_t> pads = arguments.list("pads");
+    return {pads[0], pads[1], pads[2], pads[3]};
+}
+
+Parameter kernel_parameter() {
+    return Parameter::list("kernel", 2, 1, 2 * kMaxMargin, "The window's [height, width].");
+}
+
+template <Margins (*margins_of)(const Arguments &)>
+OutputTypes pad_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    require_padding_fits(arguments, image.type);
+    const Margins margins = margins_of(arguments);
+    image.h = image.h + margins.top + margins.bottom;
+    image.w = image.w + margins.left + margins.right;
+    return {image.tensor()};
+}
+
+OutputTypes unpad_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = image_type(inputs[0], "dy", layout_of(arguments));
+    const std::span<const int64_t> kernel = arguments.list("kernel");
+    image.h = image.h - kernel[0] + 1;
+    image.w = image.w - kernel[1] + 1;
+    require(image.h >= 1 && image.w >= 1, "kernel is {}, which is larger than dy, {}", kernel,
+            inputs[0]);
+    return {image.tensor()};
+}
+
+Size cropped(const Arguments &arguments, const Size &size, std::string_view length,
+             std::string_view start, std::string_view end) {
+    const Size room = size - arguments.integer(start) - arguments.integer(end);
+    if (!arguments.has(length)) {
+        require(room >= 1, "{}={} and {}={} leave nothing of a {} of {}", start,
+                arguments.integer(start), end, arguments.integer(end), length, size);
+        return room;
+    }
+    require(arguments.integer(end) == 0, "{} and {} are both given, but only one may be", length,
+            end);
+    require(room >= arguments.integer(length), "{}={} and {}={} reach past a {} of {}", start,
+            arguments.integer(start), length, arguments.integer(length), length, size);
+    return arguments.integer(length);
+}
+
+OutputTypes crop_rule(InputTypes inputs, const Arguments &arguments) {
+    ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    image.h = cropped(arguments, image.h, "height", "top", "bottom");
+    image.w = cropped(arguments, image.w, "width", "left", "right");
+    return {image.tensor()};
+}
+
+Traits shift_traits(const Margins &margins) {
+    const int64_t distance = std::max(margins.top, margins.left);
+    return {
+        .access = access_of_shift(distance),
+        .reach = distance,
+        .gradient = Gradient::linear,
+        .measures = {{"top", margins.top}, {"left", margins.left}, {"reach", margins.widest()}}};
+}
+
+Traits same_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    return shift_traits(same_margins(arguments));
+}
+
+Traits pad_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    const Margins margins = listed_margins(arguments);
+    Traits traits = shift_traits(margins);
+    if (border_of(arguments) != Border::constant) {
+        traits.access = access_with(border_of(arguments));
+        traits.reach = margins.widest();
+    }
+    return traits;
+}
+
+PictureEffect shifted_picture(Samples samples, int64_t top, int64_t left) {
+    return {.samples = samples, .placement = {.has_moved = top != 0 || left != 0}};
+}
+
+PictureEffect same_picture(const PictureCall &call) {
+    const Margins margins = same_margins(call.arguments);
+    return shifted_picture(samples_with_padding(call.arguments), margins.top, margins.left);
+}
+
+PictureEffect padded_picture(const PictureCall &call) {
+    const Margins margins = listed_margins(call.arguments);
+    const bool is_constant = border_of(call.arguments) == Border::constant;
+    return shifted_picture(is_constant ? samples_with_padding(call.arguments) : Samples::copied,
+                           margins.top, margins.left);
+}
+
+PictureEffect cropped_picture(const PictureCall &call) {
+    return shifted_picture(Samples::copied, call.arguments.integer("top"),
+                           call.arguments.integer("left"));
+}
+
+} // namespace
+
+const Operator &describe::pad_same() {
+    static const Operator description{
+        .name = "pad_same",
+        .summary = "Pads so that a window of the given size keeps the image's size.",
+        .details = "Adds floor((k - 1) / 2) before and floor(k / 2) after on each axis.",
+        .inputs = {{"x", "The images."}},
+        .outputs = {{"y", "The padded images."}},
+        .parameters = {kernel_parameter(), padding_parameter(), layout_parameter()},
+        .picture = same_picture,
+        .rule = pad_rule<same_margins>,
+        .traits = same_traits};
+    return description;
+}
+
+const Operator &describe::pad_same_grad() {
+    static const Operator description{.name = "pad_same_grad",
+                                      .summary = "The gradient of pad_same.",
+                                      .details = "Crops away what pad_same adds.",
+                                      .inputs = {{"dy", "The gradient for the padded images."}},
+                                      .outputs = {{"dx", "The gradient for x."}},
+                                      .parameters = {kernel_parameter(), layout_parameter()},
+                                      .picture = picture::moves_pixels,
+                                      .rule = unpad_rule,
+                                      .traits = same_traits};
+    return description;
+}
+
+const Operator &describe::pad() {
+    static const Operator description{
+        .name = "pad",
+        .summary = "Adds rows and columns around an image.",
+        .details = "The borders are NumPy's constant, edge, reflect and wrap. Padding may be wider "
+                   "than the image.",
+        .inputs = {{"x", "The images."}},
+        .outputs = {{"y", "The padded images."}},
+        .parameters = {Parameter::list("pads", 4, 0, kMaxMargin, "[top, bottom, left, right]."),
+                       border_parameter("constant"), padding_parameter(), layout_parameter()},
+        .picture = padded_picture,
+        .rule = pad_rule<listed_margins>,
+        .traits = pad_traits};
+    return description;
+}
+
+const Operator &describe::crop() {
+    const auto removed = [](std::string_view name, std::string_view doc) {
+        return Parameter::integer(name, 0, kMaxExtent, doc).defaults_to(0);
+    };
+    const auto kept = [](std::string_view name, std::string_view doc) {
+        return Parameter::integer(name, 1, kMaxExtent, doc).optional();
+    };
+    static const Operator description{
+        .name = "crop",
+        .summary = "A rectangle of each image.",
+        .details = "Give its size, or what to remove from the far sides. A rectangle that is empty "
+                   "or leaves the image is refused.",
+        .inputs = {{"x", "The images."}},
+        .outputs = {{"y", "The rectangles."}},
+        .parameters = {removed("top", "The first row kept, from 0."),
+                       removed("left", "The first column kept, from 0."),
+                       kept("height", "How many rows are kept."),
+                       kept("width", "How many columns are kept."),
+                       removed("bottom", "Rows removed at the bottom, when height is left out."),
+                       removed("right", "Columns removed at the right, when width is left out."),
+                       layout_parameter()},
+        .picture = cropped_picture,
+        .rule = crop_rule,
+        .traits = [](InputTypes, const Arguments &arguments) {
+            return shift_traits({arguments.integer("top"), 0, arguments.integer("left"), 0});
+        }};
+    return description;
+}
+
+} // namespace sylvite

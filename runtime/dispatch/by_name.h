@@ -1,0 +1,23 @@
+// Runs an operator chosen at run time. A program that uses this links every kernel.
+#pragma once
+
+#include "runtime/catalogue/description/operator.h"
+#include "runtime/dispatch/runner.h"
+#include "sylvite/tensor.hpp"
+
+#include <vector>
+
+namespace sylvite {
+
+// Uninitialised tensors for the results of `op`: on the host, or on the device of `holder`.
+std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
+                                     const Arguments &arguments, sylvite_context *holder = nullptr);
+
+// With its own kernels, unless given a `runner`.
+void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
+                const Arguments &arguments, std::span<const Tensor> outputs,
+                std::optional<Runner> runner = {});
+
+TensorType type_of(const Tensor &tensor);
+
+} // namespace sylvite

@@ -1,0 +1,145 @@
+#include "runtime/dispatch/invoke.h"
+
+#include "runtime/core/overlap.h"
+#include "runtime/core/transfer.h"
+
+namespace sylvite {
+namespace {
+
+Tensors given(const Operator &op, Tensors inputs) {
+    while (inputs.size() > op.required_inputs() && inputs.back() == nullptr) {
+        inputs = inputs.first(inputs.size() - 1);
+    }
+    return inputs;
+}
+
+void require_separate(const Operator &op, std::span<const View> inputs,
+                      std::span<const View> outputs) {
+    for (size_t o = 0; o < outputs.size(); ++o) {
+        const std::string_view name = op.outputs[o].name;
+        require_distinct_elements(outputs[o], name);
+        for (size_t i = 0; i < inputs.size(); ++i) {
+            if (!op.inputs[i].may_be_output || !same_elements(outputs[o], inputs[i])) {
+                require_apart(outputs[o], name, inputs[i], op.inputs[i].name);
+            }
+        }
+        for (size_t other = 0; other < o; ++other) {
+            require_apart(outputs[o], name, outputs[other], op.outputs[other].name);
+        }
+    }
+}
+
+View stand_in_for(Call &call, const View &view) {
+    const View dense = view.in_c_order();
+    for (const Axis &axis : dense.used_axes()) {
+        require_fits_kernel(axis.stride);
+    }
+    return placed_in(call, call.scratch(dense.bytes()), dense);
+}
+
+View input_on_device(Call &call, const View &input, const View &output) {
+    if (input.elements() > 0 && !is_host(input.device)) {
+        // Kernels take it that no output is an input.
+        return same_elements(input, output) ? duplicate(call, input) : input;
+    }
+    const View copy = stand_in_for(call, input);
+    if (input.elements() > 0) {
+        transfer(call, input, copy);
+    } else {
+        fill_with_zeros(call, copy);
+    }
+    return copy;
+}
+
+void invoke_on_device(const Invocation &given, Runner runner) {
+    Call &call = given.call;
+    std::array<View, kMaxInputs> inputs;
+    std::array<View, kMaxOutputs> outputs;
+    for (size_t i = 0; i < given.outputs.size(); ++i) {
+        const View &output = given.outputs[i];
+        require_usable(call, output, given.op.outputs[i].name);
+        outputs.at(i) = is_host(output.device) ? stand_in_for(call, output) : output;
+    }
+    for (size_t i = 0; i < given.inputs.size(); ++i) {
+        require_usable(call, given.inputs[i], given.op.inputs[i].name);
+        inputs.at(i) = input_on_device(call, given.inputs[i], outputs[0]);
+    }
+    Invocation moved(given.op, call, given.arguments, {inputs.data(), given.inputs.size()},
+                     {outputs.data(), given.outputs.size()});
+    runner.on_device(moved);
+    for (size_t i = 0; i < given.outputs.size(); ++i) {
+        if (is_host(given.outputs[i].device)) {
+            transfer(call, outputs.at(i), given.outputs[i]);
+        }
+    }
+}
+
+} // namespace
+
+sylvite_shape shape_of(const TensorType &type) {
+    sylvite_shape shape{dtype_of(type.type), type.rank, {}};
+    for (int i = 0; i < type.rank; ++i) {
+        shape.shape[i] = type.extents[i].value();
+    }
+    return shape;
+}
+
+OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &arguments) {
+    inputs = given(op, inputs);
+    std::array<TensorType, kMaxInputs> types;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        types[i] = type_of(view_of_shape(inputs[i], op.inputs.at(i).name));
+    }
+    return op.infer({types.data(), inputs.size()}, arguments);
+}
+
+void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors inputs,
+            const Arguments &arguments, Tensors outputs) {
+    const OutputTypes wanted = infer_outputs(op, inputs, arguments);
+    inputs = given(op, inputs);
+    std::array<View, kMaxInputs + kMaxOutputs> views;
+    const std::span input_views(views.data(), inputs.size());
+    const std::span output_views(views.data() + kMaxInputs, outputs.size());
+    double elements = 0;
+    DeviceChoice choice(context);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        input_views[i] = view_of(inputs[i], op.inputs[i].name);
+        choice.add(input_views[i], op.inputs[i].name);
+        elements += static_cast<double>(input_views[i].elements());
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        output_views[i] = view_of(outputs[i], op.outputs[i].name);
+        choice.add(output_views[i], op.outputs[i].name);
+        require_type(type_of(output_views[i]), op.outputs[i].name, wanted[i], "to hold the result");
+        elements += static_cast<double>(output_views[i].elements());
+    }
+    require_separate(op, input_views, output_views);
+    if (output_views[0].elements() == 0) {
+        return;
+    }
+    if (op.check_tables != nullptr) {
+        op.check_tables(input_views, arguments);
+    }
+    Call call(context, elements, choice.device());
+    Invocation invocation(op, call, arguments, input_views, output_views);
+    if (call.is_on_device()) {
+        invoke_on_device(invocation, runner);
+    } else {
+        runner.on_cpu(invocation);
+        invocation.finish();
+    }
+}
+
+void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context,
+                     const DLTensor &input, const Arguments &arguments, const DLTensor &output,
+                     const StripPlace &place) {
+    const View from = view_of(&input, op.inputs[0].name);
+    const View to = view_of(&output, op.outputs[0].name);
+    Call call(context, static_cast<double>(from.elements() + to.elements()));
+    Invocation invocation(op, call, arguments, {&from, 1}, {&to, 1});
+    invocation.strip = &place;
+    runner.on_cpu(invocation);
+    invocation.finish();
+}
+
+} // namespace sylvite

@@ -1,0 +1,32 @@
+// Prefetching for kernels that pass through their tensors in memory order.
+//
+// Hardware prefetchers lose track of short rows and of loops with several taps. Func::prefetch
+// follows coordinates, and so stops at each clamped edge; this follows addresses.
+#pragma once
+
+#include "schedules/knobs.h"
+
+#include <Halide.h>
+
+namespace sylvite::cpu {
+
+// How many bytes ahead of each dense access to the caller's tensors to fetch. 0 is not at all.
+struct Streaming {
+    int reads = 0;
+    int writes = 0;
+    int rows = 0; // Added to both. Within a narrow tile, what comes next is below and not ahead.
+    // Only a store's first load is fetched for, because its others run over the same memory later.
+    bool has_one_front = false;
+};
+
+constexpr Streaming kStreamBoth{2048, 2048};
+
+inline Streaming streaming_of(const fusion::GroupKnobs &knobs, const Halide::Target &target) {
+    const int bytes = std::max(knobs.prefetch, 0);
+    return target.has_gpu_feature() ? Streaming()
+                                    : Streaming{bytes, bytes, std::max(knobs.prefetch_rows, 0)};
+}
+
+void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming);
+
+} // namespace sylvite::cpu
