@@ -1,6 +1,6 @@
 #include "schedules/knobs.h"
 
-namespace sylvite::fusion {
+namespace sylvite {
 
 const std::vector<Knob> &all_knobs() {
     using K = GroupKnobs;
@@ -33,4 +33,4 @@ void fill_in(GroupKnobs &knobs, const GroupKnobs &usual) {
     }
 }
 
-} // namespace sylvite::fusion
+} // namespace sylvite

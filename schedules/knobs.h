@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace sylvite::fusion {
+namespace sylvite {
 
 // Where a stage within a kernel is computed.
 enum class Placement : uint8_t {
@@ -48,7 +48,7 @@ struct GroupKnobs {
 struct Knob {
     std::string_view name;
     int GroupKnobs::*field;
-    int most;
+    int maximum;
     std::vector<int> ladder; // The values that the tuner tries.
 
     [[nodiscard]] bool is_set(const GroupKnobs &knobs) const {
@@ -85,4 +85,4 @@ struct ScheduleRecord {
     GraphSchedule forward{}, gradient{};
 };
 
-} // namespace sylvite::fusion
+} // namespace sylvite

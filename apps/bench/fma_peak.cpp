@@ -1,5 +1,5 @@
 // Prints how many f32 operations a second the given number of threads reach with FMA alone.
-#include <Halide.h>
+#include "generators/algorithms/halide_internal.h"
 
 #include <chrono>
 #include <iostream>
@@ -19,9 +19,9 @@ int main(int argc, char **argv) try {
     Func sums;
     Func result;
     sums(x, task) = cast<float>(x + task);
-    sums(x, task) = Internal::Call::make(Float(32), Internal::Call::return_second,
-                                         {step.x, sums(x, task) * factor + factor},
-                                         Internal::Call::PureIntrinsic);
+    sums(x, task) = sylvite::ir::Call::make(Float(32), sylvite::ir::Call::return_second,
+                                            {step.x, sums(x, task) * factor + factor},
+                                            sylvite::ir::Call::PureIntrinsic);
     result(x, task) = sums(x, task);
     result.bound(x, 0, width).parallel(task);
     sums.compute_at(result, task).store_in(MemoryType::Register).vectorize(x, lanes).unroll(x);

@@ -48,7 +48,7 @@ std::optional<Footprint> Footprint::of(const Step &step) {
 }
 
 int64_t Footprint::measure(std::string_view name) const {
-    return std::ranges::find(traits_.measures, name, &Measure::name)->value.value();
+    return std::ranges::find(traits_.derived, name, &DerivedParameter::name)->value.value();
 }
 
 RowRange Footprint::needs(RowRange wanted) const {
@@ -57,20 +57,19 @@ RowRange Footprint::needs(RowRange wanted) const {
         return RowRange{std::max<int64_t>(begin, 0), std::min(end, height)};
     };
     if (kind_ == Kind::stencil) {
-        const int64_t top =
-            (wanted.begin - traits_.reach) / traits_.row_period * traits_.row_period;
-        return within(top, wanted.end + traits_.reach);
+        const int64_t top = (wanted.begin - traits_.halo) / traits_.row_period * traits_.row_period;
+        return within(top, wanted.end + traits_.halo);
     }
     if (kind_ == Kind::crop) {
         return {wanted.begin + measure("top"), wanted.end + measure("top")};
     }
     // A row's taps lie about its centre, or are pushed down from the top edge.
     const int64_t taps = measure("row_taps");
-    const int64_t reach = taps < height ? taps / 2 + 2 : height;
+    const int64_t halo = taps < height ? taps / 2 + 2 : height;
     const auto centre = [&](int64_t row) {
         return (2 * row + 1) * height / (2 * step_->made.extents[0].value());
     };
-    return within(centre(wanted.begin) - reach, std::max(centre(wanted.end - 1) + reach, taps));
+    return within(centre(wanted.begin) - halo, std::max(centre(wanted.end - 1) + halo, taps));
 }
 
 StripView Footprint::run(sylvite_context *context, const StripView &needed, RowRange wanted,

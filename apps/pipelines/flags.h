@@ -24,8 +24,8 @@ inline LoadedPipeline::Params params_from(const std::vector<std::string> &flags)
 }
 
 // Each is like image=2160x3840x3. A name that comes again starts the shapes of another call.
-inline std::vector<fusion::NamedShapes> shapes_from(const std::vector<std::string> &flags) {
-    std::vector<fusion::NamedShapes> calls(1);
+inline std::vector<NamedShapes> shapes_from(const std::vector<std::string> &flags) {
+    std::vector<NamedShapes> calls(1);
     for (const std::string &flag : flags) {
         const size_t equals = flag.find('=');
         const std::string name = flag.substr(0, equals);

@@ -106,10 +106,10 @@ aot::Pipeline read_pipeline(const fs::path &path, bool with_gradient) {
     return {{path, io::read_file(path, language::kMaxSourceBytes + 1)}, with_gradient};
 }
 
-fusion::ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {
+ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {
     const std::string text = io::read_file(path, fusion::kMaxRecordBytes + 1);
     try {
-        fusion::ScheduleRecord record = fusion::record_from_json(text);
+        ScheduleRecord record = fusion::record_from_json(text);
         require_applies(record, compilation);
         return record;
     } catch (const Error &error) {

@@ -21,7 +21,6 @@ std::filesystem::path cached_library(const aot::Compilation &compilation,
 
 aot::Pipeline read_pipeline(const std::filesystem::path &path, bool with_gradient);
 // Refuses one that does not apply.
-fusion::ScheduleRecord read_record(const std::filesystem::path &path,
-                                   const aot::Compilation &compilation);
+ScheduleRecord read_record(const std::filesystem::path &path, const aot::Compilation &compilation);
 
 } // namespace sylvite

@@ -12,20 +12,21 @@ constexpr std::array kNames{"uint8",   "int8",    "uint16", "int16",    "uint32"
                             "int32",   "uint64",  "int64",  "float16",  "bfloat16",
                             "float32", "float64", "bool",   "complex64"};
 
-nb::ndarray<nb::ro> imported(nb::handle object, std::string_view role, size_t number) {
+nb::ndarray<nb::ro> imported(nb::handle object, std::string_view dimension, size_t number) {
     nb::ndarray<nb::ro> array;
-    if (nb::ndarray<> writable; role == "output" && nb::try_cast(object, writable, false)) {
+    if (nb::ndarray<> writable; dimension == "output" && nb::try_cast(object, writable, false)) {
         return nb::ndarray<nb::ro>(writable);
     }
     if (nb::try_cast(object, array, false)) {
-        require(role != "output", "output {} is read-only", number);
+        require(dimension != "output", "output {} is read-only", number);
         return array;
     }
     require(!nb::hasattr(object, "__dlpack__"),
-            "{} {} has a type, byte order or strides that DLPack cannot describe", role, number);
-    throw nb::type_error(
-        message("{} {} is a {}, but must be an array", role, number, nb::inst_name(object).c_str())
-            .c_str());
+            "{} {} has a type, byte order or strides that DLPack cannot describe", dimension,
+            number);
+    throw nb::type_error(message("{} {} is a {}, but must be an array", dimension, number,
+                                 nb::inst_name(object).c_str())
+                             .c_str());
 }
 
 } // namespace
@@ -40,14 +41,14 @@ ElementType type_named(std::string_view name) {
     return static_cast<ElementType>(found - kNames.begin());
 }
 
-Arrays::Arrays(const nb::tuple &objects, std::string_view role)
+Arrays::Arrays(const nb::tuple &objects, std::string_view dimension)
     : held_(objects.size()), pointers_(objects.size()) {
     for (size_t i = 0; i < held_.size(); ++i) {
         if (objects[i].is_none()) {
             continue;
         }
         auto &[array, tensor] = held_[i];
-        array = imported(objects[i], role, i + 1);
+        array = imported(objects[i], dimension, i + 1);
         const nb::dlpack::dtype dtype = array.dtype();
         tensor = {array.data_handle(),
                   {static_cast<DLDeviceType>(array.device_type()), array.device_id()},

@@ -20,8 +20,8 @@ ElementType type_named(std::string_view name);
 // Keeps the arrays' memory alive. None stands for a null tensor.
 class Arrays {
 public:
-    // `role` is "input", or "output" for arrays that must be writable.
-    Arrays(const nb::tuple &objects, std::string_view role);
+    // `dimension` is "input", or "output" for arrays that must be writable.
+    Arrays(const nb::tuple &objects, std::string_view dimension);
     Arrays(const Arrays &) = delete;
     Arrays &operator=(const Arrays &) = delete;
 

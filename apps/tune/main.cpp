@@ -101,12 +101,12 @@ std::vector<ElementType> types_from(const std::vector<std::string> &names) {
 }
 
 // The part that is not being tuned stays as it was, if the record there is for the same thing.
-fusion::ScheduleRecord record_to_update(const Subject &subject, const fs::path &path) {
-    fusion::ScheduleRecord record = subject.record;
+ScheduleRecord record_to_update(const Subject &subject, const fs::path &path) {
+    ScheduleRecord record = subject.record;
     const std::string text =
         is_regular_file(path) ? io::read_file(path, fusion::kMaxRecordBytes + 1) : "";
     try {
-        const fusion::ScheduleRecord old = text.empty() ? record : fusion::record_from_json(text);
+        const ScheduleRecord old = text.empty() ? record : fusion::record_from_json(text);
         if (old.pipeline == record.pipeline && old.target == record.target) {
             record.forward = old.forward;
             record.gradient = old.gradient;
@@ -160,7 +160,7 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     const std::unique_ptr<Subject> subject =
         pipeline ? pipeline_subject(*pipeline, request, cli::params_from(options.params))
                  : operator_subject(options.subject, types_from(options.types), request);
-    fusion::ScheduleRecord record = record_to_update(*subject, options.output);
+    ScheduleRecord record = record_to_update(*subject, options.output);
     if (!options.report.empty()) {
         io::require_separate(std::array{options.output, options.report},
                              std::array{fs::path(options.subject)});

@@ -22,7 +22,7 @@ thread_local const PrebuiltKernel *chosen = nullptr;
 
 PrebuiltKernel row_for(const aot::Prebuilt &kernel, std::span<const NamedScalar> scalars,
                        Function *function) {
-    PrebuiltKernel row{kernel.output,     kernel.form == fusion::Form::flat,
+    PrebuiltKernel row{kernel.output,     kernel.form == VectorAxis::flat,
                        kernel.moves_bits, kernel.tensors,
                        kernel.folded,     scalars};
     row.by_level.fill(function);
@@ -35,7 +35,7 @@ public:
                     const Request &request)
         : source_("call", text), call_(only_call(source_)), recipe_(aot::recipe_of(*call_.op)) {
         context = request.context;
-        for (const fusion::NamedShapes &shapes : request.shapes) {
+        for (const NamedShapes &shapes : request.shapes) {
             timed.push_back(inputs_of(shapes, types));
         }
         choose_kernel(request.machine.level);
@@ -110,7 +110,7 @@ private:
         return calls[0];
     }
 
-    [[nodiscard]] Tensors inputs_of(const fusion::NamedShapes &shapes,
+    [[nodiscard]] Tensors inputs_of(const NamedShapes &shapes,
                                     const std::vector<ElementType> &types) const {
         Tensors inputs;
         for (const Input &input : call_.op->inputs) {
@@ -138,7 +138,7 @@ private:
         const std::vector<aot::Prebuilt> &kernels =
             on_device ? recipe_.on_device : recipe_.prebuilt;
         const auto levels_of = [&](const aot::Prebuilt &kernel) {
-            return built_levels(on_device ? aot::Tier::device : kernel.tier, 1U << level);
+            return built_levels(on_device ? aot::TargetSet::device : kernel.targets, 1U << level);
         };
         std::vector<PrebuiltKernel> rows;
         for (const aot::Prebuilt &kernel : kernels) {

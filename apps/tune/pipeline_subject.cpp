@@ -18,9 +18,9 @@ public:
         record = aot::Compilation{pipeline, "tuned", {machine_}}.record_for(machine_);
         const std::vector<language::Port> inputs =
             pipeline.forward.ports_of(PlanValue::Kind::input);
-        for (const fusion::NamedShapes &given : request.shapes) {
+        for (const NamedShapes &given : request.shapes) {
             const aot::Shapes shapes = aot::complete_shapes(pipeline.forward, given);
-            fusion::NamedShapes &all = record.shapes.emplace_back();
+            NamedShapes &all = record.shapes.emplace_back();
             for (size_t i = 0; i < inputs.size(); ++i) {
                 all[inputs[i].name] = shapes[i];
             }
@@ -49,7 +49,7 @@ public:
                  const std::filesystem::path &library) const override {
         const aot::Machine machine =
             is_unscheduled(schedule) ? aot::machines_for("host")[0] : machine_;
-        fusion::ScheduleRecord chosen = record;
+        ScheduleRecord chosen = record;
         chosen.target = machine.name;
         (pipeline_.gradient ? chosen.gradient : chosen.forward) = schedule;
         write_shared_library({pipeline_, "tuned", {machine}, {chosen}, library.parent_path()},

@@ -9,7 +9,7 @@ namespace sylvite::tuning {
 
 struct Request {
     aot::Machine machine;
-    std::vector<fusion::NamedShapes> shapes; // For each call of the mix.
+    std::vector<NamedShapes> shapes; // For each call of the mix.
     std::function<Context()> context;
 };
 

@@ -8,7 +8,7 @@
 namespace sylvite::algorithm {
 
 inline Expr negated(const Expr &a) {
-    return exactly(Halide::Internal::Call::strict_mul, a, constant(a.type(), -1));
+    return exactly(ir::Call::strict_mul, a, constant(a.type(), -1));
 }
 
 // Clears the sign bit. Halide's abs of an f64 negates whatever is not above zero, and so zero too.
@@ -20,14 +20,14 @@ inline Expr magnitude_of(const Expr &a) {
 // Halide will not compile a division by anything that it has simplified to zero. It does not look
 // into a strict product, and the code generator then drops the factor of 1.
 inline Expr quotient(const Expr &a, const Expr &b) {
-    using Halide::Internal::Call;
+    using ir::Call;
     return exactly(Call::strict_div, a, exactly(Call::strict_mul, b, constant(b.type(), 1)));
 }
 
 // These scale a gradient. One of zero stays zero, even where the slope is NaN or infinite.
 inline Expr multiply_no_nan(const Expr &gradient, const Expr &factor) {
     return choose(is_equal(gradient, constant(gradient.type(), 0)), gradient,
-                  exactly(Halide::Internal::Call::strict_mul, gradient, factor));
+                  exactly(ir::Call::strict_mul, gradient, factor));
 }
 
 inline Expr divide_no_nan(const Expr &gradient, const Expr &divisor) {
@@ -42,7 +42,7 @@ inline Expr exp_of(const Expr &a) {
     }
     // A square reaches the denormal and the largest results, which one polynomial does not.
     const Expr root = exp(clamp(choose(is_not_number(a), 0.0F, a), -110.0F, 100.0F) * 0.5F);
-    return choose(is_not_number(a), a, exactly(Halide::Internal::Call::strict_mul, root, root));
+    return choose(is_not_number(a), a, exactly(ir::Call::strict_mul, root, root));
 }
 
 inline Expr log_of(const Expr &a) {
@@ -57,7 +57,7 @@ inline Expr log_of(const Expr &a) {
 }
 
 inline Expr power_of(const Expr &a, const Expr &b) {
-    using Halide::Internal::Call;
+    using ir::Call;
     if (a.type().bits() == 64) {
         return Call::make(a.type(), "pow_f64", {a, b}, Call::PureExtern);
     }
@@ -73,7 +73,7 @@ inline Expr power_of(const Expr &a, const Expr &b) {
 
 // Small whole powers are products.
 inline Expr power_of(const Expr &a, double exponent) {
-    using Halide::Internal::Call;
+    using ir::Call;
     const Expr one = constant(a.type(), 1);
     if (exponent == 0.5) {
         return sqrt(a);

@@ -15,11 +15,11 @@ struct BatchToSpace {
     Func result;
 };
 
-// An `endless` image is also read for pixels outside the result.
-inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool endless) {
+// An `overreadable` image is also read for pixels outside the result.
+inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool overreadable) {
     BatchToSpace s{Func("source_column"), Func("column_phase"), Func("interleaved")};
     const auto within = [&](const Expr &position, const Expr &size) {
-        return endless ? position : unsafe_promise_clamped(position, 0, size - 1);
+        return overreadable ? position : unsafe_promise_clamped(position, 0, size - 1);
     };
     const Expr batch = image.batch / (block.height * block.width);
     s.source_column(x) = (x + block.left) / block.width;

@@ -35,9 +35,9 @@ struct BlockMatch {
     Func result; // Whole pixels to the right, and down.
 };
 
-inline BlockMatch block_match(const Image &a, const Image &b, const Expr &reach,
+inline BlockMatch block_match(const Image &a, const Image &b, const Expr &halo,
                               const Expr &radius) {
-    const Sampling sampling{0, -reach, 1, 1, 1};
+    const Sampling sampling{0, -halo, 1, 1, 1};
     BlockMatch s{
         correlation(a, b, {sampling, sampling, 1, kPatchChannels, 1.0F},
                     {.band_rows = 1, .most_channels = kPatchChannels, .dense = Dense::none})};
@@ -48,9 +48,9 @@ inline BlockMatch block_match(const Image &a, const Image &b, const Expr &reach,
     s.score = sum_of("score", {x, y, dx, dy, n}, taps,
                      [&](const Expr &tap) -> Expr { return s.down(x + tap, y, dx, dy, n); });
 
-    s.offsets = RDom(0, 2 * reach + 1, 0, 2 * reach + 1, "offsets");
-    const Expr right = cast<float>(s.offsets.x - reach);
-    const Expr below = cast<float>(s.offsets.y - reach);
+    s.offsets = RDom(0, 2 * halo + 1, 0, 2 * halo + 1, "offsets");
+    const Expr right = cast<float>(s.offsets.x - halo);
+    const Expr below = cast<float>(s.offsets.y - halo);
     // Just enough to outweigh rounding, so that ties go to the shortest motion.
     const Expr penalty = (abs(right) + abs(below)) * (1e-6F * cast<float>(taps.count * taps.count));
     const Expr candidate = s.score(x, y, s.offsets.x, s.offsets.y, n) - penalty;

@@ -8,8 +8,8 @@ namespace sylvite::algorithm {
 
 // The axis along which an input lies densely in memory, if any. A vector that hangs over its end
 // is then one masked load, where a clamped index would make it a gather. Values are the same.
-// An `endless` image can be read anywhere, and needs neither.
-enum class Dense : uint8_t { none, x, c, endless };
+// An `overreadable` image can be read anywhere, and needs neither.
+enum class Dense : uint8_t { none, x, c, overreadable };
 
 inline Expr is_within(const Expr &position, const Expr &size) {
     return position >= 0 && position < size;
@@ -21,14 +21,14 @@ inline Expr clamp_within(const Expr &position, const Expr &size) {
 
 // `position`, for the condition of an update. Halide sees through it only after it has sized its
 // allocations, which the condition would stretch from every tile to the image's edge.
-inline Expr veiled(const Expr &position) {
-    return Halide::Internal::promise_clamped(position, position - 1, position + 1);
+inline Expr hide_from_bounds_inference(const Expr &position) {
+    return ir::promise_clamped(position, position - 1, position + 1);
 }
 
 // read(position) from 0 to size - 1, and unspecified elsewhere. `read` must give a plain load.
 template <typename Read>
 Expr masked_load(const Expr &position, const Expr &size, const Read &read) {
-    using Halide::Internal::Call;
+    using ir::Call;
     const Expr load = read(unsafe_promise_clamped(position, 0, size - 1));
     return Call::make(load.type(), Call::if_then_else, {likely(is_within(position, size)), load},
                       Call::PureIntrinsic);
@@ -50,7 +50,7 @@ Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bo
 // channels, which a schedule may round up, the value is unspecified.
 inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const Expr &column,
                     const Expr &row, const Expr &channel = c) {
-    if (dense == Dense::endless) {
+    if (dense == Dense::overreadable) {
         return select(is_within(row, image.height),
                       select(is_within(column, image.width),
                              likely(image.at(column, row, channel, n)), outside),
@@ -76,7 +76,7 @@ inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const 
 }
 
 // The same image, safe to read anywhere. What lies outside it is unspecified.
-inline Image endless(const Image &image, Dense dense) {
+inline Image overreadable(const Image &image, Dense dense) {
     const auto read = [&](const Expr &column, const Expr &channel) -> Expr {
         return image.at(column, clamp_within(y, image.height), channel,
                         clamp_within(n, image.batch));

@@ -72,13 +72,13 @@ inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_sm
     // Its rows are the image's own: Halide would take one row of a remainder for all of them.
     from_corner(x, y, s.tile_x, c, n) = select(
         x >= 0, likely(s.down(x, y % s.tile_height, s.tile_x, y / s.tile_height, c, n)), zero);
-    const Expr reach = box.side() * box.pixel;
+    const Expr halo = box.side() * box.pixel;
     s.across = row_scan("box_across", from_corner, source.type(),
-                        min(source.width, s.tile_width) + reach, box.pixel, Direction::forward);
+                        min(source.width, s.tile_width) + halo, box.pixel, Direction::forward);
     const auto total = [&](const Expr &ahead) {
         return s.across.sums(x % s.tile_width + ahead, y, x / s.tile_width, c, n);
     };
-    s.sum = define("box_sum", total(reach) - total(0));
+    s.sum = define("box_sum", total(halo) - total(0));
     return s;
 }
 

@@ -11,7 +11,7 @@ inline Expr convert(const Expr &value, Type type, const Expr &rescale) {
                           : real_type(type);
     const auto range = [&](Type of) { return select(rescale, cast(real, white(of)), 1); };
     // A true division: 255 * (1 / 255) need not be 1.
-    using Halide::Internal::Call;
+    using ir::Call;
     const Expr scaled = type.is_float() ? cast(real, value) : cast(real, value) * range(type);
     return to_type(type, value.type().is_float()
                              ? scaled

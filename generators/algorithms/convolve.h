@@ -86,7 +86,7 @@ inline Func full_filter(const Func &source, const Weights &weights, const Taps &
     }
     if (weights.most_in_f32 && source.type().bits() == 32) {
         const Expr is_long = columns.count * rows.count > *weights.most_in_f32;
-        if (!Halide::Internal::can_prove(!is_long)) {
+        if (!ir::can_prove(!is_long)) {
             return sum_in_either_width("filtered", {x, y, c, n}, {columns.count, rows.count},
                                        is_long,
                                        [&](const RDom &tap) { return term(tap.x, tap.y); });

@@ -44,7 +44,7 @@ inline void store_at(Scattered &s, const Image &shape, const Expr &row, const Ex
                      const Expr &value, std::vector<std::pair<Expr, Expr>> holds) {
     holds.emplace_back(row, shape.height);
     for (const auto &[position, size] : holds) {
-        s.place.where(is_within(veiled(position), size));
+        s.place.where(is_within(hide_from_bounds_inference(position), size));
     }
     s.result = define("scattered", Halide::undef(value.type()));
     s.result(x, unsafe_promise_clamped(row, 0, shape.height - 1),

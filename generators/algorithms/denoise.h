@@ -21,8 +21,7 @@ inline Func bilateral(const Func &source, const Expr &channels, const Expr &radi
     Expr difference = 0.0F;
     for (int k = 0; k < held; ++k) {
         const Expr channel = min(k, channels - 1);
-        terms.push_back(exactly(Halide::Internal::Call::strict_sub,
-                                source(x + tap.x, y + tap.y, channel, n),
+        terms.push_back(exactly(ir::Call::strict_sub, source(x + tap.x, y + tap.y, channel, n),
                                 source(x, y, channel, n)));
         difference += select(k < channels, abs(terms.back()), 0.0F);
     }

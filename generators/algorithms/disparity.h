@@ -26,7 +26,7 @@ struct StereoMatch {
 
 // `direction` is -1 for the left view, and 1 for the right.
 inline StereoMatch stereo_match(const Func &own, const Func &other, int direction,
-                                const Expr &most) {
+                                const Expr &maximum) {
     StereoMatch s{{define("cost", popcount(own(x, y, 0, n) ^ other(x + direction * c, y, 0, n)))}};
     const auto triple = [&](int right, int below, Type type) {
         const auto at = [&](int tap) {
@@ -39,7 +39,7 @@ inline StereoMatch stereo_match(const Func &own, const Func &other, int directio
         s.costs.push_back(define("block_cost", triple(right, below, Halide::UInt(8))));
     }
     const Func block = define("block", triple(3, 0, Halide::UInt(16)));
-    s.shifts = RDom(0, most + 1, "shifts");
+    s.shifts = RDom(0, maximum + 1, "shifts");
     s.best = Func("best");
     s.best(x, y, n) = Tuple(Halide::UInt(16).max(), cast<uint16_t>(0));
     const Expr cost = block(x, y, s.shifts, n);

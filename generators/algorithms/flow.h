@@ -10,7 +10,7 @@ namespace sylvite::algorithm {
 
 // From 0 to 1.
 inline Expr brightness_of(const Image &picture) {
-    const Image anywhere = endless(picture, Dense::none);
+    const Image anywhere = overreadable(picture, Dense::none);
     Expr sum = 0.0F;
     for (int channel = 0; channel < 3; ++channel) {
         sum += static_cast<float>(kLumaWeights.at(channel)) *
@@ -84,7 +84,7 @@ inline Func refined(const Image &textures, const Func &prior, const Expr &limit)
 
 struct Flow {
     struct Step {
-        Kept kept;
+        StagedOutput kept;
         Expr width;
         int channels;
         bool mixes_channels;
@@ -94,12 +94,12 @@ struct Flow {
     BlockMatch match;
 };
 
-inline Flow flow(const Image &a, const Image &b, const Expr &reach, const Expr &radius) {
+inline Flow flow(const Image &a, const Image &b, const Expr &halo, const Expr &radius) {
     Flow s;
     const auto keep = [&](const Image &size, const Func &values, bool mixes_channels = true) {
-        s.steps.push_back(
-            {Kept(values), size.width, static_cast<int>(*literal(size.channels)), mixes_channels});
-        return endless(size.with(s.steps.back().kept.result), Dense::none);
+        s.steps.push_back({StagedOutput(values), size.width,
+                           static_cast<int>(*literal(size.channels)), mixes_channels});
+        return overreadable(size.with(s.steps.back().kept.result), Dense::none);
     };
     const Image full{{}, a.width, a.height, 2, a.batch};
     const Image half{{}, (a.width + 1) / 2, (a.height + 1) / 2, 2, a.batch};
@@ -109,13 +109,12 @@ inline Flow flow(const Image &a, const Image &b, const Expr &reach, const Expr &
 
     const Image patches{{}, half.width, half.height, kPatchChannels, a.batch};
     const Image from = keep(patches, patch_features(small.at, 0));
-    s.match =
-        block_match(from, keep(patches, patch_features(small.at, 1)), (reach + 1) / 2, radius);
+    s.match = block_match(from, keep(patches, patch_features(small.at, 1)), (halo + 1) / 2, radius);
 
-    const Expr limit = cast<float>(reach);
+    const Expr limit = cast<float>(halo);
     const Image coarse =
         keep(half, refined(keep(half, texture_of(small.at), false),
-                           endless(half.with(s.match.result), Dense::none).at, limit / 2));
+                           overreadable(half.with(s.match.result), Dense::none).at, limit / 2));
     const Image textures = keep(full, texture_of(frames.at), false);
     const Func enlarged = define("enlarged", 2 * coarse.at(x / 2, y / 2, c, n));
     keep(full, refined(textures, keep(full, refined(textures, enlarged, limit)).at, limit));

@@ -33,7 +33,7 @@ Func fold(const std::string &name, const std::vector<Var> &axes, const Taps &tap
 template <typename Term>
 Func sum_of(const std::string &name, const std::vector<Var> &axes, const Taps &taps,
             const Term &term) {
-    const Expr zero = Halide::Internal::make_zero(Expr(term(taps.first)).type());
+    const Expr zero = ir::make_zero(Expr(term(taps.first)).type());
     return fold(name, axes, taps, Tuple(zero),
                 [&](const Tuple &sum, const Expr &tap) { return Tuple(sum[0] + term(tap)); });
 }

@@ -139,15 +139,15 @@ inline Func otsu_threshold(Histogram &s, Type type) {
     // distance from the least key is found a bit at a time.
     const SampleRange &range = *s.range;
     const Type bits = Halide::UInt(type.bits());
-    const Expr least = cast(bits, range.least_key());
+    const Expr minimum = cast(bits, range.least_key());
     const auto sample_at = [&](const Expr &distance) {
-        return sample_of(cast(Halide::Int(type.bits()), least + distance));
+        return sample_of(cast(Halide::Int(type.bits()), minimum + distance));
     };
     const Func last =
         fold("last_dark", {c, n}, {0, type.bits()}, Tuple(constant(bits, 0)),
              [&](const Tuple &found, const Expr &step) {
                  const Expr bit = constant(bits, 1) << cast(bits, type.bits() - 1 - step);
-                 const Expr tried = min(found[0] | bit, cast(bits, range.greatest_key()) - least);
+                 const Expr tried = min(found[0] | bit, cast(bits, range.greatest_key()) - minimum);
                  return Tuple(select(range.even_level(sample_at(tried)) <= level, tried, found[0]));
              });
     s.by_channel.push_back(last);
@@ -180,7 +180,7 @@ inline Func equalized_levels(Histogram &s, Type type) {
     const Expr bin = min(likely(x), s.bins - 1);
     const Expr rest = s.all()[0] - darkest(c, n);
     const Expr share =
-        exactly(Halide::Internal::Call::strict_div,
+        exactly(ir::Call::strict_div,
                 s.below(bin % s.segment, bin / s.segment, c, n) - darkest(c, n), max(rest, 1));
     const Expr spread = to_type(type, share * cast<double>(white(type)));
     s.table = Func("equalized_levels");

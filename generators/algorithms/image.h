@@ -1,7 +1,7 @@
 // What every algorithm takes and gives: a batch of images, indexed (x, y, c, n) in either layout.
 #pragma once
 
-#include <Halide.h>
+#include "generators/algorithms/halide_internal.h"
 
 namespace sylvite::algorithm {
 
@@ -44,10 +44,10 @@ inline Func define(const std::string &name, const Expr &value) {
 
 // A stage that is computed as a whole image, in two steps so that a schedule can compute more of
 // `value` than it stores in `result`.
-struct Kept {
+struct StagedOutput {
     Func value, result;
 
-    explicit Kept(const Func &source)
+    explicit StagedOutput(const Func &source)
         : value(define("vector", source(x, y, c, n))), result(define("result", value(x, y, c, n))) {
     }
 };
@@ -55,7 +55,7 @@ struct Kept {
 // value(channel) for the channel of each element of flat rows.
 template <typename Value>
 Expr per_channel(const Expr &pixel, const Value &value) {
-    if (Halide::Internal::is_const_one(pixel)) {
+    if (ir::is_const_one(pixel)) {
         return value(c);
     }
     Func table("per_channel");
@@ -64,7 +64,7 @@ Expr per_channel(const Expr &pixel, const Value &value) {
 }
 
 inline std::optional<int64_t> literal(const Expr &value) {
-    return Halide::Internal::as_const_int(Halide::Internal::simplify(value));
+    return ir::as_const_int(ir::simplify(value));
 }
 
 inline Expr ceil_div(const Expr &dividend, const Expr &divisor) {

@@ -9,7 +9,7 @@ namespace sylvite::algorithm {
 // 1 / sqrt(spread), or 0 where that is lost in the rounding of the sum of squares. Both are f64.
 inline Expr inverse_length(const Expr &spread, const Expr &squares) {
     return choose(is_less(spread, squares * Expr(1e-12)) || is_equal(squares, Expr(0.0)), 0.0F,
-                  exactly(Halide::Internal::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
+                  exactly(ir::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
 }
 
 // What scales each window to unit length. Its sums are f64, which is exact for integers. It is NaN
@@ -81,7 +81,7 @@ inline TemplateMatch match_template(const Image &image, const Image &pattern, co
     Expr value = at(s.taps.x, s.taps.y);
     if (!is_bytes) {
         const Expr shared = at(pattern.width / 2, (pattern.height + rows - 2) / 2);
-        value = exactly(Halide::Internal::Call::strict_sub, value, select(centered, shared, 0.0F));
+        value = exactly(ir::Call::strict_sub, value, select(centered, shared, 0.0F));
     }
     s.products = define("products", 0.0F);
     s.products(x, y, c, n) += weights(s.taps.x, s.taps.y - c, s.taps.z, n) * value;

@@ -80,7 +80,7 @@ inline Func median_by_counting(const Func &keys, const Expr &radius, const Expr 
     const Expr lesser = search(x, y, c, n)[1];
     const RDom tap(-radius, side, -radius, side, "tap");
     for (int bit = type.bits() - 1; bit >= 0; --bit) {
-        const Expr guess = known | Halide::Internal::make_const(type, uint64_t{1} << bit);
+        const Expr guess = known | ir::make_const(type, uint64_t{1} << bit);
         search(x, y, c, n) =
             Tuple(known, lesser + cast(count, keys(x + tap.x * pixel, y + tap.y, c, n) < guess));
         search(x, y, c, n) =

@@ -6,7 +6,7 @@
 namespace sylvite::algorithm {
 
 inline Expr constant(Type type, double value) {
-    return Halide::Internal::make_const(type, value);
+    return ir::make_const(type, value);
 }
 
 // The narrower float that holds every value of `type`, or f64 where neither does.
@@ -20,29 +20,29 @@ inline Expr white(Type type) {
 }
 
 // One IEEE operation, which is neither reordered nor simplified on the assumption of finite values.
-inline Expr exactly(Halide::Internal::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
-    using Halide::Internal::Call;
+inline Expr exactly(ir::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
+    using ir::Call;
     const bool compares = operation == Call::strict_lt || operation == Call::strict_eq;
     return Call::make(compares ? Halide::Bool() : a.type(), operation, {a, b}, Call::PureIntrinsic);
 }
 
 // False if either is NaN. Unlike strict_float(), it leaves `a` and `b` free to use FMA.
 inline Expr is_less(const Expr &a, const Expr &b) {
-    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_lt, a, b) : a < b;
+    return a.type().is_float() ? exactly(ir::Call::strict_lt, a, b) : a < b;
 }
 
 inline Expr is_equal(const Expr &a, const Expr &b) {
-    return a.type().is_float() ? exactly(Halide::Internal::Call::strict_eq, a, b) : a == b;
+    return a.type().is_float() ? exactly(ir::Call::strict_eq, a, b) : a == b;
 }
 
 // By its bits: LLVM takes the result of any arithmetic that is not strict to equal itself.
 inline Expr is_not_number(const Expr &a) {
     if (!a.type().is_float()) {
-        return Halide::Internal::const_false();
+        return ir::const_false();
     }
     const Type bits = Halide::Int(a.type().bits());
     const int64_t infinity = a.type().bits() == 32 ? 0x7F800000 : 0x7FF0000000000000;
-    return (reinterpret(bits, a) & bits.max()) > Halide::Internal::make_const(bits, infinity);
+    return (reinterpret(bits, a) & bits.max()) > ir::make_const(bits, infinity);
 }
 
 // By its bits, likewise.
@@ -77,7 +77,7 @@ inline Image real_image(const Image &image) {
 // For a value that `type` holds. Adding a number whose last bit is worth 1 rounds in one step.
 inline Expr rounded(Type type, const Expr &value) {
     const Type real = value.type();
-    const Expr sum = exactly(Halide::Internal::Call::strict_add, value,
+    const Expr sum = exactly(ir::Call::strict_add, value,
                              constant(real, real.bits() == 32 ? 0x1.8p23 : 0x1.8p52));
     return cast(type, reinterpret(Halide::UInt(real.bits()), sum));
 }

@@ -30,13 +30,13 @@ public:
             place[axis.name()] = clamp_within(rest % size, size);
             rest /= size;
         }
-        return Halide::Internal::substitute(place, value);
+        return ir::substitute(place, value);
     }
 
     // The row `place.x` of a band, which must be in the result.
     Expr row_at(RDom &place, const Expr &number) const {
         const Expr row = top(number) + place.x;
-        place.where(veiled(row) < counts_.height);
+        place.where(hide_from_bounds_inference(row) < counts_.height);
         return clamp_within(row, counts_.height);
     }
 
@@ -67,8 +67,7 @@ inline PixelCorrelation pixel_correlation(const Image &a, const Image &b,
     const Expr zero = constant(a.type(), 0);
     const NumberedBands bands(counts, form.band_rows);
     const auto sample = [&](const Image &image, const Expr &origin, const Expr &row) {
-        return read_or(zero, image, form.dense,
-                       Halide::Internal::simplify(origin + x * columns.stride), row,
+        return read_or(zero, image, form.dense, ir::simplify(origin + x * columns.stride), row,
                        group * problem.group_channels + c);
     };
     PixelCorrelation s{
@@ -81,7 +80,7 @@ inline PixelCorrelation pixel_correlation(const Image &a, const Image &b,
 
     const Expr row_of_b = bands.in(rows.b_origin + (bands.top() + b_row) * rows.stride);
     RDom channel(0, problem.group_channels, "channel");
-    channel.where(is_within(veiled(row_of_b), b.height));
+    channel.where(is_within(hide_from_bounds_inference(row_of_b), b.height));
     s.dot(x, y, dx, b_row, band) = zero;
     s.dot(x, y, dx, b_row, band) += s.operand(x, y, channel, band) *
                                     bands.in(s.padded(x + dx * problem.column_step, channel,
@@ -90,7 +89,7 @@ inline PixelCorrelation pixel_correlation(const Image &a, const Image &b,
     const Expr number = s.place.z;
     const Expr row = bands.row_at(s.place, number);
     const Expr offset = s.place.y - s.place.x;
-    s.place.where(is_within(veiled(offset), row_offsets));
+    s.place.where(is_within(hide_from_bounds_inference(offset), row_offsets));
     s.result(x, y, dx, dy, part, group, n) = Halide::undef(a.type());
     s.result(x, row, dx, clamp_within(offset, row_offsets), bands.in(part, number),
              bands.in(group, number), bands.in(n, number)) =
@@ -135,7 +134,7 @@ inline PixelCorrelation pixel_correlation_grad(const Image &other, const Func &u
     const auto add_rows = [&](const Expr &first, const Expr &count, const Expr &reach) {
         RDom tap(0, columns.offsets, 0, count, "tap");
         const Expr row = bands.in(reads.other_row(bands.top() + first + tap.y));
-        tap.where(is_within(veiled(row), other.height));
+        tap.where(is_within(hide_from_bounds_inference(row), other.height));
         const Expr weight =
             s.operand(x, y, tap.x, clamp_within(first + tap.y - y, rows.offsets), band);
         const Expr sample = bands.in(s.padded(x + tap.x * columns.offset_step, c,
@@ -147,7 +146,7 @@ inline PixelCorrelation pixel_correlation_grad(const Image &other, const Func &u
     for (int i = 0; i < ramp; ++i) {
         add_rows(i, clamp(rows.offsets - i, 0, 1), y <= i);
     }
-    add_rows(ramp, max(rows.offsets - ramp, 0), Halide::Internal::const_true());
+    add_rows(ramp, max(rows.offsets - ramp, 0), ir::const_true());
     for (int i = 0; i < ramp; ++i) {
         add_rows(rows.offsets + i, 1, y > i && y <= max(rows.offsets, 1) + i);
     }

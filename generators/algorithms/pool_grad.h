@@ -31,10 +31,11 @@ Func gather(const std::string &name, const Window &window, const Expr &position,
             const Share &share) {
     const Expr started = (position + window.before) / window.stride;
     const Expr last = select(gathers_densely(window), started, min(started, window.windows - 1));
-    const Expr most = windows_over_a_pixel(window);
-    return sum_of(name, {x, y, c, n},
-                  {0, literal(most).value_or(5) <= 4 ? most : min(most, max(window.windows, 4))},
-                  [&](const Expr &back) { return share(last - back); });
+    const Expr maximum = windows_over_a_pixel(window);
+    return sum_of(
+        name, {x, y, c, n},
+        {0, literal(maximum).value_or(5) <= 4 ? maximum : min(maximum, max(window.windows, 4))},
+        [&](const Expr &back) { return share(last - back); });
 }
 
 // The first maximum along an axis or its last NaN, and where it is.
@@ -81,14 +82,14 @@ inline PoolGrad avg_pool_grad(const Image &dy, const Window &columns, const Wind
                     tap_count("row_count", rows, count_padding, dy.type())};
     s.source = define("pool_source",
                       read_or(zero, dy, dense, x, y) / (s.tap_counts[0](x) * s.tap_counts[1](y)));
-    const auto reaches = [](const Window &window, const Expr &index, const Expr &position) {
+    const auto halos = [](const Window &window, const Expr &index, const Expr &position) {
         return position < tap_position(window, index, window.taps);
     };
     s.down = gather("gather_down", rows, y, [&](const Expr &row) {
-        return select(reaches(rows, row, y), s.source(x, row, c, n), zero);
+        return select(halos(rows, row, y), s.source(x, row, c, n), zero);
     });
     s.across = gather("gather_across", columns, x, [&](const Expr &column) {
-        return select(reaches(columns, column, x), s.down(column, y, c, n), zero);
+        return select(halos(columns, column, x), s.down(column, y, c, n), zero);
     });
     s.result = define("avg_pool_grad", s.across(x, y, c, n));
     return s;

@@ -9,7 +9,7 @@ namespace sylvite::algorithm {
 
 // 2 ^ power, for a power that is not positive. It stops short of what would give denormal products.
 inline Expr falloff(const Expr &power) {
-    using Halide::Internal::Call;
+    using ir::Call;
     const Expr bounded = max(power, -60.0F);
     const Expr whole = exactly(Call::strict_add, bounded, 0x1.8p23F);
     const Expr rest = bounded - exactly(Call::strict_sub, whole, 0x1.8p23F);
@@ -30,7 +30,7 @@ inline Expr quick_log2(const Expr &value) {
     const Expr bits = Halide::reinterpret<int32_t>(value);
     const Expr whole = (bits - kRootHalf) >> 23;
     const Expr rest = Halide::reinterpret<float>(bits - (whole << 23));
-    const Expr ratio = exactly(Halide::Internal::Call::strict_div, rest - 1, rest + 1);
+    const Expr ratio = exactly(ir::Call::strict_div, rest - 1, rest + 1);
     const Expr square = ratio * ratio;
     constexpr auto kScale = static_cast<float>(2 * std::numbers::log2e);
     return cast<float>(whole) + ratio * (kScale + square * (kScale / 3 + square * (kScale / 5)));

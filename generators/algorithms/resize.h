@@ -59,7 +59,7 @@ inline Expr sinc(const Expr &t) {
 
 // `distance` is not negative. Divisions are exact, so that a filter's zeros come out as zero.
 inline Expr filter_weight(const Resampling &axis, const Expr &distance) {
-    const Expr t = exactly(Halide::Internal::Call::strict_div, distance, cast<double>(axis.unit()));
+    const Expr t = exactly(ir::Call::strict_div, distance, cast<double>(axis.unit()));
     const Expr a = cast<double>(select(axis.antialias, -0.5F, -0.75F));
     const Expr cubic =
         select(t < 1, ((a + 2) * t - (a + 3)) * t * t + 1, (((t - 5) * t + 8) * t - 4) * a);
@@ -87,7 +87,7 @@ inline Band resampling_band(const Resampling &axis) {
     raw(x, y) = select(cut_off && source >= axis.from, 0, filter_weight(axis, distance));
     const Func total = sum_of("weight_total", {x}, {0, axis.taps},
                               [&](const Expr &tap) -> Expr { return raw(x, tap); });
-    band.weight(x, y) = exactly(Halide::Internal::Call::strict_div, raw(x, y), total(x));
+    band.weight(x, y) = exactly(ir::Call::strict_div, raw(x, y), total(x));
     return band;
 }
 
@@ -162,7 +162,7 @@ inline Func resample_axis(const std::string &name, const Func &source, Type samp
 }
 
 // The same values with the first two axes in the other order, as a hint to hold them so in memory.
-inline Func turned(const Func &source) {
+inline Func transposed(const Func &source) {
     std::vector<Var> axes = source.args();
     std::swap(axes[0], axes[1]);
     Func result("turned");
@@ -174,9 +174,9 @@ inline Func turned(const Func &source) {
 inline Func resample(const Image &image, const Band &columns, const Band &rows, const Expr &pixel,
                      bool turn) {
     const Func down = resample_axis("resize_down", real_image(image).at, image.type(), rows, y, 1);
-    const Func across =
-        resample_axis("resize_across", turn ? turned(down) : down, image.type(), columns, x, pixel);
-    return turn ? turned(across) : across;
+    const Func across = resample_axis("resize_across", turn ? transposed(down) : down, image.type(),
+                                      columns, x, pixel);
+    return turn ? transposed(across) : across;
 }
 
 // In one pass that reads only the taps, for bands of two that leave most of the image unread.

@@ -51,7 +51,7 @@ inline RowScan row_scan(const std::string &name, const Func &source, Type type, 
         return (direction == Direction::forward ? chunk : length - kChunk - chunk) + chunks.x;
     };
     s.lead_in = chunks_over(hop, "_lead_in");
-    at(s.sums, position_in(s.lead_in, -ceil_div(hop, kChunk))) = Halide::Internal::make_zero(type);
+    at(s.sums, position_in(s.lead_in, -ceil_div(hop, kChunk))) = ir::make_zero(type);
     s.chunks = chunks_over(length, "_chunk");
     const Expr position = position_in(s.chunks, 0);
     const Expr recent =

@@ -35,7 +35,7 @@ struct SampleRange {
     // The nearest of kLevels evenly spaced values, as a u16. Halves cannot overflow when they are
     // subtracted. The arithmetic is strict, so that every use gives a sample the same level.
     [[nodiscard]] Expr even_level(const Expr &sample) const {
-        using Halide::Internal::Call;
+        using ir::Call;
         const Expr half = exactly(Call::strict_mul, cast<double>(sample), Expr(0.5));
         const Expr above = exactly(Call::strict_sub, half, scales(c, n)[2]);
         return rounded(Halide::UInt(16), exactly(Call::strict_mul, above, scales(c, n)[3]));
@@ -75,10 +75,10 @@ SampleRange sample_range(const Sample &sample, const Expr &columns, const Expr &
     });
 
     const Expr is_empty = s.ends(c, n)[0] > s.ends(c, n)[1];
-    const Expr least = select(is_empty, 0, s.ends(c, n)[0]);
+    const Expr minimum = select(is_empty, 0, s.ends(c, n)[0]);
     const Expr greatest = select(is_empty, 0, s.ends(c, n)[1]);
-    using Halide::Internal::Call;
-    const Expr low = exactly(Call::strict_mul, cast<double>(sample_of(least)), Expr(0.5));
+    using ir::Call;
+    const Expr low = exactly(Call::strict_mul, cast<double>(sample_of(minimum)), Expr(0.5));
     const Expr high = exactly(Call::strict_mul, cast<double>(sample_of(greatest)), Expr(0.5));
     const Expr span = max(exactly(Call::strict_sub, high, low), Expr(1e-300));
     // A picture that fills most of 0 to 1 has the levels of u16, so that a float copy of an integer
@@ -87,10 +87,10 @@ SampleRange sample_range(const Sample &sample, const Expr &columns, const Expr &
     const Type bits = Halide::UInt(key.type().bits());
     // The shift that leaves 16 bits of a distance between keys. OpenCL kernels cannot count leading
     // zeros, so it is read from an exponent.
-    const Expr excess = (cast(bits, greatest) - cast(bits, least)) >> 16;
+    const Expr excess = (cast(bits, greatest) - cast(bits, minimum)) >> 16;
     const Expr shift = (Halide::reinterpret<uint64_t>(cast<double>(2 * excess + 1)) >> 52) - 1023;
     s.scales = Func("range_scales");
-    s.scales(c, n) = Tuple(least, greatest, select(is_picture, 0, low),
+    s.scales(c, n) = Tuple(minimum, greatest, select(is_picture, 0, low),
                            exactly(Call::strict_div, Expr(SampleRange::kLevels - 1.0),
                                    select(is_picture, Expr(0.5), span)),
                            cast(bits, shift));

@@ -26,8 +26,7 @@ inline ScaleSubRegion scale_sub_region(const Image &image, const Expr &pixel, co
         covers(1, y, image.height, 1) && covers(2, x, image.width / pixel, pixel);
     const Type real = real_type(image.type());
     const Expr sample = image.at(x, y, c, n);
-    const Expr product =
-        exactly(Halide::Internal::Call::strict_mul, cast(real, sample), cast(real, value));
+    const Expr product = exactly(ir::Call::strict_mul, cast(real, sample), cast(real, value));
     s.result(x, y, c, n) = choose(inside, to_type(image.type(), product), sample);
     return s;
 }

@@ -25,7 +25,7 @@ struct Reduction {
 };
 
 inline Reduction summing(Type type) {
-    return {std::plus<Expr>(), Halide::Internal::make_zero(type), false};
+    return {std::plus<Expr>(), ir::make_zero(type), false};
 }
 
 // The same in stages that fuse with others, whose cost grows slowly with the window.

@@ -7,7 +7,7 @@ namespace sylvite::algorithm {
 
 struct Edges {
     Expr border; // A Border.
-    Expr reach;  // In pixels. Further out than this, values are unspecified.
+    Expr halo;   // In pixels. Further out than this, values are unspecified.
     Expr pixel;
 
     [[nodiscard]] bool is(Border kind) const { return literal(border) == static_cast<int>(kind); }
@@ -22,7 +22,7 @@ inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &si
     if (!literal(edges.border) || edges.is(Border::wrap)) {
         return clamp_within(source, size);
     }
-    const Expr margin = min((edges.reach + 1) * unit, size);
+    const Expr margin = min((edges.halo + 1) * unit, size);
     return clamp(source, clamp(position, 0, size - margin), clamp(position, margin - 1, size - 1));
 }
 
@@ -30,18 +30,19 @@ inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &si
 // outside are patched afterwards.
 inline Func with_border(const Image &image, const Edges &edges, const Expr &outside) {
     if (edges.is(Border::constant)) {
-        return define("bordered", read_or(outside, image, Dense::endless, x, y));
+        return define("bordered", read_or(outside, image, Dense::overreadable, x, y));
     }
     // Nothing reads the border. Patches would need storage, which a pointwise stage cannot count
     // on.
-    if (literal(edges.reach) == 0) {
+    if (literal(edges.halo) == 0) {
         return image.at;
     }
     const Expr is_constant = is_border(edges.border, Border::constant);
     const Expr row = edge_source(edges, y, image.height, 1);
     const Func bordered = define("bordered", select(is_constant && !is_within(y, image.height),
                                                     outside, image.at(x, row, c, n)));
-    for (const Expr &is_outside : {veiled(x) < 0, veiled(x) >= image.width}) {
+    for (const Expr &is_outside :
+         {hide_from_bounds_inference(x) < 0, hide_from_bounds_inference(x) >= image.width}) {
         RDom once(0, 1, "once");
         once.where(is_outside);
         const Expr column = edge_source(edges, x, image.width, edges.pixel) + once;
@@ -59,13 +60,13 @@ inline Func fold_axis(const Func &source, const Edges &edges, const Var &axis, c
                       const Expr &unit) {
     const Func folded = define("folded", source(x, y, c, n));
     for (const int side : {-1, 1}) {
-        RDom step(1, edges.reach, "step");
+        RDom step(1, edges.halo, "step");
         const Expr outer = select(side < 0, 0, size / unit - 1) + side * step;
         const Expr inner = border_source(edges.border, outer, size / unit);
-        step.where(veiled(axis) >= inner * unit);
-        step.where(veiled(axis) < (inner + 1) * unit);
+        step.where(hide_from_bounds_inference(axis) >= inner * unit);
+        step.where(hide_from_bounds_inference(axis) < (inner + 1) * unit);
         const Expr distance = side * (outer - inner);
-        const Expr limit = edges.is(Border::wrap) ? size / unit + edges.reach : 2 * edges.reach;
+        const Expr limit = edges.is(Border::wrap) ? size / unit + edges.halo : 2 * edges.halo;
         const Expr position = axis + side * clamp(distance, 0, limit) * unit;
         folded(x, y, c, n) +=
             axis.same_as(x) ? source(position, y, c, n) : source(x, position, c, n);
@@ -75,7 +76,7 @@ inline Func fold_axis(const Func &source, const Edges &edges, const Var &axis, c
 
 // The adjoint of with_border, for a result the size of `shape`. The border is a literal.
 inline Func fold_border(const Func &source, const Image &shape, const Edges &edges) {
-    if (edges.is(Border::constant) || literal(edges.reach) == 0) {
+    if (edges.is(Border::constant) || literal(edges.halo) == 0) {
         return source;
     }
     return fold_axis(fold_axis(source, edges, x, shape.width, edges.pixel), edges, y, shape.height,

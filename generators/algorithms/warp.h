@@ -35,9 +35,8 @@ inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &s
         whole -
         period * cast<int>(floor((cast<double>(whole) + 0.5F) * (1 / cast<double>(period))));
     const std::array folded{first, select(first + 1 == period, 0, first + 1)};
-    Neighbours found{
-        .fraction =
-            select(is_nearest, 0, exactly(Halide::Internal::Call::strict_sub, safe, floored))};
+    Neighbours found{.fraction =
+                         select(is_nearest, 0, exactly(ir::Call::strict_sub, safe, floored))};
     for (int tap = 0; tap < 2; ++tap) {
         const Expr &own = folded.at(tap);
         found.source.at(tap) =
@@ -75,7 +74,7 @@ inline std::array<Expr, 2> projected(const Func &inverse, Type real, bool is_aff
                cast(real, inverse(3 * row + 1) * y + inverse(3 * row + 2));
     };
     const Expr one = constant(real, 1);
-    const Expr scale = is_affine ? one : exactly(Halide::Internal::Call::strict_div, one, along(2));
+    const Expr scale = is_affine ? one : exactly(ir::Call::strict_div, one, along(2));
     return {along(0) * scale, along(1) * scale};
 }
 

@@ -9,7 +9,7 @@ namespace sylvite::algorithm {
 // weight * sample, except that a weight of zero gives zero even for NaN and infinity. The sample's
 // bits are masked, which is one instruction where a whole vector shares the weight.
 inline Expr weighted(const Expr &weight, const Expr &sample) {
-    if (const auto known = Halide::Internal::as_const_float(Halide::Internal::simplify(weight))) {
+    if (const auto known = ir::as_const_float(ir::simplify(weight))) {
         return *known == 0 ? constant(sample.type(), 0) : weight * sample;
     }
     const Type bits = Halide::UInt(sample.type().bits());
@@ -45,8 +45,7 @@ Func sum_in_either_width(const std::string &name, const std::vector<Var> &axes,
 template <typename Term>
 Func long_sum_of(const std::string &name, const std::vector<Var> &axes, const Expr &count,
                  std::optional<int> most_in_f32, const Term &term) {
-    if (!most_in_f32 || Expr(term(0)).type().bits() == 64 ||
-        Halide::Internal::can_prove(count <= *most_in_f32)) {
+    if (!most_in_f32 || Expr(term(0)).type().bits() == 64 || ir::can_prove(count <= *most_in_f32)) {
         return sum_of(name, axes, {0, count}, term);
     }
     return sum_in_either_width(name, axes, {count}, count > *most_in_f32,

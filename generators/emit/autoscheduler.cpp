@@ -6,7 +6,7 @@
 
 namespace sylvite::aot {
 
-void autoschedule(Halide::Pipeline &pipeline, const fusion::GroupKnobs &knobs,
+void autoschedule(Halide::Pipeline &pipeline, const GroupKnobs &knobs,
                   const Halide::Target &target) {
     Dl_info halide{};
     dladdr(reinterpret_cast<void *>(&Halide::load_plugin), &halide);

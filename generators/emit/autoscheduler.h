@@ -7,12 +7,12 @@
 
 namespace sylvite::aot {
 
-inline bool is_autoscheduled(const fusion::GroupKnobs &knobs) {
-    return !knobs.scheduler.empty() && knobs.scheduler != fusion::kUnscheduled;
+inline bool is_autoscheduled(const GroupKnobs &knobs) {
+    return !knobs.scheduler.empty() && knobs.scheduler != kUnscheduled;
 }
 
 // Everything in `pipeline` needs estimates. This may take long, or crash.
-void autoschedule(Halide::Pipeline &pipeline, const fusion::GroupKnobs &knobs,
+void autoschedule(Halide::Pipeline &pipeline, const GroupKnobs &knobs,
                   const Halide::Target &target);
 
 } // namespace sylvite::aot

@@ -19,8 +19,8 @@ std::string symbol_of(const KernelVariant &variant, int level) {
 
 } // namespace
 
-std::vector<int> built_levels(Tier tier, LevelSet levels) {
-    if (tier == Tier::device) {
+std::vector<int> built_levels(TargetSet targets, LevelSet levels) {
+    if (targets == TargetSet::device) {
         std::vector devices{kCudaLevel, kOpenClLevel};
         std::erase_if(devices, [&](int level) { return (levels >> level & 1) == 0; });
         return devices;
@@ -28,7 +28,7 @@ std::vector<int> built_levels(Tier tier, LevelSet levels) {
     constexpr std::array<LevelSet, 4> kOnX86{0b0110, 0b1100, 0b1110, 0b1000};
     constexpr std::array<LevelSet, 4> kElsewhere{0b0010, 0b0010, 0b0010, 0};
     const bool x86 = Halide::get_host_target().arch == Halide::Target::X86;
-    const LevelSet offered = (x86 ? kOnX86 : kElsewhere).at(static_cast<size_t>(tier));
+    const LevelSet offered = (x86 ? kOnX86 : kElsewhere).at(static_cast<size_t>(targets));
     std::set<int> built;
     for (int asked = SYLVITE_SIMD_BASELINE; asked <= SYLVITE_SIMD_AVX512; ++asked) {
         const LevelSet allowed = offered & ((2U << asked) - 1);
@@ -73,7 +73,7 @@ std::string kernel_table(const Family &variants, LevelSet levels) {
         std::string rows;
         for (const KernelVariant *variant : members) {
             std::vector<std::string> by_level(SYLVITE_SIMD_AVX512 + 1, "nullptr");
-            for (const int level : built_levels(variant->tier, levels)) {
+            for (const int level : built_levels(variant->targets, levels)) {
                 by_level[level] = symbol_of(*variant, level);
                 text += message("extern \"C\" {}_function {};\n", kernel, by_level[level]);
             }
@@ -95,7 +95,7 @@ std::vector<std::string> compile_level(const Family &variants, LevelSet levels, 
     std::vector<std::string> objects;
     std::vector<Job> jobs;
     for (const KernelVariant &variant : variants) {
-        if (std::ranges::count(built_levels(variant.tier, levels), level) > 0) {
+        if (std::ranges::count(built_levels(variant.targets, levels), level) > 0) {
             objects.push_back(directory / (symbol_of(variant, level) + ".o"));
             jobs.push_back(
                 cached_compile(variant.define, kernel_target(level), false, cache, objects.back()));

@@ -11,7 +11,7 @@
 namespace sylvite::aot {
 
 // The SIMD levels that a variant is built for. On arm64 all but `avx512` are built for NEON.
-enum class Tier : uint8_t {
+enum class TargetSet : uint8_t {
     general, // AVX2 and baseline.
     fast,    // AVX-512 and AVX2, in front of a general variant.
     common,  // Every level.
@@ -25,7 +25,7 @@ using Definition = std::function<void(Signature &, const Halide::Target &)>;
 struct KernelVariant {
     std::string kernel;
     std::vector<std::string_view> tags;
-    Tier tier;
+    TargetSet targets;
     Definition define;
 };
 
@@ -49,8 +49,8 @@ Family family();
 // Bit L is set for each level L that callers may ask for.
 using LevelSet = unsigned;
 
-// Those at which a kernel of `tier` is built, because some level of the set would choose it.
-std::vector<int> built_levels(Tier tier, LevelSet levels);
+// Those at which a kernel of `targets` is built, because some level of the set would choose it.
+std::vector<int> built_levels(TargetSet targets, LevelSet levels);
 
 // Leaves a link to the object at `link`, whose stem is the kernel's name. Halide numbers its names
 // from a process-wide counter, so only in a process of its own is a kernel's cache key the same.

@@ -26,7 +26,7 @@ void generate(int argc, char **argv, const TableWriter &table_of, const ObjectWr
     app.parse(argc, argv);
     if (!table.empty()) {
         const std::string text = table_of(levels);
-        Halide::Internal::write_entire_file(table, text.data(), text.size());
+        ir::write_entire_file(table, text.data(), text.size());
     }
     if (!archive.empty()) {
         std::filesystem::create_directories(cache);

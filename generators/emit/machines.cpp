@@ -1,5 +1,6 @@
 #include "generators/emit/machines.h"
 
+#include "generators/algorithms/halide_internal.h"
 #include "generators/emit/targets.h"
 #include "runtime/base/error.h"
 #include "runtime/core/cpu.h"
@@ -76,7 +77,7 @@ Machine machine_at(int level) {
 
 std::vector<Machine> machines_for(const std::string &text) {
     std::vector<Machine> machines;
-    for (const std::string &name : Halide::Internal::split_string(text, ",")) {
+    for (const std::string &name : ir::split_string(text, ",")) {
         const Target::Arch arch =
             machines.empty() ? Halide::get_host_target().arch : Target(machines[0].target).arch;
         for (const Machine &machine : machines_named(name, arch)) {

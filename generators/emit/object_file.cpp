@@ -1,6 +1,6 @@
 #include "generators/emit/object_file.h"
 
-#include <Halide.h>
+#include "generators/algorithms/halide_internal.h"
 
 #include <elf.h>
 #include <unistd.h>
@@ -63,9 +63,9 @@ template <typename Compile>
 void write_renamed(const std::filesystem::path &path, const Compile &compile) {
     const std::string draft = path.string() + "." + std::to_string(getpid());
     compile(draft);
-    std::vector<char> file = Halide::Internal::read_entire_file(draft);
+    std::vector<char> file = ir::read_entire_file(draft);
     rename_halide_symbols(file);
-    Halide::Internal::write_entire_file(draft, file);
+    ir::write_entire_file(draft, file);
     std::filesystem::rename(draft, path);
 }
 
@@ -87,7 +87,7 @@ void write_runtime_object(const Halide::Target &target, const std::filesystem::p
 void write_archive(const std::vector<std::string> &objects, const std::filesystem::path &path) {
     if (objects.empty()) {
         constexpr std::string_view kEmptyArchive = "!<arch>\n";
-        Halide::Internal::write_entire_file(path, kEmptyArchive.data(), kEmptyArchive.size());
+        ir::write_entire_file(path, kEmptyArchive.data(), kEmptyArchive.size());
         return;
     }
     Halide::create_static_library(objects, Halide::get_host_target(), path);

@@ -55,9 +55,9 @@ private:
     std::map<std::string_view, Halide::ImageParam> lists_;
 };
 
-tuning::GroupSpace schedule(const Kept &kept, const Site &site, const Prebuilt &kernel) {
+tuning::GroupSpace schedule(const StagedOutput &kept, const Site &site, const Prebuilt &kernel) {
     if (!site.knobs.scheduler.empty()) {
-        require(site.knobs.scheduler == fusion::kUnscheduled && !site.is_on_device(),
+        require(site.knobs.scheduler == kUnscheduled && !site.is_on_device(),
                 "a prebuilt kernel cannot take the scheduler {}", site.knobs.scheduler);
         stages::schedule_plainly(kept);
         return {};
@@ -67,15 +67,15 @@ tuning::GroupSpace schedule(const Kept &kept, const Site &site, const Prebuilt &
             kept,
             {.width = site.result.width,
              .channels = site.result.channels,
-             .is_interleaved = site.is_planar ? gpu::lies_interleaved(kept.result)
-                                              : Halide::Internal::const_true(),
-             .holds_pixels = kernel.form == fusion::Form::pixels,
+             .is_interleaved =
+                 site.is_planar ? gpu::lies_interleaved(kept.result) : ir::const_true(),
+             .holds_pixels = kernel.form == VectorAxis::pixels,
              .may_share = false},
             site.knobs);
         return stages::choices_in(tiled.knobs, tiled.stages, tiled.tile, true);
     }
     const cpu::Tiled tiled = cpu::schedule_tiles(
-        kept, {kernel.form, kernel.tensors.back().channels, kernel.reach}, site.knobs, site.target);
+        kept, {kernel.form, kernel.tensors.back().channels, kernel.halo}, site.knobs, site.target);
     return stages::choices_in(tiled.knobs, tiled.stages, {}, false);
 }
 
@@ -83,7 +83,7 @@ tuning::GroupSpace schedule(const Kept &kept, const Site &site, const Prebuilt &
 
 std::string title_of(const Operator &op, const Prebuilt &kernel) {
     std::vector<std::string> parts;
-    for (const TensorForm &form : kernel.tensors) {
+    for (const TensorLayout &form : kernel.tensors) {
         parts.push_back(
             message("{}{}", form.storage >= Storage::interleaved ? "interleaved " : "", form.type));
     }
@@ -96,25 +96,25 @@ std::string title_of(const Operator &op, const Prebuilt &kernel) {
 
 PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
                                    const Prebuilt &kernel, const Halide::Target &target,
-                                   const fusion::GroupKnobs &knobs) {
+                                   const GroupKnobs &knobs) {
     RunTimeSite site(signature, kernel);
     site.knobs = knobs;
-    const TensorForm &output = kernel.tensors.back();
+    const TensorLayout &output = kernel.tensors.back();
     site.type = halide_type(output.type);
     site.port = kernel.output;
     site.form = kernel.form;
     site.target = target;
     site.schedules_itself = kernel.access == Access::whole;
     site.is_planar = output.storage != Storage::interleaved;
-    for (const TensorForm &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
+    for (const TensorLayout &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
         const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,
                                             form.storage, form.channels);
         const Dense dense = knobs.scheduler.empty() ? dense_load(kernel.form, kernel.access,
                                                                  form.storage, image.type(), target)
                                                     : Dense::none;
-        site.inputs.push_back(kernel.access == Access::whole ? image : endless(image, dense));
+        site.inputs.push_back(kernel.access == Access::whole ? image : overreadable(image, dense));
     }
-    if (kernel.form == fusion::Form::flat) {
+    if (kernel.form == VectorAxis::flat) {
         site.pixel = max(signature.scalar("pixel"), 1);
     }
     site.result = {Func(), signature.scalar("result_width"), signature.scalar("result_height"),
@@ -127,7 +127,7 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
         signature.output(value, output.storage, {}, output.channels);
         return {site.scalars, {.knobs = site.knobs}};
     }
-    const Kept kept(value);
+    const StagedOutput kept(value);
     const tuning::GroupSpace choices = schedule(kept, site, kernel);
     signature.output(kept.result, output.storage, cpu::streaming_of(choices.knobs, target),
                      output.channels);

@@ -13,7 +13,7 @@ struct PrebuiltDefinition {
 
 PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
                                    const Prebuilt &kernel, const Halide::Target &target,
-                                   const fusion::GroupKnobs &knobs = {});
+                                   const GroupKnobs &knobs = {});
 
 // What its schedule records know it by, as in "gaussian_blur(u8, u8, radius=2)".
 std::string title_of(const Operator &op, const Prebuilt &kernel);

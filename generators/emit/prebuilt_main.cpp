@@ -23,7 +23,7 @@ std::string table_row(std::string &text, const std::string &name, const Prebuilt
     std::vector<std::string> tensors;
     std::vector<std::string> folded;
     std::vector<std::string> scalars;
-    for (const TensorForm &form : kernel.tensors) {
+    for (const TensorLayout &form : kernel.tensors) {
         tensors.push_back(message("{{ElementType::{}, Storage({}), {}}}", form.type,
                                   static_cast<int>(form.storage), form.channels));
     }
@@ -35,7 +35,7 @@ std::string table_row(std::string &text, const std::string &name, const Prebuilt
                                   static_cast<int>(scalar.kind)));
     }
     return message("{{{}, {}, {}, {}, {}, {}, {{{}}}}}\n", kernel.output,
-                   kernel.form == fusion::Form::flat, kernel.moves_bits,
+                   kernel.form == VectorAxis::flat, kernel.moves_bits,
                    listed(text, "TensorForm", name + "_tensors", tensors),
                    listed(text, "FoldedValue", name + "_folded", folded),
                    listed(text, "NamedScalar", name + "_scalars", scalars), join(by_level));
@@ -52,7 +52,7 @@ std::vector<Listed> kernels_of(const Operator &op, bool on_device, LevelSet leve
     std::vector<Listed> all;
     for (const Prebuilt &kernel : on_device ? recipe.on_device : recipe.prebuilt) {
         all.push_back({message("{}_{}{}", op.name, on_device ? "device_" : "", all.size()), kernel,
-                       built_levels(on_device ? Tier::device : kernel.tier, levels)});
+                       built_levels(on_device ? TargetSet::device : kernel.targets, levels)});
     }
     return all;
 }

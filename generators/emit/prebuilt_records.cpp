@@ -24,8 +24,8 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
             continue;
         }
         try {
-            const std::vector<char> text = Halide::Internal::read_entire_file(path);
-            fusion::ScheduleRecord record = fusion::record_from_json({text.data(), text.size()});
+            const std::vector<char> text = ir::read_entire_file(path);
+            ScheduleRecord record = fusion::record_from_json({text.data(), text.size()});
             const Machine machine = machines_for(record.target).back();
             require(is_a_kernel(record.pipeline, is_device_level(machine.level)),
                     "no prebuilt kernel for {} is called {}", record.target, record.pipeline);
@@ -40,10 +40,9 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
     }
 }
 
-fusion::GroupKnobs PrebuiltRecords::knobs_for(const Operator &op, const Prebuilt &kernel,
-                                              int level) const {
+GroupKnobs PrebuiltRecords::knobs_for(const Operator &op, const Prebuilt &kernel, int level) const {
     const auto found = knobs_.find({title_of(op, kernel), level});
-    return found != knobs_.end() ? found->second : fusion::GroupKnobs();
+    return found != knobs_.end() ? found->second : GroupKnobs();
 }
 
 } // namespace sylvite::aot

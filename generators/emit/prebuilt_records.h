@@ -11,11 +11,10 @@ public:
     explicit PrebuiltRecords(const std::filesystem::path &folder);
 
     // The default, if there is no record.
-    [[nodiscard]] fusion::GroupKnobs knobs_for(const Operator &op, const Prebuilt &kernel,
-                                               int level) const;
+    [[nodiscard]] GroupKnobs knobs_for(const Operator &op, const Prebuilt &kernel, int level) const;
 
 private:
-    std::map<std::pair<std::string, int>, fusion::GroupKnobs> knobs_; // By title and level.
+    std::map<std::pair<std::string, int>, GroupKnobs> knobs_; // By title and level.
 };
 
 } // namespace sylvite::aot

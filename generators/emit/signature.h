@@ -29,7 +29,7 @@ public:
 
     // Tells autoschedulers the extents of the buffer that was declared last.
     void estimate(const std::array<int64_t, 4> &extents);
-    void autoschedule_with(const fusion::GroupKnobs &knobs) { autoscheduling_ = knobs; }
+    void autoschedule_with(const GroupKnobs &knobs) { autoscheduling_ = knobs; }
 
     Halide::Expr typed_scalar(const std::string &name, Halide::Type type);
 
@@ -68,7 +68,7 @@ private:
 
     std::vector<Halide::Argument> arguments_;
     Halide::OutputImageParam latest_;
-    std::optional<fusion::GroupKnobs> autoscheduling_;
+    std::optional<GroupKnobs> autoscheduling_;
     Halide::Func result_;
     std::string storages_;
     cpu::Streaming streaming_;

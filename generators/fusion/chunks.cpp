@@ -9,8 +9,8 @@ using Kind = Node::Kind;
 // axis, and each element depends only on those near it along that axis.
 class Tracer {
 public:
-    Tracer(const Graph &graph, const std::vector<Roles> &roles, const Symbol &size)
-        : graph_(graph), roles_(roles), size_(&size) {
+    Tracer(const Graph &graph, const std::vector<AxisMap> &axis_map, const Symbol &size)
+        : graph_(graph), axis_map_(axis_map), size_(&size) {
         for (const Symbol &symbol : graph.symbols->all()) {
             const auto &[kind, a, b] = symbol.formula;
             const bool is_leaf = kind == Formula::Kind::constant || kind == Formula::Kind::extent;
@@ -52,8 +52,8 @@ private:
                 own.axis = axis;
             }
         }
-        const std::vector<Read> reads = reads_of(graph_, node, roles_[id], roles_);
-        const int role = own.axis >= 0 ? role_of(roles_[id], own.axis) : -1;
+        const std::vector<Read> reads = reads_of(graph_, node, axis_map_[id], axis_map_);
+        const int dimension = own.axis >= 0 ? dimension_of(axis_map_[id], own.axis) : -1;
         for (size_t i = 0; i < reads.size(); ++i) {
             const Trace &operand = traces_[node.operands[i]];
             if (own.axis < 0 && operand.axis < 0) {
@@ -62,39 +62,39 @@ private:
             if (own.axis < 0) {
                 return false; // It picks from the axis, or reduces it.
             }
-            const int axis = reads[i].roles.at(role);
+            const int axis = reads[i].axis_map.at(dimension);
             const bool repeats =
                 operand.axis < 0 &&
-                extent_of(graph_[node.operands[i]].type, reads[i].roles, role).is(1);
-            const std::optional<int64_t> reach = reach_of(node, reads[i], role);
-            if (!reach || !(repeats || (axis >= 0 && axis == operand.axis))) {
+                extent_of(graph_[node.operands[i]].type, reads[i].axis_map, dimension).is(1);
+            const std::optional<int64_t> halo = halo_along(node, reads[i], dimension);
+            if (!halo || !(repeats || (axis >= 0 && axis == operand.axis))) {
                 return false;
             }
-            own.halo = std::max(own.halo, repeats ? 0 : operand.halo + *reach);
+            own.halo = std::max(own.halo, repeats ? 0 : operand.halo + *halo);
         }
         return true;
     }
 
-    // How far the node reads along `role`, or none if it may read anywhere.
-    static std::optional<int64_t> reach_of(const Node &node, const Read &read, int role) {
-        const int axis = read.roles.at(role);
+    // How far the node reads along `dimension`, or none if it may read anywhere.
+    static std::optional<int64_t> halo_along(const Node &node, const Read &read, int dimension) {
+        const int axis = read.axis_map.at(dimension);
         bool stays = node.kind == Kind::elementwise;
         if (node.kind == Kind::view) {
             stays = axis >= 0 && node.slices[axis].step == 1 && node.slices[axis].start.is(0);
         } else if (node.kind == Kind::concat) {
             stays = axis != node.axis;
         } else if (node.kind == Kind::call) {
-            if (role <= kY && read.access == Access::stencil) {
-                return read.reach;
+            if (dimension <= kY && read.access == Access::stencil) {
+                return read.halo;
             }
             // An operator that keeps the size of the batch treats each image alone.
-            stays = role == kN;
+            stays = dimension == kN;
         }
         return stays ? std::optional<int64_t>(0) : std::nullopt;
     }
 
     const Graph &graph_;
-    const std::vector<Roles> &roles_;
+    const std::vector<AxisMap> &axis_map_;
     Size size_;
     std::vector<bool> is_derived_; // For each formula, whether it involves the size.
     std::vector<Trace> traces_;
@@ -103,13 +103,13 @@ private:
 } // namespace
 
 std::map<int64_t, int64_t> chunk_overlaps(const Graph &graph) {
-    const std::vector<Roles> roles = preferred_roles(graph);
+    const std::vector<AxisMap> axis_map = preferred_axis_maps(graph);
     std::map<int64_t, int64_t> overlaps;
     for (const Symbol &symbol : graph.symbols->all()) {
         if (symbol.formula.kind != Formula::Kind::extent) {
             continue;
         }
-        if (const std::optional<int64_t> overlap = Tracer(graph, roles, symbol).overlap()) {
+        if (const std::optional<int64_t> overlap = Tracer(graph, axis_map, symbol).overlap()) {
             overlaps[symbol.index] = *overlap;
         }
     }

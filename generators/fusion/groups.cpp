@@ -11,33 +11,33 @@ constexpr int kMostStencilsInRow = 12;
 constexpr int kMostInFrame = 24;
 
 // By default: past these, a tile would be mostly margin.
-constexpr int64_t kLongestReach = 48;
+constexpr int64_t kWidestHalo = 48;
 constexpr int kUsualStencilsInRow = 6;
 
 // A node's uses share one stage if they are in the same group and frame, and in the same roles. A
 // frame is a system of coordinates: reading at another scale or far away starts a new one.
 struct Context {
     NodeId group, frame;
-    Roles roles;
+    AxisMap axis_map;
 
     friend auto operator<=>(const Context &, const Context &) = default;
 };
 
 struct Use {
     Access access = Access::stencil;
-    int64_t reach = 0; // From the root.
+    int64_t halo = 0; // From the root.
     int stencils = 0;
-    bool is_table = false;
+    bool is_side_input = false;
 };
 
 bool is_pointwise(const Read &read) {
-    return read.access == Access::stencil && read.reach == 0;
+    return read.access == Access::stencil && read.halo == 0;
 }
 
 class Fuser {
 public:
     Fuser(const Graph &graph, const std::optional<std::set<NodeId>> &chosen)
-        : graph_(graph), chosen_(chosen), preferred_(preferred_roles(graph)),
+        : graph_(graph), chosen_(chosen), preferred_(preferred_axis_maps(graph)),
           uses_(graph.nodes.size()), is_stored_(graph.nodes.size()) {
         for (const Node &node : graph.nodes) {
             const bool is_leaf = node.operands.empty();
@@ -77,15 +77,15 @@ public:
 private:
     static constexpr NodeId kOwnFrame = -1;
 
-    [[nodiscard]] std::vector<Read> reads(NodeId id, const Roles &roles) const {
-        std::vector<Read> found = reads_of(graph_, graph_[id], roles, preferred_);
+    [[nodiscard]] std::vector<Read> reads(NodeId id, const AxisMap &axis_map) const {
+        std::vector<Read> found = reads_of(graph_, graph_[id], axis_map, preferred_);
         for (size_t i = 0; i < found.size(); ++i) {
             // A row or a column that repeats across the image would be made again for every tile.
             const NodeId operand = graph_[id].operands[i];
-            for (const int role : {kX, kY}) {
+            for (const int dimension : {kX, kY}) {
                 if (graph_[id].kind == Kind::elementwise && has_tensors_[operand] &&
-                    extent_of(graph_[operand].type, found[i].roles, role).is(1) &&
-                    !extent_of(graph_[id].type, roles, role).is(1)) {
+                    extent_of(graph_[operand].type, found[i].axis_map, dimension).is(1) &&
+                    !extent_of(graph_[id].type, axis_map, dimension).is(1)) {
                     found[i].access = Access::distant;
                 }
             }
@@ -96,16 +96,16 @@ private:
     // Calls visit(operand, its context, its use) for each operand of `id`.
     template <typename Visit>
     void for_operands(NodeId id, const Context &context, const Use &use, const Visit &visit) const {
-        const std::vector<Read> found = reads(id, context.roles);
+        const std::vector<Read> found = reads(id, context.axis_map);
         for (size_t i = 0; i < found.size(); ++i) {
             const Read &read = found[i];
             const bool same_frame = read.access == Access::stencil;
             visit(graph_[id].operands[i],
-                  Context{context.group, same_frame ? context.frame : id, read.roles},
+                  Context{context.group, same_frame ? context.frame : id, read.axis_map},
                   Use{.access = read.access,
-                      .reach = use.reach + read.reach,
-                      .stencils = use.stencils + (read.reach > 0 ? 1 : 0),
-                      .is_table = graph_[id].reads_table(i)});
+                      .halo = use.halo + read.halo,
+                      .stencils = use.stencils + (read.halo > 0 ? 1 : 0),
+                      .is_side_input = graph_[id].reads_side_input(i)});
         }
     }
 
@@ -113,13 +113,13 @@ private:
         const Node &node = graph_[id];
         if (use.access > Access::scaled || use.stencils >= kMostStencilsInRow ||
             sizes_[context.group] >= kMostMembers || node.kind == Kind::sum ||
-            (node.call != nullptr && context.roles != preferred_[id])) {
+            (node.call != nullptr && context.axis_map != preferred_[id])) {
             return false;
         }
         const bool own_frame = context.frame == kOwnFrame;
         // A scaled read makes its operand again for each tap, so that must have no stages.
         return (own_frame || frame_sizes_[context.frame] < kMostInFrame) &&
-               std::ranges::all_of(reads(id, context.roles), [&](const Read &read) {
+               std::ranges::all_of(reads(id, context.axis_map), [&](const Read &read) {
                    const bool is_shift =
                        node.call == nullptr && read.access == Access::stencil && use.stencils < 2;
                    return own_frame
@@ -138,7 +138,7 @@ private:
                                               preferred_[node.operands[0]]) == Storage::packed;
         return std::ranges::any_of(uses_[id], [&](const auto &entry) {
             const Use &use = entry.second;
-            return work_[id] > 1 && (use.reach >= (unpacks_bytes ? 2 : kLongestReach) ||
+            return work_[id] > 1 && (use.halo >= (unpacks_bytes ? 2 : kWidestHalo) ||
                                      use.stencils >= kUsualStencilsInRow);
         });
     }
@@ -166,7 +166,7 @@ private:
                          [&](NodeId operand, const Context &inner, const Use &next) {
                              Use &merged = uses_[operand][inner];
                              merged = {std::max(merged.access, next.access),
-                                       std::max(merged.reach, next.reach),
+                                       std::max(merged.halo, next.halo),
                                        std::max(merged.stencils, next.stencils)};
                          });
         }
@@ -178,16 +178,16 @@ private:
             return known->second;
         }
         Member member{.node = id,
-                      .roles = context.roles,
+                      .axis_map = context.axis_map,
                       .is_loaded =
                           graph_[id].kind == Kind::input || (is_stored_[id] && id != context.group),
                       .access = use.access,
-                      .is_table = use.is_table};
+                      .is_side_input = use.is_side_input};
         if (!member.is_loaded) {
             const auto own = uses_[id].find(context);
             for_operands(id, context, own != uses_[id].end() ? own->second : use,
                          [&](NodeId operand, const Context &inner, const Use &next) {
-                             group.reach = std::max(group.reach, next.reach);
+                             group.halo = std::max(group.halo, next.halo);
                              member.operands.push_back(
                                  add_member(group, operand, inner, next, members));
                          });
@@ -198,60 +198,61 @@ private:
 
     [[nodiscard]] bool takes_flat_rows(const Group &group, const Member &member) const {
         const Node &node = graph_[member.node];
-        if (node.type.rank == 0 || member.is_table) {
+        if (node.type.rank == 0 || member.is_side_input) {
             return true;
         }
-        const Size channels = extent_of(graph_[group.root().node].type, group.root().roles, kC);
-        const bool is_one_column = extent_of(node.type, member.roles, kX).is(1);
+        const Size channels = extent_of(graph_[group.root().node].type, group.root().axis_map, kC);
+        const bool is_one_column = extent_of(node.type, member.axis_map, kX).is(1);
         if (!has_tensors_[member.node] && node.kind <= Kind::elementwise) {
-            return is_one_column &&
-                   (extent_of(node.type, member.roles, kY) * extent_of(node.type, member.roles, kN))
-                       .is(1);
+            return is_one_column && (extent_of(node.type, member.axis_map, kY) *
+                                     extent_of(node.type, member.axis_map, kN))
+                                        .is(1);
         }
-        if (!extent_of(node.type, member.roles, kC).is(channels) || is_one_column) {
+        if (!extent_of(node.type, member.axis_map, kC).is(channels) || is_one_column) {
             return false;
         }
         return member.is_loaded
-                   ? storage_of(node.type, member.roles) == Storage::packed
-                   : std::ranges::all_of(reads(member.node, member.roles), &Read::is_flat);
+                   ? storage_of(node.type, member.axis_map) == Storage::packed
+                   : std::ranges::all_of(reads(member.node, member.axis_map), &Read::is_flat);
     }
 
-    [[nodiscard]] Form form_of(const Group &group) const {
+    [[nodiscard]] VectorAxis form_of(const Group &group) const {
         const auto channels = [&](const Member &member) {
-            return extent_of(graph_[member.node].type, member.roles, kC);
+            return extent_of(graph_[member.node].type, member.axis_map, kC);
         };
         const auto storage = [&](const Member &member) {
-            return storage_of(graph_[member.node].type, member.roles);
+            return storage_of(graph_[member.node].type, member.axis_map);
         };
         const Member &root = group.root();
         const bool is_whole =
             !root.operands.empty() && group.members[root.operands[0]].access == Access::whole;
         // In flat rows, a tile's margins would be much of its width.
         const bool is_deep =
-            (channels(root) >= 16 && channels(root) * group.reach > 128).is_certain();
+            (channels(root) >= 16 && channels(root) * group.halo > 128).is_certain();
         if (storage(root) == Storage::packed && !is_deep &&
             std::ranges::all_of(group.members,
                                 [&](const Member &m) { return takes_flat_rows(group, m); })) {
-            return Form::flat;
+            return VectorAxis::flat;
         }
         if (is_whole) {
-            return Form::planes;
+            return VectorAxis::planes;
         }
         if (!(channels(root) <= 4).is_certain()) {
-            return storage(root) >= Storage::interleaved ? Form::channels : Form::planes;
+            return storage(root) >= Storage::interleaved ? VectorAxis::channels
+                                                         : VectorAxis::planes;
         }
         const bool shares_pixels = std::ranges::any_of(group.members, [&](const Member &member) {
             const bool in_memory = member.is_loaded || &member == &root;
-            return graph_[member.node].type.rank > 0 && !member.is_table &&
+            return graph_[member.node].type.rank > 0 && !member.is_side_input &&
                    (!channels(member).is(channels(root)) ||
                     (in_memory && storage(member) == Storage::packed));
         });
-        return shares_pixels ? Form::pixels : Form::planes;
+        return shares_pixels ? VectorAxis::pixels : VectorAxis::planes;
     }
 
     const Graph &graph_;
     const std::optional<std::set<NodeId>> &chosen_;
-    std::vector<Roles> preferred_;
+    std::vector<AxisMap> preferred_;
     std::vector<std::map<Context, Use>> uses_;
     std::vector<bool> is_stored_;
     std::vector<int> work_; // Simple operations since the inputs, up to 100.
@@ -262,47 +263,42 @@ private:
 
 } // namespace
 
-std::string_view name_of(Form form) {
-    constexpr std::array kNames{"planes", "flat rows", "pixels", "channels"};
-    return kNames.at(static_cast<size_t>(form));
-}
-
 Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen) {
     return Fuser(graph, chosen).run();
 }
 
 std::optional<int64_t> halo_of(const Graph &graph) {
-    const std::vector<Roles> preferred = preferred_roles(graph);
+    const std::vector<AxisMap> preferred = preferred_axis_maps(graph);
     // For each node and the roles in which it is read, how far the outputs reach into it.
-    std::vector<std::map<Roles, int64_t>> reaches(graph.nodes.size());
+    std::vector<std::map<AxisMap, int64_t>> halos(graph.nodes.size());
     for (const language::Port &output : graph.ports_of(PlanValue::Kind::output)) {
-        reaches[output.node][preferred[output.node]] = 0;
+        halos[output.node][preferred[output.node]] = 0;
     }
-    int64_t halo = 0;
-    for (auto id = static_cast<NodeId>(reaches.size()) - 1; id >= 0; --id) {
+    int64_t widest = 0;
+    for (auto id = static_cast<NodeId>(halos.size()) - 1; id >= 0; --id) {
         const Node &node = graph[id];
-        for (const auto &[roles, reach] : reaches[id]) {
-            halo = std::max(halo, reach);
-            const std::vector<Read> reads = reads_of(graph, node, roles, preferred);
+        for (const auto &[axis_map, halo] : halos[id]) {
+            widest = std::max(widest, halo);
+            const std::vector<Read> reads = reads_of(graph, node, axis_map, preferred);
             for (size_t i = 0; i < reads.size(); ++i) {
                 const TensorType &operand = graph[node.operands[i]].type;
-                for (const int role : {kX, kY}) {
-                    const Size extent = extent_of(operand, reads[i].roles, role);
+                for (const int dimension : {kX, kY}) {
+                    const Size extent = extent_of(operand, reads[i].axis_map, dimension);
                     const bool repeats = node.kind == Kind::elementwise && extent.is(1);
-                    if (!repeats && !extent.is(extent_of(node.type, roles, role))) {
+                    if (!repeats && !extent.is(extent_of(node.type, axis_map, dimension))) {
                         return std::nullopt;
                     }
                 }
                 if (reads[i].access != Access::stencil ||
-                    (node.call != nullptr && roles != preferred[id])) {
+                    (node.call != nullptr && axis_map != preferred[id])) {
                     return std::nullopt;
                 }
-                int64_t &further = reaches[node.operands[i]][reads[i].roles];
-                further = std::max(further, reach + reads[i].reach);
+                int64_t &further = halos[node.operands[i]][reads[i].axis_map];
+                further = std::max(further, halo + reads[i].halo);
             }
         }
     }
-    return halo;
+    return widest;
 }
 
 } // namespace sylvite::fusion

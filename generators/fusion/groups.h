@@ -2,35 +2,26 @@
 #pragma once
 
 #include "generators/fusion/axis_map.h"
+#include "schedules/vector_axis.h"
 
 #include <set>
 
 namespace sylvite::fusion {
 
-// What the lanes of a vector run along.
-enum class Form : uint8_t {
-    planes,   // x, with each channel a task of its own.
-    flat,     // Whole rows of interleaved pixels, as one plane.
-    pixels,   // x, with up to four channels computed together.
-    channels, // c, for deep interleaved pixels.
-};
-
-std::string_view name_of(Form form);
-
 // One use of a node within a group.
 struct Member {
     NodeId node;
-    Roles roles;
+    AxisMap axis_map;
     bool is_loaded;              // From memory, rather than computed here.
     Access access;               // How it is read.
     std::vector<int> operands{}; // Earlier members.
-    bool is_table = false;
+    bool is_side_input = false;
 };
 
 struct Group {
     std::vector<Member> members; // The root is the last.
-    Form form = Form::planes;
-    int64_t reach = 0; // Of the longest chain of stencils.
+    VectorAxis form = VectorAxis::planes;
+    int64_t halo = 0; // Of the longest chain of stencils.
 
     [[nodiscard]] const Member &root() const { return members.back(); }
 };

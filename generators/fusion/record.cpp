@@ -43,10 +43,10 @@ Json required(const Json &record, const char *key) {
     return record[key];
 }
 
-int number(const Json &value, std::string_view name, int most) {
+int number(const Json &value, std::string_view name, int maximum) {
     const double given = value.is_number() ? value.get<double>() : -1;
-    require(given >= 0 && given <= most && given == std::trunc(given),
-            "{} is {}, but must be a whole number from 0 to {}", name, shown(value), most);
+    require(given >= 0 && given <= maximum && given == std::trunc(given),
+            "{} is {}, but must be a whole number from 0 to {}", name, shown(value), maximum);
     return static_cast<int>(given);
 }
 
@@ -68,7 +68,7 @@ GroupKnobs knobs_from(const Json &json) {
     }
     for (const Knob &knob : all_knobs()) {
         if (json.contains(knob.name)) {
-            knobs.*knob.field = number(json[knob.name], knob.name, knob.most);
+            knobs.*knob.field = number(json[knob.name], knob.name, knob.maximum);
         }
     }
     const Json stages = json.value("stages", Json::object());

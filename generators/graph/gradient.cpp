@@ -17,7 +17,7 @@ bool is_comparison(const Node &node) {
 bool passes_change(const Node &node, size_t i) {
     const bool is_condition =
         node.kind == Kind::elementwise && node.function == Function::select && i == 0;
-    return !is_comparison(node) && !is_condition && !node.reads_table(i);
+    return !is_comparison(node) && !is_condition && !node.reads_side_input(i);
 }
 
 class Differentiator {

@@ -84,8 +84,8 @@ struct Node {
     Span span{};
 
     // Whether operand i is one of the operator's tables.
-    [[nodiscard]] bool reads_table(size_t i) const {
-        return call != nullptr && i < call->op->inputs.size() && call->op->inputs[i].is_table;
+    [[nodiscard]] bool reads_side_input(size_t i) const {
+        return call != nullptr && i < call->op->inputs.size() && call->op->inputs[i].is_side_input;
     }
 };
 
@@ -96,7 +96,7 @@ struct Port {
     NodeId node;
     bool is_optional = false;
     double fallback = NAN; // Of a param, with its range.
-    double least = -HUGE_VAL, most = HUGE_VAL;
+    double minimum = -HUGE_VAL, maximum = HUGE_VAL;
 };
 
 struct Graph {

@@ -91,13 +91,13 @@ SourceError Source::error_at(Span span, const std::string &cause) const {
 
 std::string suggestion(std::string_view word, const std::vector<std::string_view> &known) {
     std::string_view nearest;
-    size_t least = SIZE_MAX;
+    size_t minimum = SIZE_MAX;
     for (const std::string_view candidate : known) {
         const size_t distance = edit_distance(word, candidate);
         const bool near = distance <= (word.size() + 1) / 3 ||
                           (word.size() >= 4 && candidate.find(word) != std::string_view::npos);
-        if (near && distance < least) {
-            least = distance;
+        if (near && distance < minimum) {
+            minimum = distance;
             nearest = candidate;
         }
     }

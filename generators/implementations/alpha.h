@@ -9,9 +9,9 @@ namespace sylvite::aot {
 
 // filter(image) for the first input, as a Func of floats, with alpha weighting if it is asked for.
 template <typename Filter>
-Func minding_alpha(Site &site, const Filter &filter) {
+Func with_premultiplied_alpha(Site &site, const Filter &filter) {
     const Image &image = site.inputs[0];
-    if (site.form == fusion::Form::flat || literal(site.integer(kWeighsByAlpha)) != 1) {
+    if (site.form == VectorAxis::flat || literal(site.integer(kWeighsByAlpha)) != 1) {
         return filter(image);
     }
     return divided_by_alpha(filter(weighed_by_alpha(image)), image.channels);

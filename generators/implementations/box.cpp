@@ -38,7 +38,7 @@ std::vector<Prebuilt> device_kernels(bool gives_bytes) {
 Recipe recipe::box_blur() {
     return with_alpha_kernels(
         {[](Site &site) {
-             return site.finish(minding_alpha(site, [&](const Image &image) {
+             return site.finish(with_premultiplied_alpha(site, [&](const Image &image) {
                  const Func values = summands(site, image, site.integer("border"), image.type());
                  return define("box_mean", mean_of(values, box_of(site)));
              }));

@@ -38,25 +38,26 @@ Func gray_backward(Site &site) {
 
 // `chroma` is how the planes after the first are stored when the result is interleaved.
 template <Yuv (*samples)(const std::vector<Image> &, const Expr &)>
-Recipe yuv_recipe(const std::vector<TensorForm> &chroma) {
+Recipe yuv_recipe(const std::vector<TensorLayout> &chroma) {
     Recipe recipe{[](Site &site) {
         return yuv_to_rgb(samples(site.inputs, site.result.height), site.flag("matrix"),
                           site.flag("range"));
     }};
     for (const Storage storage : {Storage::planar, Storage::packed}) {
         for (const bool is_whole_frame : {true, false}) {
-            Prebuilt kernel{.form = fusion::Form::pixels,
+            Prebuilt kernel{.form = VectorAxis::pixels,
                             .tensors = {{ElementType::u8, Storage::planar, 1}},
-                            .tier = storage == Storage::packed ? Tier::common : Tier::general,
+                            .targets =
+                                storage == Storage::packed ? TargetSet::common : TargetSet::general,
                             .access = Access::gather};
-            for (TensorForm plane : is_whole_frame ? std::vector<TensorForm>() : chroma) {
+            for (TensorLayout plane : is_whole_frame ? std::vector<TensorLayout>() : chroma) {
                 plane.storage = storage == Storage::planar ? storage : plane.storage;
                 kernel.tensors.push_back(plane);
             }
             kernel.tensors.push_back({ElementType::u8, storage, 3});
             recipe.prebuilt.push_back(kernel);
             if (storage == Storage::planar) {
-                for (TensorForm &form : kernel.tensors) {
+                for (TensorLayout &form : kernel.tensors) {
                     form.storage = Storage::any;
                 }
                 recipe.on_device.push_back(kernel);
@@ -99,7 +100,7 @@ Recipe recipe::nv12_to_rgb() {
 }
 
 Recipe recipe::i420_to_rgb() {
-    const TensorForm plane{ElementType::u8, Storage::planar, 1};
+    const TensorLayout plane{ElementType::u8, Storage::planar, 1};
     return yuv_recipe<i420_samples>({plane, plane});
 }
 

@@ -50,7 +50,8 @@ void add_kernels(Recipe &recipe, const std::vector<FoldedValue> &folded) {
     for (const ElementType type : kRealTypes) {
         Prebuilt kernel = any_strides(std::vector(4, type));
         kernel.access = Access::whole;
-        kernel = kernel.with(folded, type == ElementType::f32 ? Tier::common : Tier::general);
+        kernel =
+            kernel.with(folded, type == ElementType::f32 ? TargetSet::common : TargetSet::general);
         recipe.prebuilt.push_back(kernel);
         recipe.on_device.push_back(kernel);
     }

@@ -66,7 +66,8 @@ Recipe recipe::median() {
         if (type == u8) {
             recipe.prebuilt.push_back(general.with({{"counts_in_bytes", 1}}));
         }
-        recipe.prebuilt.push_back(general.with({}, type == u8 ? Tier::common : Tier::general));
+        recipe.prebuilt.push_back(
+            general.with({}, type == u8 ? TargetSet::common : TargetSet::general));
         recipe.on_device.insert(
             recipe.on_device.end(),
             {any_strides({type, type}).with({{"radius", 1}}), any_strides({type, type})});

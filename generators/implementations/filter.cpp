@@ -5,20 +5,20 @@
 namespace sylvite::aot {
 namespace {
 
-// filter(site, source, mirrored) reads `reach` pixels each way.
+// filter(site, source, mirrored) reads `halo` pixels each way.
 using Filter = Func (*)(Site &, const Func &, bool);
-using Reach = Expr (*)(Site &);
+using Halo = Expr (*)(Site &);
 
-template <Filter filter, Reach reach>
+template <Filter filter, Halo halo>
 Recipe linear_recipe() {
     return {[](Site &site) {
-                const Edges edges = site.edges(reach(site));
+                const Edges edges = site.edges(halo(site));
                 return site.finish(
                     filter(site, with_border(real_image(site.inputs[0]), edges), false));
             },
             [](Site &site) {
                 return filter_adjoint(
-                    {site.upstream()}, site.edges(reach(site)),
+                    {site.upstream()}, site.edges(halo(site)),
                     [&](const std::vector<Func> &dy) { return filter(site, dy[0], true); });
             }};
 }
@@ -31,7 +31,7 @@ Func gaussian(Site &site, const Func &source, bool /*mirrored*/) {
     return gaussian_filter(site, source);
 }
 
-Expr kernel_reach(Site &site) {
+Expr kernel_halo(Site &site) {
     return max(site.integer("kernel_height"), site.integer("kernel_width")) / 2;
 }
 
@@ -105,12 +105,12 @@ Recipe with_kernels(Recipe recipe, bool gives_real,
     }
     for (const Prebuilt &kernel : flat_rows_of_samples(gives_real)) {
         for (const std::vector<FoldedValue> &values : special) {
-            if (kernel.tier == Tier::common) {
+            if (kernel.targets == TargetSet::common) {
                 recipe.prebuilt.push_back(kernel.with(values));
             }
         }
         for (const std::vector<FoldedValue> &values : general) {
-            recipe.prebuilt.push_back(kernel.with(values, kernel.tier));
+            recipe.prebuilt.push_back(kernel.with(values, kernel.targets));
         }
     }
     return recipe;
@@ -121,7 +121,7 @@ Recipe with_kernels(Recipe recipe, bool gives_real,
 Recipe recipe::gaussian_blur() {
     Recipe recipe = linear_recipe<gaussian, radius_of>();
     recipe.forward = [](Site &site) {
-        return site.finish(minding_alpha(site, [&](const Image &image) {
+        return site.finish(with_premultiplied_alpha(site, [&](const Image &image) {
             const Edges edges = site.edges(radius_of(site));
             return gaussian(site, with_border(real_image(image), edges), false);
         }));
@@ -131,7 +131,7 @@ Recipe recipe::gaussian_blur() {
 }
 
 Recipe recipe::convolve() {
-    Recipe recipe = with_kernels(linear_recipe<convolved, kernel_reach>(), false,
+    Recipe recipe = with_kernels(linear_recipe<convolved, kernel_halo>(), false,
                                  {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
                                  {{{"separable", 0}}, {{"separable", 1}}});
     // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.

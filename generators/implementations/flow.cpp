@@ -22,7 +22,7 @@ Func colored(Site &site) {
     const Image &field = site.inputs[0];
     const Expr top = site.real("max_motion");
     if (site.is_on_device()) {
-        return site.tiled(algorithm::flow_color(endless(field, Dense::none), top).result);
+        return site.tiled(algorithm::flow_color(overreadable(field, Dense::none), top).result);
     }
     const FlowColor s = algorithm::flow_color(field, top);
     cpu::schedule_flow_color(s, field, site.target);
@@ -34,7 +34,8 @@ Recipe everywhere(Func (*forward)(Site &), const std::vector<std::vector<Element
     for (const std::vector<ElementType> &tensors : types) {
         Prebuilt &kernel = recipe.on_device.emplace_back(any_strides(tensors));
         kernel.access = Access::whole;
-        recipe.prebuilt.push_back(kernel.with({}, tensors[0] == u8 ? Tier::common : Tier::general));
+        recipe.prebuilt.push_back(
+            kernel.with({}, tensors[0] == u8 ? TargetSet::common : TargetSet::general));
     }
     return recipe;
 }

@@ -15,7 +15,7 @@ std::vector<Prebuilt> flat_rows_of_samples(bool gives_real) {
 }
 
 Prebuilt any_strides(const std::vector<ElementType> &types) {
-    Prebuilt kernel{.form = fusion::Form::channels};
+    Prebuilt kernel{.form = VectorAxis::channels};
     for (const ElementType type : types) {
         kernel.tensors.push_back({type});
     }
@@ -52,21 +52,22 @@ std::vector<Prebuilt> in_either_layout(const std::vector<Prebuilt> &kernels) {
 
 Prebuilt any_planes(const std::vector<ElementType> &types) {
     Prebuilt kernel = any_strides(types);
-    kernel.form = fusion::Form::planes;
+    kernel.form = VectorAxis::planes;
     return kernel;
 }
 
-Image Site::endless_input(size_t index) const {
+Image Site::overreadable_input(size_t index) const {
     const Image &image = inputs.at(index);
-    return endless(image, form == fusion::Form::flat && cpu::has_masked_loads(image.type(), target)
-                              ? Dense::x
-                              : Dense::none);
+    return overreadable(image,
+                        form == VectorAxis::flat && cpu::has_masked_loads(image.type(), target)
+                            ? Dense::x
+                            : Dense::none);
 }
 
 Func Site::tiled(const Func &value) const {
-    const Kept kept(value);
+    const StagedOutput kept(value);
     if (!is_on_device()) {
-        cpu::schedule_tiles(kept, {fusion::Form::planes}, {}, target);
+        cpu::schedule_tiles(kept, {VectorAxis::planes}, {}, target);
         return kept.result;
     }
     gpu::schedule_tiles(kept,
@@ -79,14 +80,13 @@ Func Site::tiled(const Func &value) const {
 }
 
 Image Site::stored(const Image &size, const Func &value) const {
-    Kept kept(value);
+    StagedOutput kept(value);
     if (is_on_device()) {
-        gpu::schedule_tiles(
-            kept, {size.width, size.channels, Halide::Internal::const_false(), false, false}, {});
+        gpu::schedule_tiles(kept, {size.width, size.channels, ir::const_false(), false, false}, {});
     } else {
-        cpu::schedule_tiles(kept, {.form = fusion::Form::planes, .is_scratch = true}, {}, target);
+        cpu::schedule_tiles(kept, {.form = VectorAxis::planes, .is_scratch = true}, {}, target);
     }
-    return endless(size.with(kept.result.compute_root()), Dense::none);
+    return overreadable(size.with(kept.result.compute_root()), Dense::none);
 }
 
 Recipe recipe_of(const Operator &op) {
@@ -98,12 +98,12 @@ Recipe recipe_of(const Operator &op) {
     return kRecipes.at(std::ranges::find(catalogue(), &op) - catalogue().begin())();
 }
 
-Dense dense_load(fusion::Form form, Access access, Storage storage, Type type,
+Dense dense_load(VectorAxis form, Access access, Storage storage, Type type,
                  const Halide::Target &target) {
     if (!cpu::has_masked_loads(type, target)) {
         return Dense::none;
     }
-    if (form == fusion::Form::channels) {
+    if (form == VectorAxis::channels) {
         return storage >= Storage::interleaved ? Dense::c : Dense::none;
     }
     return storage == Storage::planar && access != Access::gather ? Dense::x : Dense::none;

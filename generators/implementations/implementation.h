@@ -4,10 +4,10 @@
 
 #include "generators/algorithms/stencil.h"
 #include "generators/emit/family.h"
-#include "generators/fusion/groups.h"
 #include "runtime/catalogue/description/operator.h"
 #include "runtime/dispatch/prebuilt.h"
 #include "schedules/knobs.h"
+#include "schedules/vector_axis.h"
 
 namespace sylvite::aot {
 
@@ -27,11 +27,11 @@ public:
     Type type;
     int port = 0; // Which output is wanted; of an adjoint, for which input.
     Expr pixel = 1;
-    fusion::Form form = fusion::Form::planes;
+    VectorAxis form = VectorAxis::planes;
     bool is_planar = true; // The rows of every tensor are dense; on a device, they may well be.
     bool schedules_itself = false; // It is a prebuilt kernel of `whole` access.
     Halide::Target target;
-    fusion::GroupKnobs knobs; // A recipe that schedules itself fills in those that it uses.
+    GroupKnobs knobs; // A recipe that schedules itself fills in those that it uses.
 
     // A measure, or else an integer, flag or choice among the arguments.
     virtual Expr integer(std::string_view name) = 0;
@@ -44,7 +44,7 @@ public:
 
     [[nodiscard]] bool is_on_device() const { return target.has_gpu_feature(); }
     // These are for a recipe that schedules itself. What it has scheduled already is left alone.
-    [[nodiscard]] Image endless_input(size_t index) const;
+    [[nodiscard]] Image overreadable_input(size_t index) const;
     // `value` as the result, in plain tiles.
     [[nodiscard]] Func tiled(const Func &value) const;
     // Likewise in scratch, as an endless image of this size.
@@ -55,7 +55,7 @@ public:
     Expr real_or(std::string_view has_name, const Expr &fallback) {
         return select(flag(has_name), real(has_name.substr(4)), cast<double>(fallback));
     }
-    Edges edges(const Expr &reach) { return {integer("border"), reach, pixel}; }
+    Edges edges(const Expr &halo) { return {integer("border"), halo, pixel}; }
     [[nodiscard]] const Image &upstream() const { return inputs.back(); }
 
     // `value` in the result's type.
@@ -67,21 +67,21 @@ public:
 
 // One prebuilt kernel. Earlier ones are preferred.
 struct Prebuilt {
-    fusion::Form form;
-    std::vector<TensorForm> tensors; // The inputs, and then one output.
+    VectorAxis form;
+    std::vector<TensorLayout> tensors; // The inputs, and then one output.
     std::vector<FoldedValue> folded{};
-    Tier tier = Tier::general;
+    TargetSet targets = TargetSet::general;
     Access access = Access::stencil;
     bool moves_bits = false;
     int output = 0;
-    int reach = 4; // That its tiles are sized for.
+    int halo = 4; // That its tiles are sized for.
 
     // A special form, with these values folded in.
     [[nodiscard]] Prebuilt with(const std::vector<FoldedValue> &values,
-                                Tier built_for = Tier::fast) const {
+                                TargetSet built_for = TargetSet::fast) const {
         Prebuilt special = *this;
         special.folded.insert(special.folded.end(), values.begin(), values.end());
-        special.tier = built_for;
+        special.targets = built_for;
         return special;
     }
 
@@ -94,7 +94,7 @@ struct Prebuilt {
     // A special form on a device, whose stages lie as interleaved tensors do.
     [[nodiscard]] Prebuilt interleaved() const {
         Prebuilt special = *this;
-        for (TensorForm &tensor : special.tensors) {
+        for (TensorLayout &tensor : special.tensors) {
             tensor.storage = Storage::interleaved;
         }
         return special;
@@ -104,9 +104,9 @@ struct Prebuilt {
 // A kernel that takes any layout and any number of channels as flat rows.
 inline Prebuilt flat_rows(ElementType from, ElementType to) {
     const bool is_usual = from == ElementType::u8 || from == ElementType::f32;
-    return {.form = fusion::Form::flat,
+    return {.form = VectorAxis::flat,
             .tensors = {{from, Storage::planar}, {to, Storage::planar}},
-            .tier = is_usual ? Tier::common : Tier::general};
+            .targets = is_usual ? TargetSet::common : TargetSet::general};
 }
 
 inline constexpr std::array kSampleTypes{ElementType::u8, ElementType::u16, ElementType::f32,
@@ -115,10 +115,10 @@ inline constexpr std::array kSampleTypes{ElementType::u8, ElementType::u16, Elem
 // For `count` tensors of pixels that are packed, or grey.
 inline Prebuilt packed_pixels(ElementType type, int channels, size_t count = 2) {
     return {
-        .form = fusion::Form::pixels,
+        .form = VectorAxis::pixels,
         .tensors = std::vector(
-            count, TensorForm{type, channels > 1 ? Storage::packed : Storage::planar, channels}),
-        .tier = Tier::fast};
+            count, TensorLayout{type, channels > 1 ? Storage::packed : Storage::planar, channels}),
+        .targets = TargetSet::fast};
 }
 
 // One for each of kSampleTypes. The result keeps the type, or with `gives_real` is a float.
@@ -153,7 +153,7 @@ namespace recipe {
 Recipe recipe_of(const Operator &op);
 
 // How a kernel of this form can best read a tensor that is stored so.
-Dense dense_load(fusion::Form form, Access access, Storage storage, Type type,
+Dense dense_load(VectorAxis form, Access access, Storage storage, Type type,
                  const Halide::Target &target);
 
 } // namespace sylvite::aot

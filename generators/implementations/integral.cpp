@@ -40,8 +40,8 @@ Func backward(Site &site) {
         return site.finish(multiply_no_nan(total.here(), 2 * cast(spread.type(), image.here())));
     };
     if (site.is_on_device()) {
-        return site.tiled(product(endless(site.inputs[0], Dense::none),
-                                  endless(site.result.with(spread), Dense::none)));
+        return site.tiled(product(overreadable(site.inputs[0], Dense::none),
+                                  overreadable(site.result.with(spread), Dense::none)));
     }
     Func result = product(site.inputs[0], site.result.with(spread));
     cpu::schedule_rows(result, site.result.width, site.result.height,
@@ -69,9 +69,8 @@ Recipe recipe::integral_image() {
 
 Recipe recipe::integral_image_grad() {
     Recipe recipe{[](Site &site) {
-        return literal(site.integer("compat")) == 0
-                   ? backward(site)
-                   : sums(site, 0, Halide::Internal::const_false());
+        return literal(site.integer("compat")) == 0 ? backward(site)
+                                                    : sums(site, 0, ir::const_false());
     }};
     recipe.on_device = {device_kernel(f32, f32).interleaved().with({{"compat", 0}})};
     for (const ElementType type : kRealTypes) {

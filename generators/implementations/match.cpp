@@ -10,8 +10,8 @@ namespace {
 using enum ElementType;
 
 Func template_scores(Site &site) {
-    const Image image = site.endless_input(0);
-    const Image pattern = site.endless_input(1);
+    const Image image = site.overreadable_input(0);
+    const Image pattern = site.overreadable_input(1);
     const Expr centered = site.flag("centered");
     const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
     const Rectangle window{{0, pattern.width}, {0, pattern.height}, 1};
@@ -40,7 +40,7 @@ Func template_scores(Site &site) {
 Func stereo(Site &site) {
     const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
     const auto codes = [&](size_t view) {
-        const Image picture = site.endless_input(view);
+        const Image picture = site.overreadable_input(view);
         return site
             .stored(size, census(define("grey", select(picture.channels < 3, picture.at(x, y, 0, n),
                                                        gray(picture)(x, y, c, n)))))
@@ -52,13 +52,13 @@ Func stereo(Site &site) {
                                            site.integer("max_disparity"));
         site.is_on_device() ? gpu::schedule_stereo_match(s)
                             : cpu::schedule_stereo_match(s, site.target);
-        return endless(size.with(s.result), Dense::none);
+        return overreadable(size.with(s.result), Dense::none);
     };
     const Image left = shifts(0);
     const CrossCheck s = cross_check(left, shifts(1));
     if (site.is_on_device()) {
         gpu::schedule_cross_check(s);
-        return site.tiled(endless(size.with(s.result), Dense::none).at);
+        return site.tiled(overreadable(size.with(s.result), Dense::none).at);
     }
     cpu::schedule_cross_check(s, size, site.target);
     return s.result;

@@ -15,8 +15,8 @@ Func one_pass(Site &site) {
     if (!site.schedules_itself) {
         return window_extreme(site.inputs[0], window_of(site), extreme(site.type, is_greatest));
     }
-    const ScannedWindow s =
-        scanned_extreme(site.endless_input(0), window_of(site), extreme(site.type, is_greatest));
+    const ScannedWindow s = scanned_extreme(site.overreadable_input(0), window_of(site),
+                                            extreme(site.type, is_greatest));
     cpu::schedule_scanned_windows(s.result, {s}, site.target);
     return s.result;
 }

@@ -3,9 +3,9 @@
 namespace sylvite::aot {
 namespace {
 
-std::array<Expr, 2> mirrored(Site &site, const Image &turned, const Expr &column, const Expr &row) {
-    return {select(site.flag("mirrors_x"), turned.width - 1 - column, column),
-            select(site.flag("mirrors_y"), turned.height - 1 - row, row)};
+std::array<Expr, 2> mirrored(Site &site, const Image &image, const Expr &column, const Expr &row) {
+    return {select(site.flag("mirrors_x"), image.width - 1 - column, column),
+            select(site.flag("mirrors_y"), image.height - 1 - row, row)};
 }
 
 std::array<Expr, 2> transposed(Site &site, const std::array<Expr, 2> &place) {

@@ -9,7 +9,7 @@ Expr shifted(Site &site, const Func &source, int sign) {
 }
 
 Func padded(Site &site, const Expr &border) {
-    const Edges edges{border, site.integer("reach"), site.pixel};
+    const Edges edges{border, site.integer("halo"), site.pixel};
     return site.finish(shifted(site, with_border(site.inputs[0], edges, site.sample("value")), -1));
 }
 
@@ -47,14 +47,14 @@ Recipe recipe::pad() {
     Recipe recipe{[](Site &site) { return padded(site, site.integer("border")); },
                   [](Site &site) {
                       return fold_border(with_zeros(site, 1), site.result,
-                                         site.edges(site.integer("reach")));
+                                         site.edges(site.integer("halo")));
                   }};
     recipe.on_device = moving_bits();
     for (const ElementType type : kBitTypes) {
         Prebuilt kernel = flat_rows(type, type);
         kernel.moves_bits = true;
         recipe.prebuilt.push_back(
-            kernel.with({{"border", static_cast<int>(Border::constant)}}, Tier::common));
+            kernel.with({{"border", static_cast<int>(Border::constant)}}, TargetSet::common));
         recipe.prebuilt.push_back(kernel);
     }
     return recipe;

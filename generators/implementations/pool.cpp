@@ -16,13 +16,13 @@ Window window_of(Site &site, const Var &axis) {
 
 Func max_backward(Site &site) {
     return max_pool_grad(site.inputs[0], site.upstream(), window_of(site, x), window_of(site, y),
-                         Dense::endless)
+                         Dense::overreadable)
         .result;
 }
 
 Func average_backward(Site &site) {
     return avg_pool_grad(site.upstream(), window_of(site, x), window_of(site, y),
-                         site.flag("count_include_pad"), Dense::endless)
+                         site.flag("count_include_pad"), Dense::overreadable)
         .result;
 }
 
@@ -55,7 +55,7 @@ std::vector<Prebuilt> device_kernels(const Operator &op) {
 Recipe recipe::max_pool() {
     return {[](Site &site) {
                 return algorithm::max_pool(site.inputs[0], window_of(site, x), window_of(site, y),
-                                           Dense::endless)
+                                           Dense::overreadable)
                     .result;
             },
             max_backward,
@@ -70,7 +70,7 @@ Recipe recipe::max_pool_grad() {
 Recipe recipe::avg_pool() {
     return {[](Site &site) {
                 return algorithm::avg_pool(site.inputs[0], window_of(site, x), window_of(site, y),
-                                           site.flag("count_include_pad"), Dense::endless)
+                                           site.flag("count_include_pad"), Dense::overreadable)
                     .result;
             },
             average_backward,

@@ -24,7 +24,7 @@ Axes axes_of(Site &site, const Image &source) {
 }
 
 bool turns(const Site &site) {
-    return site.form != fusion::Form::channels;
+    return site.form != VectorAxis::channels;
 }
 
 // A GPU gathers as cheaply as it loads. A CPU gains once it would skip more columns than it read.
@@ -60,7 +60,7 @@ Func resampled(Site &site, const Image &image) {
 
 // The tensors of a prebuilt kernel may be strips of the two images.
 Func resized(Site &site) {
-    return site.finish(minding_alpha(site, [&](const Image &strip) {
+    return site.finish(with_premultiplied_alpha(site, [&](const Image &strip) {
         const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
         return shifted_up(resampled(site, image), site.integer("result_top"));
     }));
@@ -72,8 +72,8 @@ Func resize_forward(Site &site) {
         return resized(site);
     }
     const Image strip =
-        endless(site.inputs[0],
-                dense_load(site.form, Access::scaled, Storage::planar, site.type, site.target));
+        overreadable(site.inputs[0], dense_load(site.form, Access::scaled, Storage::planar,
+                                                site.type, site.target));
     const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
     const auto [columns, rows] = axes_of(site, image);
     const BlockResampling s =
@@ -109,7 +109,7 @@ Func letterboxed(Site &site) {
     const Expr in_row =
         select(is_within(x - inset.left, inset.width), picture, site.sample("value"));
     // A branch, so that rows of padding read nothing.
-    using Halide::Internal::Call;
+    using ir::Call;
     return site.finish(Call::make(in_row.type(), Call::if_then_else,
                                   {is_within(row, inset.height), in_row, site.sample("value")},
                                   Call::PureIntrinsic));
@@ -125,9 +125,9 @@ Func letterbox_adjoint(Site &site) {
 // It only moves samples, so it serves every type of the same size.
 Prebuilt nearest(const Prebuilt &kernel) {
     Prebuilt moving =
-        kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, Tier::general);
+        kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, TargetSet::general);
     moving.moves_bits = true;
-    for (TensorForm &tensor : moving.tensors) {
+    for (TensorLayout &tensor : moving.tensors) {
         tensor.type = bits_type(tensor.type);
     }
     return moving;
@@ -138,7 +138,7 @@ std::vector<Prebuilt> kernels() {
     for (const Prebuilt &kernel : flat_rows_of_samples()) {
         all.push_back(nearest(kernel));
         all.back().access = Access::gather;
-        if (kernel.tier == Tier::common) {
+        if (kernel.targets == TargetSet::common) {
             all.push_back(kernel.with({{"row_taps", 2}, {"column_taps", 2}}));
         }
         all.push_back(kernel);
@@ -148,14 +148,14 @@ std::vector<Prebuilt> kernels() {
 
 // The special forms of resize for u8.
 std::vector<Prebuilt> byte_kernels() {
-    const auto halving = [](fusion::Form form, const TensorForm &tensor) {
+    const auto halving = [](VectorAxis form, const TensorLayout &tensor) {
         return Prebuilt{.form = form, .tensors = {tensor, tensor}, .access = Access::gather}.with(
             {{"halves", 1}});
     };
     Prebuilt blocks = flat_rows(ElementType::u8, ElementType::u8).with({{"suits_blocks", 1}});
     blocks.access = Access::whole;
-    return {halving(fusion::Form::planes, {ElementType::u8, Storage::planar}),
-            halving(fusion::Form::pixels, {ElementType::u8, Storage::packed, 3}), blocks};
+    return {halving(VectorAxis::planes, {ElementType::u8, Storage::planar}),
+            halving(VectorAxis::pixels, {ElementType::u8, Storage::packed, 3}), blocks};
 }
 
 std::vector<Prebuilt> device_kernels() {

@@ -32,7 +32,7 @@ Recipe tabulating_bytes() {
     });
     recipe.prebuilt.insert(
         recipe.prebuilt.begin(),
-        recipe.prebuilt[0].with({{"alpha", 0}}, Tier::general).scheduling_itself());
+        recipe.prebuilt[0].with({{"alpha", 0}}, TargetSet::general).scheduling_itself());
     return recipe;
 }
 
@@ -80,7 +80,7 @@ Func thresholded(Site &site) {
     const Func threshold = otsu_threshold(counted, site.type);
     site.is_on_device() ? gpu::schedule_otsu(counted, site.result.channels, site.result.batch)
                         : cpu::schedule_otsu(counted, site.target);
-    const Expr sample = site.endless_input(0).here();
+    const Expr sample = site.overreadable_input(0).here();
     const Expr last_dark = for_each_element(
         site, [&](const Expr &channel, const Expr &image) { return threshold(channel, image); });
     return site.tiled(marked(is_less(last_dark, sample), sample));
@@ -150,8 +150,9 @@ Recipe recipe::threshold() {
     Recipe recipe = on_samples(thresholded);
     for (std::vector<Prebuilt> *kernels : {&recipe.prebuilt, &recipe.on_device}) {
         for (const Prebuilt &kernel : std::exchange(*kernels, {})) {
-            kernels->push_back(kernel.with({{"method", 0}}, kernel.tier));
-            kernels->push_back(kernel.with({{"method", 1}}, Tier::general).scheduling_itself());
+            kernels->push_back(kernel.with({{"method", 0}}, kernel.targets));
+            kernels->push_back(
+                kernel.with({{"method", 1}}, TargetSet::general).scheduling_itself());
         }
     }
     return recipe;

@@ -42,7 +42,7 @@ Func by_matrix(Site &site) {
 Surroundings along_flow(Site &site, const Image &field) {
     const auto along = [&](const Var &axis, int channel, const Expr &size) {
         return neighbours(axis, field.at(x, y, channel, n), size, site.integer("border"),
-                          Halide::Internal::const_false());
+                          ir::const_false());
     };
     return {along(x, 0, site.inputs[0].width), along(y, 1, site.inputs[0].height)};
 }
@@ -52,20 +52,21 @@ Func by_flow(Site &site) {
     if (!site.schedules_itself) {
         return site.finish(interpolated(site.inputs[0], along_flow(site, site.inputs[1]), zero));
     }
-    const Func field = site.endless_input(1).at;
-    return in_pairs(site, {x + field(x, y, 0, n), y + field(x, y, 1, n)},
-                    Halide::Internal::const_false(), zero);
+    const Func field = site.overreadable_input(1).at;
+    return in_pairs(site, {x + field(x, y, 0, n), y + field(x, y, 1, n)}, ir::const_false(), zero);
 }
 
 Func backward(Site &site) {
-    const Surroundings at = along_flow(site, site.endless_input(1));
+    const Surroundings at = along_flow(site, site.overreadable_input(1));
     if (site.port == 1) {
-        return site.tiled(warp_flow_grad(site.endless_input(0), at, site.endless_input(2)));
+        return site.tiled(
+            warp_flow_grad(site.overreadable_input(0), at, site.overreadable_input(2)));
     }
-    const WarpScatter s = warp_scatter(site.result, at, site.endless_input(2), site.is_on_device());
+    const WarpScatter s =
+        warp_scatter(site.result, at, site.overreadable_input(2), site.is_on_device());
     site.is_on_device() ? gpu::schedule_warp_scatter(s)
                         : cpu::schedule_warp_scatter(s, site.target);
-    return site.tiled(endless(site.result.with(s.result), Dense::none).at);
+    return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
 }
 
 Recipe with_kernels(Recipe recipe, bool takes_flow) {

@@ -77,13 +77,13 @@ Value param_value(const Source &source, const Parameter &parameter, const Expres
         source.fail(written.name.span, "{} is a param, but {} must be a literal", param.name,
                     parameter.name);
     }
-    param.least = std::max(param.least, parameter.least);
-    param.most = std::min(param.most, parameter.most);
-    if (param.fallback < param.least || param.fallback > param.most) {
+    param.minimum = std::max(param.minimum, parameter.minimum);
+    param.maximum = std::min(param.maximum, parameter.maximum);
+    if (param.fallback < param.minimum || param.fallback > param.maximum) {
         source.fail(written.name.span, "{} defaults to {}, but {} must be {}", param.name,
                     param.fallback, parameter.name, parameter.expectation());
     }
-    Value value = Value::of_number(std::clamp(0.0, parameter.least, parameter.most));
+    Value value = Value::of_number(std::clamp(0.0, parameter.minimum, parameter.maximum));
     value.is_run_time = true;
     return value;
 }

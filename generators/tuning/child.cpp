@@ -32,8 +32,8 @@ size_t data_bytes() {
 [[noreturn]] void work_in_child(const std::function<std::string()> &work, size_t bytes,
                                 int pipe) noexcept {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const size_t most = data_bytes() + bytes;
-    const rlimit memory{most, most};
+    const size_t maximum = data_bytes() + bytes;
+    const rlimit memory{maximum, maximum};
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_DATA, &memory);
     setrlimit(RLIMIT_CORE, &no_core);

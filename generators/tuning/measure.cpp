@@ -150,15 +150,15 @@ Comparison compare(const std::vector<double> &times, const std::vector<double> &
 std::vector<double> time_groups(const Subject &subject, const Loaded &loaded) {
     const Context context = subject.context();
     const TimedCall call(context, loaded, subject.timed[0]);
-    std::vector<double> least;
+    std::vector<double> minimum;
     for (int round = 0; round < 4; ++round) {
         std::vector<double> seconds;
         loaded.run(context, call.inputs, call.outputs, &seconds);
-        least.resize(seconds.size(), HUGE_VAL);
-        std::ranges::transform(least, seconds, least.begin(),
+        minimum.resize(seconds.size(), HUGE_VAL);
+        std::ranges::transform(minimum, seconds, minimum.begin(),
                                [](double a, double b) { return std::min(a, b); });
     }
-    return least;
+    return minimum;
 }
 
 void save_results(const Subject &subject, const Loaded &unscheduled,

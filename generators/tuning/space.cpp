@@ -8,8 +8,6 @@
 namespace sylvite::tuning {
 namespace {
 
-using fusion::Placement;
-
 std::vector<Placement> placements_for(const GroupSpace::Stage &stage, const Space &space) {
     std::vector all{space.is_on_device ? Placement::table : Placement::rows, Placement::tile};
     if (stage.may_inline) {
@@ -26,7 +24,7 @@ public:
     std::vector<Move> run() {
         for (index_ = 0; index_ < space_.groups.size(); ++index_) {
             const GroupSpace &group = space_.groups[index_];
-            for (const fusion::Knob &knob : fusion::all_knobs()) {
+            for (const Knob &knob : all_knobs()) {
                 if (knob.is_set(group.knobs)) {
                     add_knob(group, knob);
                 }
@@ -49,7 +47,7 @@ private:
         return moves_.back().schedule;
     }
 
-    void add_knob(const GroupSpace &group, const fusion::Knob &knob) {
+    void add_knob(const GroupSpace &group, const Knob &knob) {
         const int now = group.knobs.*knob.field;
         for (const int value : knob.ladder) {
             const auto steps =
@@ -129,8 +127,8 @@ GraphSchedule random_loops(const Space &space, std::mt19937_64 &random) {
     const auto pick = [&](const auto &options) { return options[random() % options.size()]; };
     GraphSchedule schedule{space.stored};
     for (const GroupSpace &group : space.groups) {
-        fusion::GroupKnobs &knobs = schedule.groups[group.root];
-        for (const fusion::Knob &knob : fusion::all_knobs()) {
+        GroupKnobs &knobs = schedule.groups[group.root];
+        for (const Knob &knob : all_knobs()) {
             if (knob.is_set(group.knobs) && !knob.ladder.empty()) {
                 knobs.*knob.field = pick(knob.ladder);
             }

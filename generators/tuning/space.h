@@ -7,12 +7,10 @@
 
 namespace sylvite::tuning {
 
-using fusion::GraphSchedule;
-
 struct GroupSpace {
     struct Stage {
         std::string key;
-        fusion::Placement placement;
+        Placement placement;
         bool may_inline;
     };
     struct Node {
@@ -22,7 +20,7 @@ struct GroupSpace {
 
     int root = 0;
     std::string title{};
-    fusion::GroupKnobs knobs{}; // Those that apply to it are filled in.
+    GroupKnobs knobs{}; // Those that apply to it are filled in.
     std::vector<Stage> stages{};
     std::map<int, Node> nodes{}; // That it computes or reads, and that may be stored or fused.
 };

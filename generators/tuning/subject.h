@@ -32,7 +32,7 @@ public:
     std::vector<Tensors> timed;   // Inputs, for each call of the mix.
     std::vector<Tensors> checked; // Inputs at tiny and odd sizes, some of which it may refuse.
     std::vector<std::string> rivals;
-    fusion::ScheduleRecord record; // With the part that is being tuned left empty.
+    ScheduleRecord record; // With the part that is being tuned left empty.
     std::function<Context()> context;
 
     [[nodiscard]] virtual Space space_at(const GraphSchedule &schedule) const = 0;
@@ -44,9 +44,8 @@ public:
 };
 
 inline bool is_unscheduled(const GraphSchedule &schedule) {
-    return std::ranges::any_of(schedule.groups, [](const auto &group) {
-        return group.second.scheduler == fusion::kUnscheduled;
-    });
+    return std::ranges::any_of(
+        schedule.groups, [](const auto &group) { return group.second.scheduler == kUnscheduled; });
 }
 
 } // namespace sylvite::tuning

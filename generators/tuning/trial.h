@@ -7,7 +7,7 @@ namespace sylvite::tuning {
 
 struct Trial {
     std::string change, direction; // Of the move that led to it.
-    fusion::GraphSchedule schedule;
+    GraphSchedule schedule;
     bool is_rival = false; // Then `change` names the autoscheduler.
 
     std::string failure{}; // Empty if it was timed, and was not found wrong.

@@ -120,7 +120,7 @@ private:
             require(outcome.succeeded, "{}", outcome.text);
             return outcome.text;
         };
-        const GraphSchedule unscheduled = scheduled_by(fusion::kUnscheduled);
+        const GraphSchedule unscheduled = scheduled_by(kUnscheduled);
         std::ranges::for_each(compile({{}, unscheduled}, time_to_search()), require_done);
         const std::string seconds = require_done(alone(time_to_search(), [&] {
             save_results(subject_, load(unscheduled), settings_.folder);

@@ -49,10 +49,10 @@ Traits traits(const Arguments &arguments, std::string_view margins, int rank) {
     return {.access = Access::gather,
             .flat = FlatUse::never,
             .gradient = Gradient::linear,
-            .measures = {{"block_height", blocks.height},
-                         {"block_width", blocks.width},
-                         {"top", blocks.top},
-                         {"left", blocks.left}},
+            .derived = {{"block_height", blocks.height},
+                        {"block_width", blocks.width},
+                        {"top", blocks.top},
+                        {"left", blocks.left}},
             .layout = blocks.layout};
 }
 

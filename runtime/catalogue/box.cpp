@@ -12,7 +12,7 @@ Parameter radius_parameter() {
     return Parameter::integer("radius", 0, 1024, "The window's side is 2 * radius + 1.");
 }
 
-std::vector<Measure> measures(const Arguments &arguments) {
+std::vector<DerivedParameter> derived(const Arguments &arguments) {
     return {{"is_small", arguments.integer("radius") <= kSmallBoxRadius ? 1 : 0}};
 }
 
@@ -42,9 +42,9 @@ const Operator &describe::box_blur() {
         .traits = [](InputTypes inputs, const Arguments &arguments) {
             const bool sums_floats = !is_integer(inputs[0].type) || arguments.flag("alpha");
             return with_alpha({.access = access_with(border_of(arguments)),
-                               .reach = arguments.integer("radius"),
+                               .halo = arguments.integer("radius"),
                                .gradient = Gradient::linear,
-                               .measures = measures(arguments),
+                               .derived = derived(arguments),
                                .row_period = row_period(sums_floats, arguments)},
                               arguments.flag("alpha"));
         }};
@@ -76,8 +76,8 @@ const Operator &describe::adaptive_threshold() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                return Traits{.reach = arguments.integer("radius"),
-                              .measures = measures(arguments),
+                return Traits{.halo = arguments.integer("radius"),
+                              .derived = derived(arguments),
                               .row_period = row_period(!is_integer(inputs[0].type), arguments)};
             }};
     return description;

@@ -31,8 +31,9 @@ std::vector<Parameter> flownet_parameters() {
 }
 
 std::vector<Parameter> sampler_parameters() {
-    const auto pair = [](std::string_view name, double least, double most, std::string_view doc) {
-        return Parameter::list(name, 2, least, most, doc).defaults_to(least);
+    const auto pair = [](std::string_view name, double minimum, double maximum,
+                         std::string_view doc) {
+        return Parameter::list(name, 2, minimum, maximum, doc).defaults_to(minimum);
     };
     return {pair("kernel_size", 1, 255, "The [height, width] of the window that is summed."),
             pair("patch_size", 1, 4096, "How many displacements there are, down and across."),
@@ -144,21 +145,21 @@ OutputTypes lookup_grad_rule(InputTypes inputs, const Arguments &arguments) {
     return {inputs[0]};
 }
 
-std::vector<Measure> measures_of(const CorrelationVariant &variant) {
+std::vector<DerivedParameter> derived_parameters_of(const CorrelationVariant &variant) {
     const OffsetPhases across = offset_phases(variant.columns, kLongestColumnStep);
     const OffsetPhases down = offset_phases(variant.rows, INT64_MAX);
-    std::vector<Measure> measures{{"groups", variant.groups},
-                                  {"averages", variant.averages ? 1 : 0},
-                                  {"is_mirrored", variant.is_mirrored ? 1 : 0},
-                                  {"column_phases", across.phases},
-                                  {"column_step", across.step},
-                                  {"row_phases", down.phases},
-                                  {"row_step", down.step}};
+    std::vector<DerivedParameter> derived{{"groups", variant.groups},
+                                          {"averages", variant.averages ? 1 : 0},
+                                          {"is_mirrored", variant.is_mirrored ? 1 : 0},
+                                          {"column_phases", across.phases},
+                                          {"column_step", across.step},
+                                          {"row_phases", down.phases},
+                                          {"row_step", down.step}};
     for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
-        measures.push_back({kCorrelationFields[i][0], variant.columns.fields()[i]});
-        measures.push_back({kCorrelationFields[i][1], variant.rows.fields()[i]});
+        derived.push_back({kCorrelationFields[i][0], variant.columns.fields()[i]});
+        derived.push_back({kCorrelationFields[i][1], variant.rows.fields()[i]});
     }
-    return measures;
+    return derived;
 }
 
 template <Gradient gradient>
@@ -169,7 +170,7 @@ Traits lookup_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
 template <auto variant_of, Gradient gradient>
 Traits traits(InputTypes inputs, const Arguments &arguments) {
     Traits whole = lookup_traits<gradient>(inputs, arguments);
-    whole.measures = measures_of(variant_of(arguments));
+    whole.derived = derived_parameters_of(variant_of(arguments));
     return whole;
 }
 
@@ -183,7 +184,7 @@ Operator gradient_of(const Operator &forward, std::string_view name, std::string
                        {"dy", "The gradient for the cost volume.", {f32, f64}}},
             .outputs = {{"da", "The gradient for a."}, {"db", "The gradient for b."}},
             .parameters = forward.parameters,
-            .picture = picture::measures,
+            .picture = picture::derived,
             .rule = backward_rule<forward_rule>,
             .traits = traits<variant_of, Gradient::none>};
 }
@@ -248,7 +249,7 @@ const Operator &describe::correlation() {
                    {"b", "The second, of the same type and shape.", {f32, f64}}},
         .outputs = {{"y", "The cost volume."}},
         .parameters = flownet_parameters(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = flownet_rule,
         .traits = traits<flownet_variant, Gradient::general>};
     return description;
@@ -271,7 +272,7 @@ const Operator &describe::spatial_correlation() {
         .inputs = correlation().inputs,
         .outputs = correlation().outputs,
         .parameters = sampler_parameters(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = sampler_rule,
         .traits = traits<sampler_variant, Gradient::general>};
     return description;
@@ -295,7 +296,7 @@ const Operator &describe::stereo_volume() {
                    {"b", "The right one, of the same type and shape.", {f32, f64}}},
         .outputs = correlation().outputs,
         .parameters = stereo_parameters(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = stereo_rule,
         .traits = traits<stereo_variant, Gradient::general>};
     return description;
@@ -325,7 +326,7 @@ const Operator &describe::correlation_lookup() {
                     {f32, f64}}},
         .outputs = {{"y", "The samples."}},
         .parameters = lookup_parameters(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = lookup_rule,
         .traits = lookup_traits<Gradient::general>};
     return description;
@@ -349,7 +350,7 @@ const Operator &describe::correlation_lookup_grad() {
                                .without_default());
                 return all;
             }(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = lookup_grad_rule,
         .traits = lookup_traits<Gradient::none>};
     return description;

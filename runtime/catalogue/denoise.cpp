@@ -49,8 +49,8 @@ const Operator &describe::median() {
         .traits = [](InputTypes, const Arguments &arguments) {
             const int64_t radius = arguments.integer("radius");
             return Traits{.access = access_with(border_of(arguments)),
-                          .reach = radius,
-                          .measures = {{"counts_in_bytes", radius <= 7 ? 1 : 0}}};
+                          .halo = radius,
+                          .derived = {{"counts_in_bytes", radius <= 7 ? 1 : 0}}};
         }};
     return description;
 }
@@ -84,10 +84,10 @@ const Operator &describe::bilateral() {
                 const int64_t radius = bilateral_radius(arguments);
                 return Traits{
                     .access = access_with(border_of(arguments)),
-                    .reach = radius,
+                    .halo = radius,
                     .flat = FlatUse::never,
-                    .measures = {{"radius", radius},
-                                 {"has_sigma_color", arguments.has("sigma_color") ? 1 : 0}}};
+                    .derived = {{"radius", radius},
+                                {"has_sigma_color", arguments.has("sigma_color") ? 1 : 0}}};
             }};
     return description;
 }
@@ -124,7 +124,7 @@ const Operator &describe::guided_filter() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                return Traits{.reach = 2 * arguments.integer("radius"),
+                return Traits{.halo = 2 * arguments.integer("radius"),
                               .flat = inputs.size() == 1 ? FlatUse::always : FlatUse::never};
             }};
     return description;

@@ -25,7 +25,7 @@ int64_t gaussian_radius(const Arguments &arguments) {
 }
 
 // Further out, weights round to zero. Such taps would add nothing but the spread of a NaN.
-int64_t gaussian_reach(ElementType type, const Arguments &arguments) {
+int64_t gaussian_halo(ElementType type, const Arguments &arguments) {
     const int64_t radius = gaussian_radius(arguments);
     const double sigmas = type == f64 ? 37 : 13;
     return arguments["sigma"].is_run_time
@@ -55,12 +55,12 @@ Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
     const auto width = static_cast<int64_t>(separable ? arguments.reals("row").size()
                                                       : kernel.reals.size() / kernel.rows);
     return {.access = access_with(border_of(arguments)),
-            .reach = std::max(height, width) / 2,
+            .halo = std::max(height, width) / 2,
             .gradient = Gradient::linear,
-            .measures = {{"separable", separable ? 1 : 0},
-                         {"has_zeros", has_zero_weights(arguments) ? 1 : 0},
-                         {"kernel_height", height},
-                         {"kernel_width", width}}};
+            .derived = {{"separable", separable ? 1 : 0},
+                        {"has_zeros", has_zero_weights(arguments) ? 1 : 0},
+                        {"kernel_height", height},
+                        {"kernel_width", width}}};
 }
 
 // A kernel with no negative weight blurs, one that sums to about zero finds edges, and the rest
@@ -110,13 +110,13 @@ const Operator &describe::gaussian_blur() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                const int64_t radius = gaussian_reach(inputs[0].type, arguments);
+                const int64_t radius = gaussian_halo(inputs[0].type, arguments);
                 return with_alpha(
                     {.access = access_with(border_of(arguments)),
-                     .reach = radius,
+                     .halo = radius,
                      .gradient = Gradient::linear,
-                     .measures = {{"radius", radius},
-                                  {"sigma_varies", arguments["sigma"].is_run_time ? 1 : 0}}},
+                     .derived = {{"radius", radius},
+                                 {"sigma_varies", arguments["sigma"].is_run_time ? 1 : 0}}},
                     arguments.flag("alpha"));
             }};
     return description;
@@ -168,7 +168,7 @@ const Operator &describe::sobel() {
         .traits = [](InputTypes, const Arguments &arguments) {
             const bool linear = arguments.word("output") != "magnitude";
             return Traits{.access = access_with(border_of(arguments)),
-                          .reach = 1,
+                          .halo = 1,
                           .gradient = linear ? Gradient::linear : Gradient::general};
         }};
     return description;
@@ -187,7 +187,7 @@ const Operator &describe::laplacian() {
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.access = access_with(border_of(arguments)),
-                          .reach = 1,
+                          .halo = 1,
                           .gradient = Gradient::linear};
         }};
     return description;
@@ -210,7 +210,7 @@ const Operator &describe::harris() {
         .picture = harris_picture,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.reach = arguments.integer("window") / 2 + 1,
+            return Traits{.halo = arguments.integer("window") / 2 + 1,
                           .gradient = Gradient::general};
         }};
     return description;

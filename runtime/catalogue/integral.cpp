@@ -75,7 +75,7 @@ const Operator &describe::integral_image() {
                        Parameter::flag("squared", false,
                                        "Sums the squares: in i64 for integers, f64 for floats."),
                        layout_parameter()},
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = forward_rule,
         .traits = [](InputTypes, const Arguments &arguments) {
             return Traits{.access = Access::whole,
@@ -97,7 +97,7 @@ const Operator &describe::integral_image_grad() {
                                          "caffe2 gives the sum of dy[:i+1, :j+1], which is what "
                                          "Caffe2 computes and is not the gradient."),
                        layout_parameter()},
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = backward_rule,
         .traits = [](InputTypes, const Arguments &) { return Traits{.access = Access::whole}; }};
     return description;

@@ -34,7 +34,7 @@ const Operator &describe::match_template() {
                                        "Subtracts each channel's mean first, as OpenCV's "
                                        "TM_CCOEFF_NORMED does. With false it is TM_CCORR_NORMED."),
                        layout_parameter()},
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = image_type(inputs[0], "x", layout_of(arguments));

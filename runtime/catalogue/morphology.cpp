@@ -20,8 +20,8 @@ Operator morphology(std::string_view name, std::string_view summary) {
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             const std::span<const int64_t> radius = arguments.list("radius");
-            return Traits{.reach = passes * std::max(radius[0], radius[1]),
-                          .measures = {{"row_radius", radius[0]}, {"column_radius", radius[1]}}};
+            return Traits{.halo = passes * std::max(radius[0], radius[1]),
+                          .derived = {{"row_radius", radius[0]}, {"column_radius", radius[1]}}};
         }};
 }
 

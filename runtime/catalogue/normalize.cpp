@@ -5,8 +5,8 @@ namespace {
 
 using enum ElementType;
 
-Parameter per_channel(std::string_view name, double least, std::string_view doc) {
-    return Parameter::reals(name, 4096, least, 1e30, doc);
+Parameter per_channel(std::string_view name, double minimum, std::string_view doc) {
+    return Parameter::reals(name, 4096, minimum, 1e30, doc);
 }
 
 OutputTypes rule(InputTypes inputs, const Arguments &arguments) {

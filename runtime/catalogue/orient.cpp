@@ -8,9 +8,9 @@ Traits moved(bool transposes, bool mirrors_x, bool mirrors_y) {
     return {.access = Access::gather,
             .flat = FlatUse::never,
             .gradient = Gradient::linear,
-            .measures = {{"transposes", transposes ? 1 : 0},
-                         {"mirrors_x", mirrors_x ? 1 : 0},
-                         {"mirrors_y", mirrors_y ? 1 : 0}}};
+            .derived = {{"transposes", transposes ? 1 : 0},
+                        {"mirrors_x", mirrors_x ? 1 : 0},
+                        {"mirrors_y", mirrors_y ? 1 : 0}}};
 }
 
 PictureEffect rotated_picture(const PictureCall &call) {

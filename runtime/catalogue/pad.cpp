@@ -69,11 +69,10 @@ OutputTypes crop_rule(InputTypes inputs, const Arguments &arguments) {
 
 Traits shift_traits(const Margins &margins) {
     const int64_t distance = std::max(margins.top, margins.left);
-    return {
-        .access = access_of_shift(distance),
-        .reach = distance,
-        .gradient = Gradient::linear,
-        .measures = {{"top", margins.top}, {"left", margins.left}, {"reach", margins.widest()}}};
+    return {.access = access_of_shift(distance),
+            .halo = distance,
+            .gradient = Gradient::linear,
+            .derived = {{"top", margins.top}, {"left", margins.left}, {"halo", margins.widest()}}};
 }
 
 Traits same_traits(InputTypes /*inputs*/, const Arguments &arguments) {
@@ -85,7 +84,7 @@ Traits pad_traits(InputTypes /*inputs*/, const Arguments &arguments) {
     Traits traits = shift_traits(margins);
     if (border_of(arguments) != Border::constant) {
         traits.access = access_with(border_of(arguments));
-        traits.reach = margins.widest();
+        traits.halo = margins.widest();
     }
     return traits;
 }

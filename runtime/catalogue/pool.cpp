@@ -84,14 +84,14 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
                              window_axis(pooling, arguments, 0, image.h)};
     const bool dense = windows[0].stride.is(1);
     Traits result{.access = dense && windows[1].stride.is(1) ? Access::stencil : Access::scaled,
-                  .reach = max(windows[0].span(), windows[1].span()).value() - 1,
+                  .halo = max(windows[0].span(), windows[1].span()).value() - 1,
                   .flat = dense && !backward ? FlatUse::forward : FlatUse::never,
                   .gradient = backward                  ? Gradient::none
                               : pooling == Pooling::max ? Gradient::general
                                                         : Gradient::linear};
     for (size_t i = 0; i < kWindowFields.size(); ++i) {
-        result.measures.push_back({kWindowFields[i][0], windows[0].fields()[i]});
-        result.measures.push_back({kWindowFields[i][1], windows[1].fields()[i]});
+        result.derived.push_back({kWindowFields[i][0], windows[0].fields()[i]});
+        result.derived.push_back({kWindowFields[i][1], windows[1].fields()[i]});
     }
     return result;
 }
@@ -105,7 +105,7 @@ Operator gradient(std::string_view name, std::string_view summary, std::string_v
                        {"dy", "The gradient for its result.", {f32, f64}}},
             .outputs = {{"dx", "The gradient for x."}},
             .parameters = parameters(pooling),
-            .picture = picture::measures,
+            .picture = picture::derived,
             .rule = backward_rule<pooling>,
             .traits = traits<pooling, true>};
 }

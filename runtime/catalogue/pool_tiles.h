@@ -30,8 +30,8 @@ inline PoolTile pool_tile(const WindowAxis<int64_t> &columns, const WindowAxis<i
 // Tiles grow with the windows, whose search is repeated by each tile that they touch.
 inline PoolTile pool_grad_tile(const WindowAxis<int64_t> &columns, const WindowAxis<int64_t> &rows,
                                bool planar) {
-    const auto side = [](const WindowAxis<int64_t> &window, int64_t least) {
-        return std::min(std::max(least, 4 * window.span()), window.size);
+    const auto side = [](const WindowAxis<int64_t> &window, int64_t minimum) {
+        return std::min(std::max(minimum, 4 * window.span()), window.size);
     };
     return {(side(columns, planar ? 256 : 16) + 15) / 16 * 16, side(rows, planar ? 32 : 16)};
 }

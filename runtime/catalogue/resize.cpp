@@ -107,16 +107,16 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
     return with_alpha({.access = nearest ? Access::gather : Access::scaled,
                        .gradient = Gradient::linear,
-                       .measures = {{"radius", radius},
-                                    {"resized_height", sides.height},
-                                    {"resized_width", sides.width},
-                                    {"source_height", image.h},
-                                    {"source_top", 0},
-                                    {"result_top", 0},
-                                    {"row_taps", taps(image.h, sides.height)},
-                                    {"column_taps", taps(image.w, sides.width)},
-                                    {"halves", averages ? halves.truth : 0},
-                                    {"suits_blocks", suits_blocks.truth}}},
+                       .derived = {{"radius", radius},
+                                   {"resized_height", sides.height},
+                                   {"resized_width", sides.width},
+                                   {"source_height", image.h},
+                                   {"source_top", 0},
+                                   {"result_top", 0},
+                                   {"row_taps", taps(image.h, sides.height)},
+                                   {"column_taps", taps(image.w, sides.width)},
+                                   {"halves", averages ? halves.truth : 0},
+                                   {"suits_blocks", suits_blocks.truth}}},
                       arguments.flag("alpha") && !nearest);
 }
 

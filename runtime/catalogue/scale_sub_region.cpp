@@ -12,7 +12,7 @@ Input regions_input() {
     return {.name = "regions",
             .doc = "[N, 6]: c0, c1, h0, h1, w0, w1 for each image.",
             .types = {i32, i64, f32, f64},
-            .is_table = true};
+            .is_side_input = true};
 }
 
 std::vector<Parameter> parameters() {
@@ -74,7 +74,7 @@ const Operator &describe::scale_sub_region() {
                    const Arguments &arguments) { return rule(inputs, "x", arguments); },
         .traits = [](InputTypes,
                      const Arguments &) { return Traits{.gradient = Gradient::linear}; },
-        .check_tables = check_regions};
+        .check_side_inputs = check_regions};
     return description;
 }
 
@@ -92,11 +92,11 @@ const Operator &describe::scale_sub_region_grad() {
                     .may_be_output = true}},
         .outputs = {{"dx", "The gradient for x."}},
         .parameters = parameters(),
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "dy", arguments); },
         .traits = [](InputTypes, const Arguments &) { return Traits{}; },
-        .check_tables = check_regions};
+        .check_side_inputs = check_regions};
     return description;
 }
 

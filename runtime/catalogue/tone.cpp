@@ -146,9 +146,9 @@ const Operator &describe::levels() {
                 const bool is_straight =
                     arguments.real("gamma") == 1 && !arguments["gamma"].is_run_time;
                 return Traits{
-                    .measures = {{"is_straight", is_straight ? 1 : 0},
-                                 {"has_white", is_given(arguments, "white")},
-                                 {"has_output_white", is_given(arguments, "output_white")}}};
+                    .derived = {{"is_straight", is_straight ? 1 : 0},
+                                {"has_white", is_given(arguments, "white")},
+                                {"has_output_white", is_given(arguments, "output_white")}}};
             }};
     return description;
 }
@@ -213,7 +213,7 @@ const Operator &describe::threshold() {
             [](InputTypes, const Arguments &arguments) {
                 return Traits{.access = arguments.word("method") == "otsu" ? Access::whole
                                                                            : Access::stencil,
-                              .measures = {{"has_value", is_given(arguments, "value")}}};
+                              .derived = {{"has_value", is_given(arguments, "value")}}};
             }};
     return description;
 }

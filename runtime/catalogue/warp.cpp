@@ -28,7 +28,7 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
     const ImageType image = source(inputs[0], "x", arguments);
     return {.access = Access::gather,
             .flat = FlatUse::never,
-            .measures = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
+            .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
 }
 
 template <size_t rows>
@@ -165,7 +165,7 @@ const Operator &describe::warp_grad() {
                    {"dy", "The gradient of warp's result.", {f32, f64}}},
         .outputs = {{"dx", "Like x."}, {"dflow", "Like flow."}},
         .parameters = warp().parameters,
-        .picture = picture::measures,
+        .picture = picture::derived,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 require_type(inputs[2], "dy", warp_rule(inputs, arguments)[0],

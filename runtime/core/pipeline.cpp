@@ -21,10 +21,10 @@ int with_plan(const Plan *plan, const Action &action) {
 
 void check_param(const Plan &plan, const PlanValue &param, const void *address) {
     const double value = decode(address, param.element());
-    require((value >= param.least && value <= param.most) ||
-                (std::isinf(param.least) && std::isinf(param.most)),
-            "{} is {}, but must be from {} to {}", plan[param.name], value, param.least,
-            param.most);
+    require((value >= param.minimum && value <= param.maximum) ||
+                (std::isinf(param.minimum) && std::isinf(param.maximum)),
+            "{} is {}, but must be from {} to {}", plan[param.name], value, param.minimum,
+            param.maximum);
 }
 
 void require_separate(const Plan &plan, std::span<const View> views) {

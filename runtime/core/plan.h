@@ -35,7 +35,7 @@ struct PlanValue {
     std::array<int32_t, kMaxPipelineRank> extents; // Formulas.
     Table<char> declaration;                       // As in "u8[h, w, 3]".
     double fallback;                               // A param's default, or NaN.
-    double least, most;                            // A param's range.
+    double minimum, maximum;                       // A param's range.
 
     [[nodiscard]] ElementType element() const { return static_cast<ElementType>(type); }
 };

@@ -12,8 +12,8 @@ namespace sylvite {
 namespace {
 
 ImageView image_of(const View &view, const PlanArgument &argument) {
-    const auto axis = [&](int role) {
-        return argument.axes[role] >= 0 ? view.axes[argument.axes[role]] : Axis{};
+    const auto axis = [&](int dimension) {
+        return argument.axes[dimension] >= 0 ? view.axes[argument.axes[dimension]] : Axis{};
     };
     return {view.data, view.type, axis(0), axis(1), axis(2), axis(3), view.allocation};
 }

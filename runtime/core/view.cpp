@@ -11,9 +11,9 @@ namespace {
 constexpr int64_t kMaxSpan = int64_t{1} << 56;
 
 // Without a division, which would take a twentieth of a tiny call's time on older CPUs.
-bool product_fits(int64_t a, int64_t b, int64_t most) {
+bool product_fits(int64_t a, int64_t b, int64_t maximum) {
     int64_t product = 0;
-    return !__builtin_mul_overflow(a, b, &product) && product >= -most && product <= most;
+    return !__builtin_mul_overflow(a, b, &product) && product >= -maximum && product <= maximum;
 }
 
 } // namespace

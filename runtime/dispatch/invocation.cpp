@@ -40,15 +40,15 @@ ImageView Invocation::output(size_t index, Storage storage) {
     return stand_ins_[index].value_or(image);
 }
 
-Storage Invocation::flat_storage(int64_t reach) const {
+Storage Invocation::flat_storage(int64_t halo) const {
     // A tile's margins hold whole pixels, so very deep pixels are filtered as planes.
     constexpr int64_t kWidestMargin = 8192;
-    const bool too_deep = reach > 0 && (reach + 1) * image_of(inputs[0]).c.extent > kWidestMargin;
+    const bool too_deep = halo > 0 && (halo + 1) * image_of(inputs[0]).c.extent > kWidestMargin;
     return too_deep ? Storage::planar : storage_like(inputs[0], Storage::packed);
 }
 
-FlatRows Invocation::flat_rows(int64_t reach) {
-    const Storage storage = flat_storage(reach);
+FlatRows Invocation::flat_rows(int64_t halo) {
+    const Storage storage = flat_storage(halo);
     const ImageView image = input(0, storage);
     return {storage, image.flat(storage), output(0, storage).flat(storage),
             image.pixel_size(storage)};

@@ -44,9 +44,9 @@ public:
     ImageView input(size_t index, Storage storage);
     ImageView output(size_t index, Storage storage);
 
-    // Packed or planar, for a kernel that reads up to `reach` pixels to the side.
-    [[nodiscard]] Storage flat_storage(int64_t reach) const;
-    FlatRows flat_rows(int64_t reach = 0);
+    // Packed or planar, for a kernel that reads up to `halo` pixels to the side.
+    [[nodiscard]] Storage flat_storage(int64_t halo) const;
+    FlatRows flat_rows(int64_t halo = 0);
 
     [[nodiscard]] ImageView image_of(const View &view) const;
 

@@ -117,8 +117,8 @@ void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors
     if (output_views[0].elements() == 0) {
         return;
     }
-    if (op.check_tables != nullptr) {
-        op.check_tables(input_views, arguments);
+    if (op.check_side_inputs != nullptr) {
+        op.check_side_inputs(input_views, arguments);
     }
     Call call(context, elements, choice.device());
     Invocation invocation(op, call, arguments, input_views, output_views);

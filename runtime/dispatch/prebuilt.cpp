@@ -46,9 +46,9 @@ private:
     }
 
     [[nodiscard]] int64_t integer(std::string_view name) const {
-        const auto found = std::ranges::find(traits_.measures, name, &Measure::name);
-        return found != traits_.measures.end() ? found->value.value()
-                                               : invocation_.arguments.integer(name);
+        const auto found = std::ranges::find(traits_.derived, name, &DerivedParameter::name);
+        return found != traits_.derived.end() ? found->value.value()
+                                              : invocation_.arguments.integer(name);
     }
 
     [[nodiscard]] bool is_for_this_call(const PrebuiltKernel &kernel) const {
@@ -56,7 +56,7 @@ private:
             return false;
         }
         for (size_t i = 0; i < kernel.tensors.size(); ++i) {
-            const TensorForm &form = kernel.tensors[i];
+            const TensorLayout &form = kernel.tensors[i];
             const ImageView image = kernel.moves_bits ? given(i).as_bits() : given(i);
             const bool has_no_pixels_to_share =
                 form.storage == Storage::interleaved && !image.channels_are_innermost();
@@ -80,7 +80,7 @@ private:
     }
 
     void launch(const PrebuiltKernel &kernel) {
-        const Storage rows = invocation_.flat_storage(traits_.reach);
+        const Storage rows = invocation_.flat_storage(traits_.halo);
         KernelArguments arguments(invocation_.call,
                                   kernel.tensors.size() + kernel.scalars.size() + 5);
         const auto add_tensor = [&](size_t i) {
@@ -143,8 +143,8 @@ Traits traits_of(Invocation &invocation) {
     Traits traits =
         invocation.op.traits({types.data(), invocation.inputs.size()}, invocation.arguments);
     if (strip != nullptr) {
-        traits.measures.insert(traits.measures.begin(), {{"source_top", strip->source_top},
-                                                         {"result_top", strip->result_top}});
+        traits.derived.insert(traits.derived.begin(), {{"source_top", strip->source_top},
+                                                       {"result_top", strip->result_top}});
     }
     if (traits.layout) {
         invocation.set_layout(*traits.layout);
@@ -161,8 +161,8 @@ const PrebuiltKernel *choose_prebuilt(Invocation &invocation,
 
 void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels) {
     const Traits traits = traits_of(invocation);
-    const auto alpha = std::ranges::find(traits.measures, kWeighsByAlpha, &Measure::name);
-    if (alpha != traits.measures.end() && alpha->value.is(1) && !invocation.call.is_on_device()) {
+    const auto alpha = std::ranges::find(traits.derived, kWeighsByAlpha, &DerivedParameter::name);
+    if (alpha != traits.derived.end() && alpha->value.is(1) && !invocation.call.is_on_device()) {
         run_weighing_by_alpha(invocation, [&](Invocation &plain) { run_prebuilt(plain, kernels); });
         return;
     }

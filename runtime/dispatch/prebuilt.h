@@ -12,7 +12,7 @@ namespace sylvite {
 
 class Invocation;
 
-struct TensorForm {
+struct TensorLayout {
     ElementType type;
     Storage storage = Storage::any;
     int channels = 0; // 0 for any number.
@@ -42,7 +42,7 @@ struct PrebuiltKernel {
     int output;
     bool is_flat;    // Then it takes planar or packed tensors, as planes of rows.
     bool moves_bits; // Then it takes any type of the same size.
-    std::span<const TensorForm> tensors;
+    std::span<const TensorLayout> tensors;
     std::span<const FoldedValue> folded;
     std::span<const NamedScalar> scalars;
     std::array<int (*)(void **), kLevelCount> by_level; // Null where it was not built.

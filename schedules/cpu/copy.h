@@ -17,7 +17,7 @@ inline void schedule_copy(const Halide::ImageParam &from, Func to, const Target 
 
 // The source is dense along y. Square blocks are transposed in registers, and need a whole vector
 // along both axes.
-inline void schedule_turned_copy(Halide::ImageParam from, Func to, const Target &target) {
+inline void schedule_transposed_copy(Halide::ImageParam from, Func to, const Target &target) {
     // A larger block spills.
     const int side = std::min(lanes_of(to.type(), target), 8);
     const Var lane("lane");

@@ -16,7 +16,7 @@ struct CorrelationKnobs {
 };
 
 // Fills in `chosen` from `usual`, and gives the result.
-inline CorrelationKnobs tuned(const CorrelationKnobs &usual, fusion::GroupKnobs &chosen) {
+inline CorrelationKnobs tuned(const CorrelationKnobs &usual, GroupKnobs &chosen) {
     fill_in(chosen, {.tile_width = usual.tile_width,
                      .band_rows = usual.band_rows,
                      .register_width = usual.across,

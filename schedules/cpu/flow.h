@@ -37,10 +37,10 @@ inline void schedule_block_match(BlockMatch s, const Target &target) {
 inline void schedule_flow(const Flow &s, const Target &target) {
     schedule_block_match(s.match, target);
     for (Flow::Step step : s.steps) {
-        schedule_tiles(step.kept,
-                       {step.mixes_channels ? fusion::Form::pixels : fusion::Form::planes,
-                        step.channels, 4, true},
-                       {}, target);
+        schedule_tiles(
+            step.kept,
+            {step.mixes_channels ? VectorAxis::pixels : VectorAxis::planes, step.channels, 4, true},
+            {}, target);
         step.kept.result.compute_root();
     }
 }

@@ -68,7 +68,7 @@ inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense writte
     if (s.across.has_update_definition()) {
         in_passes(s.across, level, axis, lanes);
         if (written != Dense::c) {
-            specialize_strides(s.across, s.columns, Halide::Internal::const_true());
+            specialize_strides(s.across, s.columns, ir::const_true());
         }
     } else if (read != Dense::c) {
         // Under the mask of the last store, a strided load would become a gather.
@@ -108,7 +108,7 @@ inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
     if (planar) {
         specialize_strides(s.across, s.columns, gathers_densely(s.columns));
         if (s.row_winner.defined()) {
-            specialize_strides(s.row_winner, s.columns, Halide::Internal::const_true());
+            specialize_strides(s.row_winner, s.columns, ir::const_true());
         }
     }
     for (Func &count : s.tap_counts) {

@@ -27,7 +27,7 @@ inline void schedule_block_tables(BlockResampling s, int lanes) {
 
 // `shrink` is the source's width over the result's.
 inline void schedule_block_resampling(BlockResampling s, Func result, const Expr &shrink,
-                                      fusion::GroupKnobs &knobs, const Target &target) {
+                                      GroupKnobs &knobs, const Target &target) {
     // Eight would hide the latency of two FMA units; more also share each load of the matrix.
     constexpr int kRows = 12;
     // Elements of each row of the vertical pass that the first-level cache holds at a time.

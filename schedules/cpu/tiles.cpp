@@ -3,9 +3,6 @@
 namespace sylvite::cpu {
 namespace {
 
-using fusion::Form;
-using fusion::GroupKnobs;
-using fusion::Placement;
 using stages::PlacedStage;
 
 constexpr int kTileChannels = 64;
@@ -31,7 +28,7 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
                                                            : 512,
                      .tile_height = stored == 0 ? 8
                                                 : static_cast<int>(std::clamp<int64_t>(
-                                                      8 * shape.reach, slides ? 64 : 32, 512)),
+                                                      8 * shape.halo, slides ? 64 : 32, 512)),
                      .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
                      .prefetch = stored == 0 ? 2048 : 0,
                      .unrolled_rows = 1,
@@ -40,9 +37,9 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
         usual.tile_width = 256;
         usual.tile_height = 32;
     }
-    if (shape.form == Form::pixels) {
+    if (shape.form == VectorAxis::pixels) {
         usual.vectors = 1;
-    } else if (shape.form == Form::channels) {
+    } else if (shape.form == VectorAxis::channels) {
         usual.tile_width = 64;
         usual.vectors = 1;
     }
@@ -53,9 +50,9 @@ class TileScheduler {
 public:
     TileScheduler(Tiled &tiled, const TiledShape &shape, const Target &target)
         : tiled_(tiled), shape_(shape), target_(target),
-          axis_(shape.form == Form::channels ? c : x),
+          axis_(shape.form == VectorAxis::channels ? c : x),
           lanes_(lanes_of(widest_type(tiled.stages), target) * tiled.knobs.vectors) {
-        if (shape.form != Form::channels) {
+        if (shape.form != VectorAxis::channels) {
             tiled.knobs.tile_width = (tiled.knobs.tile_width + lanes_ - 1) / lanes_ * lanes_;
         }
     }
@@ -92,14 +89,14 @@ private:
                     (tiled_.knobs.tile_height + rows - 1) / rows, TailStrategy::GuardWithIf);
         std::vector<Var> tasks{tile_x, tile_y, c, n};
         tiled_.tile_channels = 1;
-        if (shape_.form == Form::channels) {
+        if (shape_.form == VectorAxis::channels) {
             const int vectors = (kTileChannels + lanes_ - 1) / lanes_;
             tiled_.tile_channels = vectors * lanes_;
             result.split(c, tile_c, c, vectors, TailStrategy::GuardWithIf)
                 .reorder(lane_, c, x, y, tile_c, tile_x, tile_y, n);
             tasks = {tile_c, tile_x, tile_y, n};
         }
-        if (shape_.form == Form::pixels) {
+        if (shape_.form == VectorAxis::pixels) {
             tiled_.tile_channels = shape_.channels;
             result.bound(c, 0, shape_.channels)
                 .reorder(lane_, c, x, y, tile_x, tile_y, n)
@@ -108,7 +105,7 @@ private:
         }
         if (rows > 1) {
             result.unroll(line_);
-            if (shape_.form == Form::channels || shape_.form == Form::pixels) {
+            if (shape_.form == VectorAxis::channels || shape_.form == VectorAxis::pixels) {
                 result.reorder(lane_, line_, c, x);
             }
         }
@@ -134,7 +131,7 @@ private:
         if (rows > 1) {
             value.unroll(y);
         }
-        if (shape_.form == Form::pixels) {
+        if (shape_.form == VectorAxis::pixels) {
             value.unroll(c);
         }
     }
@@ -158,29 +155,29 @@ private:
     // Square blocks are transposed in registers.
     void schedule_turn(const PlacedStage &stage) const {
         const PlacedStage &source = tiled_.stages[stage.calls[0].callee];
-        Func turned = stage.func;
-        Func stored = Func(source.func).in(turned);
+        Func transposed = stage.func;
+        Func stored = Func(source.func).in(transposed);
         schedule_stored(stored, source);
-        const int side = lanes_of(turned.type(), target_);
-        const Var along = turned.args()[0];
-        const Var across = turned.args()[1];
+        const int side = lanes_of(transposed.type(), target_);
+        const Var along = transposed.args()[0];
+        const Var across = transposed.args()[1];
         const Var line("line");
-        turned.compute_at(tile_)
+        transposed.compute_at(tile_)
             .align_storage(along, side)
             .tile(along, across, lane_, line, side, side, TailStrategy::RoundUp)
             .never_partition_all()
             .vectorize(lane_)
             .unroll(line);
-        stored.in(turned)
-            .compute_at(turned, along)
+        stored.in(transposed)
+            .compute_at(transposed, along)
             .reorder_storage(along, across, c, n)
             .vectorize(across)
             .unroll(along);
     }
 
     void schedule_stored(Func func, const PlacedStage &stage) const {
-        const Var axis = stage.is_turned() ? y : axis_;
-        const int lanes = stage.is_turned() ? lanes_of(func.types()[0], target_) : lanes_;
+        const Var axis = stage.is_transposed() ? y : axis_;
+        const int lanes = stage.is_transposed() ? lanes_of(func.types()[0], target_) : lanes_;
         func.store_at(tile_)
             .compute_at(stage.placement == Placement::rows ? row_ : tile_)
             .align_storage(axis, lanes);
@@ -200,7 +197,7 @@ private:
                 continue;
             }
             definition.split(axis, axis, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
-            if (shape_.form == Form::pixels && stage.reads_pixels) {
+            if (shape_.form == VectorAxis::pixels && stage.reads_pixels) {
                 const Var channel("channel");
                 definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
                     .reorder(lane_, channel, axis)
@@ -226,8 +223,7 @@ private:
         } else {
             patch.reorder(x, step);
         }
-        if (!Halide::Internal::expr_uses_var(func.function().update(update).predicate(),
-                                             axis_.name())) {
+        if (!ir::expr_uses_var(func.function().update(update).predicate(), axis_.name())) {
             patch.vectorize(axis_, lanes_, TailStrategy::RoundUp);
         }
         patch.never_partition_all();
@@ -243,7 +239,7 @@ private:
 
 } // namespace
 
-Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, GroupKnobs knobs,
+Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, GroupKnobs knobs,
                      const Target &target) {
     Tiled tiled{.stages = stages::place_stages(kept.value, knobs.stages, kProcessor)};
     fill_in(knobs, usual_knobs(shape, tiled.stages));

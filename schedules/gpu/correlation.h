@@ -39,7 +39,7 @@ inline CorrelationKnobs gradient_knobs(Type type) {
 }
 
 // Fills in `chosen` from `usual`, and gives the result.
-inline CorrelationKnobs tuned(CorrelationKnobs usual, fusion::GroupKnobs &chosen) {
+inline CorrelationKnobs tuned(CorrelationKnobs usual, GroupKnobs &chosen) {
     fill_in(chosen, {.block_height = usual.tile.deep,
                      .band_rows = usual.form.band_rows,
                      .register_width = usual.tile.across,

@@ -31,9 +31,8 @@ inline void schedule_block_match(BlockMatch s) {
 inline void schedule_flow(const Flow &s) {
     schedule_block_match(s.match);
     for (Flow::Step step : s.steps) {
-        schedule_tiles(
-            step.kept,
-            {step.width, step.channels, Halide::Internal::const_false(), step.mixes_channels}, {});
+        schedule_tiles(step.kept,
+                       {step.width, step.channels, ir::const_false(), step.mixes_channels}, {});
         step.kept.result.compute_root();
     }
 }

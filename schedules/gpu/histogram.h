@@ -17,8 +17,8 @@ inline LoopLevel by_channel_groups(Func root, const Histogram &s, const Expr &ch
     const Var channel_group("channel_group");
     const Var image_group("image_group");
     // Groups are equal and the last overlaps a little, as Halide cannot guard a whole block.
-    const auto group_size = [](const Expr &count, const Expr &most) {
-        return max(ceil_div(count, max(ceil_div(count, most), 1)), 1);
+    const auto group_size = [](const Expr &count, const Expr &maximum) {
+        return max(ceil_div(count, max(ceil_div(count, maximum), 1)), 1);
     };
     const Expr together = group_size(channels, kBinsInGroup / s.bins);
     constexpr auto kOverlap = Halide::TailStrategy::ShiftInwards;

@@ -7,9 +7,7 @@
 namespace sylvite::gpu {
 namespace {
 
-using fusion::GroupKnobs;
-using fusion::Placement;
-using Halide::Internal::is_const_one;
+using ir::is_const_one;
 using stages::Extents;
 using stages::PlacedStage;
 
@@ -62,7 +60,7 @@ Block block_for(const TiledShape &shape, const GroupKnobs &knobs, bool shares, b
                      ? knobs.block_height
                      : min(kUsualThreads / (depth * block.columns), kMostThreadsDeep);
     for (Expr *side : {&block.channels, &block.columns, &block.rows}) {
-        *side = Halide::Internal::simplify(max(*side, 1));
+        *side = ir::simplify(max(*side, 1));
     }
     return block;
 }
@@ -106,7 +104,7 @@ std::vector<Extents> steady_extents(std::span<const PlacedStage> stages, const E
 
 class TileScheduler {
 public:
-    TileScheduler(const Kept &kept, const TiledShape &shape, const GroupKnobs &knobs)
+    TileScheduler(const StagedOutput &kept, const TiledShape &shape, const GroupKnobs &knobs)
         : shape_(shape), knobs_(knobs),
           stages_(place_stages(kept.value, knobs.stages,
                                shape.may_share ? kWithSharing : kWithoutSharing)),
@@ -275,7 +273,7 @@ private:
 
 } // namespace
 
-Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, const GroupKnobs &knobs) {
+Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, const GroupKnobs &knobs) {
     return TileScheduler(kept, shape, knobs).run();
 }
 

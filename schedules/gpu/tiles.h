@@ -17,7 +17,7 @@ struct TiledShape {
 };
 
 struct Tiled {
-    fusion::GroupKnobs knobs; // With the defaults filled in.
+    GroupKnobs knobs; // With the defaults filled in.
     std::vector<stages::PlacedStage> stages;
     stages::Extents tile; // Of the result, when it is wide and deep.
 };
@@ -28,6 +28,6 @@ inline Expr lies_interleaved(const Func &output) {
 }
 
 // Everything that `kept` reads must be endless.
-Tiled schedule_tiles(const Kept &kept, const TiledShape &shape, const fusion::GroupKnobs &knobs);
+Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, const GroupKnobs &knobs);
 
 } // namespace sylvite::gpu

@@ -3,22 +3,22 @@
 // failure is an error.
 #pragma once
 
-#include <Halide.h>
+#include "generators/algorithms/halide_internal.h"
 
 namespace sylvite::cpu {
 
-struct CheckedMemory : Halide::Internal::IRMutator {
+struct CheckedMemory : ir::IRMutator {
     using IRMutator::visit;
 
-    Halide::Internal::Stmt visit(const Halide::Internal::Allocate *array) override {
+    ir::Stmt visit(const ir::Allocate *array) override {
         constexpr int64_t kMostBytes = 16 << 10;
         const int64_t bytes = int64_t{array->constant_allocation_size()} * array->type.bytes();
         if (array->memory_type != Halide::MemoryType::Stack || (bytes > 0 && bytes < kMostBytes)) {
             return IRMutator::visit(array);
         }
-        return Halide::Internal::Allocate::make(
-            array->name, array->type, Halide::MemoryType::Heap, array->extents, array->condition,
-            mutate(array->body), array->new_expr, array->free_function, array->padding);
+        return ir::Allocate::make(array->name, array->type, Halide::MemoryType::Heap,
+                                  array->extents, array->condition, mutate(array->body),
+                                  array->new_expr, array->free_function, array->padding);
     }
 };
 

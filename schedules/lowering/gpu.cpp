@@ -7,7 +7,6 @@
 namespace sylvite::gpu {
 namespace {
 
-namespace ir = Halide::Internal;
 using Halide::Expr;
 using Halide::Int;
 

@@ -1,7 +1,7 @@
 // What every GPU kernel needs after Halide has lowered it.
 #pragma once
 
-#include <Halide.h>
+#include "generators/algorithms/halide_internal.h"
 
 namespace sylvite::gpu {
 

@@ -1,9 +1,11 @@
 #include "schedules/lowering/streaming.h"
 
+#include "generators/algorithms/halide_internal.h"
+
 namespace sylvite::cpu {
 namespace {
 
-using namespace Halide::Internal; // NOLINT(google-build-using-namespace)
+using namespace ir; // NOLINT(google-build-using-namespace)
 using Halide::Expr;
 
 constexpr int kCacheLine = 64;

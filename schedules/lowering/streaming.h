@@ -21,7 +21,7 @@ struct Streaming {
 
 constexpr Streaming kStreamBoth{2048, 2048};
 
-inline Streaming streaming_of(const fusion::GroupKnobs &knobs, const Halide::Target &target) {
+inline Streaming streaming_of(const GroupKnobs &knobs, const Halide::Target &target) {
     const int bytes = std::max(knobs.prefetch, 0);
     return target.has_gpu_feature() ? Streaming()
                                     : Streaming{bytes, bytes, std::max(knobs.prefetch_rows, 0)};

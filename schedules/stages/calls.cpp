@@ -3,8 +3,6 @@
 namespace sylvite::stages {
 namespace {
 
-namespace ir = Halide::Internal;
-
 class CallFinder : public ir::IRGraphVisitor {
 public:
     std::vector<Expr> calls;
@@ -105,7 +103,7 @@ bool Stage::is_image() const {
     return func.dimensions() == 4 && func.args()[2].same_as(c) && func.args()[3].same_as(n);
 }
 
-bool Stage::is_turned() const {
+bool Stage::is_transposed() const {
     return is_image() && func.args()[0].same_as(y);
 }
 

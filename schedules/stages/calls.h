@@ -22,7 +22,7 @@ struct Stage {
 
     // Indexed by x, y, c and n, in this order or with y first. Any other Func is a table.
     [[nodiscard]] bool is_image() const;
-    [[nodiscard]] bool is_turned() const;
+    [[nodiscard]] bool is_transposed() const;
     // An update that applies only at some pixels.
     [[nodiscard]] bool is_patch(int definition) const;
     [[nodiscard]] bool has_patches() const;

@@ -6,7 +6,7 @@
 
 namespace sylvite::stages {
 
-inline tuning::GroupSpace choices_in(const fusion::GroupKnobs &knobs,
+inline tuning::GroupSpace choices_in(const GroupKnobs &knobs,
                                      const std::vector<PlacedStage> &stages, const Extents &tile,
                                      bool is_on_device) {
     tuning::GroupSpace group{.knobs = knobs};

@@ -3,8 +3,6 @@
 namespace sylvite::stages {
 namespace {
 
-namespace ir = Halide::Internal;
-
 struct Estimated : ir::IRMutator {
     bool enlarged = false;
 

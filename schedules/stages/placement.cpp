@@ -3,8 +3,6 @@
 namespace sylvite::stages {
 namespace {
 
-namespace ir = Halide::Internal;
-
 // Deeper inlining is slow to compile.
 constexpr int kDeepestInlining = 24;
 // Halide's time to slide stages grows faster than their number.
@@ -67,7 +65,7 @@ public:
                 const Stage &callee = stages_[call.callee];
                 const bool is_load = is_leaf(callee) || callee.has_patches() || !callee.is_image();
                 cost += stage.is_patch(call.definition) ? 0 : is_load ? 1 : costs_[call.callee];
-                if (callee.is_image() && callee.is_turned() != stage.is_turned()) {
+                if (callee.is_image() && callee.is_transposed() != stage.is_transposed()) {
                     stage.turns = true;
                     needs_[call.callee].storage = true;
                 }
@@ -129,12 +127,12 @@ private:
                                                              : use.has_taps ? kManyTaps
                                                                             : 1;
         }
-        int most = 0;
+        int maximum = 0;
         for (const auto &entry : by_channel) {
-            most = std::max(most, entry.second);
+            maximum = std::max(maximum, entry.second);
         }
         // A tuple that is read at a fixed channel holds what all of a pixel's channels share.
-        return everywhere + most * stages_[i].func.outputs();
+        return everywhere + maximum * stages_[i].func.outputs();
     }
 
     // An inlined stage with updates is computed over all of the places where it is read.

@@ -8,8 +8,6 @@
 
 namespace sylvite::stages {
 
-using fusion::Placement;
-
 struct PlacedStage : Stage {
     Placement placement = Placement::inlined;
     bool may_inline = false, may_store = false;

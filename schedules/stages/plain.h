@@ -5,7 +5,7 @@
 
 namespace sylvite::stages {
 
-inline void schedule_plainly(const Kept &kept) {
+inline void schedule_plainly(const StagedOutput &kept) {
     for (PlacedStage &stage :
          place_stages(kept.value, {}, {.has_vectors = false, .cost_of_storing = 4})) {
         if (stage.placement != Placement::inlined) {

@@ -38,7 +38,7 @@ public:
         const auto small = static_cast<double>(below(40));
         const auto chosen =
             pick<double>({small, small, small / 16, -small / 4, std::exp2(small),
-                          std::exp2(-9 * small), parameter.least, parameter.most - small,
+                          std::exp2(-9 * small), parameter.minimum, parameter.maximum - small,
                           pick<double>({NAN, HUGE_VAL, -HUGE_VAL, 1e300})});
         border_ = std::fmin(std::fmax(border_, chosen), kWidestBorder);
         return chosen;

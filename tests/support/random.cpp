@@ -7,12 +7,12 @@
 namespace sylvite::test {
 
 Planes Random::planes(ElementType type, int n, int c, int h, int w) {
-    const double most = std::min(white_of(type), 0x1p31 - 1);
-    const double least = dtype_of(type).code == kDLUInt ? 0 : -most;
+    const double maximum = std::min(white_of(type), 0x1p31 - 1);
+    const double minimum = dtype_of(type).code == kDLUInt ? 0 : -maximum;
     Planes result(n, c, h, w);
     for (double &value : result.values) {
-        value = is_integer(type) ? std::floor(real(least, most + 1))
-                                 : static_cast<float>(real(least, most));
+        value = is_integer(type) ? std::floor(real(minimum, maximum + 1))
+                                 : static_cast<float>(real(minimum, maximum));
     }
     return result;
 }

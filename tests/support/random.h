@@ -16,11 +16,11 @@ public:
     explicit Random(unsigned seed) : engine_(seed) {}
 
     // Both ends are included.
-    int between(int least, int most) {
-        return least + static_cast<int>(engine_() % static_cast<unsigned>(most - least + 1));
+    int between(int minimum, int maximum) {
+        return minimum + static_cast<int>(engine_() % static_cast<unsigned>(maximum - minimum + 1));
     }
-    double real(double least, double most) {
-        return least + (most - least) * static_cast<double>(engine_()) * 0x1p-32;
+    double real(double minimum, double maximum) {
+        return minimum + (maximum - minimum) * static_cast<double>(engine_()) * 0x1p-32;
     }
     bool one_in(int count) { return between(1, count) == 1; }
 
@@ -33,8 +33,8 @@ public:
         return pick(std::vector<T>(choices));
     }
 
-    // From 1 to `most`, and often very small.
-    int extent(int most) { return between(1, one_in(3) ? std::min(most, 3) : most); }
+    // From 1 to `maximum`, and often very small.
+    int extent(int maximum) { return between(1, one_in(3) ? std::min(maximum, 3) : maximum); }
 
     // Whole numbers across the type's range (up to 32 bits of it), or floats from -1 to 1.
     Planes planes(ElementType type, int n, int c, int h, int w);

@@ -122,8 +122,7 @@ TEST(Tuner, SkipsOneThatIsWrongAtAnySize) {
 
 // Three knobs, each with a best value of its own.
 Space bowl(const GraphSchedule &schedule) {
-    GroupSpace group{.knobs = schedule.groups.contains(0) ? schedule.groups.at(0)
-                                                          : fusion::GroupKnobs()};
+    GroupSpace group{.knobs = schedule.groups.contains(0) ? schedule.groups.at(0) : GroupKnobs()};
     fill_in(group.knobs, {.tile_width = 768, .tile_height = 64, .vectors = 2});
     return {{group}};
 }
@@ -131,7 +130,7 @@ Space bowl(const GraphSchedule &schedule) {
 std::vector<Trial> search_bowl(Strategy strategy, uint64_t seed) {
     Search search(bowl, strategy, seed);
     const auto cost = [](const GraphSchedule &schedule) {
-        const fusion::GroupKnobs knobs = bowl(schedule).groups[0].knobs;
+        const GroupKnobs knobs = bowl(schedule).groups[0].knobs;
         return 1 + std::abs(std::log(knobs.tile_width / 128.0)) +
                std::abs(std::log(knobs.tile_height / 16.0)) + 1.0 / knobs.vectors;
     };
@@ -190,7 +189,7 @@ TEST(Schedules, DrawnAtRandomGiveTheUnscheduledResult) {
         };
         GraphSchedule unscheduled;
         for (const GroupSpace &group : subject->space_at({}).groups) {
-            unscheduled.groups[group.root].scheduler = fusion::kUnscheduled;
+            unscheduled.groups[group.root].scheduler = kUnscheduled;
         }
         const Loaded plain = loaded(unscheduled);
         save_results(*subject, plain, folder.path());

@@ -46,9 +46,10 @@ Family family() {
     for (const auto &[name, define] :
          {std::pair{"weigh_by_alpha", &define_weigh}, {"divide_by_alpha", &define_divide}}) {
         for (const ElementType type : {u8, u16, f32, f64}) {
-            variants.push_back({name, {name_of(type)}, Tier::general, bound(define, type, false)});
+            variants.push_back(
+                {name, {name_of(type)}, TargetSet::general, bound(define, type, false)});
         }
-        variants.push_back({name, {"u8", "", "rgba"}, Tier::fast, bound(define, u8, true)});
+        variants.push_back({name, {"u8", "", "rgba"}, TargetSet::fast, bound(define, u8, true)});
     }
     return variants;
 }

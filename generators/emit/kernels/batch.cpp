@@ -50,11 +50,11 @@ Family family() {
             for (const Storage storage : {Storage::planar, Storage::interleaved}) {
                 variants.push_back({name,
                                     {name_of(type), name_of(storage)},
-                                    Tier::general,
+                                    TargetSet::general,
                                     bound(define, type, storage, std::nullopt)});
                 variants.push_back({name,
                                     {name_of(type), name_of(storage), "pairs"},
-                                    Tier::general,
+                                    TargetSet::general,
                                     bound(define, type, storage, 2)});
             }
         }

@@ -65,18 +65,20 @@ Family family() {
             const bool sums_bytes = type == u8 && !threshold;
             variants.push_back({name,
                                 {name_of(type)},
-                                sums_bytes ? Tier::common : Tier::general,
+                                sums_bytes ? TargetSet::common : TargetSet::general,
                                 bound(define_box, threshold, type,
                                       sums_bytes                  ? u32
                                       : type == f32 && !threshold ? f32
                                                                   : f64,
                                       false)});
         }
-        variants.push_back(
-            {name, {"u8", "", "small"}, Tier::fast, bound(define_box, threshold, u8, u32, true)});
+        variants.push_back({name,
+                            {"u8", "", "small"},
+                            TargetSet::fast,
+                            bound(define_box, threshold, u8, u32, true)});
     }
     variants.push_back(
-        {"box_blur", {"u8", "", "tiny"}, Tier::fast, bound(define_box, false, u8, u16, true)});
+        {"box_blur", {"u8", "", "tiny"}, TargetSet::fast, bound(define_box, false, u8, u16, true)});
     return variants;
 }
 

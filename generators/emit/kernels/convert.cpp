@@ -26,7 +26,7 @@ Family family() {
             if (from != to) {
                 variants.push_back({"convert",
                                     {name_of(from), name_of(to)},
-                                    Tier::general,
+                                    TargetSet::general,
                                     bound(define_convert, from, to)});
             }
         }

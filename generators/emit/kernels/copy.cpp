@@ -11,7 +11,7 @@ void define_copy(Signature &signature, const Target &target, ElementType type, b
     const Func to = define("to", from(x, y, c, n));
     signature.output(to, turns ? Storage::planar : Storage::any);
     if (turns) {
-        schedule_turned_copy(from, to, target);
+        schedule_transposed_copy(from, to, target);
     } else {
         schedule_copy(from, to, target);
     }
@@ -23,11 +23,11 @@ Family family() {
     Family variants;
     for (const ElementType type : kBitTypes) {
         variants.push_back(
-            {"copy", {name_of(type)}, Tier::general, bound(define_copy, type, false)});
+            {"copy", {name_of(type)}, TargetSet::general, bound(define_copy, type, false)});
     }
     variants.push_back({"copy",
                         {name_of(ElementType::u32), "", "turned"},
-                        Tier::general,
+                        TargetSet::general,
                         bound(define_copy, ElementType::u32, true)});
     return variants;
 }

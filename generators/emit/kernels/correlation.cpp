@@ -83,23 +83,23 @@ Family family() {
     using enum ElementType;
     using enum Storage;
     Family variants;
-    for (const auto &[type, storage, tier] :
-         {std::tuple(f32, planar, Tier::common), std::tuple(f32, any, Tier::general),
-          std::tuple(f64, any, Tier::general)}) {
+    for (const auto &[type, storage, targets] :
+         {std::tuple(f32, planar, TargetSet::common), std::tuple(f32, any, TargetSet::general),
+          std::tuple(f64, any, TargetSet::general)}) {
         const std::vector tags{name_of(type), name_of(storage)};
-        variants.push_back({"correlation", tags, tier, bound(define_forward, type, storage, 3)});
+        variants.push_back({"correlation", tags, targets, bound(define_forward, type, storage, 3)});
         variants.push_back(
-            {"correlation_grad", tags, tier, bound(define_backward, type, storage, 8)});
+            {"correlation_grad", tags, targets, bound(define_backward, type, storage, 8)});
     }
     for (const auto &[name, offsets] : {std::pair("by7", 7), std::pair("by9", 9)}) {
         variants.push_back({"correlation",
                             {name_of(f32), name_of(planar), name},
-                            Tier::avx512,
+                            TargetSet::avx512,
                             bound(define_forward, f32, planar, offsets)});
     }
     variants.push_back({"correlation_grad",
                         {name_of(f32), name_of(planar), "by2"},
-                        Tier::fast,
+                        TargetSet::fast,
                         bound(define_backward, f32, planar, 2)});
     return variants;
 }

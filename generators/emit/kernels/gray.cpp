@@ -26,7 +26,7 @@ Family family() {
     for (const ElementType type : {u8, u16, f32, f64}) {
         variants.push_back({"gray",
                             {name_of(type)},
-                            type == u8 ? Tier::common : Tier::general,
+                            type == u8 ? TargetSet::common : TargetSet::general,
                             bound(define_gray, type)});
     }
     return variants;

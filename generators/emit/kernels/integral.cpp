@@ -30,17 +30,19 @@ void define_backward(Signature &signature, const Target &target, ElementType typ
 
 Family family() {
     using enum ElementType;
-    const auto tier = [](ElementType sum) {
-        return size_of(sum) == 4 ? Tier::common : Tier::general;
+    const auto targets = [](ElementType sum) {
+        return size_of(sum) == 4 ? TargetSet::common : TargetSet::general;
     };
     Family variants;
     for (const auto &[from, to] : kIntegralTypes) {
-        variants.push_back(
-            {"integral", {name_of(from), name_of(to)}, tier(to), bound(define_forward, from, to)});
+        variants.push_back({"integral",
+                            {name_of(from), name_of(to)},
+                            targets(to),
+                            bound(define_forward, from, to)});
     }
     for (const ElementType type : {f32, f64}) {
         variants.push_back(
-            {"integral_grad", {name_of(type)}, tier(type), bound(define_backward, type)});
+            {"integral_grad", {name_of(type)}, targets(type), bound(define_backward, type)});
     }
     return variants;
 }

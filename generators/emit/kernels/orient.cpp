@@ -10,7 +10,7 @@ Family family() {
     for (const char *bytes : {"1", "2", "3", "4", "6", "8", "12", "16"}) {
         variants.push_back({"move_pixels",
                             {bytes},
-                            Tier::general,
+                            TargetSet::general,
                             [=](Signature &signature, const Halide::Target &) {
                                 const Halide::ImageParam from =
                                     signature.buffer("from", ElementType::u8, 4, Storage::planar);

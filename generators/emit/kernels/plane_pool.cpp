@@ -25,7 +25,7 @@ Family family() {
         for (const Pooling pooling : {Pooling::max, Pooling::average}) {
             variants.push_back({pooling == Pooling::max ? "plane_max_pool" : "plane_avg_pool",
                                 {name_of(ElementType::f32), form.name},
-                                Tier::fast,
+                                TargetSet::fast,
                                 bound(define_pool, pooling, form.taps / 2)});
         }
     }

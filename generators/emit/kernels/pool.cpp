@@ -36,23 +36,23 @@ Family family() {
     for (const Pooling pooling : {Pooling::max, Pooling::average}) {
         const bool is_max = pooling == Pooling::max;
         for (const Storage storage : {Storage::planar, Storage::interleaved, Storage::packed}) {
-            const auto add = [&](ElementType type, Tier tier, const PoolForm &form) {
+            const auto add = [&](ElementType type, TargetSet targets, const PoolForm &form) {
                 variants.push_back({is_max ? "max_pool" : "avg_pool",
                                     {name_of(type), name_of(storage), form.name},
-                                    tier,
+                                    targets,
                                     bound(define_pool, pooling, type, storage, form)});
             };
             for (const ElementType type : {u8, i8, u16, f32, f64}) {
                 if ((is_max || !is_integer(type)) && (storage != Storage::packed || type == f32)) {
-                    add(type, type == f32 ? Tier::common : Tier::general, {});
+                    add(type, type == f32 ? TargetSet::common : TargetSet::general, {});
                 }
             }
             if (storage != Storage::packed) {
-                add(f32, Tier::fast, kWidePoolForm);
+                add(f32, TargetSet::fast, kWidePoolForm);
             }
             for (const PoolForm &form : kPoolForms) {
                 if (storage != Storage::packed || form.stride > 1) {
-                    add(f32, Tier::fast, form);
+                    add(f32, TargetSet::fast, form);
                 }
             }
         }

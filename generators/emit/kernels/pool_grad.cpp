@@ -28,16 +28,16 @@ Family family() {
     Family variants;
     for (const Pooling pooling : {Pooling::max, Pooling::average}) {
         for (const Storage storage : {Storage::planar, Storage::interleaved}) {
-            const auto add = [&](ElementType type, Tier tier, const PoolForm &form) {
+            const auto add = [&](ElementType type, TargetSet targets, const PoolForm &form) {
                 variants.push_back({pooling == Pooling::max ? "max_pool_grad" : "avg_pool_grad",
                                     {name_of(type), name_of(storage), form.name},
-                                    tier,
+                                    targets,
                                     bound(define_grad, pooling, type, storage, form)});
             };
-            add(ElementType::f32, Tier::common, {});
-            add(ElementType::f64, Tier::general, {});
+            add(ElementType::f32, TargetSet::common, {});
+            add(ElementType::f64, TargetSet::general, {});
             for (const PoolForm &form : kPoolForms) {
-                add(ElementType::f32, Tier::fast, form);
+                add(ElementType::f32, TargetSet::fast, form);
             }
         }
     }

@@ -30,11 +30,11 @@ Family family() {
     using enum ElementType;
     Family variants;
     for (const ElementType type : {u8, u16, f32, f64}) {
-        const Tier tier = type == f32 ? Tier::common : Tier::general;
-        variants.push_back({"scale", {name_of(type)}, tier, bound(define_scale, type, false)});
+        const TargetSet targets = type == f32 ? TargetSet::common : TargetSet::general;
+        variants.push_back({"scale", {name_of(type)}, targets, bound(define_scale, type, false)});
         if (!is_integer(type)) {
             variants.push_back(
-                {"scale_add", {name_of(type)}, tier, bound(define_scale, type, true)});
+                {"scale_add", {name_of(type)}, targets, bound(define_scale, type, true)});
         }
     }
     return variants;

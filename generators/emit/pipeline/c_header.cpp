@@ -54,7 +54,7 @@ std::string note_on(const Graph &graph, const Port &port) {
     }
     return to_text(type.type) +
            (std::isnan(port.fallback) ? "" : message(", usually {}", port.fallback)) +
-           (std::isinf(port.least) ? "" : message(", from {} to {}", port.least, port.most));
+           (std::isinf(port.minimum) ? "" : message(", from {} to {}", port.minimum, port.maximum));
 }
 
 std::string declaration(const std::string &name, const std::vector<std::string> &parameters) {

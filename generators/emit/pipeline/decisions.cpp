@@ -5,11 +5,10 @@
 
 namespace sylvite::aot {
 
-using fusion::Placement;
 using language::Graph;
 
-tuning::Space space_of(const Graph &graph, const fusion::GraphSchedule &schedule,
-                       const Machine &machine, const Shapes &shapes) {
+tuning::Space space_of(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
+                       const Shapes &shapes) {
     const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
     tuning::Space space{.stored = fusion.stored, .is_on_device = is_device_level(machine.level)};
     for (size_t i = 0; i < kernels.size(); ++i) {
@@ -28,15 +27,15 @@ tuning::Space space_of(const Graph &graph, const fusion::GraphSchedule &schedule
     return space;
 }
 
-fusion::ScheduleRecord full_record(const Compilation &compilation) {
+ScheduleRecord full_record(const Compilation &compilation) {
     const Machine &machine = compilation.machines.back();
-    fusion::ScheduleRecord record = compilation.record_for(machine);
+    ScheduleRecord record = compilation.record_for(machine);
     for_graphs(compilation, record,
-               [&](const std::string &, const Graph &graph, fusion::GraphSchedule &schedule) {
+               [&](const std::string &, const Graph &graph, GraphSchedule &schedule) {
                    const auto [fusion, kernels] = scheduled(graph, schedule, machine);
                    schedule = {fusion.stored};
                    for (size_t i = 0; i < kernels.size(); ++i) {
-                       fusion::GroupKnobs &knobs = schedule.groups[fusion.groups[i].root().node] =
+                       GroupKnobs &knobs = schedule.groups[fusion.groups[i].root().node] =
                            kernels[i].knobs;
                        for (const stages::PlacedStage &stage : kernels[i].stages) {
                            if (stage.is_image() && stage.placement != Placement::inlined) {

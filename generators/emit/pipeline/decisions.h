@@ -8,10 +8,10 @@
 namespace sylvite::aot {
 
 // What the tuner may change in `schedule`, which is for `graph`.
-tuning::Space space_of(const language::Graph &graph, const fusion::GraphSchedule &schedule,
+tuning::Space space_of(const language::Graph &graph, const GraphSchedule &schedule,
                        const Machine &machine, const Shapes &shapes);
 
 // The record that is in force, with every default written out.
-fusion::ScheduleRecord full_record(const Compilation &compilation);
+ScheduleRecord full_record(const Compilation &compilation);
 
 } // namespace sylvite::aot

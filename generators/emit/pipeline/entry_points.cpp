@@ -1,5 +1,6 @@
 #include "generators/emit/pipeline/entry_points.h"
 
+#include "generators/algorithms/halide_internal.h"
 #include "generators/emit/signature.h"
 
 #include <ranges>
@@ -7,7 +8,6 @@
 namespace sylvite::aot {
 namespace {
 
-namespace ir = Halide::Internal;
 using Halide::Expr;
 using Halide::Handle;
 using Halide::Int;

@@ -6,7 +6,6 @@
 namespace sylvite::aot {
 namespace {
 
-using fusion::Placement;
 using language::Graph;
 using language::Node;
 
@@ -90,8 +89,8 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
 
 } // namespace
 
-std::string loop_nests(const Graph &graph, const fusion::GraphSchedule &schedule,
-                       const Machine &machine, const Shapes &shapes) {
+std::string loop_nests(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
+                       const Shapes &shapes) {
     const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
     const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
     std::string text;
@@ -105,27 +104,27 @@ std::string loop_nests(const Graph &graph, const fusion::GraphSchedule &schedule
 
 std::string explain(const Compilation &compilation, const Shapes &shapes) {
     const Machine &machine = compilation.machines.back();
-    fusion::ScheduleRecord record = compilation.record_for(machine);
+    ScheduleRecord record = compilation.record_for(machine);
     std::string text;
-    for_graphs(
-        compilation, record,
-        [&](const std::string &name, const Graph &graph, const fusion::GraphSchedule &schedule) {
-            const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
-            const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
-            std::vector<std::string> sizes;
-            for (const Symbol &symbol : graph.symbols->all()) {
-                if (symbol.formula.kind == Formula::Kind::extent) {
-                    sizes.push_back(message("{} = {}", symbol.text, estimates[symbol.index]));
-                }
-            }
-            text += message("{}{} on {}: {} kernel{}.{}\n", text.empty() ? "" : "\n", name,
-                            machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
-                            sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
-            for (size_t i = 0; i < kernels.size(); ++i) {
-                text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
-                                          is_device_level(machine.level));
-            }
-        });
+    for_graphs(compilation, record,
+               [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
+                   const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+                   const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+                   std::vector<std::string> sizes;
+                   for (const Symbol &symbol : graph.symbols->all()) {
+                       if (symbol.formula.kind == Formula::Kind::extent) {
+                           sizes.push_back(
+                               message("{} = {}", symbol.text, estimates[symbol.index]));
+                       }
+                   }
+                   text += message("{}{} on {}: {} kernel{}.{}\n", text.empty() ? "" : "\n", name,
+                                   machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
+                                   sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
+                   for (size_t i = 0; i < kernels.size(); ++i) {
+                       text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
+                                                 is_device_level(machine.level));
+                   }
+               });
     return text;
 }
 

@@ -11,7 +11,7 @@ namespace sylvite::aot {
 std::string explain(const Compilation &compilation, const Shapes &shapes);
 
 // Each kernel's loops, as Halide prints them.
-std::string loop_nests(const language::Graph &graph, const fusion::GraphSchedule &schedule,
+std::string loop_nests(const language::Graph &graph, const GraphSchedule &schedule,
                        const Machine &machine, const Shapes &shapes);
 
 } // namespace sylvite::aot

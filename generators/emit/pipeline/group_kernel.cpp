@@ -9,7 +9,6 @@
 namespace sylvite::aot {
 namespace {
 
-using fusion::Form;
 using fusion::Member;
 using language::Node;
 using language::NodeId;
@@ -19,12 +18,12 @@ public:
     GroupBuilder(const language::Graph &graph, const fusion::Group &group,
                  const Halide::Target &target, const std::vector<int64_t> &estimates)
         : graph_(graph), group_(group), target_(target), estimates_(estimates),
-          form_(target.has_gpu_feature() ? Form::channels : group.form) {}
+          form_(target.has_gpu_feature() ? VectorAxis::channels : group.form) {}
 
-    GroupKernel run(const fusion::GroupKnobs &knobs) {
+    GroupKernel run(const GroupKnobs &knobs) {
         const Member &root = group_.root();
         kernel_.knobs = knobs;
-        pixel_ = form_ == Form::flat ? size(extent(root, fusion::kC)) : 1;
+        pixel_ = form_ == VectorAxis::flat ? size(extent(root, fusion::kC)) : 1;
         std::vector<Value> values;
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
@@ -32,23 +31,23 @@ public:
         kernel_.has_own_schedule =
             std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
         const Func value = values.back().image().at;
-        const TensorForm form = form_of(root);
+        const TensorLayout form = form_of(root);
         if (kernel_.has_own_schedule) {
             kernel_.knobs.scheduler.clear();
             kernel_.signature.output(value, form.storage, {}, form.channels);
         } else {
-            const Kept kept(value);
+            const StagedOutput output(value);
             if (is_autoscheduled(knobs)) {
                 kernel_.signature.autoschedule_with(knobs);
-            } else if (knobs.scheduler == fusion::kUnscheduled) {
+            } else if (knobs.scheduler == kUnscheduled) {
                 require(!target_.has_gpu_feature(), "a GPU cannot do without a scheduler");
-                stages::schedule_plainly(kept);
+                stages::schedule_plainly(output);
             } else if (target_.has_gpu_feature()) {
-                schedule_on_device(kept, knobs);
+                schedule_on_device(output, knobs);
             } else {
-                schedule_on_cpu(kept, knobs);
+                schedule_on_cpu(output, knobs);
             }
-            kernel_.signature.output(kept.result, form.storage,
+            kernel_.signature.output(output.result, form.storage,
                                      cpu::streaming_of(kernel_.knobs, target_), form.channels);
             std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         }
@@ -64,7 +63,7 @@ public:
         const auto formula = static_cast<int32_t>(size.symbol()->index);
         if (!sizes_.contains(formula)) {
             sizes_[formula] = kernel_.signature.scalar(message("size_{}", formula));
-            Halide::Parameter parameter = sizes_[formula].as<Halide::Internal::Variable>()->param;
+            Halide::Parameter parameter = sizes_[formula].as<ir::Variable>()->param;
             parameter.set_estimate(static_cast<int>(estimate(Size(size.symbol()))));
             kernel_.arguments.push_back({PlanArgument::Kind::size, formula});
         }
@@ -75,81 +74,82 @@ public:
         if (!params_.contains(node)) {
             params_[node] = kernel_.signature.typed_scalar(message("param_{}", node),
                                                            halide_type(graph_[node].type.type));
-            Halide::Parameter parameter = params_[node].as<Halide::Internal::Variable>()->param;
-            parameter.set_estimate(Halide::Internal::make_one(parameter.type()));
+            Halide::Parameter parameter = params_[node].as<ir::Variable>()->param;
+            parameter.set_estimate(ir::make_one(parameter.type()));
             kernel_.arguments.push_back({PlanArgument::Kind::param, node});
         }
         return params_[node];
     }
 
 private:
-    void schedule_on_cpu(const Kept &kept, const fusion::GroupKnobs &knobs) {
+    void schedule_on_cpu(const StagedOutput &output, const GroupKnobs &knobs) {
         const cpu::Tiled tiled = cpu::schedule_tiles(
-            kept, {form_, form_of(group_.root()).channels, group_.reach}, knobs, target_);
+            output, {form_, form_of(group_.root()).channels, group_.halo}, knobs, target_);
         kernel_.knobs = tiled.knobs;
         kernel_.stages = tiled.stages;
         kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
     }
 
-    void schedule_on_device(const Kept &kept, const fusion::GroupKnobs &knobs) {
+    void schedule_on_device(const StagedOutput &output, const GroupKnobs &knobs) {
         const Image shape = shape_of(group_.root());
-        const gpu::Tiled tiled =
-            gpu::schedule_tiles(kept,
-                                {shape.width, shape.channels,
-                                 Halide::Internal::make_bool(is_interleaved(group_.root())),
-                                 group_.form == Form::pixels},
-                                knobs);
+        const gpu::Tiled tiled = gpu::schedule_tiles(output,
+                                                     {shape.width, shape.channels,
+                                                      ir::make_bool(is_interleaved(group_.root())),
+                                                      group_.form == VectorAxis::pixels},
+                                                     knobs);
         kernel_.knobs = tiled.knobs;
         kernel_.stages = tiled.stages;
         kernel_.tile = tiled.tile;
     }
 
     [[nodiscard]] bool is_interleaved(const Member &member) const {
-        return fusion::storage_of(graph_[member.node].type, member.roles) >= Storage::interleaved;
+        return fusion::storage_of(graph_[member.node].type, member.axis_map) >=
+               Storage::interleaved;
     }
 
     [[nodiscard]] int64_t estimate(const Size &size) const {
         return std::clamp<int64_t>(estimate_of(size, estimates_), 0, 1 << 24);
     }
 
-    [[nodiscard]] Size extent(const Member &member, int role) const {
-        return fusion::extent_of(graph_[member.node].type, member.roles, role);
+    [[nodiscard]] Size extent(const Member &member, int dimension) const {
+        return fusion::extent_of(graph_[member.node].type, member.axis_map, dimension);
     }
 
     [[nodiscard]] bool is_flat(const Member &member) const {
-        return form_ == Form::flat && !member.is_table && graph_[member.node].type.rank > 0;
+        return form_ == VectorAxis::flat && !member.is_side_input &&
+               graph_[member.node].type.rank > 0;
     }
 
-    [[nodiscard]] TensorForm form_of(const Member &member) const {
+    [[nodiscard]] TensorLayout form_of(const Member &member) const {
         const TensorType &type = graph_[member.node].type;
         if (is_flat(member)) {
             return {type.type, Storage::planar};
         }
         const Size channels = extent(member, fusion::kC);
-        TensorForm form{type.type, fusion::storage_of(type, member.roles),
-                        channels.is_known() ? static_cast<int>(channels.value()) : 0};
+        TensorLayout form{type.type, fusion::storage_of(type, member.axis_map),
+                          channels.is_known() ? static_cast<int>(channels.value()) : 0};
         if (target_.has_gpu_feature()) {
             form.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
         } else if (form.storage == Storage::packed &&
-                   (form_ != Form::pixels || form.channels == 0)) {
+                   (form_ != VectorAxis::pixels || form.channels == 0)) {
             form.storage = Storage::interleaved;
         }
         return form;
     }
 
     [[nodiscard]] std::array<int64_t, 4> estimates_of(const Member &member) const {
-        const auto along = [&](int role) { return estimate(extent(member, role)); };
+        const auto along = [&](int dimension) { return estimate(extent(member, dimension)); };
         const int64_t pixel = is_flat(member) ? along(fusion::kC) : 1;
         return {along(fusion::kX) * pixel, along(fusion::kY),
                 is_flat(member) ? 1 : along(fusion::kC), along(fusion::kN)};
     }
 
-    void add_tensor(const Member &member, const TensorForm &form) {
+    void add_tensor(const Member &member, const TensorLayout &form) {
         kernel_.signature.estimate(estimates_of(member));
         const Storage storage = is_flat(member) ? Storage::packed : form.storage;
         kernel_.arguments.push_back(
             {is_flat(member) ? PlanArgument::Kind::flat_tensor : PlanArgument::Kind::tensor,
-             member.node, static_cast<int32_t>(storage), member.roles});
+             member.node, static_cast<int32_t>(storage), member.axis_map});
     }
 
     Image shape_of(const Member &member) {
@@ -160,7 +160,7 @@ private:
     }
 
     Value load(const Member &member) {
-        const TensorForm form = form_of(member);
+        const TensorLayout form = form_of(member);
         const Image raw = kernel_.signature.image(message("tensor_{}", kernel_.arguments.size()),
                                                   form.type, form.storage, form.channels);
         add_tensor(member, form);
@@ -173,7 +173,7 @@ private:
             kernel_.knobs.scheduler.empty()
                 ? dense_load(form_, member.access, form.storage, raw.type(), target_)
                 : Dense::none;
-        const Func loaded = endless(raw, dense).at;
+        const Func loaded = overreadable(raw, dense).at;
         return {shape_of(member).with(loaded)};
     }
 
@@ -181,7 +181,7 @@ private:
         NodeUse use{graph_,
                     graph_[member.node],
                     member.node,
-                    member.roles,
+                    member.axis_map,
                     *this,
                     shape_of(member),
                     pixel_,
@@ -193,7 +193,7 @@ private:
                     kernel_.knobs};
         for (const int operand : member.operands) {
             use.operands.push_back(earlier[operand]);
-            use.operand_roles.push_back(group_.members[operand].roles);
+            use.operand_axis_maps.push_back(group_.members[operand].axis_map);
         }
         return value_of(use);
     }
@@ -202,7 +202,7 @@ private:
     const fusion::Group &group_;
     const Halide::Target &target_;
     const std::vector<int64_t> &estimates_;
-    Form form_; // On a device, threads take the place of vectors and need no other.
+    VectorAxis form_; // On a device, threads take the place of vectors and need no other.
     GroupKernel kernel_;
     Expr pixel_;
     bool is_planar_ = true;
@@ -215,7 +215,7 @@ private:
 std::vector<int64_t> estimate_sizes(const language::Graph &graph,
                                     const std::vector<std::vector<int64_t>> &extents) {
     const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
-    const std::vector<fusion::Roles> roles = fusion::preferred_roles(graph);
+    const std::vector<fusion::AxisMap> axis_map = fusion::preferred_axis_maps(graph);
     std::vector<int64_t> values;
     for (const Symbol &symbol : graph.symbols->all()) {
         const auto &[kind, a, b] = symbol.formula;
@@ -232,14 +232,15 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
                 return node.call != nullptr && node.type.rank == graph[input].type.rank;
             });
             const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
-            values.push_back(kTypical.at(fusion::role_of(roles[model], static_cast<int>(b))));
+            values.push_back(
+                kTypical.at(fusion::dimension_of(axis_map[model], static_cast<int>(b))));
         }
     }
     return values;
 }
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
-                         const fusion::GroupKnobs &knobs, const Halide::Target &target,
+                         const GroupKnobs &knobs, const Halide::Target &target,
                          const std::vector<int64_t> &estimates) {
     if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
         return GroupBuilder(graph, group, target, estimates).run(knobs);

@@ -14,7 +14,7 @@ struct GroupKernel {
     Signature signature;
     std::vector<KernelArgument> arguments;
     bool has_own_schedule = false;
-    fusion::GroupKnobs knobs; // With the defaults filled in.
+    GroupKnobs knobs; // With the defaults filled in.
     std::vector<stages::PlacedStage> stages;
     stages::Extents size{}, tile{}; // Of the result at the estimated sizes, and of a tile of it.
 };
@@ -28,7 +28,7 @@ inline int64_t estimate_of(const Size &size, const std::vector<int64_t> &estimat
 }
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
-                         const fusion::GroupKnobs &knobs, const Halide::Target &target,
+                         const GroupKnobs &knobs, const Halide::Target &target,
                          const std::vector<int64_t> &estimates);
 
 } // namespace sylvite::aot

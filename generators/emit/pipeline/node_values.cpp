@@ -7,7 +7,7 @@
 namespace sylvite::aot {
 namespace {
 
-using fusion::role_of;
+using fusion::dimension_of;
 using language::Function;
 using language::Node;
 using Kind = Node::Kind;
@@ -17,8 +17,8 @@ Place here() {
     return {x, y, c, n};
 }
 
-Expr unit_of(const NodeUse &use, int role) {
-    return role == fusion::kX ? use.pixel : 1;
+Expr unit_of(const NodeUse &use, int dimension) {
+    return dimension == fusion::kX ? use.pixel : 1;
 }
 
 bool is_negative_zero(double value) {
@@ -31,7 +31,7 @@ Expr number(Type type, double value) {
         return negated(constant(type, 0));
     }
     return type.is_float() ? constant(type, value)
-                           : Halide::Internal::make_const(type, static_cast<int64_t>(value));
+                           : ir::make_const(type, static_cast<int64_t>(value));
 }
 
 Expr entry_of(const std::vector<double> &values, const Expr &index) {
@@ -67,9 +67,9 @@ public:
     }
 
     Expr integer(std::string_view name) override {
-        const auto found = std::ranges::find(call_.traits.measures, name, &Measure::name);
-        return scalars_.size(found != call_.traits.measures.end() ? found->value
-                                                                  : call_.arguments.integer(name));
+        const auto found = std::ranges::find(call_.traits.derived, name, &DerivedParameter::name);
+        return scalars_.size(found != call_.traits.derived.end() ? found->value
+                                                                 : call_.arguments.integer(name));
     }
     Expr real(std::string_view name) override {
         const auto param = call_.params.find(name);
@@ -98,7 +98,8 @@ Expr constant_of(const NodeUse &use) {
             const auto extent = static_cast<int>(type.extents[axis].value());
             index = extent == 1
                         ? index
-                        : index * extent + clamp_within(place.at(role_of(use.roles, axis)), extent);
+                        : index * extent +
+                              clamp_within(place.at(dimension_of(use.axis_map, axis)), extent);
         }
         return cast(halide_type(type.type), entry_of(use.node.values, index));
     };
@@ -110,21 +111,21 @@ Expr constant_of(const NodeUse &use) {
 Expr broadcast(const NodeUse &use, size_t i) {
     const TensorType &type = use.graph[use.node.operands[i]].type;
     Place place = here();
-    for (int role = 0; role < 4; ++role) {
-        const auto is_one = [&](const TensorType &of, const fusion::Roles &roles) {
-            return fusion::extent_of(of, roles, role).is(1);
+    for (int dimension = 0; dimension < 4; ++dimension) {
+        const auto is_one = [&](const TensorType &of, const fusion::AxisMap &axis_map) {
+            return fusion::extent_of(of, axis_map, dimension).is(1);
         };
-        const bool holds_pixels = role == fusion::kX && use.form == fusion::Form::flat;
-        if (is_one(type, use.operand_roles[i]) && !is_one(use.node.type, use.roles) &&
+        const bool holds_pixels = dimension == fusion::kX && use.form == VectorAxis::flat;
+        if (is_one(type, use.operand_axis_maps[i]) && !is_one(use.node.type, use.axis_map) &&
             !holds_pixels) {
-            place[role] = 0;
+            place[dimension] = 0;
         }
     }
     return use.operands[i].at(place);
 }
 
 Expr elementwise(const NodeUse &use) {
-    using Halide::Internal::Call;
+    using ir::Call;
     const Type type = halide_type(use.node.type.type);
     const Expr a = broadcast(use, 0);
     const Expr b = broadcast(use, use.operands.size() - 1);
@@ -174,7 +175,7 @@ Expr elementwise(const NodeUse &use) {
     case Function::cast:
         return to_type(type, a);
     default:
-        return convert(a, type, Halide::Internal::const_true());
+        return convert(a, type, ir::const_true());
     }
 }
 
@@ -182,9 +183,10 @@ Expr viewed(const NodeUse &use) {
     Place place(4, 0);
     for (int axis = 0; axis < std::ssize(use.node.slices); ++axis) {
         const language::Slice &slice = use.node.slices[axis];
-        const int role = role_of(use.operand_roles[0], axis);
-        place.at(role) = use.scalars.size(slice.start) * unit_of(use, role) +
-                         (slice.axis >= 0 ? here().at(role) * static_cast<int>(slice.step) : 0);
+        const int dimension = dimension_of(use.operand_axis_maps[0], axis);
+        place.at(dimension) =
+            use.scalars.size(slice.start) * unit_of(use, dimension) +
+            (slice.axis >= 0 ? here().at(dimension) * static_cast<int>(slice.step) : 0);
     }
     return use.operands[0].at(place);
 }
@@ -192,20 +194,20 @@ Expr viewed(const NodeUse &use) {
 Expr scattered(const NodeUse &use) {
     const TensorType &part = use.graph[use.node.operands[0]].type;
     Place place(4, 0);
-    Expr is_covered = Halide::Internal::const_true();
+    Expr is_covered = ir::const_true();
     for (int axis = 0; axis < std::ssize(use.node.slices); ++axis) {
         const language::Slice &slice = use.node.slices[axis];
-        const int role = role_of(use.roles, axis);
+        const int dimension = dimension_of(use.axis_map, axis);
         const int step = static_cast<int>(std::abs(slice.step));
         const Expr distance =
-            (here().at(role) - use.scalars.size(slice.start) * unit_of(use, role)) *
+            (here().at(dimension) - use.scalars.size(slice.start) * unit_of(use, dimension)) *
             (slice.step < 0 ? -1 : 1);
-        const Expr extent =
-            use.scalars.size(slice.axis >= 0 ? part.extents[slice.axis] : 1) * unit_of(use, role);
+        const Expr extent = use.scalars.size(slice.axis >= 0 ? part.extents[slice.axis] : 1) *
+                            unit_of(use, dimension);
         is_covered = is_covered && distance % step == 0 && is_within(distance / step, extent);
         if (slice.axis >= 0) {
-            place.at(role) =
-                role == fusion::kC ? clamp_within(distance / step, extent) : distance / step;
+            place.at(dimension) =
+                dimension == fusion::kC ? clamp_within(distance / step, extent) : distance / step;
         }
     }
     const Expr value = use.operands[0].at(place);
@@ -213,18 +215,19 @@ Expr scattered(const NodeUse &use) {
 }
 
 Expr joined(const NodeUse &use) {
-    const int role = role_of(use.roles, use.node.axis);
-    const Expr position = here().at(role);
+    const int dimension = dimension_of(use.axis_map, use.node.axis);
+    const Expr position = here().at(dimension);
     Expr value;
     Expr start = 0;
     for (size_t i = 0; i < use.operands.size(); ++i) {
         const Expr extent =
             use.scalars.size(use.graph[use.node.operands[i]].type.extents[use.node.axis]) *
-            unit_of(use, role);
+            unit_of(use, dimension);
         Place place = here();
         const bool is_vectorised =
-            role == (use.form == fusion::Form::channels ? fusion::kC : fusion::kX);
-        place.at(role) = is_vectorised ? position - start : clamp_within(position - start, extent);
+            dimension == (use.form == VectorAxis::channels ? fusion::kC : fusion::kX);
+        place.at(dimension) =
+            is_vectorised ? position - start : clamp_within(position - start, extent);
         value = i == 0 ? use.operands[i].at(place)
                        : choose(position >= start, use.operands[i].at(place), value);
         start += extent;
@@ -238,7 +241,7 @@ Expr summed(const NodeUse &use) {
         use.scalars.size(use.graph[use.node.operands[0]].type.extents[use.node.axis]);
     const Func total = sum_of("axis_sum", {x, y, c, n}, {0, extent}, [&](const Expr &along) {
         Place place = here();
-        place.at(role_of(use.roles, use.node.axis)) = along;
+        place.at(dimension_of(use.axis_map, use.node.axis)) = along;
         return cast<double>(use.operands[0].at(place));
     });
     return cast(halide_type(use.node.type.type), total(x, y, c, n));

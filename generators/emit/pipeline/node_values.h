@@ -33,16 +33,16 @@ struct NodeUse {
     const language::Graph &graph;
     const language::Node &node;
     language::NodeId id;
-    fusion::Roles roles;
+    fusion::AxisMap axis_map;
     Scalars &scalars;
     Image shape;
     Expr pixel;
-    fusion::Form form;
+    VectorAxis form;
     bool is_planar;
     Halide::Target target;
-    fusion::GroupKnobs &knobs; // As in a Site.
+    GroupKnobs &knobs; // As in a Site.
     std::vector<Value> operands{};
-    std::vector<fusion::Roles> operand_roles{};
+    std::vector<fusion::AxisMap> operand_axis_maps{};
 };
 
 // It is endless if the operands are.

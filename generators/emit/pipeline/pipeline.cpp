@@ -23,10 +23,10 @@ public:
 
     std::vector<std::string> run() {
         const Pipeline &pipeline = compilation_.pipeline;
-        add_function(compilation_.name, pipeline.forward, &fusion::ScheduleRecord::forward);
+        add_function(compilation_.name, pipeline.forward, &ScheduleRecord::forward);
         if (pipeline.gradient) {
             add_function(compilation_.name + "_grad", *pipeline.gradient,
-                         &fusion::ScheduleRecord::gradient);
+                         &ScheduleRecord::gradient);
         }
         add_job(directory_ / (compilation_.name + ".o"), "its functions", [&] {
             const Target::Arch arch = Target(compilation_.machines.front().target).arch;
@@ -59,7 +59,7 @@ private:
     }
 
     Step add_group(const language::Graph &graph, const fusion::Group &group,
-                   const fusion::GroupKnobs &knobs, const Target &target,
+                   const GroupKnobs &knobs, const Target &target,
                    const std::vector<int64_t> &estimates) {
         const language::Node &root = graph[group.root().node];
         const std::string subject =
@@ -70,11 +70,10 @@ private:
         }
         Step step;
         kernels_.emplace_back();
-        const auto add = [&](const fusion::GroupKnobs &chosen) {
+        const auto add = [&](const GroupKnobs &chosen) {
             const GroupKernel kernel = define_group(graph, group, chosen, target, estimates);
             add_kernel(kernel, target, subject,
-                       to_text(functions_.size()) +
-                           to_json(fusion::GraphSchedule{members, {{0, chosen}}}));
+                       to_text(functions_.size()) + to_json(GraphSchedule{members, {{0, chosen}}}));
             step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
                     kernel.has_own_schedule ? 4 : 1 + static_cast<int>(kernel.stages.size()) / 4};
             return kernel.knobs;
@@ -89,11 +88,11 @@ private:
     }
 
     void add_function(const std::string &name, const language::Graph &graph,
-                      fusion::GraphSchedule fusion::ScheduleRecord::*part) {
+                      GraphSchedule ScheduleRecord::*part) {
         StepsByLevel steps;
         for (const Machine &machine : compilation_.machines) {
-            const fusion::ScheduleRecord record = compilation_.record_for(machine);
-            fusion::GraphSchedule schedule = record.*part;
+            const ScheduleRecord record = compilation_.record_for(machine);
+            GraphSchedule schedule = record.*part;
             const std::vector<int64_t> estimates =
                 estimate_sizes(graph, tuned_shapes(graph, record));
             for (const fusion::Group &group : fusion::fuse(graph, schedule.stored).groups) {
@@ -123,14 +122,14 @@ Pipeline::Pipeline(language::Source text, bool with_gradient)
     }
 }
 
-fusion::ScheduleRecord Compilation::record_for(const Machine &machine) const {
-    const auto found = std::ranges::find(records, machine.name, &fusion::ScheduleRecord::target);
+ScheduleRecord Compilation::record_for(const Machine &machine) const {
+    const auto found = std::ranges::find(records, machine.name, &ScheduleRecord::target);
     return found != records.end() ? *found
-                                  : fusion::ScheduleRecord{fusion::pipeline_digest(pipeline.source),
-                                                           machine.name, compiler_version()};
+                                  : ScheduleRecord{fusion::pipeline_digest(pipeline.source),
+                                                   machine.name, compiler_version()};
 }
 
-void require_applies(const fusion::ScheduleRecord &record, const Compilation &compilation) {
+void require_applies(const ScheduleRecord &record, const Compilation &compilation) {
     const language::Source &source = compilation.pipeline.source;
     require(record.pipeline == fusion::pipeline_digest(source),
             "it was made for another pipeline than {}, or before that was edited", source.name());

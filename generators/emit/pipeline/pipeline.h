@@ -21,16 +21,16 @@ struct Compilation {
     const Pipeline &pipeline;
     std::string name; // Of the C function.
     std::vector<Machine> machines;
-    std::vector<fusion::ScheduleRecord> records{}; // Each serves the machine that it was made for.
+    std::vector<ScheduleRecord> records{}; // Each serves the machine that it was made for.
 
     // If given, kernels are kept here for other schedules of the same pipeline.
     std::filesystem::path kernel_cache{};
 
-    [[nodiscard]] fusion::ScheduleRecord record_for(const Machine &machine) const;
+    [[nodiscard]] ScheduleRecord record_for(const Machine &machine) const;
 };
 
 // Refuses a record that was made for another pipeline, or for none of the machines.
-void require_applies(const fusion::ScheduleRecord &record, const Compilation &compilation);
+void require_applies(const ScheduleRecord &record, const Compilation &compilation);
 
 // Returns their paths, in `directory`.
 std::vector<std::string> compile_objects(const Compilation &compilation,

@@ -62,8 +62,8 @@ private:
                         .rank = type.rank,
                         .declaration = text(to_text(type)),
                         .fallback = port.fallback,
-                        .least = port.least,
-                        .most = port.most};
+                        .minimum = port.minimum,
+                        .maximum = port.maximum};
         for (int axis = 0; axis < type.rank; ++axis) {
             value.extents.at(axis) =
                 static_cast<int32_t>(type.extents.at(axis).formula(*graph_.symbols));

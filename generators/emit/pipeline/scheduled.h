@@ -13,7 +13,7 @@ struct Scheduled {
     std::vector<GroupKernel> kernels;
 };
 
-inline Scheduled scheduled(const language::Graph &graph, fusion::GraphSchedule schedule,
+inline Scheduled scheduled(const language::Graph &graph, GraphSchedule schedule,
                            const Machine &machine, const Shapes &shapes = {}) {
     Scheduled result{fusion::fuse(graph, schedule.stored)};
     const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
@@ -28,8 +28,7 @@ inline Scheduled scheduled(const language::Graph &graph, fusion::GraphSchedule s
 
 // Calls visit(title, graph, its part of `record`).
 template <typename Visit>
-void for_graphs(const Compilation &compilation, fusion::ScheduleRecord &record,
-                const Visit &visit) {
+void for_graphs(const Compilation &compilation, ScheduleRecord &record, const Visit &visit) {
     visit(compilation.name, compilation.pipeline.forward, record.forward);
     if (compilation.pipeline.gradient) {
         visit(compilation.name + "_grad", *compilation.pipeline.gradient, record.gradient);

@@ -20,7 +20,7 @@ Shapes shapes_at(const Graph &graph, const std::vector<int64_t> &estimates) {
 
 } // namespace
 
-Shapes complete_shapes(const Graph &graph, const fusion::NamedShapes &given) {
+Shapes complete_shapes(const Graph &graph, const NamedShapes &given) {
     const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
     std::vector<std::string_view> names;
     std::ranges::transform(inputs, std::back_inserter(names), &language::Port::name);
@@ -43,7 +43,7 @@ Shapes complete_shapes(const Graph &graph, const fusion::NamedShapes &given) {
     return complete;
 }
 
-Shapes tuned_shapes(const Graph &graph, const fusion::ScheduleRecord &record) {
+Shapes tuned_shapes(const Graph &graph, const ScheduleRecord &record) {
     return record.shapes.empty() ? Shapes() : complete_shapes(graph, record.shapes.front());
 }
 

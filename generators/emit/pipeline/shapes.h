@@ -12,10 +12,10 @@ using Shapes = std::vector<std::vector<int64_t>>;
 
 // A shape for each input. Those not `given` follow from the sizes that they share with those that
 // are, and other sizes are a 4K image's.
-Shapes complete_shapes(const language::Graph &graph, const fusion::NamedShapes &given);
+Shapes complete_shapes(const language::Graph &graph, const NamedShapes &given);
 
 // The first that `record` was tuned for, or none.
-Shapes tuned_shapes(const language::Graph &graph, const fusion::ScheduleRecord &record);
+Shapes tuned_shapes(const language::Graph &graph, const ScheduleRecord &record);
 
 // As complete_shapes, but each size that no other gives is choose(its number).
 Shapes shapes_with(const language::Graph &graph, const std::function<int64_t(int)> &choose);

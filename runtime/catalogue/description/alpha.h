@@ -32,7 +32,7 @@ inline OutputTypes same_images_with_alpha(InputTypes inputs, const Arguments &ar
 }
 
 inline Traits with_alpha(Traits traits, bool weighs) {
-    traits.measures.push_back({kWeighsByAlpha, weighs ? 1 : 0});
+    traits.derived.push_back({kWeighsByAlpha, weighs ? 1 : 0});
     if (weighs) {
         traits.flat = FlatUse::never;
         traits.gradient = Gradient::none;

@@ -20,7 +20,7 @@ struct Input {
     std::vector<ElementType> types{}; // Empty for any.
     bool optional = false;            // Only the last ones may be.
     bool may_be_output = false;       // The first output may be this very tensor.
-    bool is_table = false;            // It is no image, and small changes to it change nothing.
+    bool is_side_input = false;       // It is no image, and small changes to it change nothing.
 };
 
 struct Output {
@@ -45,7 +45,7 @@ struct Operator {
     // It is given inputs and arguments that `rule` has accepted.
     Traits (*traits)(InputTypes inputs, const Arguments &arguments);
     // Refuses bad entries in the tables among the inputs, if they are on the host.
-    void (*check_tables)(std::span<const View> inputs, const Arguments &arguments) = nullptr;
+    void (*check_side_inputs)(std::span<const View> inputs, const Arguments &arguments) = nullptr;
 
     [[nodiscard]] size_t required_inputs() const {
         return std::ranges::count(inputs, false, &Input::optional);

@@ -13,7 +13,7 @@ using Form = Value::Form;
 using Kind = Parameter::Kind;
 
 bool is_unbounded(const Parameter &parameter) {
-    return std::isinf(parameter.least) && std::isinf(parameter.most);
+    return std::isinf(parameter.minimum) && std::isinf(parameter.maximum);
 }
 
 bool is_word(const Parameter &parameter, const Value &value) {
@@ -23,8 +23,8 @@ bool is_word(const Parameter &parameter, const Value &value) {
 
 bool takes(const Parameter &parameter, const Value &value) {
     const auto in_range = [&](auto number) {
-        return static_cast<double>(number) >= parameter.least &&
-               static_cast<double>(number) <= parameter.most;
+        return static_cast<double>(number) >= parameter.minimum &&
+               static_cast<double>(number) <= parameter.maximum;
     };
     switch (value.form) {
     case Form::number:
@@ -60,17 +60,19 @@ Value Value::of_list(std::span<const int64_t> entries) {
     return value;
 }
 
-Parameter Parameter::integer(std::string_view name, double least, double most,
+Parameter Parameter::integer(std::string_view name, double minimum, double maximum,
                              std::string_view doc) {
-    return {.name = name, .kind = Kind::integer, .doc = doc, .least = least, .most = most};
+    return {
+        .name = name, .kind = Kind::integer, .doc = doc, .minimum = minimum, .maximum = maximum};
 }
 
-Parameter Parameter::real(std::string_view name, double least, double most, std::string_view doc) {
-    return {.name = name, .kind = Kind::real, .doc = doc, .least = least, .most = most};
+Parameter Parameter::real(std::string_view name, double minimum, double maximum,
+                          std::string_view doc) {
+    return {.name = name, .kind = Kind::real, .doc = doc, .minimum = minimum, .maximum = maximum};
 }
 
 Parameter Parameter::flag(std::string_view name, bool fallback, std::string_view doc) {
-    return Parameter{.name = name, .kind = Kind::flag, .doc = doc, .most = 1}.defaults_to(
+    return Parameter{.name = name, .kind = Kind::flag, .doc = doc, .maximum = 1}.defaults_to(
         fallback ? 1 : 0);
 }
 
@@ -79,26 +81,26 @@ Parameter Parameter::choice(std::string_view name, const Choices &choices, std::
         .defaults_to(choices.words.front());
 }
 
-Parameter Parameter::list(std::string_view name, size_t length, double least, double most,
+Parameter Parameter::list(std::string_view name, size_t length, double minimum, double maximum,
                           std::string_view doc) {
     return {.name = name,
             .kind = Kind::list,
             .doc = doc,
-            .least = least,
-            .most = most,
+            .minimum = minimum,
+            .maximum = maximum,
             .length = length};
 }
 
-Parameter Parameter::reals(std::string_view name, size_t longest, double least, double most,
+Parameter Parameter::reals(std::string_view name, size_t longest, double minimum, double maximum,
                            std::string_view doc) {
-    Parameter result = list(name, longest, least, most, doc);
+    Parameter result = list(name, longest, minimum, maximum, doc);
     result.kind = Kind::reals;
     return result;
 }
 
-Parameter Parameter::matrix(std::string_view name, size_t longest_side, double least, double most,
-                            std::string_view doc) {
-    Parameter result = list(name, longest_side, least, most, doc);
+Parameter Parameter::matrix(std::string_view name, size_t longest_side, double minimum,
+                            double maximum, std::string_view doc) {
+    Parameter result = list(name, longest_side, minimum, maximum, doc);
     result.kind = Kind::matrix;
     return result;
 }
@@ -161,7 +163,8 @@ Value Parameter::filled_with(double number) const {
 }
 
 std::string Parameter::expectation() const {
-    const std::string range = is_unbounded(*this) ? "" : message(" from {} to {}", least, most);
+    const std::string range =
+        is_unbounded(*this) ? "" : message(" from {} to {}", minimum, maximum);
     const std::string lengths =
         shorter_length > 0 ? message("{} or {}", shorter_length, length) : to_text(length);
     const std::string list = message("a list of {} whole numbers{}", lengths, range);

@@ -45,8 +45,8 @@ struct Parameter {
     std::string_view name;
     Kind kind;
     std::string_view doc;
-    double least = 0; // The range of a number, or of each entry of a list.
-    double most = 0;
+    double minimum = 0; // The range of a number, or of each entry of a list.
+    double maximum = 0;
     size_t length = 0;         // Of a list; the most reals; or the longest side of a matrix.
     size_t shorter_length = 0; // Another length that it may have.
     const Choices *choices = nullptr;
@@ -54,19 +54,20 @@ struct Parameter {
     bool required = true;
     bool may_be_run_time = false;
 
-    static Parameter integer(std::string_view name, double least, double most,
+    static Parameter integer(std::string_view name, double minimum, double maximum,
                              std::string_view doc);
     // With an infinite range it also takes NaN.
-    static Parameter real(std::string_view name, double least, double most, std::string_view doc);
+    static Parameter real(std::string_view name, double minimum, double maximum,
+                          std::string_view doc);
     static Parameter flag(std::string_view name, bool fallback, std::string_view doc);
     // Defaults to the first word.
     static Parameter choice(std::string_view name, const Choices &choices, std::string_view doc);
-    static Parameter list(std::string_view name, size_t length, double least, double most,
+    static Parameter list(std::string_view name, size_t length, double minimum, double maximum,
                           std::string_view doc);
-    static Parameter reals(std::string_view name, size_t longest, double least, double most,
+    static Parameter reals(std::string_view name, size_t longest, double minimum, double maximum,
                            std::string_view doc);
-    static Parameter matrix(std::string_view name, size_t longest_side, double least, double most,
-                            std::string_view doc);
+    static Parameter matrix(std::string_view name, size_t longest_side, double minimum,
+                            double maximum, std::string_view doc);
 
     // A list's default has `number` in every entry.
     [[nodiscard]] Parameter defaults_to(double number) const;

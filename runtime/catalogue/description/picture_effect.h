@@ -68,7 +68,7 @@ using PictureRule = PictureEffect(const PictureCall &call);
 namespace picture {
 
 // The result is numbers about the input, on a grid of its own: a cost volume, or a gradient.
-inline PictureEffect measures(const PictureCall & /*call*/) {
+inline PictureEffect derived(const PictureCall & /*call*/) {
     return {.alpha = AlphaUse::ignored,
             .range = Range::stated,
             .colour = ColourSpace::lost,
@@ -77,7 +77,7 @@ inline PictureEffect measures(const PictureCall & /*call*/) {
 
 // Likewise, but each number belongs to the input's pixel at the same place.
 inline PictureEffect measures_each_pixel(const PictureCall &call) {
-    PictureEffect effect = measures(call);
+    PictureEffect effect = derived(call);
     effect.placement = {};
     return effect;
 }

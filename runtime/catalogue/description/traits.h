@@ -10,7 +10,7 @@ namespace sylvite {
 
 // Which input pixels a tile of the result needs. Each allows less fusion than the one before.
 enum class Access : uint8_t {
-    stencil, // Those within `reach` of the tile.
+    stencil, // Those within `halo` of the tile.
     scaled,  // Dense rows somewhere else. Only pointwise work is fused into the reads.
     distant, // Dense rows from anywhere, so the input must be in memory.
     gather,  // Single elements from anywhere.
@@ -28,17 +28,17 @@ enum class Gradient : uint8_t {
 enum class FlatUse : uint8_t { never, forward, always };
 
 // A whole number that the algorithm needs, worked out from the arguments and the inputs' sizes.
-struct Measure {
+struct DerivedParameter {
     std::string_view name;
     Size value;
 };
 
 struct Traits {
     Access access = Access::stencil;
-    int64_t reach = 0;
+    int64_t halo = 0;
     FlatUse flat = FlatUse::always;
     Gradient gradient = Gradient::none;
-    std::vector<Measure> measures{};
+    std::vector<DerivedParameter> derived{};
     std::optional<Layout> layout{}; // Where it is not the `layout` argument.
     int64_t row_period =
         1; // Floats round alike in two strips whose tops are a multiple of this apart.

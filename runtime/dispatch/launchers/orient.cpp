@@ -11,7 +11,7 @@ ImageView reoriented(const Invocation &invocation) {
     const std::array types{type_of(invocation.inputs[0])};
     const Traits traits = invocation.op.traits(types, invocation.arguments);
     const auto holds = [&](std::string_view name) {
-        return std::ranges::find(traits.measures, name, &Measure::name)->value.is(1);
+        return std::ranges::find(traits.derived, name, &DerivedParameter::name)->value.is(1);
     };
     if (holds("transposes")) {
         std::swap(image.x, image.y);
