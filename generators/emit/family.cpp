@@ -1,8 +1,6 @@
 #include "generators/emit/family.h"
 
-#include "generators/emit/object_file.h"
 #include "generators/emit/targets.h"
-#include "schedules/lowering/gpu.h"
 
 #include <bit>
 
@@ -37,26 +35,6 @@ std::vector<int> built_levels(TargetSet targets, LevelSet levels) {
         }
     }
     return {built.begin(), built.end()};
-}
-
-Job cached_compile(const Definition &define, const Halide::Target &target, bool takes_array,
-                   const std::filesystem::path &cache, const std::filesystem::path &link) {
-    const std::string symbol = link.stem();
-    return {symbol, [=] {
-                Signature signature;
-                define(signature, target);
-                const size_t key = std::hash<std::string>()(
-                    message("{} {} {}", HALIDE_VERSION_MAJOR,
-                            target.to_string() +
-                                (target.has_gpu_feature() ? to_text(gpu::kLoweringVersion) : ""),
-                            signature.fingerprint()));
-                const std::filesystem::path object = cache / message("{}-{}.o", symbol, key);
-                if (!std::filesystem::exists(object)) {
-                    write_kernel_object(signature.compile(symbol, target, takes_array), object);
-                }
-                std::filesystem::remove(link);
-                std::filesystem::create_symlink(std::filesystem::absolute(object), link);
-            }};
 }
 
 std::string kernel_table(const Family &variants, LevelSet levels) {

@@ -1,8 +1,7 @@
 // The prebuilt kernels of one operator family, each in several variants.
 #pragma once
 
-#include "generators/emit/jobs.h"
-#include "generators/emit/signature.h"
+#include "generators/emit/kernel_cache.h"
 #include "runtime/base/text.h"
 
 #include <filesystem>
@@ -18,9 +17,6 @@ enum class TargetSet : uint8_t {
     avx512,
     device, // CUDA and OpenCL.
 };
-
-// Declares the arguments and the output, and schedules it.
-using Definition = std::function<void(Signature &, const Halide::Target &)>;
 
 struct KernelVariant {
     std::string kernel;
@@ -51,11 +47,6 @@ using LevelSet = unsigned;
 
 // Those at which a kernel of `targets` is built, because some level of the set would choose it.
 std::vector<int> built_levels(TargetSet targets, LevelSet levels);
-
-// Leaves a link to the object at `link`, whose stem is the kernel's name. Halide numbers its names
-// from a process-wide counter, so only in a process of its own is a kernel's cache key the same.
-Job cached_compile(const Definition &define, const Halide::Target &target, bool takes_array,
-                   const std::filesystem::path &cache, const std::filesystem::path &link);
 
 // The header through which the runtime finds each variant.
 std::string kernel_table(const Family &variants, LevelSet levels);

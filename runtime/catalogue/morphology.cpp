@@ -25,6 +25,16 @@ Operator morphology(std::string_view name, std::string_view summary) {
         }};
 }
 
+// Both passes take the arguments of the whole.
+template <const Operator &(*first)(), const Operator &(*second)()>
+Operator two_passes(std::string_view name, std::string_view summary) {
+    Operator composite = morphology<2>(name, summary);
+    composite.subgraph = [](InputTypes, const Arguments &arguments) {
+        return Subgraph{{&first(), {0}, arguments}, {&second(), {1}, arguments}};
+    };
+    return composite;
+}
+
 } // namespace
 
 const Operator &describe::erode() {
@@ -41,13 +51,13 @@ const Operator &describe::dilate() {
 
 const Operator &describe::open() {
     static const Operator description =
-        morphology<2>("open", "Removes bright specks: erode, and then dilate.");
+        two_passes<erode, dilate>("open", "Removes bright specks: erode, and then dilate.");
     return description;
 }
 
 const Operator &describe::close() {
     static const Operator description =
-        morphology<2>("close", "Fills dark gaps: dilate, and then erode.");
+        two_passes<dilate, erode>("close", "Fills dark gaps: dilate, and then erode.");
     return description;
 }
 

@@ -31,6 +31,20 @@ struct Output {
 using InputTypes = std::span<const TensorType>;
 using OutputTypes = std::array<TensorType, kMaxOutputs>;
 
+struct Operator;
+
+// One call within a subgraph. It has one result.
+struct SubgraphStep {
+    const Operator *op;
+    // The subgraph's inputs are numbered from 0, and the results of its steps follow on.
+    std::vector<int> operands;
+    // One that a pipeline gives at run time comes from the outer call's argument of the same name.
+    Arguments arguments;
+};
+
+// Calls of other operators, in the order in which they run. The last gives the result.
+using Subgraph = std::vector<SubgraphStep>;
+
 struct Operator {
     std::string_view name;
     std::string_view summary;
@@ -46,6 +60,8 @@ struct Operator {
     Traits (*traits)(InputTypes inputs, const Arguments &arguments);
     // Refuses bad entries in the tables among the inputs, if they are on the host.
     void (*check_side_inputs)(std::span<const View> inputs, const Arguments &arguments) = nullptr;
+    // What a composite operator stands for. It is empty for a call that has kernels of its own.
+    Subgraph (*subgraph)(InputTypes inputs, const Arguments &arguments) = nullptr;
 
     [[nodiscard]] size_t required_inputs() const {
         return std::ranges::count(inputs, false, &Input::optional);
