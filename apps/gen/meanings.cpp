@@ -217,7 +217,7 @@ private:
 
     [[nodiscard]] Trace after_view(const Node &node) const {
         Trace trace = traces_[node.operands[0]];
-        Placement placement;
+        PixelPlacement placement;
         for (size_t i = 0; i < node.slices.size(); ++i) {
             const language::Slice &slice = node.slices[i];
             const bool moves = value_of(slice.start) != 0 || slice.step != 1;

@@ -49,7 +49,7 @@ double Meaning::float_white(ElementType type) const {
     return is_integer(type) ? 1 : white;
 }
 
-Meaning Meaning::placed(const Placement &placement) const {
+Meaning Meaning::placed(const PixelPlacement &placement) const {
     Meaning result = *this;
     result.has_moved = has_moved || placement.has_moved;
     if (density) {

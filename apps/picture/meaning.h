@@ -57,7 +57,7 @@ struct Meaning {
     // PictureCall's white.
     [[nodiscard]] double float_white(ElementType type) const;
 
-    [[nodiscard]] Meaning placed(const Placement &placement) const;
+    [[nodiscard]] Meaning placed(const PixelPlacement &placement) const;
     // Of the result of a call on this picture. It is given the channels of both too.
     [[nodiscard]] Meaning after(const PictureEffect &effect, ElementType input, ElementType result,
                                 int64_t input_channels, int64_t result_channels) const;

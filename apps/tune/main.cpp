@@ -171,7 +171,7 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     const Result result = tune_with_progress(*subject, settings);
     (options.with_gradient ? record.gradient : record.forward) =
         result.finalists[result.winner].schedule;
-    io::write_file(options.output, to_json(record));
+    io::write_file(options.output, fusion::to_json(record));
     std::cout << summary(result);
     if (!options.report.empty()) {
         io::write_file(options.report,

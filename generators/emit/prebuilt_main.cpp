@@ -36,7 +36,7 @@ std::string table_row(std::string &text, const std::string &name, const Prebuilt
     }
     return message("{{{}, {}, {}, {}, {}, {}, {{{}}}}}\n", kernel.output,
                    kernel.form == VectorAxis::flat, kernel.moves_bits,
-                   listed(text, "TensorForm", name + "_tensors", tensors),
+                   listed(text, "TensorLayout", name + "_tensors", tensors),
                    listed(text, "FoldedValue", name + "_folded", folded),
                    listed(text, "NamedScalar", name + "_scalars", scalars), join(by_level));
 }

@@ -14,7 +14,7 @@
 namespace sylvite::fusion {
 
 void to_json(nlohmann::json &json, const GraphSchedule &schedule) {
-    json = nlohmann::json::parse(to_json(schedule));
+    json = nlohmann::json::parse(fusion::to_json(schedule));
 }
 
 void from_json(const nlohmann::json &json, GraphSchedule &schedule) {

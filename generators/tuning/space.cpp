@@ -67,11 +67,11 @@ private:
     // Most stages are inlined because they are trivial, and storing one seldom helps.
     void add_stage(const GroupSpace &group, const GroupSpace::Stage &stage) {
         for (const Placement placement : placements_for(stage, space_)) {
-            const std::string_view name = name_of(placement);
+            const std::string_view name = fusion::name_of(placement);
             const bool is_inlined = stage.placement == Placement::inlined;
             if (placement != stage.placement) {
                 add(message("{} is {}", stage.key, name),
-                    message("{} {}", name_of(stage.placement), name),
+                    message("{} {}", fusion::name_of(stage.placement), name),
                     is_inlined                        ? 0.15
                     : placement == Placement::inlined ? 1
                                                       : 0.4)

@@ -29,7 +29,7 @@ public:
     Tuner(const Subject &subject, const Settings &settings)
         : subject_(subject), settings_(settings),
           journal_(settings.folder,
-                   message("{}{} {} {} {}", to_json(subject.record), settings.seed,
+                   message("{}{} {} {} {}", fusion::to_json(subject.record), settings.seed,
                            static_cast<int>(settings.strategy), settings.threads, settings.key)),
           search_([&](const GraphSchedule &at) { return subject.space_at(at); }, settings.strategy,
                   settings.seed) {}
@@ -69,7 +69,7 @@ private:
     }
 
     [[nodiscard]] std::filesystem::path library_of(const GraphSchedule &schedule) const {
-        return settings_.folder / (fusion::digest(to_json(schedule)) + ".so");
+        return settings_.folder / (fusion::digest(fusion::to_json(schedule)) + ".so");
     }
     [[nodiscard]] Loaded load(const GraphSchedule &schedule) const {
         return subject_.load(library_of(schedule));

@@ -64,7 +64,7 @@ PictureEffect matrix_picture(const PictureCall &call) {
     const std::span<const double> m = arguments.reals("matrix");
     const double area = m.size() == 6 ? std::abs(m[0] * m[4] - m[1] * m[3]) : 0;
     const double zoom = area > 0 ? std::pow(area, arguments.flag("inverse") ? -0.5 : 0.5) : 1;
-    const Placement placement{.has_moved = true, .down = zoom, .across = zoom};
+    const PixelPlacement placement{.has_moved = true, .down = zoom, .across = zoom};
     if (arguments.word("method") != "nearest") {
         return {.alpha = AlphaUse::weight, .placement = placement};
     }

@@ -6,9 +6,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     using namespace sylvite;
     std::string written;
     test::accept_or_refuse([&] {
-        written = to_json(fusion::record_from_json({reinterpret_cast<const char *>(data), size}));
+        written =
+            fusion::to_json(fusion::record_from_json({reinterpret_cast<const char *>(data), size}));
     });
-    if (!written.empty() && to_json(fusion::record_from_json(written)) != written) {
+    if (!written.empty() && fusion::to_json(fusion::record_from_json(written)) != written) {
         std::abort();
     }
     return 0;

@@ -183,7 +183,8 @@ TEST(Schedules, DrawnAtRandomGiveTheUnscheduledResult) {
             pipeline, {aot::machines_for("host")[0], {{{"x", shape}}}, [] { return Context(); }});
         const TemporaryFolder folder;
         const auto loaded = [&](const GraphSchedule &schedule) {
-            const fs::path library = folder.path() / (fusion::digest(to_json(schedule)) + ".so");
+            const fs::path library =
+                folder.path() / (fusion::digest(fusion::to_json(schedule)) + ".so");
             subject->compile(schedule, library);
             return subject->load(library);
         };
@@ -198,7 +199,7 @@ TEST(Schedules, DrawnAtRandomGiveTheUnscheduledResult) {
             const GraphSchedule schedule = random_loops(
                 subject->space_at(random_fusion(subject->space_at({}), random)), random);
             EXPECT_NO_THROW(require_same_results(*subject, loaded(schedule), plain, folder.path()))
-                << text << to_json(schedule);
+                << text << fusion::to_json(schedule);
         });
     }
 }

@@ -31,8 +31,8 @@ std::string stages_text(const GroupKernel &kernel, bool on_device) {
         if (stage.is_stored()) {
             const stages::Extents &extents = stage.placement == Placement::rows ? row[i] : whole[i];
             total += static_cast<double>(bytes_of(stage, extents));
-            text += message("    {:<24} {:<5} {} x {} x {}\n", stage.key, name_of(stage.placement),
-                            extents[0], extents[1], extents[2]);
+            text += message("    {:<24} {:<5} {} x {} x {}\n", stage.key,
+                            fusion::name_of(stage.placement), extents[0], extents[1], extents[2]);
         } else if (stage.placement == Placement::table && on_device) {
             launched += message("    {:<24} whole\n", stage.key);
         }

@@ -1,6 +1,7 @@
 // Each kind of node as a Halide algorithm.
 #pragma once
 
+#include "generators/fusion/groups.h"
 #include "generators/implementations/implementation.h"
 
 namespace sylvite::aot {

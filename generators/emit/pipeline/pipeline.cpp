@@ -73,7 +73,8 @@ private:
         const auto add = [&](const GroupKnobs &chosen) {
             const GroupKernel kernel = define_group(graph, group, chosen, target, estimates);
             add_kernel(kernel, target, subject,
-                       to_text(functions_.size()) + to_json(GraphSchedule{members, {{0, chosen}}}));
+                       to_text(functions_.size()) +
+                           fusion::to_json(GraphSchedule{members, {{0, chosen}}}));
             step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
                     kernel.has_own_schedule ? 4 : 1 + static_cast<int>(kernel.stages.size()) / 4};
             return kernel.knobs;

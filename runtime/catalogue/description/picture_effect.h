@@ -37,7 +37,7 @@ enum class Range : uint8_t {
 enum class ColourSpace : uint8_t { kept, to_linear, from_linear, lost };
 
 // Where the result's pixels lie on the input's grid.
-struct Placement {
+struct PixelPlacement {
     bool has_moved = false; // Some pixel is no longer at the row and column that it had.
     bool is_transposed = false;
     double down = 1, across = 1; // The result's pixels to one of the input's, along its axes.
@@ -48,7 +48,7 @@ struct PictureEffect {
     Samples samples = Samples::mixed;
     Range range = Range::kept;
     ColourSpace colour = ColourSpace::kept;
-    Placement placement{};
+    PixelPlacement placement{};
     double white = 1; // For Range::stated.
     double gain = 1;  // For AlphaUse::weight: what the operator makes of a flat image of ones.
     // An optional argument in the image's own units, and the share of white that it defaults to.
