@@ -22,14 +22,13 @@ target_link_libraries(sylvite-gen PRIVATE sylvite_pipelines CLI11::CLI11)
 add_dependencies(sylvite-gen sylvite_core_archive)
 add_executable(Sylvite::gen ALIAS sylvite-gen)
 
-file(GLOB tuning_sources CONFIGURE_DEPENDS ../generators/tuning/*.cpp tune/*_subject.cpp tune/report.cpp)
-add_library(sylvite_tuning STATIC ${tuning_sources})
-target_link_libraries(sylvite_tuning PUBLIC sylvite_pipelines
-                      PRIVATE sylvite_emit nlohmann_json::nlohmann_json fmt::fmt-header-only)
-target_compile_options(sylvite_tuning PRIVATE -O1)
+add_library(sylvite_tune STATIC tune/operator_subject.cpp tune/pipeline_subject.cpp tune/report.cpp)
+target_link_libraries(sylvite_tune PUBLIC sylvite_tuning sylvite_pipelines
+                      PRIVATE sylvite_emit fmt::fmt-header-only)
+target_compile_options(sylvite_tune PRIVATE -O1)
 
 add_executable(sylvite-tune tune/main.cpp)
-target_link_libraries(sylvite-tune PRIVATE sylvite_tuning CLI11::CLI11)
+target_link_libraries(sylvite-tune PRIVATE sylvite_tune CLI11::CLI11)
 
 if(SYLVITE_PYTHON)
     add_subdirectory(python)

@@ -38,6 +38,10 @@ target_link_libraries(sylvite_fusion PRIVATE nlohmann_json::nlohmann_json)
 sylvite_add_halide_layer(emit sylvite_fusion)
 target_link_libraries(sylvite_emit PRIVATE CLI11::CLI11)
 
+sylvite_add_layer(tuning STATIC)
+target_link_libraries(sylvite_tuning PRIVATE sylvite_emit nlohmann_json::nlohmann_json)
+target_compile_options(sylvite_tuning PRIVATE -O1)
+
 function(sylvite_add_generator name source)
     add_executable(${name} EXCLUDE_FROM_ALL ${source})
     target_link_libraries(${name} PRIVATE ${ARGN} sylvite_emit)

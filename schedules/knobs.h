@@ -67,22 +67,19 @@ constexpr std::string_view kUnscheduled = "none";
 constexpr std::array<std::string_view, 5> kSchedulers{"Adams2019", "Anderson2021", "Li2018",
                                                       "Mullapudi2016", kUnscheduled};
 
-struct GraphSchedule {
-    std::optional<std::set<int>> stored{}; // Nodes that are kept in memory by choice.
-    std::map<int, GroupKnobs> groups{};    // By the node at the root.
+template <typename Node>
+struct Schedule {
+    std::optional<std::set<Node>> stored{}; // These nodes are kept in memory by choice.
+    std::map<Node, GroupKnobs> groups{};    // Each group goes by the node at its root.
 
-    friend bool operator==(const GraphSchedule &, const GraphSchedule &) = default;
+    friend bool operator==(const Schedule &, const Schedule &) = default;
 };
 
-// Those of one call, by the names of its inputs.
+// The compiler and the tuner know nodes by their numbers, and a record knows them by their keys.
+using GraphSchedule = Schedule<int>;
+using KeyedSchedule = Schedule<std::string>;
+
+// The shapes of one call's inputs, by their names.
 using NamedShapes = std::map<std::string, std::vector<int64_t>>;
-
-struct ScheduleRecord {
-    std::string pipeline; // A digest of its text, or the title of a prebuilt kernel.
-    std::string target;
-    std::string compiler;
-    std::vector<NamedShapes> shapes{}; // That it was tuned for. Autoschedulers are told the first.
-    GraphSchedule forward{}, gradient{};
-};
 
 } // namespace sylvite

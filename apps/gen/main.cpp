@@ -20,7 +20,7 @@ constexpr const char *kProgram = "sylvite-gen";
 
 struct Options {
     fs::path file;
-    bool with_gradient = false;
+    bool with_gradient = false, shows_passes = false;
     Paths schedules, optional_schedules;
     std::string target = "cpu";
     std::string name;
@@ -95,7 +95,8 @@ void run(const Options &options) {
     const LoadedPipeline::Params params = cli::params_from(options.params);
     const Context context = options.machine.context();
     const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
-    const language::Graph &graph = pipeline.gradient ? *pipeline.gradient : pipeline.forward;
+    const language::Graph &graph =
+        pipeline.built_gradient ? *pipeline.built_gradient : pipeline.built_forward;
     require_files(graph, PlanValue::Kind::input, options.inputs);
     require_files(graph, PlanValue::Kind::output, options.outputs);
     io::require_separate(options.outputs, std::array{options.file});
@@ -131,9 +132,12 @@ void explain(const Options &options) {
     const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
     const aot::Compilation compilation = compilation_of(
         pipeline, "pipeline", options.target == "cpu" ? "host" : options.target, options);
-    std::cout << aot::explain(
-        compilation,
-        aot::complete_shapes(pipeline.forward, cli::shapes_from(options.shapes).back()));
+    const aot::Shapes shapes =
+        aot::complete_shapes(pipeline.forward, cli::shapes_from(options.shapes).back());
+    if (options.shows_passes) {
+        std::cout << aot::explain_passes(compilation);
+    }
+    std::cout << aot::explain(compilation, shapes);
     if (!options.dot.empty()) {
         io::write_file(options.dot, aot::graphviz(compilation));
     }
@@ -184,6 +188,7 @@ int generate(CLI::App &app, int argc, char **argv) {
         command("explain", "Print the groups, tile sizes and scratch memory", explain);
     explaining->add_option("--target", options.target, kTargets);
     explaining->add_flag("--grad", options.with_gradient, "Explain the gradient too");
+    explaining->add_flag("--passes", options.shows_passes, "First print the graph after each pass");
     explaining->add_option("--shape", options.shapes, "An input's shape, as in image=2160x3840x3")
         ->allow_extra_args(false);
     explaining->add_option("--dot", options.dot, "Write the graph here, for Graphviz");

@@ -1,5 +1,6 @@
 #include "apps/gen/meanings.h"
 
+#include "runtime/base/formula_values.h"
 #include "runtime/catalogue/description/image_type.h"
 
 namespace sylvite {
@@ -40,13 +41,10 @@ public:
     Tracer(const language::Graph &graph, std::span<const Tensor> inputs,
            std::span<const Meaning> meanings, const LoadedPipeline::Params &params)
         : graph_(graph), meanings_(meanings), traces_(graph.nodes.size()) {
-        for (const Symbol &symbol : graph.symbols->all()) {
-            const auto [kind, a, b] = symbol.formula;
-            sizes_.push_back(kind == Formula::Kind::constant ? a
-                             : kind == Formula::Kind::extent
-                                 ? inputs[a].shape().at(b)
-                                 : combine(kind, sizes_.at(a), sizes_.at(b)));
-        }
+        sizes_ = formula_values(
+            graph.symbols->all(),
+            [&](int64_t input, int64_t axis) { return inputs[input].shape().at(axis); },
+            &Symbol::formula);
         size_t source = 0;
         for (const language::Port &port : graph.ports) {
             if (port.kind == PlanValue::Kind::input) {

@@ -4,7 +4,7 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/temporary_folder.h"
-#include "generators/fusion/record.h"
+#include "generators/graph/keys.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ fs::path cache_folder() {
 // Users who share a folder cannot read each other's entries, so each has names of their own.
 std::string entry_name(const std::string &key) {
     const std::string user = message("user {}\n", geteuid());
-    return fusion::digest(user + key) + fusion::digest(key + user) + ".so";
+    return language::digest(user + key) + language::digest(key + user) + ".so";
 }
 
 bool belongs_to_cache(const fs::directory_entry &entry) {
@@ -66,7 +66,7 @@ void close_to_others(const fs::path &folder) {
 
 // It covers the name as well, so that one entry cannot pass for another.
 std::string checksum(const fs::path &entry, std::string_view library) {
-    return fusion::digest(entry.filename().native() + fusion::digest(library));
+    return language::digest(entry.filename().native() + language::digest(library));
 }
 
 bool is_sound(const fs::path &entry) {

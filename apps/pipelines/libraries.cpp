@@ -5,11 +5,13 @@
 #include "generators/emit/jobs.h"
 #include "generators/emit/object_file.h"
 #include "generators/emit/pipeline/c_header.h"
-#include "generators/fusion/record.h"
+#include "generators/emit/pipeline/migration.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <iostream>
 
 namespace sylvite {
 namespace {
@@ -106,11 +108,13 @@ aot::Pipeline read_pipeline(const fs::path &path, bool with_gradient) {
     return {{path, io::read_file(path, language::kMaxSourceBytes + 1)}, with_gradient};
 }
 
-ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {
+fusion::ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {
     const std::string text = io::read_file(path, fusion::kMaxRecordBytes + 1);
     try {
-        ScheduleRecord record = fusion::record_from_json(text);
-        require_applies(record, compilation);
+        fusion::Notes notes;
+        fusion::ScheduleRecord record = migrated(fusion::record_from_json(text),
+                                                 compilation.pipeline, compilation.machines, notes);
+        std::cerr << fusion::notes_text(path, notes);
         return record;
     } catch (const Error &error) {
         refuse("cannot use the schedule {}: {}", path.native(), error.what());

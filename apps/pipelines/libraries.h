@@ -20,7 +20,8 @@ std::filesystem::path cached_library(const aot::Compilation &compilation,
                                      const std::filesystem::path &runtime = {});
 
 aot::Pipeline read_pipeline(const std::filesystem::path &path, bool with_gradient);
-// Refuses one that does not apply.
-ScheduleRecord read_record(const std::filesystem::path &path, const aot::Compilation &compilation);
+// Refuses one that does not apply. It says on stderr which parts have no meaning any more.
+fusion::ScheduleRecord read_record(const std::filesystem::path &path,
+                                   const aot::Compilation &compilation);
 
 } // namespace sylvite

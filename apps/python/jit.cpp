@@ -19,7 +19,7 @@ std::string compile(const language::Source &source, const std::filesystem::path 
     const std::filesystem::path library =
         cached_library({pipeline, "pipeline", aot::machines_for(target)}, runtime);
     std::string line;
-    for (const auto &[formula, overlap] : fusion::chunk_overlaps(pipeline.forward)) {
+    for (const auto &[formula, overlap] : fusion::chunk_overlaps(pipeline.built_forward)) {
         line += message("{}:{} ", formula, overlap);
     }
     return line + '\n' + library.native();

@@ -6,7 +6,7 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/report.h"
 #include "apps/tune/subjects.h"
-#include "generators/fusion/record.h"
+#include "generators/emit/pipeline/migration.h"
 #include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
 
@@ -100,19 +100,28 @@ std::vector<ElementType> types_from(const std::vector<std::string> &names) {
     return types;
 }
 
-// The part that is not being tuned stays as it was, if the record there is for the same thing.
-ScheduleRecord record_to_update(const Subject &subject, const fs::path &path) {
-    ScheduleRecord record = subject.record;
+// The part that is not being tuned stays as it was, if the record there is for the same pipeline.
+fusion::ScheduleRecord record_to_update(const Subject &subject,
+                                        const std::optional<aot::Pipeline> &pipeline,
+                                        const aot::Machine &machine, const fs::path &path) {
+    fusion::ScheduleRecord record = subject.record;
     const std::string text =
         is_regular_file(path) ? io::read_file(path, fusion::kMaxRecordBytes + 1) : "";
+    fusion::ScheduleRecord old;
     try {
-        const ScheduleRecord old = text.empty() ? record : fusion::record_from_json(text);
-        if (old.pipeline == record.pipeline && old.target == record.target) {
-            record.forward = old.forward;
-            record.gradient = old.gradient;
-        }
+        old = text.empty() ? record : fusion::record_from_json(text);
     } catch (const Error &error) {
         refuse("{} is not a schedule record, and is not replaced: {}", path.native(), error.what());
+    }
+    if (pipeline && is_made_for(old, *pipeline) && old.target == record.target) {
+        // This search replaces the shapes, and the part that it tunes.
+        old.shapes.clear();
+        (pipeline->gradient ? old.gradient : old.forward) = {};
+        fusion::Notes notes;
+        old = migrated(old, *pipeline, {machine}, notes);
+        std::cerr << fusion::notes_text(path, notes);
+        record.forward = old.forward;
+        record.gradient = old.gradient;
     }
     return record;
 }
@@ -120,6 +129,12 @@ ScheduleRecord record_to_update(const Subject &subject, const fs::path &path) {
 Result tune_with_progress(const Subject &subject, Settings settings) {
     const cli::Progress progress;
     progress.show(0, "compiling the default");
+    settings.on_discard = [&] {
+        progress.clear();
+        std::cerr << message("starting again: the trials in {} are from another search, or from "
+                             "another build of the tuner\n",
+                             settings.folder.native());
+    };
     settings.on_trial = [&](const Search &search, bool is_resumed) {
         const size_t number = search.trials().size() - 1;
         const Trial &trial = search.trials().back();
@@ -152,6 +167,8 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     std::optional<aot::Pipeline> pipeline;
     if (options.subject.ends_with(".syl") || fs::exists(options.subject)) {
         pipeline = read_pipeline(options.subject, options.with_gradient);
+        // The journal and the compiled trials have node numbers and names, which follow the text.
+        settings.key += aot::text_digest(pipeline->source);
     } else {
         require(!options.with_gradient,
                 "--grad is for pipelines: tune an operator's gradient by its own name");
@@ -160,7 +177,8 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     const std::unique_ptr<Subject> subject =
         pipeline ? pipeline_subject(*pipeline, request, cli::params_from(options.params))
                  : operator_subject(options.subject, types_from(options.types), request);
-    ScheduleRecord record = record_to_update(*subject, options.output);
+    fusion::ScheduleRecord record =
+        record_to_update(*subject, pipeline, request.machine, options.output);
     if (!options.report.empty()) {
         io::require_separate(std::array{options.output, options.report},
                              std::array{fs::path(options.subject)});
@@ -170,8 +188,8 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
 
     const Result result = tune_with_progress(*subject, settings);
     (options.with_gradient ? record.gradient : record.forward) =
-        result.finalists[result.winner].schedule;
-    io::write_file(options.output, fusion::to_json(record));
+        subject->keyed(result.finalists[result.winner].schedule);
+    io::write_file(options.output, to_json(record));
     std::cout << summary(result);
     if (!options.report.empty()) {
         io::write_file(options.report,

@@ -61,6 +61,14 @@ public:
         return space;
     }
 
+    [[nodiscard]] KeyedSchedule keyed(const GraphSchedule &schedule) const override {
+        KeyedSchedule result;
+        if (schedule.groups.contains(0)) {
+            result.groups[fusion::kPrebuiltKey] = schedule.groups.at(0);
+        }
+        return result;
+    }
+
     void compile(const GraphSchedule &schedule,
                  const std::filesystem::path &library) const override {
         const std::string object = library.native() + ".o";

@@ -2,6 +2,7 @@
 #include "apps/tune/subjects.h"
 #include "generators/emit/pipeline/decisions.h"
 #include "generators/emit/pipeline/explain.h"
+#include "generators/fusion/record_keys.h"
 
 #include <cstring>
 
@@ -15,7 +16,7 @@ public:
         : pipeline_(pipeline), graph_(pipeline.gradient ? *pipeline.gradient : pipeline.forward),
           machine_(request.machine), params_(std::move(params)) {
         context = request.context;
-        record = aot::Compilation{pipeline, "tuned", {machine_}}.record_for(machine_);
+        record = pipeline.default_record(machine_);
         const std::vector<language::Port> inputs =
             pipeline.forward.ports_of(PlanValue::Kind::input);
         for (const NamedShapes &given : request.shapes) {
@@ -45,13 +46,17 @@ public:
         return aot::space_of(graph_, schedule, machine_, aot::tuned_shapes(graph_, record));
     }
 
+    [[nodiscard]] KeyedSchedule keyed(const GraphSchedule &schedule) const override {
+        return fusion::keyed(schedule, graph_);
+    }
+
     void compile(const GraphSchedule &schedule,
                  const std::filesystem::path &library) const override {
         const aot::Machine machine =
             is_unscheduled(schedule) ? aot::machines_for("host")[0] : machine_;
-        ScheduleRecord chosen = record;
+        fusion::ScheduleRecord chosen = record;
         chosen.target = machine.name;
-        (pipeline_.gradient ? chosen.gradient : chosen.forward) = schedule;
+        (pipeline_.gradient ? chosen.gradient : chosen.forward) = keyed(schedule);
         write_shared_library({pipeline_, "tuned", {machine}, {chosen}, library.parent_path()},
                              library);
     }

@@ -55,7 +55,7 @@ private:
     std::map<std::string_view, Halide::ImageParam> lists_;
 };
 
-tuning::GroupSpace schedule(const StagedOutput &kept, const Site &site, const Prebuilt &kernel) {
+GroupSpace schedule(const StagedOutput &kept, const Site &site, const Prebuilt &kernel) {
     if (!site.knobs.scheduler.empty()) {
         require(site.knobs.scheduler == kUnscheduled && !site.is_on_device(),
                 "a prebuilt kernel cannot take the scheduler {}", site.knobs.scheduler);
@@ -128,7 +128,7 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
         return {site.scalars, {.knobs = site.knobs}};
     }
     const StagedOutput kept(value);
-    const tuning::GroupSpace choices = schedule(kept, site, kernel);
+    const GroupSpace choices = schedule(kept, site, kernel);
     signature.output(kept.result, output.storage, cpu::streaming_of(choices.knobs, target),
                      output.channels);
     return {site.scalars, choices};

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "generators/implementations/implementation.h"
-#include "generators/tuning/space.h"
+#include "schedules/space.h"
 
 namespace sylvite::aot {
 
 struct PrebuiltDefinition {
     std::vector<NamedScalar> scalars; // In the order of the kernel's arguments.
-    tuning::GroupSpace choices;
+    GroupSpace choices;
 };
 
 PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,

@@ -1,19 +1,26 @@
 #include "generators/emit/prebuilt_records.h"
 
 #include "generators/emit/machines.h"
-#include "generators/fusion/record.h"
+#include "generators/fusion/record_keys.h"
 
 #include <iostream>
 
 namespace sylvite::aot {
 namespace {
 
-bool is_a_kernel(const std::string &title, bool on_device) {
-    const Operator *op = find_operator(title.substr(0, title.find('(')));
+// The keys of the stages of the kernel that `record` was made for.
+std::vector<std::string> stage_keys(const fusion::ScheduleRecord &record, const Machine &machine) {
+    const Operator *op = find_operator(record.pipeline.substr(0, record.pipeline.find('(')));
     const Recipe recipe = op != nullptr ? recipe_of(*op) : Recipe{};
-    return std::ranges::any_of(
-        on_device ? recipe.on_device : recipe.prebuilt,
-        [&](const Prebuilt &kernel) { return title_of(*op, kernel) == title; });
+    for (const Prebuilt &kernel :
+         is_device_level(machine.level) ? recipe.on_device : recipe.prebuilt) {
+        if (title_of(*op, kernel) == record.pipeline) {
+            Signature signature;
+            return define_prebuilt(signature, recipe, kernel, Halide::Target(machine.target))
+                .choices.stage_keys;
+        }
+    }
+    refuse("no prebuilt kernel for {} is called {}", record.target, record.pipeline);
 }
 
 } // namespace
@@ -25,13 +32,15 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
         }
         try {
             const std::vector<char> text = ir::read_entire_file(path);
-            ScheduleRecord record = fusion::record_from_json({text.data(), text.size()});
+            const fusion::ScheduleRecord record =
+                fusion::record_from_json({text.data(), text.size()});
             const Machine machine = machines_for(record.target).back();
-            require(is_a_kernel(record.pipeline, is_device_level(machine.level)),
-                    "no prebuilt kernel for {} is called {}", record.target, record.pipeline);
-            require(record.forward.groups[0].scheduler.empty(), "it names a scheduler");
+            fusion::Notes notes;
+            const GroupKnobs knobs = prebuilt_knobs(record, stage_keys(record, machine), notes);
+            require(knobs.scheduler.empty(), "it names a scheduler");
+            std::cerr << fusion::notes_text(path, notes);
             if (machine.architecture == machine_at(SYLVITE_SIMD_BASELINE).architecture) {
-                knobs_[{record.pipeline, machine.level}] = record.forward.groups[0];
+                knobs_[{record.pipeline, machine.level}] = knobs;
             }
         } catch (const Error &error) {
             std::cerr << message("cannot use the schedule {}: {}; using the default\n",

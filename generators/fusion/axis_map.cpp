@@ -98,34 +98,53 @@ void add_slices(Read &read, const Node &node, const TensorType &whole, const Ten
     }
 }
 
+// How a call, or its adjoint, reads operand `i`.
+Read read_by_call(const Node &node, size_t i, int rank) {
+    const Traits &traits = node.call->traits;
+    if (node.reads_side_input(i)) {
+        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = Access::gather};
+    }
+    const bool is_adjoint = node.kind == Kind::adjoint;
+    return {.axis_map = call_axis_map(node, rank),
+            .access = is_adjoint && traits.gradient == Gradient::scattered ? Access::whole
+                                                                           : traits.access,
+            .halo = traits.halo * (is_adjoint && traits.gradient == Gradient::general ? 2 : 1),
+            .is_flat = traits.flat >= (is_adjoint ? FlatUse::always : FlatUse::forward)};
+}
+
 Read read_of(const Graph &graph, const Node &node, const AxisMap &axis_map, size_t i,
              const AxisMap &wished) {
     const TensorType &operand = graph[node.operands[i]].type;
     Read read{axis_map};
-    if (node.kind == Kind::elementwise) {
+    switch (node.kind) {
+    case Kind::elementwise:
         read.axis_map = shifted(axis_map, operand.rank - node.type.rank);
-    } else if (node.kind == Kind::view) {
+        break;
+    case Kind::view:
         read.axis_map = completed(through(node.slices, axis_map, true), operand.rank, wished);
         add_slices(read, node, operand, node.type, read.axis_map);
-    } else if (node.kind == Kind::scatter) {
+        break;
+    case Kind::scatter:
         read.axis_map = completed(through(node.slices, axis_map, false), operand.rank, wished);
         add_slices(read, node, node.type, operand, axis_map);
-    } else if (node.kind == Kind::concat) {
+        break;
+    case Kind::concat: {
         const Size &length = node.type.extents[node.axis];
         add_shift(read, dimension_of(axis_map, node.axis), length, length);
-    } else if (node.kind == Kind::sum) {
+        break;
+    }
+    case Kind::sum:
         read.access = Access::distant;
         read.is_flat = axis_map[kX] != node.axis && axis_map[kC] != node.axis;
-    } else if (node.reads_side_input(i)) {
-        read = {.axis_map = axis_map_in(Layout::nhwc, operand.rank), .access = Access::gather};
-    } else {
-        const Traits &traits = node.call->traits;
-        const bool is_adjoint = node.kind == Kind::adjoint;
-        read = {.axis_map = call_axis_map(node, operand.rank),
-                .access = is_adjoint && traits.gradient == Gradient::scattered ? Access::whole
-                                                                               : traits.access,
-                .halo = traits.halo * (is_adjoint && traits.gradient == Gradient::general ? 2 : 1),
-                .is_flat = traits.flat >= (is_adjoint ? FlatUse::always : FlatUse::forward)};
+        break;
+    case Kind::call:
+    case Kind::adjoint:
+        read = read_by_call(node, i, operand.rank);
+        break;
+    case Kind::input: // These have no operands.
+    case Kind::param:
+    case Kind::constant:
+        language::fail_unhandled();
     }
     return read;
 }
@@ -152,20 +171,38 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
     std::vector<bool> follows_call; // Otherwise its roles are only a guess.
     for (const Node &node : graph.nodes) {
         const AxisMap plain = axis_map_in(Layout::nhwc, node.type.rank);
-        if (node.call != nullptr || node.operands.empty()) {
-            preferred.push_back(node.call != nullptr ? call_axis_map(node, node.type.rank) : plain);
-            follows_call.push_back(node.call != nullptr);
-            continue;
+        const auto follow_leader = [&](bool is_sliced) {
+            const NodeId leader = std::ranges::max(node.operands, {}, [&](NodeId id) {
+                return std::pair(graph[id].type.rank, static_cast<bool>(follows_call[id]));
+            });
+            const AxisMap axis_map =
+                is_sliced ? through(node.slices, preferred[leader], node.kind == Kind::scatter)
+                          : preferred[leader];
+            preferred.push_back(completed(axis_map, node.type.rank, plain));
+            follows_call.push_back(follows_call[leader]);
+        };
+        switch (node.kind) {
+        case Kind::input:
+        case Kind::param:
+        case Kind::constant:
+            preferred.push_back(plain);
+            follows_call.push_back(false);
+            break;
+        case Kind::call:
+        case Kind::adjoint:
+            preferred.push_back(call_axis_map(node, node.type.rank));
+            follows_call.push_back(true);
+            break;
+        case Kind::elementwise:
+        case Kind::concat:
+        case Kind::sum:
+            follow_leader(false);
+            break;
+        case Kind::view:
+        case Kind::scatter:
+            follow_leader(true);
+            break;
         }
-        const NodeId leader = std::ranges::max(node.operands, {}, [&](NodeId id) {
-            return std::pair(graph[id].type.rank, static_cast<bool>(follows_call[id]));
-        });
-        const bool is_sliced = node.kind == Kind::view || node.kind == Kind::scatter;
-        const AxisMap axis_map =
-            is_sliced ? through(node.slices, preferred[leader], node.kind == Kind::scatter)
-                      : preferred[leader];
-        preferred.push_back(completed(axis_map, node.type.rank, plain));
-        follows_call.push_back(follows_call[leader]);
     }
     return preferred;
 }

@@ -1,6 +1,6 @@
 #include "generators/fusion/record.h"
 
-#include "generators/syntax/lexer.h"
+#include "generators/graph/source.h"
 
 #include <nlohmann/json.hpp>
 
@@ -81,28 +81,36 @@ GroupKnobs knobs_from(const Json &json) {
     return knobs;
 }
 
-GraphSchedule schedule_from(const Json &json, std::string_view name) {
+int node_number(const std::string &key) {
+    int node = -1;
+    std::from_chars(key.data(), key.data() + key.size(), node);
+    require(node >= 0 && to_text(node) == key, "a node is called {}, but must have a number",
+            shown(key));
+    return node;
+}
+
+// `node_of` takes a key to a Node, and may refuse it.
+template <typename Node, typename NodeOf>
+Schedule<Node> schedule_from(const Json &json, std::string_view name, const NodeOf &node_of) {
     require_keys(json, name, {"stored", "groups"});
-    GraphSchedule schedule;
+    Schedule<Node> schedule;
     if (json.contains("stored")) {
-        std::set<int> &stored = schedule.stored.emplace();
+        std::set<Node> &stored = schedule.stored.emplace();
         for (const Json &node : array(json["stored"], "stored")) {
-            stored.insert(number(node, "an entry of stored", INT32_MAX));
+            constexpr std::string_view kEntry = "an entry of stored";
+            stored.insert(node_of(node.is_number() ? to_text(number(node, kEntry, INT32_MAX))
+                                                   : text(node, kEntry)));
         }
     }
     const Json groups = json.value("groups", Json::object());
     for (const auto &entry : object(groups, "groups").items()) {
-        const std::string &key = entry.key();
-        int root = -1;
-        std::from_chars(key.data(), key.data() + key.size(), root);
-        require(root >= 0 && to_text(root) == key,
-                "a group is called {}, but must have a node's number", shown(key));
-        schedule.groups[root] = knobs_from(entry.value());
+        schedule.groups[node_of(entry.key())] = knobs_from(entry.value());
     }
     return schedule;
 }
 
-Json json_of(const GraphSchedule &schedule) {
+template <typename Node>
+Json json_of(const Schedule<Node> &schedule) {
     Json json = Json::object();
     if (schedule.stored) {
         json["stored"] = *schedule.stored;
@@ -130,24 +138,8 @@ std::string_view name_of(Placement placement) {
     return kPlacements.at(static_cast<size_t>(placement));
 }
 
-std::string digest(std::string_view bytes) {
-    uint64_t hash = 0xCBF29CE484222325; // FNV-1a.
-    for (const char byte : bytes) {
-        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-    }
-    std::string digits(17, '\0');
-    digits.resize(std::snprintf(digits.data(), digits.size(), "%016jx", uintmax_t{hash}));
-    return digits;
-}
-
-std::string pipeline_digest(const language::Source &source) {
-    std::string words;
-    for (const language::Token &token : language::tokenize(source)) {
-        if (token.span.end > token.span.begin) {
-            words.append(source.text(token.span)).push_back(' ');
-        }
-    }
-    return digest(words);
+std::string shown_key(const std::string &key) {
+    return shown(key);
 }
 
 std::string to_json(const GraphSchedule &schedule) {
@@ -155,17 +147,21 @@ std::string to_json(const GraphSchedule &schedule) {
 }
 
 GraphSchedule schedule_from_json(std::string_view text) {
-    return schedule_from(Json::parse(text), "a schedule");
+    return schedule_from<int>(Json::parse(text), "a schedule", node_number);
 }
 
 std::string to_json(const ScheduleRecord &record) {
-    const Json json{{"version", kRecordVersion},
-                    {"pipeline", record.pipeline},
-                    {"target", record.target},
-                    {"compiler", record.compiler},
-                    {"shapes", record.shapes},
-                    {"forward", json_of(record.forward)},
-                    {"gradient", json_of(record.gradient)}};
+    Json json{{"version", record.version},
+              {"pipeline", record.pipeline},
+              {"target", record.target},
+              {"compiler", record.compiler},
+              {"inputs", record.inputs},
+              {"shapes", record.shapes},
+              {"forward", json_of(record.forward)},
+              {"gradient", json_of(record.gradient)}};
+    if (record.inputs.empty()) {
+        json.erase("inputs");
+    }
     return json.dump(2) + "\n";
 }
 
@@ -184,17 +180,27 @@ ScheduleRecord record_from_json(std::string_view bytes) {
         refuse("it is not JSON: {}", cause.substr(cause.find(' ') + 1, 200));
     }
     const int version = number(required(json, "version"), "version", INT32_MAX);
-    require_supported(version == kRecordVersion,
-                      "its version is {}, but this program reads version {}", version,
+    require_supported(version >= 1 && version <= kRecordVersion,
+                      "its version is {}, but this program reads versions 1 to {}", version,
                       kRecordVersion);
-    require_keys(json, "the record",
-                 {"version", "pipeline", "target", "compiler", "shapes", "forward", "gradient"});
-    ScheduleRecord record{
-        .pipeline = text(required(json, "pipeline"), "pipeline"),
-        .target = text(required(json, "target"), "target"),
-        .compiler = text(required(json, "compiler"), "compiler"),
-        .forward = schedule_from(json.value("forward", Json::object()), "forward"),
-        .gradient = schedule_from(json.value("gradient", Json::object()), "gradient")};
+    require_keys(
+        json, "the record",
+        {"version", "pipeline", "target", "compiler", "inputs", "shapes", "forward", "gradient"});
+    const auto part = [&](const char *name) {
+        return schedule_from<std::string>(
+            json.value(name, Json::object()), name,
+            [&](const std::string &key) { return version == 1 ? to_text(node_number(key)) : key; });
+    };
+    ScheduleRecord record{.pipeline = text(required(json, "pipeline"), "pipeline"),
+                          .target = text(required(json, "target"), "target"),
+                          .compiler = text(required(json, "compiler"), "compiler"),
+                          .forward = part("forward"),
+                          .gradient = part("gradient"),
+                          .version = version};
+    const Json inputs = json.value("inputs", Json::array());
+    for (const Json &name : array(inputs, "inputs")) {
+        record.inputs.push_back(text(name, "an entry of inputs"));
+    }
     const Json shapes = json.value("shapes", Json::array());
     for (const Json &call : array(shapes, "shapes")) {
         NamedShapes &named = record.shapes.emplace_back();

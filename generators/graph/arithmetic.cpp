@@ -1,5 +1,7 @@
 #include "generators/graph/arithmetic.h"
 
+#include "generators/graph/builder.h"
+
 namespace sylvite::language {
 namespace {
 
@@ -58,8 +60,8 @@ ElementType real_type(const Graph &graph, const std::vector<NodeId> &nodes) {
     return wide ? ElementType::f64 : ElementType::f32;
 }
 
-std::optional<NodeId> folded(Graph &graph, Function function, const std::vector<NodeId> &operands,
-                             TensorType type) {
+std::optional<Node> literal_result(const Graph &graph, Function function,
+                                   const std::vector<NodeId> &operands, TensorType type) {
     const Node &a = graph[operands.front()];
     const Node &b = graph[operands.back()];
     const size_t count = std::max(a.values.size(), b.values.size());
@@ -68,21 +70,21 @@ std::optional<NodeId> folded(Graph &graph, Function function, const std::vector<
                (node.values.size() == 1 || to_text(node.type) == to_text(type));
     };
     type.type = ElementType::f64;
-    if (!is_foldable(a) || !is_foldable(b) || !fold(function, 1, 1)) {
+    if (!is_foldable(a) || !is_foldable(b) || !apply_to_literals(function, 1, 1)) {
         return std::nullopt;
     }
     Node result{.kind = Kind::constant, .type = type, .is_weak = true};
     for (size_t i = 0; i < count; ++i) {
-        result.values.push_back(
-            fold(function, a.values[i % a.values.size()], b.values[i % b.values.size()])
-                .value_or(0));
+        result.values.push_back(apply_to_literals(function, a.values[i % a.values.size()],
+                                                  b.values[i % b.values.size()])
+                                    .value_or(0));
     }
-    return graph.add(result);
+    return result;
 }
 
 } // namespace
 
-std::optional<double> fold(Function function, double a, double b) {
+std::optional<double> apply_to_literals(Function function, double a, double b) {
     switch (function) {
     case Function::add:
         return a + b;
@@ -102,9 +104,21 @@ std::optional<double> fold(Function function, double a, double b) {
         return std::exp(a);
     case Function::log:
         return std::log(a);
-    default:
+    case Function::multiply_no_nan:
+    case Function::divide_no_nan:
+    case Function::abs:
+    case Function::min:
+    case Function::max:
+    case Function::less:
+    case Function::less_equal:
+    case Function::equal:
+    case Function::not_equal:
+    case Function::select:
+    case Function::cast:
+    case Function::rescale:
         return std::nullopt;
     }
+    fail_unhandled();
 }
 
 Size matched(const Size &a, const Size &b, const TensorType &left, const TensorType &right) {
@@ -115,15 +129,25 @@ Size matched(const Size &a, const Size &b, const TensorType &left, const TensorT
     return b.is_known() || is_bare_name(b) ? b : a;
 }
 
-NodeId constant(Graph &graph, std::vector<double> values, const std::vector<int64_t> &shape) {
+ElementType common_type(const Graph &graph, const std::vector<NodeId> &nodes) {
+    const std::vector<ElementType> types = deciding_types(graph, nodes);
+    const bool kept = !types.empty() && std::ranges::all_of(nodes, [&](NodeId id) {
+        return graph[id].is_weak ? fits(graph[id], types[0]) : graph[id].type.type == types[0];
+    });
+    return kept && std::ranges::count(types, types[0]) == std::ssize(types)
+               ? types[0]
+               : real_type(graph, nodes);
+}
+
+NodeId Builder::constant(std::vector<double> values, const std::vector<int64_t> &shape) {
     TensorType type{.type = ElementType::f64, .rank = static_cast<int>(shape.size())};
     std::ranges::copy(shape, type.extents.begin());
-    return graph.add(
+    return add(
         {.kind = Kind::constant, .type = type, .is_weak = true, .values = std::move(values)});
 }
 
-NodeId converted(Graph &graph, NodeId node, ElementType type, Function function) {
-    Node result = graph[node];
+NodeId Builder::converted(NodeId node, ElementType type, Function function) {
+    Node result = graph_[node];
     if (result.type.type == type && !result.is_weak) {
         return node;
     }
@@ -139,47 +163,47 @@ NodeId converted(Graph &graph, NodeId node, ElementType type, Function function)
     }
     result.type.type = type;
     result.is_weak = false;
-    return graph.add(result);
+    return add(result);
 }
 
-NodeId settled(Graph &graph, NodeId node) {
-    return converted(graph, node, common_type(graph, {node}));
+NodeId Builder::settled(NodeId node) {
+    return converted(node, common_type(graph_, {node}));
 }
 
-ElementType common_type(const Graph &graph, const std::vector<NodeId> &nodes) {
-    const std::vector<ElementType> types = deciding_types(graph, nodes);
-    const bool kept = !types.empty() && std::ranges::all_of(nodes, [&](NodeId id) {
-        return graph[id].is_weak ? fits(graph[id], types[0]) : graph[id].type.type == types[0];
-    });
-    return kept && std::ranges::count(types, types[0]) == std::ssize(types)
-               ? types[0]
-               : real_type(graph, nodes);
+NodeId Builder::copied(NodeId node) {
+    const NodeId copy = add({.kind = Kind::elementwise,
+                             .type = graph_[node].type,
+                             .operands = {node},
+                             .function = Function::cast});
+    graph_.nodes[copy].origin.label = "copy";
+    return copy;
 }
 
-NodeId apply(Graph &graph, Function function, std::vector<NodeId> operands) {
-    TensorType type = graph[operands[0]].type;
+NodeId Builder::apply(Function function, std::vector<NodeId> operands) {
+    TensorType type = graph_[operands[0]].type;
     for (const NodeId id : operands) {
-        type = broadcast(type, graph[id].type);
+        type = broadcast(type, graph_[id].type);
     }
-    if (const std::optional<NodeId> literal = folded(graph, function, operands, type)) {
-        return *literal;
+    if (std::optional<Node> literal = literal_result(graph_, function, operands, type)) {
+        return add(std::move(*literal));
     }
     const bool is_weak =
-        std::ranges::all_of(operands, [&](NodeId id) { return graph[id].is_weak; });
+        std::ranges::all_of(operands, [&](NodeId id) { return graph_[id].is_weak; });
     const int first_value = function == Function::select ? 1 : 0;
     const std::vector values(operands.begin() + first_value, operands.end());
-    type.type = function >= Function::min ? common_type(graph, values) : real_type(graph, values);
+    const Typing typing = typing_of(function);
+    type.type = typing == Typing::real ? real_type(graph_, values) : common_type(graph_, values);
     for (NodeId &id : std::span(operands).subspan(first_value)) {
-        id = converted(graph, id, type.type);
+        id = converted(id, type.type);
     }
-    if (function >= Function::less && function <= Function::not_equal) {
+    if (typing == Typing::comparison) {
         type.type = ElementType::u8;
     }
-    return graph.add({.kind = Kind::elementwise,
-                      .type = type,
-                      .operands = operands,
-                      .is_weak = is_weak,
-                      .function = function});
+    return add({.kind = Kind::elementwise,
+                .type = type,
+                .operands = operands,
+                .is_weak = is_weak,
+                .function = function});
 }
 
 } // namespace sylvite::language

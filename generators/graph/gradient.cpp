@@ -1,6 +1,8 @@
-// Reverse-mode differentiation of a graph, from each node's own adjoint.
-#include "generators/graph/arithmetic.h"
-#include "generators/graph/indexing.h"
+// Schedule records of version 1 know nodes by their numbers, so the order in which this file adds
+// nodes matters. No call here has two arguments that add nodes, since C++ leaves their order open.
+#include "generators/graph/gradient.h"
+
+#include "generators/graph/builder.h"
 
 namespace sylvite::language {
 namespace {
@@ -9,8 +11,7 @@ using Kind = Node::Kind;
 using PortKind = PlanValue::Kind;
 
 bool is_comparison(const Node &node) {
-    return node.kind == Kind::elementwise && node.function >= Function::less &&
-           node.function <= Function::not_equal;
+    return node.kind == Kind::elementwise && typing_of(node.function) == Typing::comparison;
 }
 
 // Whether a small change to operand i can change the result.
@@ -20,12 +21,16 @@ bool passes_change(const Node &node, size_t i) {
     return !is_comparison(node) && !is_condition && !node.reads_side_input(i);
 }
 
+Graph without_outputs(Graph graph) {
+    std::erase_if(graph.ports, [](const Port &port) { return port.kind == PortKind::output; });
+    return graph;
+}
+
 class Differentiator {
 public:
     Differentiator(const Graph &forward, const Source &source)
-        : forward_(forward), source_(source), graph_(forward), varies_(forward.nodes.size()),
-          gradients_(forward.nodes.size()) {
-        std::erase_if(graph_.ports, [](const Port &port) { return port.kind == PortKind::output; });
+        : forward_(forward), source_(source), builder_(without_outputs(forward)),
+          varies_(forward.nodes.size()), gradients_(forward.nodes.size()) {
         for (size_t id = 0; id < varies_.size(); ++id) {
             const Node &node = forward.nodes[id];
             varies_[id] = node.kind == Kind::input && !is_integer(node.type.type);
@@ -40,8 +45,8 @@ public:
         seed();
         for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
             const Node &node = forward_[id];
-            graph_.label = node.label + " gradient";
-            graph_.span = node.span;
+            builder_.set_origin(
+                {node.origin.label + " gradient", node.origin.span, node.origin.line});
             for (size_t i = 0; i < node.operands.size(); ++i) {
                 const std::optional<NodeId> dy = gradients_[id];
                 if (dy && varies_[node.operands[i]] && passes_change(node, i)) {
@@ -52,18 +57,15 @@ public:
         for (const Port &input : forward_.ports_of(PortKind::input)) {
             if (varies_[input.node]) {
                 const std::optional<NodeId> found = gradients_[input.node];
-                graph_.add_output("d_" + input.name, found ? *found : zeros(input.node), true);
+                builder_.output("d_" + input.name, found ? *found : zeros(input.node), true);
             }
         }
-        return graph_;
+        return std::move(builder_).finish();
     }
 
 private:
     void require_adjoints() const {
-        std::vector<bool> matters(varies_.size());
-        for (const Port &output : forward_.ports_of(PortKind::output)) {
-            matters[output.node] = true;
-        }
+        std::vector<bool> matters = forward_.output_mask();
         const Node *culprit = nullptr;
         for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
             const Node &node = forward_[id];
@@ -79,7 +81,7 @@ private:
             }
         }
         if (culprit != nullptr) {
-            source_.fail(culprit->span, "{} has no gradient{}", culprit->label,
+            source_.fail(culprit->origin.span, "{} has no gradient{}", culprit->origin.label,
                          culprit->kind == Kind::call ? "" : ", as it rounds to whole numbers");
         }
         const auto has_floats = [&](PortKind kind) {
@@ -89,7 +91,7 @@ private:
         };
         for (const PortKind kind : {PortKind::input, PortKind::output}) {
             if (!has_floats(kind)) {
-                source_.fail(forward_[forward_.ports_of(kind)[0].node].span,
+                source_.fail(forward_[forward_.ports_of(kind)[0].node].origin.span,
                              "a gradient needs an {} of f32 or f64",
                              kind == PortKind::input ? "input" : "output");
             }
@@ -98,20 +100,17 @@ private:
 
     void seed() {
         for (const Port &output : forward_.ports_of(PortKind::output)) {
-            const TensorType &type = forward_[output.node].type;
-            if (!is_integer(type.type)) {
-                graph_.label = "input";
-                const std::string name = "d_" + output.name;
-                const NodeId given = graph_.add({.kind = Kind::input, .type = type, .name = name});
-                graph_.ports.push_back({PortKind::input, name, given, true});
-                accumulate(output.node, given);
+            const Node &node = forward_[output.node];
+            if (!is_integer(node.type.type)) {
+                builder_.set_origin({"input", node.origin.span, node.origin.line});
+                accumulate(output.node, builder_.input("d_" + output.name, node.type, true));
             }
         }
     }
 
     NodeId zeros(NodeId like) {
         const TensorType &type = forward_[like].type;
-        return graph_.add(whole_view(graph_, converted(graph_, number(0), type.type), type));
+        return builder_.add(builder_.whole_view(builder_.converted(number(0), type.type), type));
     }
 
     void accumulate(NodeId id, NodeId share) {
@@ -120,9 +119,9 @@ private:
     }
 
     NodeId of(Function function, std::vector<NodeId> operands) {
-        return apply(graph_, function, std::move(operands));
+        return builder_.apply(function, std::move(operands));
     }
-    NodeId number(double value) { return constant(graph_, value); }
+    NodeId number(double value) { return builder_.constant(value); }
 
     // What select, min, max, a slice or a pooling window discards gets a gradient of zero. That
     // must stay zero on its way back, although the discarded value and its slope may be NaN or
@@ -140,49 +139,67 @@ private:
     }
 
     [[nodiscard]] bool is_made_of_integers(NodeId id) const {
-        const Node &node = graph_[id];
-        return node.kind == Kind::elementwise && node.function >= Function::cast &&
-               is_integer(graph_[node.operands[0]].type.type);
+        const Node &node = builder_[id];
+        return node.kind == Kind::elementwise && typing_of(node.function) == Typing::conversion &&
+               is_integer(builder_[node.operands[0]].type.type);
     }
 
     // Whether it is a constant that is neither zero, infinite nor NaN, even as an f32.
     [[nodiscard]] bool is_ordinary(NodeId id) const {
-        return graph_[id].kind == Kind::constant &&
-               std::ranges::all_of(graph_[id].values, [](double value) {
+        return builder_[id].kind == Kind::constant &&
+               std::ranges::all_of(builder_[id].values, [](double value) {
                    return std::isnormal(static_cast<float>(value));
                });
     }
 
+    // The share of `dy`, the gradient for node `id`, that goes to its operand i.
     NodeId adjoint(NodeId id, size_t i, NodeId dy) {
         const Node &node = forward_[id];
         const TensorType &wanted = forward_[node.operands[i]].type;
-        if (node.kind == Kind::elementwise) {
+        switch (node.kind) {
+        case Kind::elementwise:
             return summed_to(wanted,
-                             converted(graph_, elementwise_adjoint(id, i, dy), wanted.type));
-        }
-        if (node.kind == Kind::view) {
-            return graph_.add(
+                             builder_.converted(elementwise_adjoint(id, i, dy), wanted.type));
+        case Kind::view:
+            return builder_.add(
                 {.kind = Kind::scatter, .type = wanted, .operands = {dy}, .slices = node.slices});
+        case Kind::concat:
+            return concat_adjoint(node, i, dy);
+        case Kind::call:
+            return call_adjoint(node, i, dy);
+        case Kind::scatter: // Only a gradient has these three.
+        case Kind::sum:
+        case Kind::adjoint:
+            source_.fail(node.origin.span, "{} has no gradient", node.origin.label);
+        case Kind::input: // These have no operands.
+        case Kind::param:
+        case Kind::constant:
+            break;
         }
-        if (node.kind == Kind::concat) {
-            Node part = whole_view(graph_, dy, wanted);
-            for (const NodeId earlier : std::span(node.operands).first(i)) {
-                Size &start = part.slices[node.axis].start;
-                start = start + forward_[earlier].type.extents[node.axis];
-            }
-            return graph_.add(part);
+        fail_unhandled();
+    }
+
+    NodeId concat_adjoint(const Node &node, size_t i, NodeId dy) {
+        Node part = builder_.whole_view(dy, forward_[node.operands[i]].type);
+        for (const NodeId earlier : std::span(node.operands).first(i)) {
+            Size &start = part.slices[node.axis].start;
+            start = start + forward_[earlier].type.extents[node.axis];
         }
+        return builder_.add(part);
+    }
+
+    NodeId call_adjoint(const Node &node, size_t i, NodeId dy) {
         std::vector<NodeId> operands = node.operands;
         if (node.call->traits.gradient == Gradient::linear) {
             operands[0] = dy;
         } else {
             operands.push_back(dy);
         }
-        return graph_.add({.kind = Kind::adjoint,
-                           .type = wanted,
-                           .operands = operands,
-                           .call = node.call,
-                           .port = static_cast<int>(i)});
+        return builder_.add({.kind = Kind::adjoint,
+                             .type = forward_[node.operands[i]].type,
+                             .operands = operands,
+                             .call = node.call,
+                             .port = static_cast<int>(i)});
     }
 
     NodeId elementwise_adjoint(NodeId y, size_t i, NodeId dy) {
@@ -194,8 +211,14 @@ private:
             const NodeId zero = number(0);
             return of(select, {condition, holds ? value : zero, holds ? zero : value});
         };
-        const auto is_zero = [&](NodeId value) { return of(equal, {value, number(0)}); };
+        const auto unless_zero = [&](NodeId tested, NodeId value) {
+            return where(of(equal, {tested, number(0)}), false, value);
+        };
         switch (node.function) {
+        case add:
+        case cast: // Between floats, both conversions keep the value.
+        case rescale:
+            return dy;
         case subtract:
             return i == 0 ? dy : of(negate, {dy});
         case negate:
@@ -204,12 +227,14 @@ private:
             return times(dy, i == 0 ? b : a);
         case divide:
             return over(i == 0 ? dy : of(negate, {times(dy, y)}), b);
-        case pow:
-            return i == 0 ? where(is_zero(b), false, times(times(dy, b), of(pow, {a, one_less(b)})))
-                          : where(is_zero(a), false, times(times(dy, y), of(log, {a})));
+        case pow: {
+            // The slopes are b * a ** (b - 1) and y * log(a).
+            const NodeId scaled = times(dy, i == 0 ? b : y);
+            const NodeId factor = i == 0 ? of(pow, {a, one_less(b)}) : of(log, {a});
+            return unless_zero(i == 0 ? b : a, times(scaled, factor));
+        }
         case abs:
-            return where(is_zero(a), false,
-                         of(select, {of(less, {a, number(0)}), of(negate, {dy}), dy}));
+            return unless_zero(a, of(select, {of(less, {a, number(0)}), of(negate, {dy}), dy}));
         case sqrt:
             return over(dy, of(add, {y, y}));
         case exp:
@@ -222,9 +247,16 @@ private:
             return where(of(less, {a, b}), i == 1, dy);
         case select:
             return where(a, i == 1, dy);
-        default:
-            return dy;
+        case multiply_no_nan: // Only a gradient has these two.
+        case divide_no_nan:
+            source_.fail(node.origin.span, "{} has no gradient", node.origin.label);
+        case less: // No change passes through a comparison.
+        case less_equal:
+        case equal:
+        case not_equal:
+            break;
         }
+        fail_unhandled();
     }
 
     // A literal exponent stays one, so that small whole powers remain products.
@@ -237,24 +269,25 @@ private:
 
     // Undoes broadcasting. Outer axes go first, so that most of the work is along dense rows.
     NodeId summed_to(const TensorType &wanted, NodeId share) {
-        const int extra = graph_[share].type.rank - wanted.rank;
+        const int extra = builder_[share].type.rank - wanted.rank;
         for (int axis = 0; axis < wanted.rank + extra; ++axis) {
-            TensorType type = graph_[share].type;
+            TensorType type = builder_[share].type;
             if (!type.extents[axis].is(1) && (axis < extra || wanted.extents[axis - extra].is(1))) {
                 type.extents[axis] = 1;
-                share = graph_.add(
+                share = builder_.add(
                     {.kind = Kind::sum, .type = type, .operands = {share}, .axis = axis});
             }
         }
-        return extra == 0 ? share
-                          : indexed(graph_, share,
-                                    std::vector(extra, IndexEntry{IndexEntry::Kind::position, 0}));
+        return extra == 0
+                   ? share
+                   : builder_.indexed(
+                         share, std::vector(extra, IndexEntry{IndexEntry::Kind::position, 0}));
     }
 
     const Graph &forward_;
     const Source &source_;
-    Graph graph_;
-    std::vector<bool> varies_; // With some float input.
+    Builder builder_;
+    std::vector<bool> varies_; // Whether each node changes with some float input.
     std::vector<std::optional<NodeId>> gradients_;
 };
 

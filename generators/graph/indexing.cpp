@@ -1,6 +1,6 @@
-#include "generators/graph/indexing.h"
-
+// Slices, transposition and concatenation, with NumPy's meanings.
 #include "generators/graph/arithmetic.h"
+#include "generators/graph/builder.h"
 #include "runtime/core/view.h"
 
 namespace sylvite::language {
@@ -13,7 +13,7 @@ int axis_number(int64_t axis, const TensorType &type) {
     return static_cast<int>(axis < 0 ? axis + type.rank : axis);
 }
 
-// Where the slice starts, and its extent. Ends past the tensor are cut short.
+// Gives where the slice starts, and its extent. Ends past the tensor are cut short.
 std::pair<Size, Size> resolve(const IndexEntry &entry, const Size &size) {
     const auto from_end = [&](int64_t position) {
         return position < 0 ? size + position : position;
@@ -45,9 +45,9 @@ void spell_out_ellipsis(std::vector<IndexEntry> &entries, const TensorType &type
 
 } // namespace
 
-NodeId indexed(Graph &graph, NodeId node, std::vector<IndexEntry> entries) {
-    node = settled(graph, node);
-    const TensorType source = graph[node].type;
+NodeId Builder::indexed(NodeId node, std::vector<IndexEntry> entries) {
+    node = settled(node);
+    const TensorType source = graph_[node].type;
     spell_out_ellipsis(entries, source);
     Node view{.kind = Node::Kind::view, .type = {.type = source.type}, .operands = {node}};
     const auto add_axis = [&](const Size &extent) {
@@ -79,12 +79,12 @@ NodeId indexed(Graph &graph, NodeId node, std::vector<IndexEntry> entries) {
             view.slices.push_back({start, entry.step, add_axis(is_one ? 1 : extent)});
         }
     }
-    return graph.add(view);
+    return add(view);
 }
 
-NodeId transposed(Graph &graph, NodeId node, const std::vector<int64_t> &axes) {
-    node = settled(graph, node);
-    const TensorType source = graph[node].type;
+NodeId Builder::transposed(NodeId node, const std::vector<int64_t> &axes) {
+    node = settled(node);
+    const TensorType source = graph_[node].type;
     constexpr std::string_view kNotAnOrder = "axes is {}, but must name each axis of {} once";
     require(std::ssize(axes) == source.rank, kNotAnOrder, axes, source);
     Node view{.kind = Node::Kind::view, .type = source, .operands = {node}};
@@ -95,36 +95,36 @@ NodeId transposed(Graph &graph, NodeId node, const std::vector<int64_t> &axes) {
         view.slices[axis].axis = i;
         view.type.extents[i] = source.extents[axis];
     }
-    return graph.add(view);
+    return add(view);
 }
 
-NodeId concatenated(Graph &graph, std::vector<NodeId> parts, int64_t axis) {
+NodeId Builder::concatenated(std::vector<NodeId> parts, int64_t axis) {
     constexpr size_t kMostParts = 64;
     require(parts.size() <= kMostParts, "it joins {} tensors, but the limit is {}", parts.size(),
             kMostParts);
-    const TensorType first = graph[parts[0]].type;
+    const TensorType first = graph_[parts[0]].type;
     Node joined{.kind = Node::Kind::concat, .type = first, .axis = axis_number(axis, first)};
-    joined.type.type = common_type(graph, parts);
+    joined.type.type = common_type(graph_, parts);
     Size &length = joined.type.extents[joined.axis] = 0;
     for (NodeId &part : parts) {
-        const TensorType type = graph[part].type;
+        const TensorType type = graph_[part].type;
         require(type.rank == first.rank, "{} and {} have different ranks", first, type);
         for (int i = 0; i < type.rank; ++i) {
             Size &extent = joined.type.extents[i];
             extent = i == joined.axis ? extent + type.extents[i]
                                       : matched(extent, type.extents[i], first, type);
         }
-        part = converted(graph, part, joined.type.type);
+        part = converted(part, joined.type.type);
     }
     require_supported(length <= kMaxExtent, "the result is {}, but the limit on an extent is {}",
                       joined.type, kMaxExtent);
     joined.operands = std::move(parts);
-    return graph.add(joined);
+    return add(joined);
 }
 
-Node whole_view(const Graph &graph, NodeId node, const TensorType &type) {
+Node Builder::whole_view(NodeId node, const TensorType &type) const {
     Node view{.kind = Node::Kind::view, .type = type, .operands = {node}};
-    const int rank = graph[node].type.rank;
+    const int rank = graph_[node].type.rank;
     for (int axis = 0; axis < rank; ++axis) {
         view.slices.push_back({.start = 0, .axis = axis + type.rank - rank});
     }

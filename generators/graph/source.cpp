@@ -61,10 +61,13 @@ Source::Source(std::string name, std::string_view text) : name_(std::move(name))
             text_ += text[i] == '\r' ? '\n' : text[i];
         }
     }
+    for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
+        line_ends_.push_back(end);
+    }
 }
 
 size_t Source::line_of(Span span) const {
-    return 1 + std::ranges::count(text({0, span.begin}), '\n');
+    return 1 + (std::ranges::lower_bound(line_ends_, span.begin) - line_ends_.begin());
 }
 
 SourceError Source::error_at(Span span, const std::string &cause) const {

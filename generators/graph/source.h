@@ -9,7 +9,7 @@ namespace sylvite::language {
 
 constexpr size_t kMaxSourceBytes = size_t{1} << 20;
 
-// Bytes of the text.
+// A range of bytes in the text.
 struct Span {
     size_t begin = 0;
     size_t end = 0;
@@ -19,6 +19,15 @@ struct Span {
 class SourceError : public Error {
 public:
     using Error::Error;
+};
+
+// A refusal that knows its place, from code that does not have the text.
+class LocatedError : public Error {
+public:
+    LocatedError(Span place, const std::string &cause)
+        : Error(SYLVITE_INVALID_ARGUMENT, cause), span(place) {}
+
+    Span span;
 };
 
 class Source {
@@ -45,6 +54,8 @@ public:
             return action();
         } catch (const SourceError &) {
             throw;
+        } catch (const LocatedError &error) {
+            fail(error.span, "{}", error.what());
         } catch (const Error &error) {
             fail(span, "{}: {}", subject, error.what());
         }
@@ -55,6 +66,7 @@ private:
 
     std::string name_;
     std::string text_;
+    std::vector<size_t> line_ends_; // Where each "\n" is.
 };
 
 // "; did you mean X?" if one of `known` is nearly `word`, and otherwise nothing.

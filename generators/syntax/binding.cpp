@@ -71,23 +71,6 @@ Value value_of(const Source &source, const Parameter &parameter, const Expressio
                                 : list_value(source, parameter, written, *array);
 }
 
-Value param_value(const Source &source, const Parameter &parameter, const Expression &written,
-                  Port &param) {
-    if (!parameter.may_be_run_time) {
-        source.fail(written.name.span, "{} is a param, but {} must be a literal", param.name,
-                    parameter.name);
-    }
-    param.minimum = std::max(param.minimum, parameter.minimum);
-    param.maximum = std::min(param.maximum, parameter.maximum);
-    if (param.fallback < param.minimum || param.fallback > param.maximum) {
-        source.fail(written.name.span, "{} defaults to {}, but {} must be {}", param.name,
-                    param.fallback, parameter.name, parameter.expectation());
-    }
-    Value value = Value::of_number(std::clamp(0.0, parameter.minimum, parameter.maximum));
-    value.is_run_time = true;
-    return value;
-}
-
 } // namespace
 
 std::vector<std::string_view> operator_names() {
@@ -134,10 +117,13 @@ BoundCall bind(const Source &source, const Name &callee, const std::vector<Keywo
         const Parameter &parameter = op->parameters[*index];
         const auto param = scope.params.find(written.kind == Kind::name ? written.name.text : "");
         const bool is_param = param != scope.params.end() && parameter.choices == nullptr;
-        const Value value = is_param ? param_value(source, parameter, written, *param->second)
-                                     : value_of(source, parameter, written);
+        const Value value = source.blame(written.name.span, callee.text, [&] {
+            return is_param ? scope.builder->run_time_argument(param->second, parameter,
+                                                               written.name.span)
+                            : value_of(source, parameter, written);
+        });
         if (is_param) {
-            call.params[parameter.name] = param->second->node;
+            call.params[parameter.name] = param->second;
         }
         source.blame(written.name.span, callee.text, [&] { parameter.check(value); });
         call.arguments.set(*index, value);

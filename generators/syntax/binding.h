@@ -1,7 +1,7 @@
 // Matches a call in the text with an operator of the catalogue.
 #pragma once
 
-#include "generators/graph/graph.h"
+#include "generators/graph/builder.h"
 #include "generators/syntax/syntax.h"
 
 namespace sylvite::language {
@@ -16,7 +16,8 @@ struct BoundCall {
 // What a pipeline adds to the operators.
 struct Scope {
     std::vector<std::string_view> other_names{}; // They may be suggested for a misspelt operator.
-    std::map<std::string, Port *> params{};      // Each is narrowed to the range of what it gives.
+    std::map<std::string, NodeId> params{};
+    Builder *builder = nullptr; // It has the params.
 };
 
 // The operators' names, and those of the casts: u8 is convert(type=u8, rescale=false).

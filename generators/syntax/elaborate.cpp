@@ -1,5 +1,5 @@
-// Gives a pipeline's statements their meaning.
-#include "generators/graph/arithmetic.h"
+#include "generators/syntax/elaborate.h"
+
 #include "generators/syntax/evaluate.h"
 #include "generators/syntax/literals.h"
 #include "runtime/core/view.h"
@@ -11,7 +11,7 @@ using PortKind = PlanValue::Kind;
 
 class Elaborator {
 public:
-    explicit Elaborator(const Source &source) : source_(source), evaluator_(source, graph_) {}
+    explicit Elaborator(const Source &source) : source_(source), evaluator_(source, builder_) {}
 
     Graph run() {
         for (const Statement &statement : parse_pipeline(source_)) {
@@ -26,26 +26,14 @@ public:
         for (const auto &[kind, example] :
              {std::pair(PortKind::input, "input image: u8[h, w, 3]"),
               std::pair(PortKind::output, "output y = gray(image)")}) {
-            if (graph_.ports_of(kind).empty()) {
+            if (builder_.graph().ports_of(kind).empty()) {
                 source_.fail({}, "a pipeline needs a line such as {}", example);
             }
         }
-        std::ranges::stable_sort(graph_.ports, {}, &Port::kind);
-        return graph_;
+        return std::move(builder_).finish();
     }
 
 private:
-    void require_new_port(const Name &name, bool is_output) const {
-        for (const Port &port : graph_.ports) {
-            if (port.name == name.text && (!is_output || port.kind == PortKind::output)) {
-                source_.fail(name.span, "{} is declared twice", name.text);
-            }
-        }
-        if (graph_.ports.size() == kMaxArguments) {
-            source_.fail(name.span, "the limit is {} inputs, params and outputs", kMaxArguments);
-        }
-    }
-
     ElementType type_named(const Name &name) const {
         std::vector<std::string_view> known;
         for (const ElementType type : kPipelineTypes) {
@@ -57,16 +45,7 @@ private:
                      suggestion(name.text, known));
     }
 
-    void declare(const Name &name, Node node, Port port) {
-        require_new_port(name, false);
-        node.name = port.name = name.text;
-        port.node = evaluator_.at(name, port.kind == PortKind::input ? "input" : "param",
-                                  [&] { return graph_.add(node); });
-        evaluator_.values[name.text] = port.node;
-        graph_.ports.push_back(port);
-    }
-
-    // Whole numbers, names that earlier axes have introduced, and + - * / between them.
+    // A size is made of whole numbers, names that earlier axes have introduced, and + - * /.
     Size size_of(const Expression &written) {
         if (written.kind == Expression::Kind::number &&
             written.number == std::trunc(written.number) &&
@@ -102,10 +81,8 @@ private:
             }
             if (written.kind == Expression::Kind::name &&
                 !evaluator_.sizes.contains(written.name.text)) {
-                const Formula extent{Formula::Kind::extent,
-                                     std::ssize(graph_.ports_of(PortKind::input)), type.rank};
                 evaluator_.sizes.emplace(written.name.text,
-                                         Size(graph_.symbols->intern(extent, written.name.text)));
+                                         builder_.free_size(written.name.text, type.rank));
             }
             const Size size = type.extents[type.rank++] = size_of(written);
             if (size.is_known() && (size.value() < 1 || size.value() > kMaxExtent)) {
@@ -113,22 +90,21 @@ private:
                              kMaxExtent);
             }
         }
-        declare(name, {.kind = Node::Kind::input, .type = type}, {.kind = PortKind::input});
+        evaluator_.values[name.text] =
+            evaluator_.at(name, "input", [&] { return builder_.input(name.text, type); });
     }
 
     void declare_param(const Statement &statement) {
         const ElementType type = type_named(statement.type);
-        Port port{.kind = PortKind::param};
-        if (statement.value) {
-            const std::optional<double> fallback = literal_number(*statement.value);
-            if (!fallback || !encode(*fallback, type)) {
-                source_.fail(statement.value->name.span,
-                             "the default must be a number that {} holds", type);
-            }
-            port.fallback = *fallback;
+        const std::optional<double> fallback =
+            statement.value ? literal_number(*statement.value) : std::nullopt;
+        if (statement.value && (!fallback || !encode(*fallback, type))) {
+            source_.fail(statement.value->name.span, "the default must be a number that {} holds",
+                         type);
         }
-        declare(statement.names[0], {.kind = Node::Kind::param, .type = {type}, .is_weak = true},
-                port);
+        const Name &name = statement.names[0];
+        evaluator_.values[name.text] = evaluator_.at(
+            name, "param", [&] { return builder_.param(name.text, type, fallback.value_or(NAN)); });
     }
 
     void assign(const Statement &statement) {
@@ -149,16 +125,15 @@ private:
             const Name &name = statement.names[i];
             evaluator_.values[name.text] = nodes[i];
             if (statement.kind == Statement::Kind::output) {
-                require_new_port(name, true);
-                evaluator_.at(name, "output", [&] { graph_.add_output(name.text, nodes[i]); });
-            } else if (graph_[nodes[i]].name.empty()) {
-                graph_.nodes[nodes[i]].name = name.text;
+                evaluator_.at(name, "output", [&] { builder_.output(name.text, nodes[i]); });
+            } else if (builder_[nodes[i]].name.empty()) {
+                builder_[nodes[i]].name = name.text;
             }
         }
     }
 
     const Source &source_;
-    Graph graph_;
+    Builder builder_;
     Evaluator evaluator_;
 };
 

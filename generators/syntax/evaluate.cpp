@@ -1,6 +1,5 @@
 #include "generators/syntax/evaluate.h"
 
-#include "generators/graph/arithmetic.h"
 #include "generators/syntax/binding.h"
 #include "generators/syntax/literals.h"
 
@@ -19,10 +18,16 @@ std::vector<NodeId> Evaluator::results(const Expression &written) {
         return {look_up(written.name)};
     case Kind::index:
         return {index(written)};
-    default:
+    case Kind::call: {
         const std::optional<NodeId> node = builtin(written);
         return node ? std::vector{*node} : operator_call(written);
     }
+    case Kind::slice: // The parser makes these only as the entries of an index.
+    case Kind::omitted:
+    case Kind::ellipsis:
+        break;
+    }
+    fail_unhandled();
 }
 
 NodeId Evaluator::look_up(const Name &name) const {
@@ -68,7 +73,7 @@ NodeId Evaluator::list(const Expression &written) {
                      kMaxPipelineRank);
     }
     return at(written.name, "constant",
-              [&] { return constant(graph_, array->values, array->shape); });
+              [&] { return builder_.constant(array->values, array->shape); });
 }
 
 int64_t Evaluator::whole_number(const Expression &written) const {
@@ -102,7 +107,7 @@ NodeId Evaluator::index(const Expression &written) {
     for (const Expression &entry : std::span(written.operands).subspan(1)) {
         entries.push_back(index_entry(entry));
     }
-    return at(written.name, "slice", [&] { return indexed(graph_, tensor, entries); });
+    return at(written.name, "slice", [&] { return builder_.indexed(tensor, entries); });
 }
 
 // The value of the argument `name`, or null. No other may be given.
@@ -133,7 +138,7 @@ NodeId Evaluator::concat(const Expression &call) {
     const std::vector<NodeId> parts = values_of(listed ? call.operands[0].operands : call.operands);
     return at(call.name, "concat", [&] {
         require(!parts.empty(), "it needs tensors to join");
-        return concatenated(graph_, parts, axis != nullptr ? whole_number(*axis) : -1);
+        return builder_.concatenated(parts, axis != nullptr ? whole_number(*axis) : -1);
     });
 }
 
@@ -152,7 +157,7 @@ NodeId Evaluator::transpose(const Expression &call) {
     for (const Expression &axis : order->operands) {
         axes.push_back(whole_number(axis));
     }
-    return at(call.name, "transpose", [&] { return transposed(graph_, tensor, axes); });
+    return at(call.name, "transpose", [&] { return builder_.transposed(tensor, axes); });
 }
 
 std::optional<NodeId> Evaluator::builtin(const Expression &call) {
@@ -169,23 +174,23 @@ std::optional<NodeId> Evaluator::builtin(const Expression &call) {
     std::vector<NodeId> operands = values_of(call.operands);
     return at(call.name, name, [&] {
         if (found == nullptr) {
-            const NodeId raised = apply(graph_, Function::max, {operands[0], operands[1]});
-            return apply(graph_, Function::min, {raised, operands[2]});
+            const NodeId raised = builder_.apply(Function::max, {operands[0], operands[1]});
+            return builder_.apply(Function::min, {raised, operands[2]});
         }
         if (found->is_swapped) {
             std::ranges::reverse(operands);
         }
-        return apply(graph_, found->function, operands);
+        return builder_.apply(found->function, operands);
     });
 }
 
 std::vector<NodeId> Evaluator::operator_call(const Expression &call) {
-    Scope scope{.other_names = {"clamp", "concat", "transpose"}};
+    Scope scope{.other_names = {"clamp", "concat", "transpose"}, .builder = &builder_};
     std::ranges::transform(builtins(), std::back_inserter(scope.other_names), &Builtin::name);
-    for (Port &port : graph_.ports) {
+    for (const Port &port : builder_.graph().ports) {
         const auto bound = values.find(port.name);
         if (port.kind == PlanValue::Kind::param && bound->second == port.node) {
-            scope.params.emplace(port.name, &port);
+            scope.params.emplace(port.name, port.node);
         }
     }
     const BoundCall bound = language::bind(source_, call.name, call.keywords, scope);
@@ -195,33 +200,15 @@ std::vector<NodeId> Evaluator::operator_call(const Expression &call) {
                      "{} takes no more tensors, and other arguments are written NAME=VALUE",
                      call.name.text);
     }
-    std::vector<NodeId> operands = values_of(call.operands);
+    const std::vector<NodeId> operands = values_of(call.operands);
+    const bool states_layout = std::ranges::any_of(
+        call.keywords, [](const Keyword &keyword) { return keyword.name.text == "layout"; });
     return at(call.name, call.name.text, [&] {
-        if (&op == &describe::convert() && !operands.empty()) {
-            const bool rescale = bound.arguments.flag("rescale");
-            const auto type = element_type(bound.arguments.word("type")).value_or(ElementType::f32);
-            return std::vector{
-                converted(graph_, operands[0], type, rescale ? Function::rescale : Function::cast)};
-        }
-        std::vector<TensorType> types;
-        for (NodeId &operand : operands) {
-            operand = settled(graph_, operand);
-            types.push_back(graph_[operand].type);
-        }
-        const OutputTypes outputs = op.infer(types, bound.arguments);
-        const bool states_layout = std::ranges::any_of(
-            call.keywords, [](const Keyword &keyword) { return keyword.name.text == "layout"; });
-        const auto made = std::make_shared<const OperatorCall>(OperatorCall{
-            &op, bound.arguments, op.traits(types, bound.arguments), bound.params, states_layout});
-        std::vector<NodeId> nodes;
-        for (int port = 0; port < std::ssize(op.outputs); ++port) {
-            nodes.push_back(graph_.add({.kind = Node::Kind::call,
-                                        .type = outputs.at(port),
-                                        .operands = operands,
-                                        .call = made,
-                                        .port = port}));
-        }
-        return nodes;
+        return builder_.call({.op = &op,
+                              .arguments = bound.arguments,
+                              .params = bound.params,
+                              .states_layout = states_layout},
+                             operands);
     });
 }
 

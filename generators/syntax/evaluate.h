@@ -1,34 +1,29 @@
-// Gives expressions their meaning as nodes of a graph.
+// Turns expressions into calls on the builder.
 #pragma once
 
-#include "generators/graph/graph.h"
-#include "generators/graph/indexing.h"
+#include "generators/graph/builder.h"
 #include "generators/syntax/syntax.h"
 
 namespace sylvite::language {
 
 class Evaluator {
 public:
-    Evaluator(const Source &source, Graph &graph) : source_(source), graph_(graph) {}
+    Evaluator(const Source &source, Builder &builder) : source_(source), builder_(builder) {}
 
     std::map<std::string, NodeId, std::less<>> values;
     std::map<std::string, Size, std::less<>> sizes;
 
-    // One node for each result.
+    // Gives one node for each result.
     std::vector<NodeId> results(const Expression &written);
     NodeId look_up(const Name &name) const;
 
     // Adds the nodes that `action` makes, and points its refusals at `name`.
     template <typename Action>
     auto at(const Name &name, std::string_view subject, const Action &action) {
-        if (graph_.nodes.size() > kMaxNodes) {
-            source_.fail(name.span, "the pipeline has more than the limit of {} operations",
-                         kMaxNodes);
-        }
-        graph_.label = subject;
-        graph_.span = name.span;
-        graph_.symbols->set_subject(message("line {}: {}: ", source_.line_of(name.span), subject));
-        return source_.blame(name.span, subject, action);
+        return source_.blame(name.span, subject, [&] {
+            builder_.set_origin({std::string(subject), name.span, source_.line_of(name.span)});
+            return action();
+        });
     }
 
 private:
@@ -46,7 +41,7 @@ private:
     std::vector<NodeId> operator_call(const Expression &call);
 
     const Source &source_;
-    Graph &graph_;
+    Builder &builder_;
 };
 
 } // namespace sylvite::language

@@ -1,5 +1,6 @@
 #include "generators/syntax/layouts.h"
 
+#include "generators/syntax/elaborate.h"
 #include "generators/syntax/lexer.h"
 #include "runtime/catalogue/description/image_type.h"
 
@@ -110,15 +111,28 @@ Layout layout_of(const Graph &graph, const Node &node) {
 
 // Whether each axis of the node means what it does in the operand.
 bool keeps_axes(const Node &node, const TensorType &operand) {
-    if (node.kind == Kind::elementwise) {
+    switch (node.kind) {
+    case Kind::elementwise:
         return have_same_shape(node.type, operand);
-    }
-    for (int axis = 0; axis < std::ssize(node.slices); ++axis) {
-        if (node.slices[axis].axis != axis) {
-            return false;
+    case Kind::view:
+    case Kind::scatter:
+        for (int axis = 0; axis < std::ssize(node.slices); ++axis) {
+            if (node.slices[axis].axis != axis) {
+                return false;
+            }
         }
+        return node.type.rank == operand.rank;
+    case Kind::concat:
+    case Kind::sum:
+    case Kind::call:
+    case Kind::adjoint:
+        return node.type.rank == operand.rank;
+    case Kind::input: // These have no operands.
+    case Kind::param:
+    case Kind::constant:
+        break;
     }
-    return node.type.rank == operand.rank;
+    fail_unhandled();
 }
 
 // A call settles the layout of its result, and other nodes pass on that of their operands. Sizes
@@ -156,10 +170,11 @@ std::vector<const Node *> doubtful_calls(const Graph &graph) {
 void require_clear_layouts(const Graph &graph, const Source &source) {
     for (const Node *call : doubtful_calls(graph)) {
         const TensorType &image = graph[call->operands[0]].type;
-        source.fail(call->span,
+        source.fail(call->origin.span,
                     "{} takes the last axis for channels, but {} seems to have them before its "
                     "rows: write layout=nchw{}, or layout=nhwc if they are last",
-                    call->label, image, image.rank == 3 ? " and add a batch axis with [None]" : "");
+                    call->origin.label, image,
+                    image.rank == 3 ? " and add a batch axis with [None]" : "");
     }
 }
 
@@ -167,7 +182,7 @@ std::string with_stated_layouts(const Source &source) {
     const Graph graph = elaborate(source);
     std::set<size_t> callees; // Where each one's name begins.
     for (const Node *call : doubtful_calls(graph)) {
-        callees.insert(call->span.begin);
+        callees.insert(call->origin.span.begin);
     }
     const std::vector<Token> tokens = tokenize(source);
     const auto spelt = [&](size_t i) { return source.text(tokens.at(i).span); };

@@ -49,7 +49,7 @@ std::optional<double> literal_number(const Expression &written) {
     }
     const std::optional<double> a = literal_number(written.operands.front());
     const std::optional<double> b = builtin->operands > 1 ? literal_number(written.operands[1]) : a;
-    return a && b ? fold(builtin->function, *a, *b) : std::nullopt;
+    return a && b ? apply_to_literals(builtin->function, *a, *b) : std::nullopt;
 }
 
 std::optional<LiteralArray> literal_array(const Expression &written) {

@@ -1,6 +1,5 @@
 #include "generators/tuning/journal.h"
 
-#include "apps/imageio/files.h"
 #include "generators/fusion/record.h"
 #include "runtime/base/error.h"
 
@@ -11,17 +10,17 @@
 
 #include <fstream>
 
-namespace sylvite::fusion {
+namespace sylvite {
 
 void to_json(nlohmann::json &json, const GraphSchedule &schedule) {
     json = nlohmann::json::parse(fusion::to_json(schedule));
 }
 
 void from_json(const nlohmann::json &json, GraphSchedule &schedule) {
-    schedule = schedule_from_json(json.dump());
+    schedule = fusion::schedule_from_json(json.dump());
 }
 
-} // namespace sylvite::fusion
+} // namespace sylvite
 
 namespace sylvite::tuning {
 
@@ -52,20 +51,25 @@ Journal::Journal(const std::filesystem::path &folder, const std::string &key)
         refuse("another tuner is using {}", folder.native());
     }
     std::ifstream lines(file_);
-    std::string kept = line_of(key);
     std::string line;
-    if (std::getline(lines, line) && line + "\n" == kept) {
-        while (std::getline(lines, line) && Json::accept(line)) {
-            earlier_.push_back(Json::parse(line));
-            kept += line + "\n";
-        }
+    const auto read_whole_line = [&] { return std::getline(lines, line) && !lines.eof(); };
+    const bool is_same_search = read_whole_line() && line + "\n" == line_of(key);
+    size_t kept_bytes = line.size() + 1;
+    while (is_same_search && read_whole_line() && Json::accept(line)) {
+        earlier_.push_back(Json::parse(line));
+        kept_bytes += line.size() + 1;
+    }
+    has_discarded_ = !is_same_search && read_whole_line();
+    if (!earlier_.empty()) {
+        resize_file(file_, kept_bytes);
+        return;
     }
     for (const std::filesystem::path &path : std::filesystem::directory_iterator(folder)) {
-        if (earlier_.empty() && path != lock) {
+        if (path != lock) {
             remove_all(path);
         }
     }
-    io::write_file(file_, kept);
+    append(line_of(key));
 }
 
 Journal::~Journal() {
@@ -73,9 +77,12 @@ Journal::~Journal() {
 }
 
 void Journal::add(const Trial &trial) {
+    append(line_of(trial));
+}
+
+void Journal::append(const std::string &line) {
     std::ofstream lines(file_, std::ios::app);
-    require(static_cast<bool>(lines << line_of(trial) << std::flush), "cannot write {}",
-            file_.native());
+    require(static_cast<bool>(lines << line << std::flush), "cannot write {}", file_.native());
 }
 
 } // namespace sylvite::tuning

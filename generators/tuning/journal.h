@@ -16,13 +16,17 @@ public:
     Journal &operator=(const Journal &) = delete;
     ~Journal();
 
-    // Those from before. A line that a kill left unfinished is dropped.
+    [[nodiscard]] bool has_discarded() const { return has_discarded_; }
+    // These are the trials of earlier runs. A line that a kill left unfinished is dropped.
     [[nodiscard]] const std::vector<Trial> &earlier() const { return earlier_; }
     void add(const Trial &trial);
 
 private:
+    void append(const std::string &line);
+
     std::filesystem::path file_;
     int lock_ = -1;
+    bool has_discarded_ = false;
     std::vector<Trial> earlier_;
 };
 

@@ -1,12 +1,12 @@
 #include "generators/tuning/measure.h"
 
-#include "apps/imageio/files.h"
 #include "generators/tuning/child.h"
 #include "runtime/base/element_type.h"
 #include "runtime/base/error.h"
 
 #include <cmath>
 #include <cstring>
+#include <fstream>
 
 namespace sylvite::tuning {
 namespace {
@@ -99,6 +99,19 @@ std::filesystem::path result_file(const std::filesystem::path &folder, size_t ca
     return folder / message("result-{}-{}", call, output);
 }
 
+void write_result(const std::filesystem::path &path, const Tensor &result) {
+    std::ofstream file(path, std::ios::binary);
+    file.write(result.data<char>(), static_cast<std::streamsize>(result.bytes())).flush();
+    require(file.good(), "cannot write {}", path.native());
+}
+
+std::string read_result(const std::filesystem::path &path) {
+    std::string bytes(file_size(path), '\0');
+    std::ifstream file(path, std::ios::binary);
+    require(file.read(bytes.data(), std::ssize(bytes)).good(), "cannot read {}", path.native());
+    return bytes;
+}
+
 } // namespace
 
 Times race(const Subject &subject, const std::vector<Loaded> &contestants,
@@ -174,8 +187,7 @@ void save_results(const Subject &subject, const Loaded &unscheduled,
             }
         }
         for (size_t i = 0; i < results.size(); ++i) {
-            io::write_file(result_file(folder, call, i),
-                           {results[i].data<char>(), results[i].bytes()});
+            write_result(result_file(folder, call, i), results[i]);
         }
     }
 }
@@ -190,7 +202,7 @@ void require_same_results(const Subject &subject, const Loaded &loaded, const Lo
         }
         const Tensors results = results_of(context, loaded, all[call]);
         for (size_t i = 0; i < results.size(); ++i) {
-            const std::string wanted = io::read_file(result_file(folder, call, i));
+            const std::string wanted = read_result(result_file(folder, call, i));
             require(wanted.size() == results[i].bytes(), "it gives a result of another size");
             const size_t differences = count_differences(results[i], wanted);
             const size_t rare = results[i].size() / 1000000;

@@ -90,7 +90,7 @@ private:
         if (stored.erase(id) == 0) {
             stored.insert(id);
         }
-        // Stages are numbered within their group.
+        // Stages of one name are numbered within their group.
         for (const GroupSpace &group : space_.groups) {
             if (group.nodes.contains(id) && next.groups.contains(group.root)) {
                 next.groups[group.root].stages.clear();

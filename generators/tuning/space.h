@@ -1,36 +1,11 @@
-// The decisions that make up a schedule, and the changes that lead from one to its neighbours.
+// The changes that lead from one schedule to its neighbours.
 #pragma once
 
-#include "schedules/knobs.h"
+#include "schedules/space.h"
 
 #include <random>
 
 namespace sylvite::tuning {
-
-struct GroupSpace {
-    struct Stage {
-        std::string key;
-        Placement placement;
-        bool may_inline;
-    };
-    struct Node {
-        std::string title;
-        bool is_operator; // Rather than arithmetic.
-    };
-
-    int root = 0;
-    std::string title{};
-    GroupKnobs knobs{}; // Those that apply to it are filled in.
-    std::vector<Stage> stages{};
-    std::map<int, Node> nodes{}; // That it computes or reads, and that may be stored or fused.
-};
-
-// As seen from one schedule.
-struct Space {
-    std::vector<GroupSpace> groups{}; // In the order in which they run.
-    std::set<int> stored{};
-    bool is_on_device = false;
-};
 
 struct Move {
     std::string change;    // As people read it. Equal changes to other schedules read the same.

@@ -1,6 +1,7 @@
 // What is being tuned: a pipeline, or a prebuilt kernel.
 #pragma once
 
+#include "generators/fusion/record.h"
 #include "generators/tuning/space.h"
 #include "sylvite/tensor.hpp"
 
@@ -21,7 +22,7 @@ struct Loaded {
         run;
 };
 
-// Only space_at is called in the tuner's own process.
+// Only space_at and keyed are called in the tuner's own process.
 class Subject {
 public:
     Subject() = default;
@@ -32,10 +33,12 @@ public:
     std::vector<Tensors> timed;   // Inputs, for each call of the mix.
     std::vector<Tensors> checked; // Inputs at tiny and odd sizes, some of which it may refuse.
     std::vector<std::string> rivals;
-    ScheduleRecord record; // With the part that is being tuned left empty.
+    fusion::ScheduleRecord record; // With the part that is being tuned left empty.
     std::function<Context()> context;
 
     [[nodiscard]] virtual Space space_at(const GraphSchedule &schedule) const = 0;
+    // The schedule as a record holds it.
+    [[nodiscard]] virtual KeyedSchedule keyed(const GraphSchedule &schedule) const = 0;
     // An unscheduled one is for this CPU, whatever the target.
     virtual void compile(const GraphSchedule &schedule,
                          const std::filesystem::path &library) const = 0;

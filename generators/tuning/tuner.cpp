@@ -1,6 +1,6 @@
 #include "generators/tuning/tuner.h"
 
-#include "generators/fusion/record.h"
+#include "generators/graph/keys.h"
 #include "generators/tuning/child.h"
 #include "generators/tuning/journal.h"
 #include "runtime/base/error.h"
@@ -35,6 +35,9 @@ public:
                   settings.seed) {}
 
     Result run() {
+        if (journal_.has_discarded()) {
+            settings_.on_discard();
+        }
         for (const Trial &trial : journal_.earlier()) {
             search_.tell(trial);
             resumed_at_ = trial.ended;
@@ -69,7 +72,7 @@ private:
     }
 
     [[nodiscard]] std::filesystem::path library_of(const GraphSchedule &schedule) const {
-        return settings_.folder / (fusion::digest(fusion::to_json(schedule)) + ".so");
+        return settings_.folder / (language::digest(fusion::to_json(schedule)) + ".so");
     }
     [[nodiscard]] Loaded load(const GraphSchedule &schedule) const {
         return subject_.load(library_of(schedule));

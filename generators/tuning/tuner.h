@@ -17,6 +17,7 @@ struct Settings {
     size_t trial_bytes = size_t{8} << 30;
     std::string key{}; // Anything else that a resumed search must share.
     std::function<void(const Search &, bool is_resumed)> on_trial = [](const Search &, bool) {};
+    std::function<void()> on_discard = [] {}; // The folder held trials that cannot be resumed.
 };
 
 struct Finalist {

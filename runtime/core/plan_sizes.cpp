@@ -1,6 +1,7 @@
 #include "runtime/core/plan_sizes.h"
 
 #include "runtime/base/error.h"
+#include "runtime/base/formula_values.h"
 
 namespace sylvite {
 namespace {
@@ -32,15 +33,9 @@ PlanSizes::PlanSizes(const Plan &plan, std::span<const View> given) : plan_(plan
     };
     for_required_inputs(
         [&](const auto &value, const View &view) { require_kind(plan, value, view); });
-    values_.reserve(plan.formulas.count);
-    for (const auto &[kind, a, b] : plan[plan.formulas]) {
-        if (kind == Formula::Kind::extent) {
-            values_.push_back(given[a].axes[b].extent);
-        } else {
-            values_.push_back(
-                kind == Formula::Kind::constant ? a : combine(kind, values_[a], values_[b]));
-        }
-    }
+    values_ = formula_values(plan[plan.formulas], [&](int64_t input, int64_t axis) {
+        return given[input].axes[axis].extent;
+    });
     for_required_inputs([&](const auto &value, const View &view) { require_match(value, view); });
     for (const PlanCheck &check : plan[plan.checks]) {
         if (values_[check.formula] == 0) {

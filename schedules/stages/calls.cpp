@@ -88,13 +88,16 @@ public:
             stage.is_costly = stage.is_costly || finder.is_costly;
         }
         const std::string &name = function.name();
-        stage.key = std::to_string(stages.size()) + ":" + name.substr(0, name.find('$'));
+        stage.key = name.substr(0, name.find('$'));
+        if (const int count = ++namesakes_[stage.key]; count > 1) {
+            stage.key += "#" + std::to_string(count);
+        }
         stages.push_back(stage);
         return indices_[name] = static_cast<int>(stages.size()) - 1;
     }
 
 private:
-    std::map<std::string, int> indices_;
+    std::map<std::string, int> indices_, namesakes_;
 };
 
 } // namespace

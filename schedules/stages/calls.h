@@ -15,7 +15,7 @@ struct Call {
 
 struct Stage {
     Func func;
-    std::string key; // Its place in the order and its name, the same in every process.
+    std::string key; // Its name in records: "sum", or "sum#2" for the second of that name.
     std::vector<Call> calls{};
     int operations = 0;     // On values, leaving out those on indices.
     bool is_costly = false; // It divides by a variable, or calls a function or reads memory.

@@ -1,4 +1,6 @@
 #include "generators/fusion/groups.h"
+#include "generators/graph/gradient.h"
+#include "generators/syntax/elaborate.h"
 #include "tests/support/calls.h"
 
 namespace sylvite::test {

@@ -115,6 +115,20 @@ def test_explain_shows_groups_tiles_and_scratch():
     assert "correlation gradient" in run("/usr/bin/dot", "-Tsvg", "graph.dot").stdout
 
 
+def test_explain_lists_the_graph_after_each_pass():
+    Path("p.syl").write_text(
+        "input x: f32[h, w]\nunused = close(x)\noutput y = sobel(x) * sobel(x)"
+    )
+    listings = gen("explain", "p.syl", "--passes", "--grad").stdout.split("\n\n")
+    passes = ["expand_subgraphs", "fold_constants", "merge_common_subexpressions"]
+    titles = ["as built", *(f"after {name}" for name in [*passes, "remove_dead_nodes"])]
+    assert [text.split(":")[0] for text in listings[:10]] == [
+        f"{name} {title}" for name in ("pipeline", "pipeline_grad") for title in titles
+    ]
+    assert [text.count("= sobel(") for text in listings[:5]] == [2, 2, 2, 1, 1]
+    assert ["dilate in close" in text for text in listings[:5]] == [False, True, True, True, False]
+
+
 def test_a_schedule_can_be_saved_edited_and_used():
     gen("explain", UNSHARP, "--save-schedule", "s.json")
     assert gen("explain", UNSHARP, "--schedule", "s.json").stdout == gen("explain", UNSHARP).stdout

@@ -1,7 +1,7 @@
 // The tuner, on a real pipeline some of whose schedules are made to misbehave.
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/subjects.h"
-#include "generators/fusion/record.h"
+#include "generators/graph/keys.h"
 #include "generators/tuning/tuner.h"
 #include "tests/support/calls.h"
 
@@ -31,6 +31,9 @@ public:
 
     [[nodiscard]] Space space_at(const GraphSchedule &schedule) const override {
         return real_->space_at(schedule);
+    }
+    [[nodiscard]] KeyedSchedule keyed(const GraphSchedule &schedule) const override {
+        return real_->keyed(schedule);
     }
     [[nodiscard]] std::string loops(const GraphSchedule &schedule) const override {
         return real_->loops(schedule);
@@ -184,7 +187,7 @@ TEST(Schedules, DrawnAtRandomGiveTheUnscheduledResult) {
         const TemporaryFolder folder;
         const auto loaded = [&](const GraphSchedule &schedule) {
             const fs::path library =
-                folder.path() / (fusion::digest(fusion::to_json(schedule)) + ".so");
+                folder.path() / (language::digest(fusion::to_json(schedule)) + ".so");
             subject->compile(schedule, library);
             return subject->load(library);
         };

@@ -7,13 +7,13 @@ namespace sylvite::aot {
 
 using language::Graph;
 
-tuning::Space space_of(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
-                       const Shapes &shapes) {
+Space space_of(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
+               const Shapes &shapes) {
     const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
-    tuning::Space space{.stored = fusion.stored, .is_on_device = is_device_level(machine.level)};
+    Space space{.stored = fusion.stored, .is_on_device = is_device_level(machine.level)};
     for (size_t i = 0; i < kernels.size(); ++i) {
         const language::NodeId root = fusion.groups[i].root().node;
-        tuning::GroupSpace &group = space.groups.emplace_back(stages::choices_in(
+        GroupSpace &group = space.groups.emplace_back(stages::choices_in(
             kernels[i].knobs, kernels[i].stages, kernels[i].tile, space.is_on_device));
         group.root = root;
         group.title = title_of(graph[root]);
@@ -27,9 +27,9 @@ tuning::Space space_of(const Graph &graph, const GraphSchedule &schedule, const 
     return space;
 }
 
-ScheduleRecord full_record(const Compilation &compilation) {
+fusion::ScheduleRecord full_record(const Compilation &compilation) {
     const Machine &machine = compilation.machines.back();
-    ScheduleRecord record = compilation.record_for(machine);
+    fusion::ScheduleRecord record = compilation.record_for(machine);
     for_graphs(compilation, record,
                [&](const std::string &, const Graph &graph, GraphSchedule &schedule) {
                    const auto [fusion, kernels] = scheduled(graph, schedule, machine);

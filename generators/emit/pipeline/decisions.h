@@ -3,15 +3,15 @@
 
 #include "generators/emit/pipeline/pipeline.h"
 #include "generators/emit/pipeline/shapes.h"
-#include "generators/tuning/space.h"
+#include "schedules/space.h"
 
 namespace sylvite::aot {
 
 // What the tuner may change in `schedule`, which is for `graph`.
-tuning::Space space_of(const language::Graph &graph, const GraphSchedule &schedule,
-                       const Machine &machine, const Shapes &shapes);
+Space space_of(const language::Graph &graph, const GraphSchedule &schedule, const Machine &machine,
+               const Shapes &shapes);
 
 // The record that is in force, with every default written out.
-ScheduleRecord full_record(const Compilation &compilation);
+fusion::ScheduleRecord full_record(const Compilation &compilation);
 
 } // namespace sylvite::aot

@@ -1,7 +1,8 @@
 #include "generators/emit/pipeline/explain.h"
 
 #include "generators/emit/pipeline/scheduled.h"
-#include "generators/fusion/record.h"
+#include "generators/graph/definition.h"
+#include "generators/graph/passes/passes.h"
 
 namespace sylvite::aot {
 namespace {
@@ -60,8 +61,9 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
     }
     const language::NodeId id = group.root().node;
     const TensorType &type = graph[id].type;
-    std::string text = message("group {}: {}\n  reads: {}\n  fuses: {}\n", id, type,
-                               read.empty() ? "nothing" : join(read), join(computed));
+    std::string text =
+        message("group {}: {}\n  key: {}\n  reads: {}\n  fuses: {}\n", id, type,
+                graph[id].keys.at(0), read.empty() ? "nothing" : join(read), join(computed));
     if (kernel.has_own_schedule) {
         text += "  loops: the operator's own schedule\n";
     } else if (!kernel.knobs.scheduler.empty()) {
@@ -102,9 +104,24 @@ std::string loop_nests(const Graph &graph, const GraphSchedule &schedule, const 
     return text;
 }
 
+std::string explain_passes(const Compilation &compilation) {
+    std::string text;
+    const auto add = [&](const std::string &name, const Graph &built) {
+        text += message("{} as built:\n{}\n", name, listing_of(built));
+        run_passes(built, [&](const language::Pass &pass, const Graph &graph) {
+            text += message("{} after {}:\n{}\n", name, pass.name, listing_of(graph));
+        });
+    };
+    add(compilation.name, compilation.pipeline.built_forward);
+    if (compilation.pipeline.built_gradient) {
+        add(compilation.name + "_grad", *compilation.pipeline.built_gradient);
+    }
+    return text;
+}
+
 std::string explain(const Compilation &compilation, const Shapes &shapes) {
     const Machine &machine = compilation.machines.back();
-    ScheduleRecord record = compilation.record_for(machine);
+    fusion::ScheduleRecord record = compilation.record_for(machine);
     std::string text;
     for_graphs(compilation, record,
                [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {

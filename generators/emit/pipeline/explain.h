@@ -10,6 +10,9 @@ namespace sylvite::aot {
 // of `shapes`.
 std::string explain(const Compilation &compilation, const Shapes &shapes);
 
+// Lists each graph as it was built, and again after each pass.
+std::string explain_passes(const Compilation &compilation);
+
 // Each kernel's loops, as Halide prints them.
 std::string loop_nests(const language::Graph &graph, const GraphSchedule &schedule,
                        const Machine &machine, const Shapes &shapes);

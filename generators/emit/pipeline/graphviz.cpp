@@ -9,7 +9,7 @@ using language::Node;
 
 // Labels hold only names, operators' symbols and types, none of which has a quote or a backslash.
 std::string graphviz(const Compilation &compilation) {
-    ScheduleRecord record = compilation.record_for(compilation.machines.back());
+    fusion::ScheduleRecord record = compilation.record_for(compilation.machines.back());
     std::string text = "digraph pipeline {\n  node [shape=box, fontname=\"sans-serif\"];\n";
     for_graphs(compilation, record,
                [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {

@@ -2,6 +2,7 @@
 
 #include "generators/emit/autoscheduler.h"
 #include "generators/emit/pipeline/node_values.h"
+#include "runtime/base/formula_values.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
 #include "schedules/stages/plain.h"
@@ -216,27 +217,20 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
                                     const std::vector<std::vector<int64_t>> &extents) {
     const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
     const std::vector<fusion::AxisMap> axis_map = fusion::preferred_axis_maps(graph);
-    std::vector<int64_t> values;
-    for (const Symbol &symbol : graph.symbols->all()) {
-        const auto &[kind, a, b] = symbol.formula;
-        if (kind != Formula::Kind::extent) {
-            values.push_back(kind == Formula::Kind::constant ? a
-                                                             : combine(kind, values[a], values[b]));
-        } else if (a < std::ssize(extents) && !extents[a].empty()) {
-            values.push_back(extents[a].at(b));
-        } else {
-            constexpr std::array kTypical{3840, 2160, 3, 1};
-            // An input is taken to be laid out as the first operator of its rank has it.
-            const NodeId input = inputs[a].node;
-            const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
-                return node.call != nullptr && node.type.rank == graph[input].type.rank;
-            });
-            const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
-            values.push_back(
-                kTypical.at(fusion::dimension_of(axis_map[model], static_cast<int>(b))));
+    const auto extent = [&](int64_t index, int64_t axis) -> int64_t {
+        if (index < std::ssize(extents) && !extents[index].empty()) {
+            return extents[index].at(axis);
         }
-    }
-    return values;
+        constexpr std::array kTypical{3840, 2160, 3, 1};
+        // An input is taken to be laid out as the first operator of its rank has it.
+        const NodeId input = inputs[index].node;
+        const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
+            return node.call != nullptr && node.type.rank == graph[input].type.rank;
+        });
+        const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
+        return kTypical.at(fusion::dimension_of(axis_map[model], static_cast<int>(axis)));
+    };
+    return formula_values(graph.symbols->all(), extent, &Symbol::formula);
 }
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,

@@ -174,9 +174,10 @@ Expr elementwise(const NodeUse &use) {
         return choose(is_equal(a, constant(a.type(), 0)), b, broadcast(use, 1));
     case Function::cast:
         return to_type(type, a);
-    default:
+    case Function::rescale:
         return convert(a, type, ir::const_true());
     }
+    language::fail_unhandled();
 }
 
 Expr viewed(const NodeUse &use) {
@@ -261,9 +262,15 @@ Expr expression_of(const NodeUse &use) {
         return scattered(use);
     case Kind::concat:
         return joined(use);
-    default:
+    case Kind::sum:
         return summed(use);
+    case Kind::input: // An input is loaded, and an operator's implementation computes the other
+                      // two.
+    case Kind::call:
+    case Kind::adjoint:
+        break;
     }
+    language::fail_unhandled();
 }
 
 } // namespace

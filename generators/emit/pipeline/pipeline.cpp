@@ -7,13 +7,18 @@
 #include "generators/emit/pipeline/plan_writer.h"
 #include "generators/emit/pipeline/shapes.h"
 #include "generators/emit/targets.h"
-#include "generators/fusion/record.h"
+#include "generators/fusion/record_keys.h"
+#include "generators/graph/gradient.h"
+#include "generators/graph/keys.h"
+#include "generators/graph/passes/passes.h"
+#include "generators/syntax/elaborate.h"
 #include "generators/syntax/layouts.h"
 #include "runtime/core/cpu.h"
 
 namespace sylvite::aot {
 namespace {
 
+using fusion::ScheduleRecord;
 using Halide::Target;
 
 class Compiler {
@@ -23,10 +28,11 @@ public:
 
     std::vector<std::string> run() {
         const Pipeline &pipeline = compilation_.pipeline;
-        add_function(compilation_.name, pipeline.forward, &ScheduleRecord::forward);
-        if (pipeline.gradient) {
+        add_function(compilation_.name, pipeline.forward, fusion::halo_of(pipeline.built_forward),
+                     &ScheduleRecord::forward);
+        if (pipeline.gradient && pipeline.built_gradient) {
             add_function(compilation_.name + "_grad", *pipeline.gradient,
-                         &ScheduleRecord::gradient);
+                         fusion::halo_of(*pipeline.built_gradient), &ScheduleRecord::gradient);
         }
         add_job(directory_ / (compilation_.name + ".o"), "its functions", [&] {
             const Target::Arch arch = Target(compilation_.machines.front().target).arch;
@@ -53,8 +59,9 @@ private:
                                            symbols.empty() ? "" : "_fallback", compilation_.name);
         symbols.push_back(symbol);
         const std::filesystem::path &cache = compilation_.kernel_cache;
-        add_job(cache.empty() ? directory_ / (symbol + ".o")
-                              : cache / (fusion::digest(symbol + target.to_string() + key) + ".o"),
+        add_job(cache.empty()
+                    ? directory_ / (symbol + ".o")
+                    : cache / (language::digest(symbol + target.to_string() + key) + ".o"),
                 subject, [=] { return kernel.signature.compile(symbol, target, true); });
     }
 
@@ -62,8 +69,7 @@ private:
                    const GroupKnobs &knobs, const Target &target,
                    const std::vector<int64_t> &estimates) {
         const language::Node &root = graph[group.root().node];
-        const std::string subject =
-            message("{} on line {}", root.label, compilation_.pipeline.source.line_of(root.span));
+        const std::string subject = message("{} on line {}", root.origin.label, root.origin.line);
         std::set<int> members;
         for (const fusion::Member &member : group.members) {
             members.insert(member.is_loaded ? ~member.node : member.node);
@@ -89,11 +95,11 @@ private:
     }
 
     void add_function(const std::string &name, const language::Graph &graph,
-                      GraphSchedule ScheduleRecord::*part) {
+                      std::optional<int64_t> halo, KeyedSchedule ScheduleRecord::*part) {
         StepsByLevel steps;
         for (const Machine &machine : compilation_.machines) {
             const ScheduleRecord record = compilation_.record_for(machine);
-            GraphSchedule schedule = record.*part;
+            GraphSchedule schedule = fusion::numbered(record.*part, graph);
             const std::vector<int64_t> estimates =
                 estimate_sizes(graph, tuned_shapes(graph, record));
             for (const fusion::Group &group : fusion::fuse(graph, schedule.stored).groups) {
@@ -102,7 +108,7 @@ private:
                                          Target(machine.target), estimates));
             }
         }
-        functions_.push_back({name, &graph, write_plan(graph, name, steps)});
+        functions_.push_back({name, &graph, write_plan(graph, name, halo, steps)});
     }
 
     const Compilation &compilation_;
@@ -116,30 +122,29 @@ private:
 } // namespace
 
 Pipeline::Pipeline(language::Source text, bool with_gradient)
-    : source(std::move(text)), forward(elaborate(source)) {
-    require_clear_layouts(forward, source);
+    : source(std::move(text)), built_forward(elaborate(source)) {
+    require_clear_layouts(built_forward, source);
     if (with_gradient) {
-        gradient = gradient_of(forward, source);
+        built_gradient = gradient_of(built_forward, source);
     }
+    source.blame({}, "the pipeline", [&] {
+        forward = run_passes(built_forward);
+        if (built_gradient) {
+            gradient = run_passes(*built_gradient);
+        }
+    });
+}
+
+ScheduleRecord Pipeline::default_record(const Machine &machine) const {
+    ScheduleRecord record{graph_digest(built_forward), machine.name, compiler_version()};
+    std::ranges::transform(forward.ports_of(PlanValue::Kind::input),
+                           std::back_inserter(record.inputs), &language::Port::name);
+    return record;
 }
 
 ScheduleRecord Compilation::record_for(const Machine &machine) const {
     const auto found = std::ranges::find(records, machine.name, &ScheduleRecord::target);
-    return found != records.end() ? *found
-                                  : ScheduleRecord{fusion::pipeline_digest(pipeline.source),
-                                                   machine.name, compiler_version()};
-}
-
-void require_applies(const ScheduleRecord &record, const Compilation &compilation) {
-    const language::Source &source = compilation.pipeline.source;
-    require(record.pipeline == fusion::pipeline_digest(source),
-            "it was made for another pipeline than {}, or before that was edited", source.name());
-    std::vector<std::string> names;
-    std::ranges::transform(compilation.machines, std::back_inserter(names), &Machine::name);
-    require(std::ranges::count(names, record.target) > 0,
-            "it was made for {}, but the target is {}", record.target.substr(0, 60),
-            join(names, " and "));
-    tuned_shapes(compilation.pipeline.forward, record);
+    return found != records.end() ? *found : pipeline.default_record(machine);
 }
 
 std::vector<std::string> compile_objects(const Compilation &compilation,

@@ -9,9 +9,10 @@ class PlanWriter {
 public:
     explicit PlanWriter(const language::Graph &graph) : graph_(graph), bytes_(sizeof(Plan), '\0') {}
 
-    std::string run(const std::string &name, const StepsByLevel &steps) {
+    std::string run(const std::string &name, std::optional<int64_t> halo,
+                    const StepsByLevel &steps) {
         Plan plan{.version = kPlanVersion,
-                  .halo = static_cast<int32_t>(fusion::halo_of(graph_).value_or(-1)),
+                  .halo = static_cast<int32_t>(halo.value_or(-1)),
                   .name = text(name)};
         for (const language::Port &port : graph_.ports) {
             add_value(port);
@@ -76,11 +77,12 @@ private:
         for (PlanArgument &argument : all) {
             if (argument.kind != PlanArgument::Kind::size) {
                 const auto known = indices_.find(argument.index);
-                argument.index = known != indices_.end()
-                                     ? known->second
-                                     : add_value({PlanValue::Kind::scratch,
-                                                  "the result of " + graph_[argument.index].label,
-                                                  argument.index});
+                argument.index =
+                    known != indices_.end()
+                        ? known->second
+                        : add_value({PlanValue::Kind::scratch,
+                                     "the result of " + graph_[argument.index].origin.label,
+                                     argument.index});
             }
         }
         return table(all);
@@ -95,8 +97,8 @@ private:
 } // namespace
 
 std::string write_plan(const language::Graph &graph, const std::string &name,
-                       const StepsByLevel &steps) {
-    return PlanWriter(graph).run(name, steps);
+                       std::optional<int64_t> halo, const StepsByLevel &steps) {
+    return PlanWriter(graph).run(name, halo, steps);
 }
 
 } // namespace sylvite::aot

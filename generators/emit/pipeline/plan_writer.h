@@ -15,6 +15,6 @@ using StepsByLevel = std::array<std::vector<Step>, kLevelCount>;
 
 // The bytes of a Plan. `name` is what its messages begin with.
 std::string write_plan(const language::Graph &graph, const std::string &name,
-                       const StepsByLevel &steps);
+                       std::optional<int64_t> halo, const StepsByLevel &steps);
 
 } // namespace sylvite::aot

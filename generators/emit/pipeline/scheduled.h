@@ -5,6 +5,7 @@
 #include "generators/emit/pipeline/group_kernel.h"
 #include "generators/emit/pipeline/pipeline.h"
 #include "generators/emit/pipeline/shapes.h"
+#include "generators/fusion/record_keys.h"
 
 namespace sylvite::aot {
 
@@ -26,19 +27,26 @@ inline Scheduled scheduled(const language::Graph &graph, GraphSchedule schedule,
     return result;
 }
 
-// Calls visit(title, graph, its part of `record`).
+// Calls visit(title, graph, its schedule in `record`). What `visit` changes goes into the record.
 template <typename Visit>
-void for_graphs(const Compilation &compilation, ScheduleRecord &record, const Visit &visit) {
-    visit(compilation.name, compilation.pipeline.forward, record.forward);
+void for_graphs(const Compilation &compilation, fusion::ScheduleRecord &record,
+                const Visit &visit) {
+    const auto visit_part = [&](const std::string &title, const language::Graph &graph,
+                                KeyedSchedule &part) {
+        GraphSchedule schedule = fusion::numbered(part, graph);
+        visit(title, graph, schedule);
+        part = fusion::keyed(schedule, graph);
+    };
+    visit_part(compilation.name, compilation.pipeline.forward, record.forward);
     if (compilation.pipeline.gradient) {
-        visit(compilation.name + "_grad", *compilation.pipeline.gradient, record.gradient);
+        visit_part(compilation.name + "_grad", *compilation.pipeline.gradient, record.gradient);
     }
 }
 
 inline std::string title_of(const language::Node &node) {
-    return node.name.empty()       ? node.label
+    return node.name.empty()       ? node.origin.label
            : node.operands.empty() ? node.name
-                                   : message("{} = {}", node.name, node.label);
+                                   : message("{} = {}", node.name, node.origin.label);
 }
 
 } // namespace sylvite::aot

@@ -43,7 +43,7 @@ Shapes complete_shapes(const Graph &graph, const NamedShapes &given) {
     return complete;
 }
 
-Shapes tuned_shapes(const Graph &graph, const ScheduleRecord &record) {
+Shapes tuned_shapes(const Graph &graph, const fusion::ScheduleRecord &record) {
     return record.shapes.empty() ? Shapes() : complete_shapes(graph, record.shapes.front());
 }
 

@@ -1,8 +1,8 @@
 // The shapes that a pipeline is explained or tuned for.
 #pragma once
 
+#include "generators/fusion/record.h"
 #include "generators/graph/graph.h"
-#include "schedules/knobs.h"
 
 #include <functional>
 
@@ -15,7 +15,7 @@ using Shapes = std::vector<std::vector<int64_t>>;
 Shapes complete_shapes(const language::Graph &graph, const NamedShapes &given);
 
 // The first that `record` was tuned for, or none.
-Shapes tuned_shapes(const language::Graph &graph, const ScheduleRecord &record);
+Shapes tuned_shapes(const language::Graph &graph, const fusion::ScheduleRecord &record);
 
 // As complete_shapes, but each size that no other gives is choose(its number).
 Shapes shapes_with(const language::Graph &graph, const std::function<int64_t(int)> &choose);

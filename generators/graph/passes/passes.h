@@ -1,0 +1,37 @@
+// The passes between the builder and the fuser. Each takes time in proportion to the graph's size.
+// None changes the graph's arguments, its results or the checks that it has deferred.
+#pragma once
+
+#include "generators/graph/graph.h"
+
+namespace sylvite::language {
+
+// Replaces each call of a composite operator by the calls that it stands for.
+Graph expand_subgraphs(Graph graph);
+
+// Replaces arithmetic on constants by its result, where a kernel would give the very same bits.
+Graph fold_constants(Graph graph);
+
+// Computes once what several nodes define alike, calls included.
+Graph merge_common_subexpressions(Graph graph);
+
+// Removes the nodes that no output needs.
+Graph remove_dead_nodes(Graph graph);
+
+struct Pass {
+    std::string_view name;
+    Graph (*run)(Graph);
+};
+
+// They run in this order.
+inline constexpr std::array kPasses{
+    Pass{"expand_subgraphs", expand_subgraphs},
+    Pass{"fold_constants", fold_constants},
+    Pass{"merge_common_subexpressions", merge_common_subexpressions},
+    Pass{"remove_dead_nodes", remove_dead_nodes},
+};
+
+// Gives the nodes their keys, and runs every pass. `observe` sees the graph after each.
+Graph run_passes(Graph graph, const std::function<void(const Pass &, const Graph &)> &observe = {});
+
+} // namespace sylvite::language

@@ -1,0 +1,35 @@
+// The decisions that a schedule leaves open. The compiler fills these in, and the tuner reads them.
+#pragma once
+
+#include "schedules/knobs.h"
+
+namespace sylvite {
+
+struct GroupSpace {
+    struct Stage {
+        std::string key;
+        Placement placement;
+        bool may_inline;
+    };
+    struct Node {
+        std::string title;
+        bool is_operator; // Otherwise it is arithmetic.
+    };
+
+    int root = 0;
+    std::string title{};
+    GroupKnobs knobs{};          // Those that apply to the group are filled in.
+    std::vector<Stage> stages{}; // These may be stored.
+    // These are the keys of all its stages, in order, whether or not they may be stored.
+    std::vector<std::string> stage_keys{};
+    std::map<int, Node> nodes{}; // It computes or reads these, and each may be stored or fused.
+};
+
+// The decisions as they look from one schedule.
+struct Space {
+    std::vector<GroupSpace> groups{}; // They are in the order in which they run.
+    std::set<int> stored{};
+    bool is_on_device = false;
+};
+
+} // namespace sylvite
