@@ -26,7 +26,11 @@ sylvite_generate(
 add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_runtime.o")
 include(../cmake/Core.cmake)
 
-sylvite_generate_table(generate_prebuilt "${SYLVITE_GENERATED}/prebuilt.cpp")
+file(STRINGS catalogue/operators.def tables REGEX "^SYLVITE")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalogue/operators.def)
+list(TRANSFORM tables REPLACE ".*\\((.*)\\)" "${SYLVITE_GENERATED}/tables/\\1.cpp")
+add_custom_command(OUTPUT ${tables} DEPENDS generate_prebuilt
+                   COMMAND generate_prebuilt --targets ${SYLVITE_BUILT_TARGETS} --tables "${SYLVITE_GENERATED}/tables")
 file(GLOB records CONFIGURE_DEPENDS "${SYLVITE_RECORDS}/*.json")
 # The list changes when a record is removed.
 file(CONFIGURE OUTPUT "${SYLVITE_GENERATED}/records.txt" CONTENT "${records}")
@@ -36,16 +40,12 @@ add_custom_command(
     OUTPUT "${SYLVITE_GENERATED}/entry_points.cpp"
     COMMAND sylvite-describe entry-points "${SYLVITE_GENERATED}/entry_points.cpp"
     DEPENDS sylvite-describe)
-foreach(family IN LISTS SYLVITE_FAMILIES)
-    sylvite_generate_family(${family} kernel_tables kernel_objects)
-endforeach()
-add_custom_target(sylvite_kernel_tables DEPENDS ${kernel_tables})
 
 file(GLOB_RECURSE dispatch_sources CONFIGURE_DEPENDS dispatch/*.cpp)
-add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> ${dispatch_sources} ${kernel_objects}
-            "${SYLVITE_GENERATED}/prebuilt.cpp" "${SYLVITE_GENERATED}/kernels/recipes.o"
+add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> ${dispatch_sources}
+            ${tables} "${SYLVITE_GENERATED}/kernels/recipes.o"
             "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
-add_dependencies(sylvite sylvite_kernel_tables sylvite_halide_runtime)
+add_dependencies(sylvite sylvite_halide_runtime)
 target_include_directories(sylvite PRIVATE "${SYLVITE_GENERATED}")
 target_link_libraries(sylvite PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
                       INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>

@@ -10,7 +10,7 @@ target_link_libraries(sylvite_test_support
                       PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SYLVITE_BINARY_DIR="${PROJECT_BINARY_DIR}"
-                           SYLVITE_BUILT_LEVELS=${SYLVITE_BUILT_LEVELS})
+                           SYLVITE_BUILT_TARGETS="${SYLVITE_BUILT_TARGETS}")
 
 # One program for each folder. Further arguments are libraries.
 function(sylvite_add_test_program folder)

@@ -23,8 +23,8 @@ if(SYLVITE_GPU)
     set_target_properties(generate_device_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     add_custom_command(
         OUTPUT peak_on_cuda.o peak_on_opencl.o
-        COMMAND generate_device_peak 4 peak_on_cuda.o
-        COMMAND generate_device_peak 5 peak_on_opencl.o
+        COMMAND generate_device_peak cuda peak_on_cuda.o
+        COMMAND generate_device_peak opencl peak_on_opencl.o
         DEPENDS generate_device_peak)
 
     sylvite_add_pipeline(timed_unsharp unsharp.syl FOR cpu,cuda,opencl)

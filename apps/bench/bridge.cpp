@@ -21,7 +21,7 @@ int bridge_shapes(const char *text, const DLTensor *const *inputs, size_t count,
 int bridge_run(const char *text, const DLTensor *const *tensors, size_t inputs) {
     return guarded(text, [&] {
         const language::BoundCall call = language::bind_chain({"call", text}).at(0);
-        invoke(*call.op, runner_of(*call.op), nullptr, {tensors, inputs}, call.arguments,
+        invoke(*call.op, kernels_of(*call.op), nullptr, {tensors, inputs}, call.arguments,
                {tensors + inputs, call.op->outputs.size()});
     });
 }

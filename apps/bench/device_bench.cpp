@@ -87,7 +87,8 @@ double flops_at_peak(const Context &context, int shrink) {
     buffer.raw()->device = reinterpret_cast<uintptr_t>(sums.data());
     return 2.0 * kPeakSums * kPeakSteps * threads / seconds_for(context, [&] {
                Call call(context, 0, sums.device());
-               call.run(call.level() == kCudaLevel ? peak_on_cuda : peak_on_opencl, 0.5F, buffer);
+               const bool is_cuda = call.target().gpu == GpuApi::cuda;
+               call.check((is_cuda ? peak_on_cuda : peak_on_opencl)(&call, 0.5F, buffer.raw()));
            });
 }
 

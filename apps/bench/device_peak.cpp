@@ -1,9 +1,10 @@
-// Writes the kernel that measures a device's FP32 peak, as the object file NAME.o for a level.
+// Writes the kernel that measures a device's FP32 peak, as the object file NAME.o for cuda or
+// opencl.
 #include "apps/bench/device_peak.h"
-#include "generators/emit/generator_main.h"
+#include "generators/emit/exit_status.h"
+#include "generators/emit/machines.h"
 #include "generators/emit/object_file.h"
 #include "generators/emit/signature.h"
-#include "generators/emit/targets.h"
 #include "schedules/gpu/loops.h"
 
 namespace {
@@ -29,7 +30,8 @@ void write_kernel(const std::vector<std::string> &arguments) {
     sums.compute_at(result, lane).unroll(y).update().reorder(y, step).unroll(y).unroll(step, 16);
     signature.output(result, Storage::planar);
     aot::write_kernel_object(
-        signature.compile(object.stem(), aot::kernel_target(std::stoi(arguments.at(1))), false),
+        signature.compile(object.stem(),
+                          Halide::Target(aot::machines_for(arguments.at(1)).at(0).target), false),
         object);
 }
 

@@ -140,7 +140,7 @@ static Arguments read(const sylvite_{0}_args *given) {{
 
 {4} {{
     return guarded("{0}", [&] {{
-        invoke(describe::{0}(), {{run::{0}, run_on_device::{0}}}, context, std::array{{{5}}},
+        invoke(describe::{0}(), prebuilt::{0}, context, std::array{{{5}}},
                read(args), std::array<const DLTensor *, {7}>{{{6}}});
     }});
 }}

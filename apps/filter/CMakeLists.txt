@@ -3,7 +3,7 @@ target_link_libraries(sylvite_chain PUBLIC sylvite_syntax sylvite_picture)
 # Its loops touch every sample, and are vectorised only at this level.
 set_source_files_properties(adapter.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
-add_executable(sylvite-filter main.cpp completion.cpp folder.cpp footprint.cpp job.cpp strips.cpp)
+add_executable(sylvite-filter main.cpp completion.cpp folder.cpp job.cpp strip_step.cpp strips.cpp)
 target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio Halide::Runtime CLI11::CLI11)
 # The time of a job is spent in codecs and kernels.
 target_compile_options(sylvite-filter PRIVATE -O1)

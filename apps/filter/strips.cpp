@@ -22,7 +22,7 @@ int64_t rows_per_strip(const StripPlan &plan) {
         return plan.rows_for({top, top + count});
     };
     for (; 2 * rows <= plan.height(); rows *= 2) {
-        const std::vector<RowRange> ranges = middle(rows);
+        const std::vector<IndexRange> ranges = middle(rows);
         int64_t bytes = 0;
         for (size_t i = 0; i < ranges.size(); ++i) {
             const TensorType &type = plan.fitted.types[i];
@@ -67,7 +67,7 @@ private:
         StripView rows;
     };
 
-    [[nodiscard]] std::vector<RowRange> rows_of(int64_t strip) const {
+    [[nodiscard]] std::vector<IndexRange> rows_of(int64_t strip) const {
         const int64_t top = strip * plan_.strip_rows;
         return plan_.rows_for({top, std::min(top + plan_.strip_rows, plan_.height())});
     }
@@ -76,12 +76,12 @@ private:
         const Context context;
         context.set_threads(threads);
         StripBuffer read;
-        std::vector<StepBuffers> buffers(plan_.footprints.size());
+        std::vector<StepBuffers> buffers(plan_.steps.size());
         while (std::optional<Strip> strip = read_next(read)) {
-            const std::vector<RowRange> ranges = rows_of(strip->index);
-            for (size_t i = 0; i < plan_.footprints.size(); ++i) {
+            const std::vector<IndexRange> ranges = rows_of(strip->index);
+            for (size_t i = 0; i < plan_.steps.size(); ++i) {
                 const auto run = [&, rows = strip->rows] {
-                    return plan_.footprints[i].run(context, rows, ranges[i + 1], buffers[i]);
+                    return plan_.steps[i].run(context, rows, ranges[i + 1], buffers[i]);
                 };
                 strip->rows = times_.filtering.of(
                     [&] { return plan_.fitted.chain.blame(plan_.fitted.steps[i].call, run); });
@@ -104,7 +104,7 @@ private:
             return std::nullopt;
         }
         const TensorType &type = plan_.fitted.types[0];
-        const RowRange needed = rows_of(index)[0];
+        const IndexRange needed = rows_of(index)[0];
         const StripView rows = buffer.view(type, needed.count());
         times_.reading.of([&] {
             if (shared_rows_ > 0) {
@@ -157,20 +157,20 @@ private:
 std::optional<StripPlan> StripPlan::of(const FittedChain &fitted) {
     StripPlan plan{fitted};
     for (const Step &step : fitted.steps) {
-        const std::optional<Footprint> footprint = Footprint::of(step);
-        if (!footprint) {
+        const std::optional<StripStep> in_strips = StripStep::of(step);
+        if (!in_strips) {
             return std::nullopt;
         }
-        plan.footprints.push_back(*footprint);
+        plan.steps.push_back(*in_strips);
     }
     plan.strip_rows = rows_per_strip(plan);
     return plan;
 }
 
-std::vector<RowRange> StripPlan::rows_for(RowRange wanted) const {
-    std::vector<RowRange> ranges(fitted.types.size(), wanted);
-    for (size_t i = footprints.size(); i > 0; --i) {
-        ranges[i - 1] = footprints[i - 1].needs(ranges[i]);
+std::vector<IndexRange> StripPlan::rows_for(IndexRange wanted) const {
+    std::vector<IndexRange> ranges(fitted.types.size(), wanted);
+    for (size_t i = steps.size(); i > 0; --i) {
+        ranges[i - 1] = steps[i - 1].needs(ranges[i]);
     }
     return ranges;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/filter/chain.h"
-#include "apps/filter/footprint.h"
+#include "apps/filter/strip_step.h"
 #include "apps/filter/times.h"
 #include "apps/imageio/input_file.h"
 #include "apps/imageio/output_file.h"
@@ -15,13 +15,13 @@ struct StripPlan {
     static std::optional<StripPlan> of(const FittedChain &fitted);
 
     const FittedChain &fitted;
-    std::vector<Footprint> footprints{};
+    std::vector<StripStep> steps{};
     int64_t strip_rows = 1;
 
     [[nodiscard]] int64_t height() const { return fitted.types.back().extents[0].value(); }
     [[nodiscard]] int64_t strips() const { return (height() + strip_rows - 1) / strip_rows; }
     // The rows needed of the input, and then of each call's result.
-    [[nodiscard]] std::vector<RowRange> rows_for(RowRange wanted) const;
+    [[nodiscard]] std::vector<IndexRange> rows_for(IndexRange wanted) const;
 };
 
 // Strips are decoded and encoded in order, while other threads filter their neighbours.

@@ -54,7 +54,7 @@ std::string cache_key(const aot::Compilation &compilation, const fs::path &runti
 
 void write_static_library(const aot::Compilation &compilation, const fs::path &directory) {
     const fs::path prefix = this_program().parent_path().parent_path();
-    const std::string &architecture = compilation.machines.front().architecture;
+    const std::string architecture(name_of(compilation.machines.front().hardware.architecture));
     const fs::path core = prefix / "lib/sylvite" / architecture / "libsylvite_core.a";
     require_supported(
         fs::exists(core),

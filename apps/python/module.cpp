@@ -55,7 +55,7 @@ nb::tuple call_operator(const Operator &op, const nb::tuple &given, const nb::di
         const Arrays outputs(*out, "output");
         {
             const nb::gil_scoped_release unlocked;
-            invoke(op, runner_of(op), held_by(context), inputs, arguments, outputs);
+            invoke(op, kernels_of(op), held_by(context), inputs, arguments, outputs);
         }
         return *out;
     });
@@ -118,7 +118,24 @@ std::vector<Port> ports_of(const LoadedPipeline &pipeline, Kind kind) {
     return ports;
 }
 
+void bind_gradient_rule(nb::module_ &module) {
+    module.attr("UPSTREAM") = kUpstream;
+    nb::class_<GradientCall>(module, "GradientCall")
+        .def_ro("op", &GradientCall::op)
+        .def_ro("operands", &GradientCall::operands)
+        .def_ro("with_respect_to", &GradientCall::with_respect_to)
+        .def_ro("renamed", &GradientCall::renamed)
+        .def_ro("words", &GradientCall::words);
+    nb::class_<GradientRule>(module, "GradientRule")
+        .def_ro("calls", &GradientRule::calls)
+        .def_ro("squaring_flag", &GradientRule::squaring_flag)
+        .def_ro("coordinates", &GradientRule::coordinates);
+}
+
 void bind_operator(nb::module_ &module) {
+    module.def(
+        "catalogue", [] { return std::vector(catalogue().begin(), catalogue().end()); },
+        nb::rv_policy::reference);
     module.def(
         "find_operator",
         [](std::string_view name) {
@@ -131,6 +148,8 @@ void bind_operator(nb::module_ &module) {
         .def("__call__", call_operator, "inputs"_a, "values"_a, "out"_a.none(), "allocate"_a,
              "context"_a.none())
         .def("shape_rule", shape_rule)
+        .def_ro("name", &Operator::name)
+        .def_ro("gradient", &Operator::gradient)
         .def_prop_ro("result_count", [](const Operator &op) { return op.outputs.size(); })
         .def_prop_ro("required_inputs",
                      [](const Operator &op) {
@@ -206,6 +225,7 @@ void bind(nb::module_ &module) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream only as a number.
             context.set_device({kDLCUDA, device}, reinterpret_cast<void *>(stream));
         });
+    bind_gradient_rule(module);
     bind_operator(module);
     bind_pipeline(module);
 }

@@ -74,11 +74,10 @@ Request request_from(const Options &options) {
     const std::vector<aot::Machine> machines =
         aot::machines_for(options.target.empty() ? where.target() : options.target);
     const aot::Machine &machine = machines.back();
-    require(is_host(where.device)
-                ? !is_device_level(machine.level) &&
-                      machine.architecture == aot::machine_at(best_simd()).architecture &&
-                      has_simd(static_cast<sylvite_simd>(machine.level))
-                : machine.name == where.target(),
+    require(is_host(where.device) ? !machine.hardware.is_device() &&
+                                        machine.hardware.architecture == kHostArchitecture &&
+                                        has_simd(machine.hardware.simd)
+                                  : machine.name == where.target(),
             "the target is {}, which does not run on this {}", machine.name, name_of(where.device));
     // A driver's threads would not survive a fork, so only children ever open the device.
     const Outcome opened =

@@ -2,7 +2,7 @@
 #include "apps/tune/subjects.h"
 #include "generators/emit/jobs.h"
 #include "generators/emit/object_file.h"
-#include "generators/emit/prebuilt_kernel.h"
+#include "generators/emit/table_row.h"
 #include "generators/syntax/binding.h"
 #include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
@@ -14,33 +14,23 @@
 namespace sylvite::tuning {
 namespace {
 
-using Function = int(void **);
+struct Launches : LaunchObserver {
+    std::set<std::string> names;
 
-// A Runner has no argument to carry this.
-thread_local std::span<const PrebuiltKernel> table;
-thread_local const PrebuiltKernel *chosen = nullptr;
-
-PrebuiltKernel row_for(const aot::Prebuilt &kernel, std::span<const NamedScalar> scalars,
-                       Function *function) {
-    PrebuiltKernel row{kernel.output,     kernel.form == VectorAxis::flat,
-                       kernel.moves_bits, kernel.tensors,
-                       kernel.folded,     scalars};
-    row.by_level.fill(function);
-    return row;
-}
+    void on_launch(std::string_view kernel) override { names.emplace(kernel); }
+};
 
 class OperatorSubject : public Subject {
 public:
     OperatorSubject(const std::string &text, const std::vector<ElementType> &types,
                     const Request &request)
-        : source_("call", text), call_(only_call(source_)), recipe_(aot::recipe_of(*call_.op)) {
+        : source_("call", text), call_(only_call(source_)) {
         context = request.context;
         for (const NamedShapes &shapes : request.shapes) {
             timed.push_back(inputs_of(shapes, types));
         }
-        choose_kernel(request.machine.level);
-        record = {aot::title_of(*call_.op, kernel_), machine_.name, aot::compiler_version(),
-                  request.shapes};
+        choose_kernel(request.machine.hardware);
+        record = {kernel_.title(), machine_.name, aot::compiler_version(), request.shapes};
         for (const auto &sizes : kOddSizes) {
             Tensors &inputs = checked.emplace_back();
             for (const Tensor &input : timed[0]) {
@@ -56,7 +46,7 @@ public:
 
     [[nodiscard]] Space space_at(const GraphSchedule &schedule) const override {
         aot::Signature signature;
-        Space space{{define(signature, schedule).choices}, {}, is_device_level(machine_.level)};
+        Space space{{define(signature, schedule).choices}, {}, machine_.hardware.is_device()};
         space.groups[0].title = record.pipeline;
         return space;
     }
@@ -84,19 +74,18 @@ public:
     [[nodiscard]] Loaded load(const std::filesystem::path &library) const override {
         void *handle = dlopen(absolute(library).c_str(), RTLD_NOW);
         require(handle != nullptr, "cannot load {}", library.native());
-        auto *function = reinterpret_cast<Function *>(dlsym(handle, "tuned_argv"));
+        auto *function = reinterpret_cast<KernelFunction *>(dlsym(handle, "tuned_argv"));
         aot::Signature signature;
         return {[this](const Tensors &inputs) {
                     return allocate_outputs(*call_.op, inputs, call_.arguments);
                 },
-                [this, function, scalars = define(signature, {}).scalars](
+                [this, function, row = aot::TableRow(kernel_, define(signature, {}).scalars)](
                     sylvite_context *where, const Tensors &inputs, const Tensors &outputs,
                     std::vector<double> *seconds) {
-                    const std::array rows{row_for(kernel_, scalars, function)};
+                    PrebuiltKernel kernel = row.kernel();
+                    kernel.functions.fill(function);
                     const Stopwatch watch;
-                    apply(
-                        rows, [](Invocation &invocation) { run_prebuilt(invocation, table); },
-                        where, inputs, outputs);
+                    apply({&kernel, 1}, where, inputs, outputs);
                     if (seconds != nullptr) {
                         check(sylvite_context_synchronize(where));
                         seconds->push_back(watch.seconds());
@@ -135,55 +124,69 @@ private:
         return inputs;
     }
 
-    void apply(std::span<const PrebuiltKernel> rows, void (*runner)(Invocation &),
-               sylvite_context *where, const Tensors &inputs, const Tensors &outputs) const {
-        table = rows;
-        apply_into(*call_.op, where, inputs, call_.arguments, outputs, Runner{runner, runner});
+    // Makes the call with these kernels in place of the operator's, on any device.
+    void apply(std::span<const PrebuiltKernel> kernels, sylvite_context *where,
+               const Tensors &inputs, const Tensors &outputs) const {
+        const KernelTable table{kernels, kernels};
+        apply_into(*call_.op, where, inputs, call_.arguments, outputs, &table);
     }
 
-    void choose_kernel(int level) {
-        const bool on_device = is_device_level(level);
-        const std::vector<aot::Prebuilt> &kernels =
-            on_device ? recipe_.on_device : recipe_.prebuilt;
-        const auto levels_of = [&](const aot::Prebuilt &kernel) {
-            return built_levels(on_device ? aot::TargetSet::device : kernel.targets, 1U << level);
+    // The choice is watched among kernels that do nothing, so it needs no device.
+    void choose_kernel(const KernelTarget &target) {
+        const auto require_tunable = [&](bool is_tunable) {
+            require_supported(
+                is_tunable,
+                "the prebuilt kernels of {} are scheduled by hand and take no record: "
+                "put the call in a .syl file, and tune that",
+                call_.op->name);
         };
-        std::vector<PrebuiltKernel> rows;
-        for (const aot::Prebuilt &kernel : kernels) {
-            rows.push_back(row_for(
-                kernel, {}, levels_of(kernel).empty() ? nullptr : +[](void **) { return 0; }));
+        std::vector<aot::TableRow> rows;
+        for (const aot::ListedVariant &listed : aot::variants_of(*call_.op, target.is_device())) {
+            if (listed.built_for(target)) {
+                rows.emplace_back(listed, std::vector<aot::NamedScalar>());
+            }
         }
-        std::set<const PrebuiltKernel *> used;
+        std::vector<PrebuiltKernel> kernels;
+        for (const aot::TableRow &row : rows) {
+            kernels.emplace_back(row.kernel()).functions.fill([](void **) { return 0; });
+        }
+        Launches launches;
+        const Context watched;
+        context_or_default(watched).observer = &launches;
+        std::set<size_t> used;
         for (const Tensors &inputs : timed) {
-            apply(
-                rows, [](Invocation &invocation) { chosen = choose_prebuilt(invocation, table); },
-                Context(), inputs, allocate_outputs(*call_.op, inputs, call_.arguments));
-            used.insert(chosen);
+            std::vector<TensorType> types;
+            std::ranges::transform(inputs, std::back_inserter(types),
+                                   [](const Tensor &input) { return type_of(input); });
+            const Tensors outputs = allocate_outputs(*call_.op, inputs, call_.arguments);
+            require_tunable(call_.op->subgraph == nullptr ||
+                            call_.op->subgraph(types, call_.arguments).empty());
+            launches.names.clear();
+            apply(kernels, watched, inputs, outputs);
+            const auto first = std::ranges::find_if(
+                rows, [&](const aot::TableRow &row) { return launches.names.contains(row.name); });
+            require_tunable(first != rows.end());
+            used.insert(first - rows.begin());
         }
         require(used.size() == 1, "the shapes run different kernels, so tune them one at a time");
-        require_supported(chosen != nullptr &&
-                              kernels[chosen - rows.data()].access != Access::whole,
-                          "the prebuilt kernels of {} are scheduled by hand and take no record: "
-                          "put the call in a .syl file, and tune that",
-                          call_.op->name);
-        kernel_ = kernels[chosen - rows.data()];
-        machine_ = aot::machine_at(levels_of(kernel_).front());
+        kernel_ = rows[*used.begin()].listed;
+        require_tunable(kernel_.implementation->loops != aot::Loops::own);
+        machine_ = aot::machine_for(kernel_.built_for(target).value_or(target));
     }
 
     [[nodiscard]] Halide::Target target_for(const GraphSchedule &schedule) const {
-        return Halide::Target(is_unscheduled(schedule) ? aot::machine_at(best_simd()).target
+        return Halide::Target(is_unscheduled(schedule) ? aot::machine_for({best_simd()}).target
                                                        : machine_.target);
     }
 
     aot::PrebuiltDefinition define(aot::Signature &signature, GraphSchedule schedule) const {
         const Halide::Target target = target_for(schedule);
-        return define_prebuilt(signature, recipe_, kernel_, target, schedule.groups[0]);
+        return define_prebuilt(signature, kernel_, target, schedule.groups[0]);
     }
 
     language::Source source_;
     language::BoundCall call_;
-    aot::Recipe recipe_;
-    aot::Prebuilt kernel_{};
+    aot::ListedVariant kernel_{};
     aot::Machine machine_{};
 };
 

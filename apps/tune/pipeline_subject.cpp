@@ -34,10 +34,10 @@ public:
                 checked.push_back(inputs_of(shapes));
             }
         }
-        rivals = is_device_level(machine_.level)
+        rivals = machine_.hardware.is_device()
                      ? std::vector<std::string>{"Anderson2021", "Mullapudi2016"}
                      : std::vector<std::string>{"Adams2019", "Mullapudi2016"};
-        if (is_device_level(machine_.level) || pipeline.gradient) {
+        if (machine_.hardware.is_device() || pipeline.gradient) {
             rivals.emplace_back("Li2018");
         }
     }

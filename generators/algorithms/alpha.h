@@ -1,11 +1,13 @@
-// Colour weighted by alpha, which is the last channel. Rows are not flat.
+// These weight colour by alpha, which is the last channel, and undo that. They need channels on an
+// axis of their own, so they do not take flat rows.
 #pragma once
 
 #include "generators/algorithms/weighted_sum.h"
 
 namespace sylvite::algorithm {
 
-// In floats. Alpha itself is kept, and is not scaled to 1, since it is divided out again.
+// Returns colour times alpha, in floats. Alpha itself is kept, and is not scaled to 1, since it is
+// divided out again.
 inline Image weighed_by_alpha(const Image &image) {
     const Image real = real_image(image);
     const Expr last = image.channels - 1;
@@ -14,7 +16,7 @@ inline Image weighed_by_alpha(const Image &image) {
                                                                 : real.here() * weight));
 }
 
-// Where alpha is not positive, colour is 0.
+// Returns colour divided by alpha. Where alpha is not positive, colour is 0.
 inline Func divided_by_alpha(const Func &weighed, const Expr &channels) {
     const Expr own = weighed(x, y, c, n);
     const Expr alpha = weighed(x, y, channels - 1, n);

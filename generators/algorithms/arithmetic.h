@@ -24,7 +24,8 @@ inline Expr quotient(const Expr &a, const Expr &b) {
     return exactly(Call::strict_div, a, exactly(Call::strict_mul, b, constant(b.type(), 1)));
 }
 
-// These scale a gradient. One of zero stays zero, even where the slope is NaN or infinite.
+// These two scale a gradient. A gradient of zero stays zero, even where the slope is NaN or
+// infinite.
 inline Expr multiply_no_nan(const Expr &gradient, const Expr &factor) {
     return choose(is_equal(gradient, constant(gradient.type(), 0)), gradient,
                   exactly(ir::Call::strict_mul, gradient, factor));
@@ -40,7 +41,8 @@ inline Expr exp_of(const Expr &a) {
     if (a.type().bits() == 64) {
         return exp(a);
     }
-    // A square reaches the denormal and the largest results, which one polynomial does not.
+    // exp(a) is computed as exp(a / 2) squared. The square can be denormal or near the largest
+    // float, where Halide's polynomial is wrong.
     const Expr root = exp(clamp(choose(is_not_number(a), 0.0F, a), -110.0F, 100.0F) * 0.5F);
     return choose(is_not_number(a), a, exactly(ir::Call::strict_mul, root, root));
 }
@@ -71,7 +73,7 @@ inline Expr power_of(const Expr &a, const Expr &b) {
     return choose(is_one, 1.0F, choose(Halide::reinterpret<int32_t>(a) < 0, of_negative, size));
 }
 
-// Small whole powers are products.
+// Raises `a` to a literal power. Small whole powers become products.
 inline Expr power_of(const Expr &a, double exponent) {
     using ir::Call;
     const Expr one = constant(a.type(), 1);

@@ -5,17 +5,18 @@
 
 namespace sylvite::algorithm {
 
-// `top` and `left` are what is cropped, or padded.
+// `top` and `left` are the rows and columns that are cropped, or padded.
 struct Block {
     Expr height, width, top, left;
 };
 
 struct BatchToSpace {
-    Func source_column, column_phase; // Tables, to spare each pixel a division.
+    Func source_column, column_phase; // These lookup tables spare each pixel a division.
     Func result;
 };
 
-// An `overreadable` image is also read for pixels outside the result.
+// Pixel (x, y) comes from (x / width, y / height) of the image that holds its phase,
+// (x % width, y % height). An `overreadable` image may also be read for pixels outside the result.
 inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool overreadable) {
     BatchToSpace s{Func("source_column"), Func("column_phase"), Func("interleaved")};
     const auto within = [&](const Expr &position, const Expr &size) {
@@ -32,7 +33,7 @@ inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool 
     return s;
 }
 
-// The pixel of image `index` that goes to (x, y) of image phase * batch + index.
+// Returns the pixel of image `index` that goes to (x, y) of image phase * batch + index.
 inline Expr space_to_batch(const Image &image, const Block &block, const Expr &phase,
                            const Expr &index = n) {
     const Expr row = y * block.height + phase / block.width - block.top;

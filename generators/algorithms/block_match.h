@@ -1,4 +1,4 @@
-// Block matching on the correlation core.
+// Block matching finds the offset at which a block of one image correlates best with another image.
 #pragma once
 
 #include "generators/algorithms/correlation.h"
@@ -8,8 +8,9 @@ namespace sylvite::algorithm {
 
 constexpr int kPatchChannels = 9;
 
-// A 3 x 3 patch of one channel, less its mean and at unit length. The dot product of two is their
-// normalised cross-correlation, which is highest for equal patches. `source` is endless.
+// Returns each pixel's 3 x 3 patch of one channel, less its mean and at unit length. The dot
+// product of two patches is their normalised cross-correlation, which is highest for equal ones.
+// `source` must be safe to over-read.
 inline Func patch_features(const Func &source, int channel) {
     const auto neighbour = [&](const Expr &index) {
         return source(x + index % 3 - 1, y + index / 3 - 1, channel, n) - source(x, y, channel, n);
@@ -29,10 +30,10 @@ inline Func patch_features(const Func &source, int channel) {
 
 struct BlockMatch {
     Correlation core;
-    Func down, score; // Block sums: (x, y, dx, dy, n).
+    Func down, score; // These sum over a block, and are indexed (x, y, dx, dy, n).
     RDom offsets;
-    Func best;   // The highest score, and its dx and dy.
-    Func result; // Whole pixels to the right, and down.
+    Func best;   // This holds the highest score, and its dx and dy.
+    Func result; // Its channels are whole pixels to the right, and down.
 };
 
 inline BlockMatch block_match(const Image &a, const Image &b, const Expr &halo,
@@ -51,12 +52,12 @@ inline BlockMatch block_match(const Image &a, const Image &b, const Expr &halo,
     s.offsets = RDom(0, 2 * halo + 1, 0, 2 * halo + 1, "offsets");
     const Expr right = cast<float>(s.offsets.x - halo);
     const Expr below = cast<float>(s.offsets.y - halo);
-    // Just enough to outweigh rounding, so that ties go to the shortest motion.
+    // The penalty just outweighs rounding, so that ties go to the shortest motion.
     const Expr penalty = (abs(right) + abs(below)) * (1e-6F * cast<float>(taps.count * taps.count));
     const Expr candidate = s.score(x, y, s.offsets.x, s.offsets.y, n) - penalty;
     s.best = Func("best");
     s.best(x, y, n) = Tuple(-1e30F, 0.0F, 0.0F);
-    // Not is_less: Halide 21 overlooks a tuple's reads of itself within an intrinsic.
+    // This cannot use is_less: Halide 21 overlooks a tuple's reads of itself within an intrinsic.
     s.best(x, y, n) = select(s.best(x, y, n)[0] < candidate, Tuple(candidate, right, below),
                              Tuple(s.best(x, y, n)));
     s.result = define("match", select(c == 0, s.best(x, y, n)[1], s.best(x, y, n)[2]));

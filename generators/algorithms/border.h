@@ -1,4 +1,4 @@
-// Reading outside an image.
+// These are the ways to read an image at positions that may lie outside it.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -6,9 +6,9 @@
 
 namespace sylvite::algorithm {
 
-// The axis along which an input lies densely in memory, if any. A vector that hangs over its end
-// is then one masked load, where a clamped index would make it a gather. Values are the same.
-// An `overreadable` image can be read anywhere, and needs neither.
+// This names the axis along which an input lies densely in memory, if any. A vector that hangs over
+// the end of that axis is then one masked load, where a clamped index would make it a gather. The
+// values are the same. An `overreadable` image can be read anywhere, and needs neither.
 enum class Dense : uint8_t { none, x, c, overreadable };
 
 inline Expr is_within(const Expr &position, const Expr &size) {
@@ -19,13 +19,15 @@ inline Expr clamp_within(const Expr &position, const Expr &size) {
     return clamp(position, 0, size - 1);
 }
 
-// `position`, for the condition of an update. Halide sees through it only after it has sized its
-// allocations, which the condition would stretch from every tile to the image's edge.
+// Returns `position`, for use in the condition of an update. Halide sees through it only after it
+// has sized its allocations, which the condition would otherwise stretch from every tile to the
+// image's edge.
 inline Expr hide_from_bounds_inference(const Expr &position) {
     return ir::promise_clamped(position, position - 1, position + 1);
 }
 
-// read(position) from 0 to size - 1, and unspecified elsewhere. `read` must give a plain load.
+// Returns read(position) for a position from 0 to size - 1, and an unspecified value elsewhere.
+// `read` must give a plain load.
 template <typename Read>
 Expr masked_load(const Expr &position, const Expr &size, const Read &read) {
     using ir::Call;
@@ -34,8 +36,8 @@ Expr masked_load(const Expr &position, const Expr &size, const Read &read) {
                       Call::PureIntrinsic);
 }
 
-// read(position) from 0 to size - 1, and `outside` elsewhere. With `masked`, `read` must give a
-// plain load.
+// Returns read(position) for a position from 0 to size - 1, and `outside` elsewhere. With `masked`,
+// `read` must give a plain load.
 template <typename Read>
 Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bool masked,
                  const Read &read) {
@@ -46,8 +48,8 @@ Expr read_within(const Expr &position, const Expr &size, const Expr &outside, bo
     return select(inside, likely(masked_load(position, size, read)), outside);
 }
 
-// The image at (column, row, channel, n), and `outside` beyond its rows and columns. Past its
-// channels, which a schedule may round up, the value is unspecified.
+// Returns the image at (column, row, channel, n), or `outside` beyond its rows and columns. Past
+// its channels, which a schedule may round up, the value is unspecified.
 inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const Expr &column,
                     const Expr &row, const Expr &channel = c) {
     if (dense == Dense::overreadable) {
@@ -75,7 +77,8 @@ inline Expr read_or(const Expr &outside, const Image &image, Dense dense, const 
                   outside);
 }
 
-// The same image, safe to read anywhere. What lies outside it is unspecified.
+// Returns the same image, made safe to over-read: it may be read at any position, but the values
+// outside it are unspecified. That is no border rule. It lets schedules round up to whole vectors.
 inline Image overreadable(const Image &image, Dense dense) {
     const auto read = [&](const Expr &column, const Expr &channel) -> Expr {
         return image.at(column, clamp_within(y, image.height), channel,
@@ -98,7 +101,8 @@ inline Expr is_border(const Expr &border, Border kind) {
     return border == static_cast<int>(kind);
 }
 
-// The position inside the image that stands for `position`. A constant border replicates.
+// Returns the position inside the image that stands for `position`. A constant border gives the
+// nearest edge, which the caller must then replace.
 inline Expr border_source(const Expr &border, const Expr &position, const Expr &size) {
     const Expr folded = position % max(2 * size - 2, 1);
     return select(is_border(border, Border::reflect), min(folded, 2 * size - 2 - folded),
@@ -106,11 +110,12 @@ inline Expr border_source(const Expr &border, const Expr &position, const Expr &
 }
 
 struct Extended {
-    Func source_column, source_row; // Tables, to spare the loops their divisions.
+    Func source_column, source_row; // These lookup tables spare the loops their divisions.
     Func at;
 };
 
-// Continues flat rows without end. `border` is a Border, and a constant one is zero.
+// Continues flat rows in every direction by the rule `border`, which is a Border. A constant border
+// is zero.
 inline Extended extend(const Image &image, const Expr &pixel, const Expr &border) {
     Extended s{Func("source_column"), Func("source_row"), Func("extended")};
     const Expr inside = is_within(x, image.width);

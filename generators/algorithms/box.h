@@ -1,4 +1,9 @@
-// Sums over the square around each pixel of flat rows, and the filters made of them.
+// These sum the square around each pixel of flat rows, and make filters of such sums. The box sum
+// is
+//
+// S(x, y) = the sum of source(x + i, y + j) over |i| <= radius and |j| <= radius.
+//
+// It is separable, so every version sums down the columns and then along the rows.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -18,7 +23,7 @@ struct DirectBoxSum {
     Func sum;
 };
 
-// A tap at a time, for windows so small that bytes sum within 16 bits.
+// Adds one tap at a time. This suits windows so small that bytes sum within 16 bits.
 inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
     const Taps taps{-box.radius, box.side()};
     DirectBoxSum s;
@@ -29,21 +34,25 @@ inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
     return s;
 }
 
-// The square of `taps` on a side, in stages that fuse with others. `source` is defined everywhere.
+// Sums a square of `taps` on a side, in stages that fuse with others. `source` must be defined
+// everywhere.
 inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
     const Expr zero = constant(source.type(), 0);
     const Func down = window_fold("box_down", source, y, taps, 1, zero, std::plus<Expr>());
     return window_fold("box_across", down, x, taps, pixel, zero, std::plus<Expr>());
 }
 
-// For whole numbers: differences of an integral image that starts afresh in each tile, and so
-// stays small and exact. A u32 may wrap, as long as one window's sum does not.
+// This is the box sum of integers, at a cost that does not depend on the radius. Down the columns
+// it is a sliding sum, which adds the row that enters and subtracts the one that leaves. Along the
+// rows it is the difference of two prefix sums. Both start afresh in each tile, and so stay small
+// and exact. A u32 may wrap, as long as one window's sum does not.
 struct TiledBoxSum {
     int tile_width;
     Expr tile_height;
 
     Var tile_x{"tile_x"}, tile_y{"tile_y"};
-    Func down; // Indexed from the tile's corner. Its updates clear, start and slide the sums.
+    // This is indexed from the tile's corner. Its updates clear, start and slide the sums.
+    Func down;
     RDom sliding;
     RowScan across;
     Func sum;
@@ -69,7 +78,8 @@ inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_sm
         down(s.sliding - 1) + (sample(s.sliding + box.radius) - sample(s.sliding - box.radius - 1));
 
     Func from_corner("from_corner");
-    // Its rows are the image's own: Halide would take one row of a remainder for all of them.
+    // y counts the image's rows here, and not the tile's. Given y % tile_height, Halide would
+    // compute all of a tile's rows whenever it needs one.
     from_corner(x, y, s.tile_x, c, n) = select(
         x >= 0, likely(s.down(x, y % s.tile_height, s.tile_x, y / s.tile_height, c, n)), zero);
     const Expr halo = box.side() * box.pixel;
@@ -82,14 +92,16 @@ inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_sm
     return s;
 }
 
-// A sum of integers fits 31 bits, and is divided in the type `exact`.
+// Divides a box sum by the window's area. A sum of integers must fit 31 bits, and is divided in the
+// type `exact`.
 inline Expr box_mean(const Func &sum, const Box &box, Type exact = Halide::Float(32)) {
     const Expr total = sum(x, y, c, n);
     const Expr real = total.type().is_float() ? total : cast(exact, cast<int32_t>(total));
     return real * (1 / cast(real.type(), box.side() * box.side()));
 }
 
-// Sauvola's threshold, from a window's mean and mean square.
+// Compares a sample with Sauvola's threshold, m * (1 + k * (s / R - 1)). m and s are the window's
+// mean and standard deviation, and R is half of white.
 inline Expr sauvola(const Expr &sample, const Expr &mean, const Expr &mean_square, const Expr &k) {
     const Type real = mean.type();
     const Expr deviation = sqrt(max(mean_square - mean * mean, 0));

@@ -1,4 +1,5 @@
-// A function of bytes as a table of every pair of them, which halves the scalar loads and stores.
+// This computes curve(byte) through a lookup table. The table has an entry for every pair of bytes,
+// 128 KiB in all, which halves the number of scalar loads and stores.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -7,7 +8,7 @@ namespace sylvite::algorithm {
 
 struct ByteTable {
     Func singles, pairs;
-    Func looked_up; // A pair at a time.
+    Func looked_up; // Each element holds the results for two neighbouring bytes.
     Func result;
 };
 

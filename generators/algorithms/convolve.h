@@ -1,22 +1,23 @@
-// Linear filters. Each reads a source that is defined everywhere.
+// A linear filter gives the sum over its taps of weight(t) * source(position + offset(t)). Each
+// filter here reads a source that is defined everywhere.
 #pragma once
 
 #include "generators/algorithms/weighted_sum.h"
 
 namespace sylvite::algorithm {
 
-// Tap t, from 0, is at offset taps.first + t.
+// These are a filter's weights along one axis. Tap t, from 0, is at offset taps.first + t.
 struct Weights {
     Taps taps;
     std::function<Expr(const Expr &)> at;
-    bool skips_zeros = false;         // A weight may be zero where a sample is not finite.
+    bool skips_zeros = false; // Set this if a zero weight may meet a sample that is not finite.
     std::optional<int> most_in_f32{}; // More taps than this are summed in f64.
 
     [[nodiscard]] Expr times(const Expr &tap, const Expr &sample) const {
         return skips_zeros ? weighted(at(tap), sample) : at(tap) * sample;
     }
 
-    // Turned round where `turn` holds.
+    // Returns the weights in reverse order where `turn` holds, and otherwise as they are.
     [[nodiscard]] Weights mirrored(const Expr &turn) const {
         return {
             {select(turn, 1 - taps.first - taps.count, taps.first), taps.count},
@@ -26,7 +27,7 @@ struct Weights {
     }
 };
 
-// The same weights, read from a table unless they are literals.
+// Returns the same weights, read from a lookup table unless the tap is a literal.
 inline Weights tabulated(const Weights &weights, Type real) {
     Func table("weights");
     table(x) = cast(real, weights.at(x));
@@ -67,7 +68,8 @@ inline Func laplacian(const Func &source, const Expr &pixel) {
                                    (source(x, y - 1, c, n) + source(x, y + 1, c, n)) - 4 * centre);
 }
 
-// `weights` runs along each row in turn, and `columns` says where they lie in a row.
+// Applies a kernel that is not separable. `weights` holds its rows one after another, and `columns`
+// and `rows` give the offsets of its taps.
 inline Func full_filter(const Func &source, const Weights &weights, const Taps &columns,
                         const Taps &rows, const Expr &pixel) {
     const Weights table = tabulated(weights, source.type());

@@ -13,10 +13,12 @@ namespace sylvite::algorithm {
 struct CorrelationGradProblem {
     CorrelationAxis<Expr> columns, rows;
     Expr width, height; // Of the cost volume.
-    Expr first_row;     // Result row y is image row first_row + part + y * rows.offset_step.
     Expr group_channels;
     Expr scale;
     Expr for_b;
+    // Then dy has already been totalled over the patches on each pixel of `a`. It runs from the
+    // first patch's corner to the last one's.
+    bool is_spread = false;
 };
 
 struct CorrelationGrad {
@@ -58,8 +60,9 @@ struct GradientReads {
     [[nodiscard]] Expr offset_index(const CorrelationAxis<Expr> &axis, const Expr &offset) const {
         return clamp_within(select(problem.for_b, axis.offsets - 1 - offset, offset), axis.offsets);
     }
+    // The image row of a row of the result, whose parts take turns.
     [[nodiscard]] Expr own_row(const Expr &row) const {
-        return problem.first_row + part + row * problem.rows.offset_step;
+        return part + row * problem.rows.offset_step;
     }
     [[nodiscard]] Expr other_row(const Expr &row) const {
         return own_row(row) + first_offset(problem.rows);
@@ -76,6 +79,22 @@ struct GradientReads {
         const Expr column = x + first_offset(problem.columns);
         return select(counts(problem.for_b, column, row),
                       read_or(zero, other, dense, column, row, group * problem.group_channels + c),
+                      zero);
+    }
+    // The weight of column x at the offsets dx and `below`, from a dy that has been spread.
+    [[nodiscard]] Expr spread_weight(const Func &upstream, Dense dense, const Expr &a_row,
+                                     const Expr &below) const {
+        const Expr zero = constant(upstream.type(), 0);
+        const Expr row = a_row - problem.rows.origin;
+        const Expr bottom = problem.rows.covered(problem.height);
+        const auto read = [&](const Expr &column) -> Expr {
+            return upstream(column, clamp_within(row, bottom), offset_index(problem.columns, dx),
+                            offset_index(problem.rows, below), group, n);
+        };
+        return select(is_within(row, bottom),
+                      read_within(a_column() - problem.columns.origin,
+                                  problem.columns.covered(problem.width), zero, dense == Dense::x,
+                                  read),
                       zero);
     }
     // The gradient of column x, from the sum of its products.
@@ -101,7 +120,7 @@ private:
 inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream,
                                         const CorrelationGradProblem &problem,
                                         const CorrelationForm &form) {
-    const auto &[columns, rows, width, height, first_row, group_channels, scale, for_b] = problem;
+    const auto &[columns, rows, width, height, group_channels, scale, for_b, is_spread] = problem;
     const Expr zero = constant(other.type(), 0);
     const GradientReads reads(problem);
     CorrelationGrad s{.form = form,
@@ -109,8 +128,11 @@ inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream
     const Expr top = band * form.band_rows;
     const Expr a_row = select(for_b, reads.other_row(top + b_row), reads.own_row(top + y));
     s.weights = sum_of(
-        "weights", {x, y, dx, b_row, band, part, group, n}, {0, columns.taps * rows.taps},
-        [&](const Expr &tap) {
+        "weights", {x, y, dx, b_row, band, part, group, n},
+        {0, is_spread ? 1 : columns.taps * rows.taps}, [&](const Expr &tap) {
+            if (is_spread) {
+                return reads.spread_weight(upstream, form.dense, a_row, b_row - y);
+            }
             const Expr row = reads.row_patch(a_row, tap / columns.taps);
             const auto read = [&](const Expr &column) -> Expr {
                 return upstream(column, clamp_within(row, height), reads.offset_index(columns, dx),

@@ -1,5 +1,9 @@
-// RAFT's lookup. Pooling and sampling are linear, so they are done to b and not to a volume. All of
-// a pixel's samples at one level share their fractions, so they blend one window of dot products.
+// RAFT's lookup samples a pyramid of the all-pairs volume
+// V(p, q) = dot(a(p), b(q)) / sqrt(channels), bilinearly, around each pixel's coordinates.
+//
+// Pooling and sampling are linear, so here they are applied to b, and the volume is never built.
+// All of a pixel's samples at one level of the pyramid share their fractions, so they blend one
+// window of dot products.
 #pragma once
 
 #include "generators/algorithms/correlation.h"
@@ -8,11 +12,12 @@
 namespace sylvite::algorithm {
 
 // NOLINTBEGIN(bugprone-throwing-static-initialization): a generator cannot go on without them.
-inline const Var octave("octave"); // A level of the pyramid.
+inline const Var octave("octave"); // This counts the levels of the pyramid.
 inline const Var slot("slot");
 // NOLINTEND(bugprone-throwing-static-initialization)
 
-// Where each pixel's window lies at each level. Its taps are (dx, dy), from 0 to samples().
+// This says where each pixel's window lies at each level of the pyramid. The window's taps are
+// (dx, dy), from 0 to samples().
 struct LookupWindows {
     Image coords;
     Expr radius, levels, channels;
@@ -48,7 +53,7 @@ struct LookupWindows {
         return clamp(corner(axis, column, row) + index, -1, extent(axis));
     }
 
-    // Indexed (x, y, axis, octave, n).
+    // Returns the bilinear fractions, indexed (x, y, axis, octave, n).
     [[nodiscard]] Func fractions() const {
         Func func("fractions");
         func(x, y, c, octave, n) =
@@ -57,7 +62,7 @@ struct LookupWindows {
     }
 };
 
-// It can be read anywhere, and is zero past its channels.
+// Returns a feature map that is safe to over-read, and is zero past its channels.
 inline Func feature_pixels(const Image &image) {
     return define("pixels",
                   select(c < image.channels,
@@ -68,7 +73,7 @@ inline Func feature_pixels(const Image &image) {
 
 struct Pyramid {
     Func pixels;
-    Func block_sums, levels; // (x, y, c, octave, n). The rim is zero.
+    Func block_sums, levels; // These are indexed (x, y, c, octave, n). The rim of a level is zero.
 };
 
 inline Pyramid pyramid_of(const Image &image, const LookupWindows &windows) {
@@ -92,8 +97,8 @@ struct Lookup {
     Func fractions, a_pixels;
     Pyramid b;
     RDom runs, slots; // A dot product is summed in `slots` side by side, and then across them.
-    Func products;    // (slot, x, y, dx, dy, octave, n).
-    Func sums, dots;  // (x, y, dx, dy, octave, n).
+    Func products;    // This is indexed (slot, x, y, dx, dy, octave, n).
+    Func sums, dots;  // These are indexed (x, y, dx, dy, octave, n).
     Func result;
 };
 
@@ -118,7 +123,7 @@ inline Lookup correlation_lookup(const Image &a, const Image &b, const LookupWin
     s.sums(x, y, dx, dy, octave, n) += s.products(s.slots, x, y, dx, dy, octave, n);
     s.dots(x, y, dx, dy, octave, n) = s.sums(x, y, dx, dy, octave, n);
 
-    // Channel k of the samples, or its slope along `axis` if that is 0 or 1.
+    // `blend` gives channel k of the samples, or its slope along `axis` if that is 0 or 1.
     const Expr side = windows.samples();
     const auto blend = [&](const Expr &k, const Expr &axis) {
         const Expr level = clamp_within(k / (side * side), windows.levels);
@@ -144,16 +149,18 @@ inline Lookup correlation_lookup(const Image &a, const Image &b, const LookupWin
 
 struct LookupGrad {
     Func fractions;
-    Func weights;  // Of the dot products: (x, y, dx, dy, octave, n).
-    Pyramid other; // For b, only its pixels are used.
-    RDom taps;     // (dx, dy) for a. For b, dx and then every pixel of a.
-    Func share;    // One level's: (x, y, c, octave, n). For b it has the level's size.
+    Func weights;  // This is the gradient for the dot products, indexed (x, y, dx, dy, octave, n).
+    Pyramid other; // The gradient for b uses only its `pixels`.
+    RDom taps;     // These are (dx, dy) for a. For b they are dx, and then every pixel of a.
+    // This is one level's share of the gradient, indexed (x, y, c, octave, n). For b it has that
+    // level's size.
+    Func share;
     RDom octaves;
     Func total, result;
 };
 
-// For b each row of a level takes from the windows that cover it in turn, so that the order of a
-// sum is fixed and rows are independent.
+// Returns the gradient for a, or for b. For b, each row of a level gathers from the windows that
+// cover it in turn, so that the order of a sum is fixed and rows are independent.
 inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstream,
                                           const LookupWindows &windows, bool for_b) {
     const Expr zero = constant(other.type(), 0);

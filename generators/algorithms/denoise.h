@@ -1,4 +1,4 @@
-// Filters that keep edges. Their sources are f32, and defined everywhere.
+// These filters smooth an image and keep its edges. Their sources are f32, and defined everywhere.
 #pragma once
 
 #include "generators/algorithms/box.h"
@@ -6,8 +6,10 @@
 
 namespace sylvite::algorithm {
 
-// The sigmas are f64. It averages differences from the centre, whose sums are small however bright
-// the image is.
+// The bilateral filter is the mean of a disc, in which each neighbour has the weight
+// exp(-distance^2 / (2 sigma_space^2) - difference^2 / (2 sigma_color^2)). The sigmas are f64.
+//
+// This averages differences from the centre, whose sums are small however bright the image is.
 inline Func bilateral(const Func &source, const Expr &channels, const Expr &radius,
                       const Expr &sigma_space, const Expr &sigma_color) {
     const auto gain = [](const Expr &sigma) {
@@ -40,8 +42,12 @@ inline Func bilateral(const Func &source, const Expr &channels, const Expr &radi
     return define("bilateral", choose(is_finite_number(centre), centre + change, centre));
 }
 
-// Both are scaled so that white is 1 above black. They may be the same Func. A variance is the
-// small difference of two large means, so those are taken in `moments`, which may be f64.
+// The guided filter fits source = a * guide + b in each window, with
+// a = covariance / (variance + epsilon), and returns mean(a) * guide + mean(b).
+//
+// Both images are scaled so that white is 1 above black, and they may be the same Func. A variance
+// is the small difference of two large means, so those are taken in the type `moments`, which may
+// be f64.
 inline Func guided_filter(const Func &source, const Func &guide, const Box &box,
                           const Expr &epsilon, Type moments) {
     const auto mean = [&](const Expr &value) {

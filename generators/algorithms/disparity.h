@@ -1,11 +1,12 @@
-// Stereo matching of census codes. Images are endless.
+// Stereo matching picks the shift with the lowest Hamming distance between census codes, summed
+// over a 9 x 9 block. The images must be safe to over-read.
 #pragma once
 
 #include "generators/algorithms/border.h"
 
 namespace sylvite::algorithm {
 
-// A bit for each of a pixel's 8 neighbours, set where that is darker.
+// The census code has a bit for each of a pixel's 8 neighbours, which is set where that is darker.
 inline Func census(const Func &grey) {
     Expr code = cast<uint8_t>(0);
     for (int bit = 0; bit < 8; ++bit) {
@@ -18,9 +19,9 @@ inline Func census(const Func &grey) {
 }
 
 struct StereoMatch {
-    std::vector<Func> costs; // Over ever larger blocks, with the shift as c.
+    std::vector<Func> costs; // These sum over ever larger blocks, with the shift as c.
     RDom shifts;
-    Func best; // The least cost, and its shift.
+    Func best; // This holds the lowest cost, and its shift.
     Func result;
 };
 
@@ -34,7 +35,7 @@ inline StereoMatch stereo_match(const Func &own, const Func &other, int directio
         };
         return at(-1) + at(0) + at(1);
     };
-    // Up to 27 codes sum within a byte.
+    // The costs of up to 27 codes sum within a byte.
     for (const auto &[right, below] : {std::pair(0, 1), std::pair(0, 3), std::pair(1, 0)}) {
         s.costs.push_back(define("block_cost", triple(right, below, Halide::UInt(8))));
     }
@@ -50,8 +51,8 @@ inline StereoMatch stereo_match(const Func &own, const Func &other, int directio
 }
 
 struct CrossCheck {
-    Func sound;         // Where the views agree the shift, and elsewhere the largest u16.
-    Func before, after; // The nearest sound one on either side.
+    Func sound;         // This is the shift where the views agree, and elsewhere the largest u16.
+    Func before, after; // These are the nearest sound shifts on either side.
     Func result;
 };
 

@@ -1,5 +1,5 @@
-// Optical flow, coarse to fine: blocks are matched at half size, and the match is refined by the
-// method of Lucas and Kanade. The two frames travel as the channels of one image.
+// Optical flow is found coarse to fine: blocks are matched at half size, and the match is refined
+// by the method of Lucas and Kanade. The two frames travel as the channels of one image.
 #pragma once
 
 #include "generators/algorithms/block_match.h"
@@ -8,7 +8,7 @@
 
 namespace sylvite::algorithm {
 
-// From 0 to 1.
+// Returns a picture's brightness, from 0 to 1.
 inline Expr brightness_of(const Image &picture) {
     const Image anywhere = overreadable(picture, Dense::none);
     Expr sum = 0.0F;
@@ -34,7 +34,7 @@ inline Func window_mean(const Expr &value, int radius) {
     return define("mean", sum(x, y, c, n) / static_cast<float>(side * side));
 }
 
-// Detail at unit contrast, which a change of light leaves alone.
+// Returns an image's detail at unit contrast, which a change of light leaves alone.
 inline Func texture_of(const Func &source) {
     constexpr float kNoise = 3e-5F;
     const Func detail =
@@ -43,7 +43,8 @@ inline Func texture_of(const Func &source) {
     return define("texture", here / sqrt(window_mean(here * here, 2)(x, y, c, n) + kNoise));
 }
 
-// One step of least squares over a window, with each pixel linearised about its own motion.
+// Takes one Lucas-Kanade step: a least-squares fit of the motion over a window, with each pixel
+// linearised about its own prior motion.
 inline Func refined(const Image &textures, const Func &prior, const Expr &limit) {
     const Expr u = prior(x, y, 0, n);
     const Expr v = prior(x, y, 1, n);
@@ -90,7 +91,7 @@ struct Flow {
         bool mixes_channels;
     };
 
-    std::vector<Step> steps; // In order. The last gives the result.
+    std::vector<Step> steps; // These are in the order in which they run. The last gives the result.
     BlockMatch match;
 };
 

@@ -1,4 +1,4 @@
-// A flow field on the HSV colour wheel.
+// This draws a flow field in HSV, with direction as hue and speed as saturation.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -7,7 +7,8 @@
 
 namespace sylvite::algorithm {
 
-// atan2 to within 0.002, which is half a level of colour, in arithmetic that vectorises.
+// Returns atan2(v, u) to within 0.002, which is half a step of 8-bit colour, in arithmetic that
+// vectorises.
 inline Expr fast_angle(const Expr &v, const Expr &u) {
     constexpr float kPi = std::numbers::pi_v<float>;
     const Expr ratio = min(abs(u), abs(v)) / max(max(abs(u), abs(v)), 1e-30F);
@@ -18,8 +19,8 @@ inline Expr fast_angle(const Expr &v, const Expr &u) {
 }
 
 struct FlowColor {
-    Func column_top; // The highest squared speed in each column: (x, n).
-    Func top_speed;  // (n).
+    Func column_top; // This is the highest squared speed in each column, indexed (x, n).
+    Func top_speed;  // This is the speed that gets full colour, indexed (n).
     Func result;
 };
 

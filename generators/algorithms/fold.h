@@ -1,4 +1,4 @@
-// Reductions over the taps of a window.
+// These helpers reduce the taps of a window to one value.
 #pragma once
 
 #include "generators/algorithms/image.h"
@@ -38,8 +38,11 @@ Func sum_of(const std::string &name, const std::vector<Var> &axes, const Taps &t
                 [&](const Tuple &sum, const Expr &tap) { return Tuple(sum[0] + term(tap)); });
 }
 
-// Combines `size` samples along x or y from `first` on, `unit` apart. Runs of samples are combined
-// first and shared between windows, so the cost grows slowly with the size.
+// Combines the samples of `window` along x or y, which lie `unit` apart.
+//
+// Plainly that takes a step for each tap. Here short runs of samples are combined first, and then
+// runs of those runs, and neighbouring windows share them. So the cost grows with the logarithm of
+// a literal size, and with the square root of a size that is known only at run time.
 template <typename Combine>
 Func window_fold(const std::string &name, Func source, const Var &axis, const Taps &window,
                  const Expr &unit, const Expr &identity, const Combine &combine) {

@@ -6,7 +6,7 @@ namespace sylvite::algorithm {
 
 constexpr std::array kLumaWeights{0.299, 0.587, 0.114};
 
-// BT.601 brightness of an RGB image at (column, row), unrounded.
+// Returns the BT.601 brightness of an RGB image at (column, row), unrounded.
 inline Expr luma(const Image &image, const Expr &column, const Expr &row) {
     const Type real = real_type(image.type());
     Expr sum = constant(real, 0);

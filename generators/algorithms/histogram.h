@@ -1,5 +1,5 @@
-// The histogram of each channel of each image, and the tables that follow from it. Tables are
-// indexed by the channels of pixels even when the image is in flat rows.
+// These compute the histogram of each channel of each image, and the lookup tables that follow from
+// it. Those are indexed by a pixel's channel even when the image is in flat rows.
 //
 // An integer is its own bin. Floats are binned over the range of their channel's finite samples.
 // Running sums over the bins are taken in segments, which can be worked on side by side.
@@ -10,36 +10,41 @@
 namespace sylvite::algorithm {
 
 enum class FloatBins : uint8_t {
-    even, // They are equally wide, so a bin's number stands for its value.
-    fine, // Each is also cut where a logarithmic one would be, so an outlier cannot merge the rest.
+    even, // The bins are equally wide, so a bin's number stands for its value.
+    // Each even bin is also cut where a logarithmic one would be, so that an outlier cannot merge
+    // the rest.
+    fine,
 };
 
 struct Histogram {
-    std::optional<SampleRange> range; // Of floats.
+    std::optional<SampleRange> range; // Only floats have a range.
     FloatBins float_bins;
-    int bins;    // Two more follow them: one for NaN and -infinity, and one for +infinity.
-    int segment; // In bins.
+    int bins;    // Two more bins follow these: one for NaN and -infinity, and one for +infinity.
+    int segment; // This is the number of bins in a segment.
 
     Var band{"band"};
-    RDom pixels;  // Of one band of rows.
-    Func binned;  // The bin of each sample.
-    Func partial; // (bin, copy, band, c, n). Runs of equal pixels go to several copies, so that
-                  // each addition need not wait for the last.
+    RDom pixels; // These are the pixels of one band of rows.
+    Func binned; // This is the bin of each sample.
+    // These counts are indexed (bin, copy, band, c, n). Runs of equal pixels go to several copies,
+    // so that each addition need not wait for the last.
+    Func partial;
     int copies;
-    Func counts; // (bin, c, n)
-    Func totals; // (segment, c, n): the count, and the sum of the samples' bins.
-    Func before; // (segment, c, n): the totals of the segments before it.
+    Func counts; // This is indexed (bin, c, n).
+    // This is a segment's count and the sum of its samples' bins, indexed (segment, c, n).
+    Func totals;
+    Func before; // This sums the totals of all earlier segments, and is indexed likewise.
 
-    // The stages after `before`.
-    std::vector<Func> by_segment; // (segment, c, n)
-    std::vector<Func> by_channel; // (c, n)
-    Func below;                   // (bin of the segment, segment, c, n), for equalisation.
-    Func table;                   // The last of them.
+    // The remaining stages come after `before`.
+    std::vector<Func> by_segment; // These are indexed (segment, c, n).
+    std::vector<Func> by_channel; // These are indexed (c, n).
+    // This is equalisation's cumulative count, indexed (bin of the segment, segment, c, n).
+    Func below;
+    Func table; // The last stage is the lookup table.
 
     [[nodiscard]] int segments() const { return bins / segment; }
     [[nodiscard]] Tuple all() const { return before(segments(), c, n); }
 
-    // For a sample of channel c of image n.
+    // Returns the bin of a sample from channel c of image n.
     [[nodiscard]] Expr bin_of(const Expr &sample) const {
         if (!range) {
             return cast<int>(sample);
@@ -53,11 +58,11 @@ struct Histogram {
     }
 };
 
-// `lanes` columns at a time are searched for the range of floats.
+// Counts the samples. The range of floats is sought in `lanes` columns at a time.
 inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins float_bins, int lanes) {
     const Expr columns = image.width / pixel;
     const auto sample = [&](const Expr &column, const Expr &row) -> Expr {
-        // Halide overestimates which channels and images a group of them reaches.
+        // Halide overestimates which channels and images a group of them reads.
         const Expr channel = clamp_within(c, image.channels * pixel);
         return image.at(column * pixel + channel % pixel, row, channel / pixel,
                         clamp_within(n, image.batch));
@@ -101,7 +106,8 @@ inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins floa
     return s;
 }
 
-// (c, n): the score, and then the last bin of the darker class.
+// Otsu's method splits the bins where the variance between the two classes is highest. This returns
+// that score and the last bin of the darker class, indexed (c, n).
 inline Func otsu_level(Histogram &s) {
     const Tuple all = s.all();
     const Tuple start = s.before(x, c, n);
@@ -127,7 +133,8 @@ inline Func otsu_level(Histogram &s) {
     return level;
 }
 
-// (c, n): the greatest value that is dark by Otsu's method, or 0 for a uniform channel.
+// Returns the greatest value that is dark by Otsu's method, or 0 for a uniform channel, indexed
+// (c, n).
 inline Func otsu_threshold(Histogram &s, Type type) {
     const Expr level = otsu_level(s)(c, n)[1];
     s.table = Func("otsu_threshold");
@@ -135,8 +142,8 @@ inline Func otsu_threshold(Histogram &s, Type type) {
         s.table(c, n) = cast(type, level);
         return s.table;
     }
-    // A bin's edge would be rounded, so the last float in the bin is searched for instead. Its
-    // distance from the least key is found a bit at a time.
+    // A bin's edge would be rounded, so the last float in the bin is found by binary search
+    // instead, as its distance from the minimum key.
     const SampleRange &range = *s.range;
     const Type bits = Halide::UInt(type.bits());
     const Expr minimum = cast(bits, range.least_key());
@@ -155,7 +162,9 @@ inline Func otsu_threshold(Histogram &s, Type type) {
     return s.table;
 }
 
-// (bin, c, n): the equalised sample.
+// Returns the equalised sample for each (bin, c, n). It is
+// white * (cumulative - darkest) / (total - darkest), where `darkest` is the count of the first bin
+// that is not empty.
 inline Func equalized_levels(Histogram &s, Type type) {
     const auto count = [&](const Expr &step, const Expr &segment) -> Expr {
         return s.counts(segment * s.segment + step, c, n);

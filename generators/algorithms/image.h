@@ -1,4 +1,4 @@
-// What every algorithm takes and gives: a batch of images, indexed (x, y, c, n) in either layout.
+// Every algorithm takes and gives a batch of images, indexed (x, y, c, n) in either layout.
 #pragma once
 
 #include "generators/algorithms/halide_internal.h"
@@ -20,8 +20,9 @@ inline const Var c("c");
 inline const Var n("n");
 // NOLINTEND(bugprone-throwing-static-initialization)
 
-// Some algorithms also take interleaved pixels as one plane of flat rows. They are then told the
-// `pixel` size, which is the distance between neighbours, and `width` counts elements.
+// Some algorithms also take interleaved pixels as one plane of long rows, called flat rows. They
+// are then told the `pixel` size, which is the distance between neighbours, and `width` counts
+// elements.
 struct Image {
     Func at;
     Expr width, height, channels, batch;
@@ -30,7 +31,7 @@ struct Image {
 
     [[nodiscard]] Expr here() const { return at(x, y, c, n); }
 
-    // Other values at the same size.
+    // Returns an image of the same size with other values.
     [[nodiscard]] Image with(const Func &values) const {
         return {values, width, height, channels, batch};
     }
@@ -42,8 +43,8 @@ inline Func define(const std::string &name, const Expr &value) {
     return func;
 }
 
-// A stage that is computed as a whole image, in two steps so that a schedule can compute more of
-// `value` than it stores in `result`.
+// This stage is computed as a whole image. It has two steps, so that a schedule can compute whole
+// vectors of `value` and store only the part that lies in `result`.
 struct StagedOutput {
     Func value, result;
 
@@ -52,7 +53,7 @@ struct StagedOutput {
     }
 };
 
-// value(channel) for the channel of each element of flat rows.
+// Returns value(channel) for the channel of each element of flat rows.
 template <typename Value>
 Expr per_channel(const Expr &pixel, const Value &value) {
     if (ir::is_const_one(pixel)) {

@@ -1,4 +1,6 @@
-// The integral image and its adjoint: running sums along both axes.
+// The integral image, or summed-area table, is S(x, y) = the sum of image(i, j) over i < x and j <
+// y. So each row is the row above plus a prefix sum along the input's row. The adjoint runs the
+// same sums backwards.
 //
 // Rows are taken in bands. A cheap first pass totals each band's columns, and from those totals
 // every band can start without waiting for the one before it.
@@ -10,23 +12,24 @@
 namespace sylvite::algorithm {
 
 struct Integral {
-    Func band_totals;    // y counts bands.
-    Func earlier_totals; // Of all bands before band y.
+    Func band_totals;    // Here y counts bands.
+    Func earlier_totals; // This sums all the bands before band y.
     RowScan band_start;
     RowScan row;
-    RDom rows; // Row in band, then band, of the update of `result`.
+    RDom rows; // The update of `result` runs over these: the row in a band, and then the band.
     Image result;
 };
 
 struct IntegralShape {
-    Expr width, height; // Of the result, whose width counts elements.
+    Expr width, height; // This is the result's size. Its width counts elements.
     Expr pixel;
     Expr shift; // Input pixel p enters the sums at p + shift, along both axes.
     Direction direction;
 };
 
 struct IntegralProblem {
-    Image summands; // In place, zero outside, and of a type that holds the sum of 16.
+    // These are already shifted, and are zero outside. Their type holds the sum of 16 of them.
+    Image summands;
     IntegralShape shape;
     Type type;
 };

@@ -1,4 +1,5 @@
-// The integral image in square tiles, each of which needs only totals of the others.
+// This computes integral.h's sums in square tiles, each of which needs only totals of the others.
+// It is a two-level scan along each axis.
 //
 // Column totals give every tile its running sums down the image. The row totals of those give it
 // its running sums across. So the input is read three times, and the result is written once.
@@ -11,23 +12,23 @@ namespace sylvite::algorithm {
 struct TiledIntegral {
     static constexpr int kSide = 32;
 
-    // The sums of all earlier tiles' totals along one axis.
+    // A carry sums the totals of all earlier tiles along one axis.
     struct Carry {
         Func totals, sums;
-        RDom within; // Of `totals`.
-        RDom steps;  // Of `sums`: a few together, and then runs of those.
+        RDom within; // `totals` sums over this.
+        RDom steps;  // `sums` runs over these: a few tiles together, and then runs of those.
     };
 
-    // Indexed (x, y, tile_x, tile_y, c, n). The first update runs down the tile.
+    // A tile's sums are indexed (x, y, tile_x, tile_y, c, n). The first update runs down the tile.
     struct Tile {
         Func sums;
         RDom down, across;
     };
 
     Var tile_x{"tile_x"}, tile_y{"tile_y"};
-    Carry above; // y counts tiles.
+    Carry above; // Here y counts tiles.
     Tile columns;
-    Carry left; // x counts tiles.
+    Carry left; // Here x counts tiles.
     Tile whole; // Its further updates add `left`, and run across.
     Func result;
 };

@@ -1,4 +1,6 @@
-// Normalised correlation of an endless image with a template.
+// Template matching scores each window w against the template t by their normalised correlation,
+// dot(w, t) / (|w| |t|), with the means subtracted first if it is `centered`. The image must be
+// safe to over-read.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -6,14 +8,15 @@
 
 namespace sylvite::algorithm {
 
-// 1 / sqrt(spread), or 0 where that is lost in the rounding of the sum of squares. Both are f64.
+// Returns 1 / sqrt(spread), or 0 where the spread is lost in the rounding of the sum of squares.
+// Both arguments are f64.
 inline Expr inverse_length(const Expr &spread, const Expr &squares) {
     return choose(is_less(spread, squares * Expr(1e-12)) || is_equal(squares, Expr(0.0)), 0.0F,
                   exactly(ir::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
 }
 
-// What scales each window to unit length. Its sums are f64, which is exact for integers. It is NaN
-// for a window with a sample that is not finite.
+// Returns 1 / |w| for each window. Its sums are f64, which is exact for integers. It is NaN for a
+// window with a sample that is not finite.
 inline Func window_scale(const Image &image, const Image &pattern, const Expr &centered,
                          const std::function<Func(const Func &)> &window_sum) {
     const auto sum_of_squares = [&](const Func &of) {
@@ -30,11 +33,11 @@ inline Func window_scale(const Image &image, const Image &pattern, const Expr &c
 }
 
 struct TemplateMatch {
-    int band_rows; // They share each load of the image.
+    int band_rows; // This many rows of the result share each load of the image.
     std::vector<Func>
-        tables; // The last has the template at unit length, and zeros above and below.
+        tables; // The last of these is the template at unit length, with zeros above and below.
     Func samples;
-    Func products; // (x, band, row of the band, n)
+    Func products; // This is indexed (x, band, row of the band, n).
     RDom taps;
     Func result;
 };

@@ -1,11 +1,11 @@
-// Medians of unsigned keys, which are defined everywhere.
+// These find the median of each square window of unsigned keys, which must be defined everywhere.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
 
 namespace sylvite::algorithm {
 
-// An unsigned number that sorts as `sample` does, with NaN last.
+// Returns an unsigned number that sorts as `sample` does, with NaN last.
 inline Expr sort_key(const Expr &sample) {
     if (!sample.type().is_float()) {
         return sample;
@@ -24,7 +24,8 @@ inline Expr from_sort_key(Type type, const Expr &key) {
     return reinterpret(type, bits ^ ((~bits >> 31) | Halide::Int(32).min()));
 }
 
-// Batcher's network. What a caller does not use costs nothing.
+// Sorts with Batcher's odd-even merge network. An output that the caller does not use costs
+// nothing.
 inline std::vector<Expr> sorted(std::vector<Expr> keys) {
     const size_t count = keys.size();
     for (size_t run = 1; run < count; run *= 2) {
@@ -42,8 +43,8 @@ inline std::vector<Expr> sorted(std::vector<Expr> keys) {
     return keys;
 }
 
-// Neighbouring windows share their sorted columns. Once the rows are sorted too, only the keys
-// near one diagonal can be the median.
+// Sorts each column of the window, which neighbouring windows share, and then each row. After that
+// only the keys near one diagonal can be the median, so only those are sorted again.
 inline Func median_by_sorting(const Func &keys, int radius, const Expr &pixel) {
     const int side = 2 * radius + 1;
     std::vector<Expr> line(side);
@@ -67,8 +68,8 @@ inline Func median_by_sorting(const Func &keys, int radius, const Expr &pixel) {
     return define("median", sorted(candidates)[candidates.size() / 2]);
 }
 
-// Finds the median a bit at a time, by counting the keys below each guess. A `count` holds the
-// window's area.
+// Finds the median by binary search over its bits, counting the keys below each guess. The type
+// `count` must hold the window's area.
 inline Func median_by_counting(const Func &keys, const Expr &radius, const Expr &pixel,
                                Type count) {
     const Type type = keys.type();

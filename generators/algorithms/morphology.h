@@ -1,4 +1,5 @@
-// The least or greatest sample of a rectangle. Images are endless.
+// Erosion and dilation take the minimum or maximum of a rectangle. Images must be safe to
+// over-read.
 #pragma once
 
 #include "generators/algorithms/fold.h"
@@ -11,14 +12,14 @@ inline Reduction extreme(Type type, bool is_greatest) {
     return {is_greatest ? greater_of : lesser_of, is_greatest ? type.min() : type.max(), true};
 }
 
-// In stages that fuse with others.
+// This version has stages that fuse with others.
 inline Func window_extreme(const Image &image, const Rectangle &window, const Reduction &of) {
     const Func source =
         with_border(image, {static_cast<int>(Border::constant), 0, window.pixel}, of.identity);
     return folded_window(source, window, of);
 }
 
-// `image` repeats its first and last rows.
+// This version uses van Herk's method. `image` must repeat its first and last rows.
 inline ScannedWindow scanned_extreme(const Image &image, const Rectangle &window,
                                      const Reduction &of) {
     const Func source =

@@ -1,4 +1,5 @@
-// Arithmetic that keeps its rules for NaN and infinity. Halide assumes that neither occurs.
+// This arithmetic keeps IEEE's rules for NaN and infinity, where Halide assumes that neither
+// occurs.
 #pragma once
 
 #include "generators/algorithms/image.h"
@@ -9,24 +10,26 @@ inline Expr constant(Type type, double value) {
     return ir::make_const(type, value);
 }
 
-// The narrower float that holds every value of `type`, or f64 where neither does.
+// Returns the narrower float that holds every value of `type`, or f64 where neither does.
 inline Type real_type(Type type) {
     return Halide::Float(type.bits() <= 16 || type == Halide::Float(32) ? 32 : 64);
 }
 
-// The brightest sample: an integer type's largest value, and 1 for a float.
+// White is the brightest sample: an integer type's largest value, and 1 for a float.
 inline Expr white(Type type) {
     return type.is_float() ? constant(type, 1) : type.max();
 }
 
-// One IEEE operation, which is neither reordered nor simplified on the assumption of finite values.
+// Returns one IEEE operation, which is neither reordered nor simplified on the assumption of finite
+// values.
 inline Expr exactly(ir::Call::IntrinsicOp operation, const Expr &a, const Expr &b) {
     using ir::Call;
     const bool compares = operation == Call::strict_lt || operation == Call::strict_eq;
     return Call::make(compares ? Halide::Bool() : a.type(), operation, {a, b}, Call::PureIntrinsic);
 }
 
-// False if either is NaN. Unlike strict_float(), it leaves `a` and `b` free to use FMA.
+// The result is false if either is NaN. Unlike strict_float(), this leaves `a` and `b` free to use
+// FMA.
 inline Expr is_less(const Expr &a, const Expr &b) {
     return a.type().is_float() ? exactly(ir::Call::strict_lt, a, b) : a < b;
 }
@@ -35,7 +38,8 @@ inline Expr is_equal(const Expr &a, const Expr &b) {
     return a.type().is_float() ? exactly(ir::Call::strict_eq, a, b) : a == b;
 }
 
-// By its bits: LLVM takes the result of any arithmetic that is not strict to equal itself.
+// This tests the bits, because LLVM assumes that the result of any arithmetic that is not strict
+// equals itself.
 inline Expr is_not_number(const Expr &a) {
     if (!a.type().is_float()) {
         return ir::const_false();
@@ -45,7 +49,7 @@ inline Expr is_not_number(const Expr &a) {
     return (reinterpret(bits, a) & bits.max()) > ir::make_const(bits, infinity);
 }
 
-// By its bits, likewise.
+// This tests the bits for the same reason.
 inline Expr is_finite_number(const Expr &a) {
     const Type bits = Halide::Int(a.type().bits());
     return (reinterpret(bits, a) & bits.max()) < reinterpret(bits, a.type().max());
@@ -57,7 +61,7 @@ inline Expr choose(const Expr &condition, const Expr &a, const Expr &b) {
     return reinterpret(a.type(), select(condition, reinterpret(bits, a), reinterpret(bits, b)));
 }
 
-// NaN if either is.
+// These two return NaN if either argument is NaN.
 inline Expr greater_of(const Expr &a, const Expr &b) {
     return a.type().is_float() ? choose(is_less(b, a) || is_not_number(a), a, b) : max(a, b);
 }
@@ -74,7 +78,8 @@ inline Image real_image(const Image &image) {
     return real_image(image, real_type(image.type()));
 }
 
-// For a value that `type` holds. Adding a number whose last bit is worth 1 rounds in one step.
+// Rounds a value that is within the range of `type`, with ties to even. Adding a number whose last
+// bit is worth 1 does that in one step, and leaves the integer in the low bits.
 inline Expr rounded(Type type, const Expr &value) {
     const Type real = value.type();
     const Expr sum = exactly(ir::Call::strict_add, value,
@@ -82,7 +87,8 @@ inline Expr rounded(Type type, const Expr &value) {
     return cast(type, reinterpret(Halide::UInt(real.bits()), sum));
 }
 
-// Keeps the value. To an integer it rounds, with ties to even, saturates, and takes NaN to 0.
+// Converts without rescaling. To an integer it rounds, with ties to even, saturates, and takes NaN
+// to 0.
 inline Expr to_type(Type type, const Expr &value) {
     if (type.is_float() || type.can_represent(value.type())) {
         return cast(type, value);

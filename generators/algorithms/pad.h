@@ -1,4 +1,4 @@
-// Padding with a constant. Its adjoint is a crop.
+// This pads an image with a constant. Its adjoint is a crop.
 #pragma once
 
 #include "generators/algorithms/border.h"

@@ -1,7 +1,9 @@
-// A warp of bytes that loads each row's two neighbours together, as a word or two.
+// This is warp.h's bilinear warp for bytes. It loads each row's two neighbours together, as a word
+// or two.
 //
-// It reads the 2 x 2 pixels within the image that are nearest to a position, and weighs each by its
-// distance. Towards a constant border the weights fall to nothing, and the constant takes the rest.
+// It reads the 2 x 2 pixels within the image that are nearest to a position, and gives each the
+// weight max(1 - |dx|, 0) * max(1 - |dy|, 0). Towards a constant border the weights fall to
+// nothing, and the constant takes the rest.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -9,8 +11,9 @@
 namespace sylvite::algorithm {
 
 struct PairedWarp {
-    Expr is_plain; // It neither reflects nor rounds.
-    Func places;   // The first column and row of the four, and then the position from there.
+    Expr is_plain; // The position is neither reflected nor rounded.
+    // This holds the first column and row of the four pixels, and then the position from there.
+    Func places;
     Func words;
     Func result;
 };
@@ -35,7 +38,7 @@ inline PairedWarp paired_warp(const Image &image, const std::array<Expr, 2> &pos
     };
     const auto [column, right] = along(position[0], image.width);
     const auto [row, below] = along(position[1], image.height);
-    // Held as floats, since Halide would clamp an index again if it knew its range.
+    // The indices are held as floats, since Halide would clamp one again if it knew its range.
     s.places(x, y, n) =
         Tuple(Halide::reinterpret<float>(column), Halide::reinterpret<float>(row), right, below);
     const Tuple place = s.places(x, y, n);

@@ -1,133 +1,163 @@
-// The correlation core and its adjoint for patches of one pixel, in forms whose sums go from
-// registers straight to the result. The image that moves is padded once, as a whole.
+// Correlation for patches of one pixel, and its adjoint:
+//
+//   volume(x, y, offset) = scale * sum over c of a(x, y, c) * b(x + dx, y + dy, c)
+//
+// This is the banded matrix product of correlation.h, with two changes. The image that moves is
+// padded once, as a whole, and each register tile of sums is stored straight to its place in the
+// result, with no pass to reorder it.
 #pragma once
 
-#include "generators/algorithms/correlation_grad.h"
+#include "generators/algorithms/correlation_scatter.h"
 
 namespace sylvite::algorithm {
 
-// The size of a result, beside its columns and its offsets or channels.
-struct BandCounts {
-    Expr height, parts, groups, batch;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a generator cannot go on without it.
+inline const Var image_run("image_run");
+
+// The batch is taken in runs of `at_once` images. The last run may be short.
+struct Batching {
+    Expr groups, batch, at_once;
 };
 
-// Bands are numbered on through parts, groups and images, so that `band` alone picks out a task.
+// A band is a few rows of one part of one group of one image. Bands are numbered on through all of
+// those, so that `band` alone picks out a task.
 class NumberedBands {
 public:
-    NumberedBands(const BandCounts &counts, int rows) : counts_(counts), rows_(rows) {}
+    // A part has at most `height` rows.
+    NumberedBands(const Expr &height, const Expr &parts, const Batching &batching, int rows)
+        : each_(max(ceil_div(height, rows), 1)), parts_(max(parts, 1)),
+          groups_(max(batching.groups, 1)), batch_(batching.batch),
+          at_once_(max(batching.at_once, 1)), rows_(rows) {}
 
-    [[nodiscard]] Expr count() const {
-        return each() * counts_.parts * counts_.groups * counts_.batch;
-    }
-    [[nodiscard]] Expr top(const Expr &number = band) const { return number % each() * rows_; }
+    [[nodiscard]] Expr count() const { return each_ * parts_ * groups_ * batch_; }
+    [[nodiscard]] Expr in_a_run() const { return max(each_ * parts_ * groups_ * at_once_, 1); }
+    [[nodiscard]] Expr top(const Expr &number = band) const { return number % each_ * rows_; }
 
     // `value`, with the part, group and n of a band.
     [[nodiscard]] Expr in(const Expr &value, const Expr &number = band) const {
-        std::map<std::string, Expr> place;
-        Expr rest = number / each();
-        for (const auto &[axis, size] :
-             {std::pair(part, counts_.parts), {group, counts_.groups}, {n, counts_.batch}}) {
-            place[axis.name()] = clamp_within(rest % size, size);
-            rest /= size;
-        }
-        return ir::substitute(place, value);
+        const Expr rest = number / each_;
+        return ir::substitute({{part.name(), clamp_within(rest % parts_, parts_)},
+                               {group.name(), clamp_within(rest / parts_ % groups_, groups_)},
+                               {n.name(), clamp_within(rest / parts_ / groups_, batch_)}},
+                              value);
     }
 
-    // The row `place.x` of a band, which must be in the result.
-    Expr row_at(RDom &place, const Expr &number) const {
-        const Expr row = top(number) + place.x;
-        place.where(hide_from_bounds_inference(row) < counts_.height);
-        return clamp_within(row, counts_.height);
+    // Defines `padded`, which counts images within their run so that its size is that of one run.
+    void define_padded(Func padded, const Expr &value) const {
+        padded(x, c, y, part, group, n, image_run) =
+            ir::substitute(n.name(), clamp_within(image_run * at_once_ + n, batch_), value);
+    }
+
+    // Reads it for a band.
+    [[nodiscard]] Expr read_padded(const Func &padded, const Expr &column, const Expr &channel,
+                                   const Expr &row, const Expr &phase) const {
+        return in(padded(column, channel, row, phase, group, clamp_within(n % at_once_, at_once_),
+                         band / in_a_run()));
     }
 
 private:
-    [[nodiscard]] Expr each() const { return ceil_div(counts_.height, rows_); }
-
-    BandCounts counts_;
+    Expr each_, parts_, groups_, batch_, at_once_;
     int rows_;
 };
 
 // Here y is the row within a band.
 struct PixelCorrelation {
-    Func padded;  // (x, c, image row, group, n).
+    Func padded;  // (x, c, image row, phase of the columns, group, n, image_run).
     Func operand; // (x, y, c, band) of a, or for the adjoint the weights, (x, y, dx, dy, band).
     Func dot;     // (x, y, dx, b_row, band), or for the adjoint (x, y, c, band).
-    RDom place;   // Of the update of `result`: y, then b_row if `dot` has it, and the band.
-    Func result;
+    RDom place;   // The update of `result` runs over the same axes as `dot`, less x.
+    Expr bands_in_a_run;
+    Func result = Func("scattered");
     std::vector<Func> tables{};
+
+    // Stores `value` at a row and a channel, which may name the band's part and group. `holds` has
+    // further positions that must be within sizes.
+    void store(const NumberedBands &bands, const Image &size, const Expr &row, const Expr &channel,
+               const Expr &value, std::vector<std::pair<Expr, Expr>> holds = {}) {
+        const Expr number = place[place.dimensions() - 1];
+        holds.emplace_back(row, size.height);
+        for (const auto &[position, end] : holds) {
+            place.where(is_within(hide_from_bounds_inference(bands.in(position, number)), end));
+        }
+        const auto within = [&](const Expr &position, const Expr &end) {
+            return unsafe_promise_clamped(bands.in(position, number), 0, end - 1);
+        };
+        result(x, y, c, n) = Halide::undef(value.type());
+        result(x, within(row, size.height), within(channel, size.channels), bands.in(n, number)) =
+            bands.in(value, number);
+    }
 };
 
-// The result is indexed as Correlation::volume. Columns must be the same in every part.
+// `volume` gives the result's size.
 inline PixelCorrelation pixel_correlation(const Image &a, const Image &b,
                                           const CorrelationProblem &problem,
-                                          const BandCounts &counts, const Expr &row_offsets,
-                                          const CorrelationForm &form) {
+                                          const CorrelationParts &parts, const Image &volume,
+                                          const Batching &batching, const CorrelationForm &form) {
     const Sampling &columns = problem.columns;
     const Sampling &rows = problem.rows;
     const Expr zero = constant(a.type(), 0);
-    const NumberedBands bands(counts, form.band_rows);
+    const NumberedBands bands(ceil_div(volume.height, parts.classes),
+                              parts.across * parts.down * min(parts.classes, volume.height),
+                              batching, form.band_rows);
     const auto sample = [&](const Image &image, const Expr &origin, const Expr &row) {
         return read_or(zero, image, form.dense, ir::simplify(origin + x * columns.stride), row,
                        group * problem.group_channels + c);
     };
-    PixelCorrelation s{
-        Func("padded"), Func("a_samples"), Func("dot"),
-        RDom(0, form.band_rows, 0, row_offsets + form.band_rows - 1, 0, bands.count(), "place"),
-        Func("volume")};
-    s.padded(x, c, y, group, n) = sample(b, columns.b_origin, y);
+    PixelCorrelation s{Func("padded"), Func("a_samples"), Func("dot"),
+                       RDom(0, form.band_rows, 0, ceil_div(parts.column_offsets, parts.across), 0,
+                            ceil_div(parts.row_offsets, parts.down) + form.band_rows - 1, 0,
+                            bands.count(), "place"),
+                       bands.in_a_run()};
+    bands.define_padded(s.padded, sample(b, columns.b_origin, y));
     s.operand(x, y, c, band) =
         bands.in(sample(a, columns.a_origin, rows.a_origin + (bands.top() + y) * rows.stride));
 
     const Expr row_of_b = bands.in(rows.b_origin + (bands.top() + b_row) * rows.stride);
     RDom channel(0, problem.group_channels, "channel");
     channel.where(is_within(hide_from_bounds_inference(row_of_b), b.height));
+    const Expr phase = clamp_within(part % parts.across, parts.across);
     s.dot(x, y, dx, b_row, band) = zero;
-    s.dot(x, y, dx, b_row, band) += s.operand(x, y, channel, band) *
-                                    bands.in(s.padded(x + dx * problem.column_step, channel,
-                                                      clamp_within(row_of_b, b.height), group, n));
+    s.dot(x, y, dx, b_row, band) +=
+        s.operand(x, y, channel, band) * bands.read_padded(s.padded, x + dx * problem.column_step,
+                                                           channel,
+                                                           clamp_within(row_of_b, b.height), phase);
 
-    const Expr number = s.place.z;
-    const Expr row = bands.row_at(s.place, number);
-    const Expr offset = s.place.y - s.place.x;
-    s.place.where(is_within(hide_from_bounds_inference(offset), row_offsets));
-    s.result(x, y, dx, dy, part, group, n) = Halide::undef(a.type());
-    s.result(x, row, dx, clamp_within(offset, row_offsets), bands.in(part, number),
-             bands.in(group, number), bands.in(n, number)) =
-        cast(a.type(), problem.scale) * s.dot(x, s.place.x, dx, s.place.y, number);
+    const Expr right = s.place.y * parts.across + phase;
+    const Expr below = (s.place.z - s.place.x) * parts.down + part / parts.across % parts.down;
+    std::vector holds{std::pair(below, parts.row_offsets)};
+    if (literal(parts.across) != 1) {
+        holds.emplace_back(right, parts.column_offsets);
+    }
+    s.store(bands, volume,
+            (bands.top(s.place.w) + s.place.x) * parts.classes + part / parts.across / parts.down,
+            (group * parts.row_offsets + below) * parts.column_offsets +
+                listed_at(right, parts.column_offsets, parts.is_mirrored),
+            cast(a.type(), problem.scale) * s.dot(x, s.place.x, s.place.y, s.place.z, s.place.w),
+            holds);
     return s;
 }
 
-// As correlation_grad. With a larger patch or a stride, `upstream` is already totalled for each
-// pixel of `a`, from the first patch's corner to the last one's.
+// This gives what correlation_grad does, at the size of `other`. With a larger patch or a stride,
+// `upstream` must already be spread, as CorrelationGradProblem::is_spread describes.
 inline PixelCorrelation pixel_correlation_grad(const Image &other, const Func &upstream,
                                                const CorrelationGradProblem &problem,
-                                               const BandCounts &counts,
+                                               const Batching &batching,
                                                const CorrelationForm &form) {
     const CorrelationAxis<Expr> &columns = problem.columns;
     const CorrelationAxis<Expr> &rows = problem.rows;
     const Expr zero = constant(other.type(), 0);
     const GradientReads reads(problem);
-    const NumberedBands bands(counts, form.band_rows);
-    PixelCorrelation s{Func("padded"),
-                       Func("weights"),
-                       Func("dot"),
-                       RDom(0, form.band_rows, 0, bands.count(), "place"),
-                       Func("correlation_grad"),
-                       {reads.column_patches, reads.row_patches}};
-    s.padded(x, c, y, group, n) = reads.sample(other, form.dense, y);
+    const NumberedBands bands(ceil_div(other.height, rows.offset_step),
+                              min(rows.offset_step, other.height), batching, form.band_rows);
+    PixelCorrelation s{
+        Func("padded"), Func("weights"), Func("dot"),
+        RDom(0, form.band_rows, 0, problem.group_channels, 0, bands.count(), "place"),
+        bands.in_a_run()};
+    s.tables = {reads.column_patches, reads.row_patches};
+    bands.define_padded(s.padded, reads.sample(other, form.dense, y));
     const Expr a_row = select(problem.for_b, reads.other_row(bands.top() + y + dy),
-                              reads.own_row(bands.top() + y)) -
-                       rows.origin;
-    const Expr bottom = rows.covered(problem.height);
-    const auto read = [&](const Expr &column) -> Expr {
-        return upstream(column, clamp_within(a_row, bottom), reads.offset_index(columns, dx),
-                        reads.offset_index(rows, dy), group, n);
-    };
-    s.operand(x, y, dx, dy, band) = bands.in(
-        select(is_within(a_row, bottom),
-               read_within(reads.a_column() - columns.origin, columns.covered(problem.width), zero,
-                           form.dense == Dense::x, read),
-               zero));
+                              reads.own_row(bands.top() + y));
+    s.operand(x, y, dx, dy, band) = bands.in(reads.spread_weight(upstream, form.dense, a_row, dy));
 
     const auto dot = [&] { return s.dot(x, y, c, band); };
     // Adds `count` rows of the other image from `first` on, to the band's rows that `reach` them.
@@ -137,8 +167,8 @@ inline PixelCorrelation pixel_correlation_grad(const Image &other, const Func &u
         tap.where(is_within(hide_from_bounds_inference(row), other.height));
         const Expr weight =
             s.operand(x, y, tap.x, clamp_within(first + tap.y - y, rows.offsets), band);
-        const Expr sample = bands.in(s.padded(x + tap.x * columns.offset_step, c,
-                                              clamp_within(row, other.height), group, n));
+        const Expr sample = bands.read_padded(s.padded, x + tap.x * columns.offset_step, c,
+                                              clamp_within(row, other.height), 0);
         dot() = select(reach, dot() + weight * sample, dot());
     };
     dot() = zero;
@@ -151,11 +181,10 @@ inline PixelCorrelation pixel_correlation_grad(const Image &other, const Func &u
         add_rows(rows.offsets + i, 1, y > i && y <= max(rows.offsets, 1) + i);
     }
 
-    const Expr number = s.place.y;
-    const Expr row = bands.row_at(s.place, number);
-    s.result(x, y, c, part, group, n) = Halide::undef(other.type());
-    s.result(x, row, c, bands.in(part, number), bands.in(group, number), bands.in(n, number)) =
-        bands.in(reads.finished(s.dot(x, s.place.x, c, number), row), number);
+    const Expr row = bands.top(s.place.z) + s.place.x;
+    s.store(bands, other, reads.own_row(row), group * problem.group_channels + s.place.y,
+            reads.finished(s.dot(x, s.place.x, s.place.y, s.place.z),
+                           clamp_within(row, ceil_div(other.height, rows.offset_step))));
     return s;
 }
 

@@ -1,5 +1,5 @@
-// Pooling with a centred window and a stride of 1, where a whole plane is one row and y counts
-// planes. An average may round differently from that of pool.h.
+// This pools with a centred window and a stride of 1, for planes so small that a whole plane is
+// treated as one row, and y counts planes. An average may round differently from that of pool.h.
 #pragma once
 
 #include "generators/algorithms/pool.h"
@@ -8,7 +8,7 @@ namespace sylvite::algorithm {
 
 struct PlanePool {
     Func down;
-    std::vector<Func> tables; // With an entry for each position in a plane.
+    std::vector<Func> tables; // These lookup tables have an entry for each position in a plane.
     Func result;
 };
 

@@ -1,4 +1,5 @@
-// Max and average pooling, as a pass down the columns and a pass along the rows.
+// Pooling takes the maximum or the mean of each window. Both are separable, so they are a pass down
+// the columns and then a pass along the rows.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -20,18 +21,19 @@ inline Taps useful_taps(const Window &window) {
     return {first, last - first + 1};
 }
 
-// Strides for which vectors of windows are dense loads, or a shuffle of two.
+// With such a stride, a vector of windows is a dense load, or a shuffle of two.
 inline Expr has_short_stride(const Window &window) {
     return window.stride <= 2;
 }
 
-// With a long stride, the windows that only fill up a vector would reach far past the image.
+// Returns the position of one tap of window `index`. With a long stride the index is clamped, since
+// the windows that only fill up a vector would lie far past the image.
 inline Expr tap_position(const Window &window, const Expr &index, const Expr &tap) {
     const Expr kept = select(has_short_stride(window), index, min(index, window.windows - 1));
     return kept * window.stride + tap * window.dilation - window.before;
 }
 
-// How many taps of window x an average divides by.
+// Returns the number of taps that the average of window x divides by.
 inline Func tap_count(const std::string &name, const Window &window, const Expr &count_padding,
                       Type real) {
     const Expr start = tap_position(window, x, 0);
@@ -46,13 +48,13 @@ inline Func tap_count(const std::string &name, const Window &window, const Expr 
 
 struct Pool {
     Window columns, rows;
-    Func down;                    // Over the input's columns and the output's rows.
-    Func across;                  // Over the output.
-    std::vector<Func> tap_counts; // Of an average.
+    Func down;                    // This spans the input's columns and the output's rows.
+    Func across;                  // This spans the output.
+    std::vector<Func> tap_counts; // Only an average has these.
     Func result;
 };
 
-// As read_or, in a form whose rows a schedule can partition.
+// This gives the values of read_or, written so that a schedule can partition the loop over rows.
 inline Expr read_window(const Expr &outside, const Image &image, Dense dense, const Expr &row) {
     if (dense != Dense::x && dense != Dense::c) {
         return read_or(outside, image, dense, x, row);
@@ -94,7 +96,8 @@ Pool pool(const Image &image, const Window &columns, const Window &rows, Dense d
     return s;
 }
 
-// As greater_of, in two instructions. It holds only on a CPU, for floats that no arithmetic gave.
+// This is greater_of in two instructions. It is right only on a CPU, for floats that come straight
+// from memory.
 inline Expr greater_loaded(const Expr &a, const Expr &b) {
     return a.type().is_float() ? choose(is_equal(a, a), choose(is_less(b, a), a, b), a) : max(a, b);
 }

@@ -1,4 +1,6 @@
-// The adjoints of pooling. Each pixel gathers from the windows over it, one axis at a time.
+// The adjoint of pooling sends each window's gradient to its maximum, or shares it among its taps.
+// Here each pixel gathers from the windows over it instead, one axis at a time, so that nothing is
+// scattered.
 #pragma once
 
 #include "generators/algorithms/pool.h"
@@ -7,10 +9,10 @@ namespace sylvite::algorithm {
 
 struct PoolGrad {
     Window columns, rows;
-    std::vector<Func> tap_counts; // Of an average.
-    Func source;                  // x for a maximum; for an average, dy over the tap count.
-    Func row_winner, winner;      // Of a maximum: its value and its column, or row.
-    Func down;                    // Over the output's columns and the input's rows.
+    std::vector<Func> tap_counts; // Only an average has these.
+    Func source;             // This is x for a maximum. For an average it is dy over the tap count.
+    Func row_winner, winner; // These hold a maximum's value and its column, or its row.
+    Func down;               // This spans the output's columns and the input's rows.
     Func across;
     Func result;
 };
@@ -19,13 +21,13 @@ inline Expr windows_over_a_pixel(const Window &window) {
     return ceil_div(window.span(), window.stride);
 }
 
-// Whether vectors of pixels read their windows densely.
+// Says whether a vector of pixels reads its windows with dense loads.
 inline Expr gathers_densely(const Window &window) {
     return has_short_stride(window) && windows_over_a_pixel(window) <= max(window.windows, 4);
 }
 
-// Sums share(window) over the last windows that start at or before `position`. Some of them may
-// not reach it or not exist, and their share must be zero.
+// Sums share(window) over the last windows that start at or before `position`. Some of them may end
+// before it or not exist, and their share must be zero.
 template <typename Share>
 Func gather(const std::string &name, const Window &window, const Expr &position,
             const Share &share) {
@@ -38,7 +40,7 @@ Func gather(const std::string &name, const Window &window, const Expr &position,
         [&](const Expr &back) { return share(last - back); });
 }
 
-// The first maximum along an axis or its last NaN, and where it is.
+// Returns the first maximum of a window along one axis, or its last NaN, and where that is.
 template <typename Read>
 Func find_winner(const std::string &name, const Window &window, const Expr &index, Type type,
                  const Read &read) {

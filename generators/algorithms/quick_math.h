@@ -1,4 +1,4 @@
-// Powers of f32 to about six digits, in half the instructions that all seven take.
+// These give powers of f32 to about six digits, in half the instructions that all seven take.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -7,7 +7,8 @@
 
 namespace sylvite::algorithm {
 
-// 2 ^ power, for a power that is not positive. It stops short of what would give denormal products.
+// Returns 2 ^ power, for a power that is not positive. The whole part goes into the exponent, and
+// the rest into a Taylor series. It stops at 2 ^ -60, short of what would give denormal products.
 inline Expr falloff(const Expr &power) {
     using ir::Call;
     const Expr bounded = max(power, -60.0F);
@@ -23,8 +24,8 @@ inline Expr falloff(const Expr &power) {
                                       (Halide::reinterpret<uint32_t>(whole) << 23));
 }
 
-// For a positive, normal number. What is left of it, from sqrt(1/2) to sqrt(2), goes to atanh's
-// series.
+// Returns log2 of a positive, normal number. The exponent gives the whole part. What is left, m,
+// lies from sqrt(1/2) to sqrt(2), and ln(m) = 2 atanh((m - 1) / (m + 1)) is summed as a series.
 inline Expr quick_log2(const Expr &value) {
     constexpr int kRootHalf = 0x3F3504F3;
     const Expr bits = Halide::reinterpret<int32_t>(value);

@@ -1,4 +1,6 @@
-// Resampling as a banded matrix along each axis. The adjoint is the transposed band.
+// Along each axis, resampling is a banded matrix product: output j is the sum over inputs i of
+// filter(centre(j) - centre(i)) * input(i), with each output's weights scaled to sum to 1. The
+// adjoint multiplies by the transposed band.
 //
 // Positions are whole numbers, in steps of 1 / (2 * to) of an input pixel, so that no size gives a
 // tie that rounding could break.
@@ -13,14 +15,14 @@
 namespace sylvite::algorithm {
 
 struct Resampling {
-    Expr from, to; // In pixels.
+    Expr from, to; // These are the sizes of the input and the result, in pixels.
     Expr taps;
     Expr method, antialias;
-    Expr radius; // Of the filter, before it is widened.
+    Expr radius; // This is the filter's radius before antialiasing widens it.
 
     [[nodiscard]] Expr is(ResizeMethod kind) const { return method == static_cast<int>(kind); }
 
-    // The filter's unit, and the distance at which it ends.
+    // These give the filter's unit of distance, and the distance at which it ends.
     [[nodiscard]] Expr unit() const {
         return 2 * cast<int64_t>(select(antialias, max(from, to), to));
     }
@@ -33,19 +35,21 @@ struct Resampling {
 // Output j sums weight(j, t) times input first(j) + t, clamped to the image.
 struct Band {
     Expr from, to, taps;
-    std::function<Expr(const Expr &)> first; // It never falls as j rises.
+    std::function<Expr(const Expr &)> first; // This never falls as j rises.
     Func weight;
-    Func first_table{"first_tap"}; // The same as `first`, but divides only once for each j.
+    // This is a lookup table of `first`, which divides only once for each j.
+    Func first_table{"first_tap"};
 };
 
-// The first of `own` pixels whose centre is less than `support` before that of the other image's.
+// Two images of `own` and `other` pixels cover the same length. This returns the first of the `own`
+// pixels whose centre is less than `support` before that of the other image's pixel at `position`.
 inline Expr first_within(const Expr &position, const Expr &support, const Expr &own,
                          const Expr &other) {
     const Expr centre = cast<int64_t>(2 * clamp_within(position, other) + 1) * own;
     return cast<int32_t>((centre - support - other) / (2 * cast<int64_t>(other))) + 1;
 }
 
-// sin(pi t) / (pi t), in arithmetic that vectorises.
+// Returns sin(pi t) / (pi t), as a Taylor series, which vectorises.
 inline Expr sinc(const Expr &t) {
     const Expr nearest = round(t);
     const Expr angle = (t - nearest) * constant(t.type(), std::numbers::pi);
@@ -93,7 +97,7 @@ inline Band resampling_band(const Resampling &axis) {
 
 inline Band adjoint_band(const Resampling &axis) {
     const Band forward = resampling_band(axis);
-    // One more tap on the near side, for `nearest`, whose filter includes one of its ends.
+    // There is one more tap on the near side for `nearest`, whose filter includes one of its ends.
     const Expr taps =
         cast<int32_t>(min(ceil_div(axis.support(), cast<int64_t>(axis.from)) + 1, axis.to));
     Band band{axis.to, axis.from, taps, [=](const Expr &i) {
@@ -109,7 +113,8 @@ inline Band adjoint_band(const Resampling &axis) {
     return band;
 }
 
-// For each element of the result and each tap, which element is read, and its weight.
+// For each element of the result and each tap, these lookup tables give the element that is read,
+// and its weight.
 struct BandTables {
     Func index, weight;
 };
@@ -130,12 +135,14 @@ inline BandTables tables_of(const std::string &name, const Band &band, Type real
     return tables;
 }
 
-// One tap of a resampling of `samples`, of which only floats can be NaN or infinite.
+// Weights one tap of an image whose type was `samples`. Only floats can be NaN or infinite, and so
+// need a zero weight to be treated apart.
 inline Expr weighted_tap(Type samples, const Expr &weight, const Expr &value) {
     return samples.is_float() ? weighted(weight, value) : weight * value;
 }
 
-// Gives each tap's share of `band` applied along x or y of `source`, which came from `samples`.
+// Returns a function that gives each tap's term when `band` is applied along x or y of `source`.
+// `samples` is the type that the source was converted from.
 inline auto band_terms(const std::string &name, const Func &source, Type samples, const Band &band,
                        const Var &axis, const Expr &unit) {
     return [=, tables = tables_of(name, band, source.type(), unit)](const Expr &tap) {
@@ -153,7 +160,7 @@ inline auto band_terms(const std::string &name, const Func &source, Type samples
     };
 }
 
-// The sum of those terms. The result has the order of `source`'s axes.
+// Sums those terms. The result has the order of `source`'s axes.
 inline Func resample_axis(const std::string &name, const Func &source, Type samples,
                           const Band &band, const Var &axis, const Expr &unit) {
     return long_sum_of(name, source.args(), band.taps,
@@ -161,7 +168,8 @@ inline Func resample_axis(const std::string &name, const Func &source, Type samp
                        band_terms(name, source, samples, band, axis, unit));
 }
 
-// The same values with the first two axes in the other order, as a hint to hold them so in memory.
+// Returns the same values with the first two axes in the other order, which tells the schedule to
+// store them transposed.
 inline Func transposed(const Func &source) {
     std::vector<Var> axes = source.args();
     std::swap(axes[0], axes[1]);
@@ -170,7 +178,8 @@ inline Func transposed(const Func &source) {
     return result;
 }
 
-// With `turn`, the pass along x runs on transposed tiles, where it needs no gathers.
+// Resamples down the columns, and then along the rows. With `turn`, the second pass runs on
+// transposed tiles, where it needs no gathers.
 inline Func resample(const Image &image, const Band &columns, const Band &rows, const Expr &pixel,
                      bool turn) {
     const Func down = resample_axis("resize_down", real_image(image).at, image.type(), rows, y, 1);
@@ -179,7 +188,8 @@ inline Func resample(const Image &image, const Band &columns, const Band &rows, 
     return turn ? transposed(across) : across;
 }
 
-// In one pass that reads only the taps, for bands of two that leave most of the image unread.
+// Resamples in one pass that reads only the taps. This suits bands of two taps that leave most of
+// the image unread.
 inline Func resample_sparsely(const Image &image, const Band &columns, const Band &rows,
                               const Expr &pixel) {
     const Func source = real_image(image).at;
@@ -196,7 +206,7 @@ inline Func resample_sparsely(const Image &image, const Band &columns, const Ban
                   }));
 }
 
-// The mean of each 2 x 2 pixels of u8, with ties to even. Rows are not flat.
+// Returns the mean of each 2 x 2 pixels of u8, with ties to even. It does not take flat rows.
 inline Func halve_bytes(const Image &image) {
     const auto pair = [&](const Expr &row) {
         return cast<uint16_t>(image.at(2 * x, row, c, n)) + image.at(2 * x + 1, row, c, n);

@@ -1,6 +1,7 @@
-// Resampling of integer flat rows with no gathers and no transposes. Each block of a result's row
-// is a small dense matrix times the run of the source that it reads. The matrix is mostly zeros,
-// which would spread a float's NaN.
+// This is resize.h's banded matrix product for flat rows of integers, with no gathers and no
+// transposes. The band is cut into blocks of one vector of outputs, and each block is a small dense
+// matrix times the run of the source that it reads. That matrix is mostly zeros, which would spread
+// a float's NaN.
 #pragma once
 
 #include "generators/algorithms/resize.h"
@@ -12,9 +13,9 @@ struct BlockResampling {
     Func start{"run_start"};
     Func matrix{"block_matrix"}; // Its update adds each tap's weight.
     Func down;
-    Func across{"resize_across"}; // Its update runs along the run.
+    Func across{"resize_across"}; // Its update sums over the run.
     Func result;
-    Expr length; // Of a run.
+    Expr length; // This is the length of a run, in elements.
 };
 
 inline BlockResampling resample_in_blocks(const Image &image, const Band &columns, const Band &rows,

@@ -1,7 +1,8 @@
-// Running sums along flat rows, in a form that needs no shuffles.
+// A prefix sum along flat rows is S(p) = S(p - 1) + source(p), in which each pixel waits for the
+// last.
 //
-// A running sum is the sum of the last 16 pixels plus the running sum 16 pixels back. The first
-// comes from two passes of 4 taps, and the second is a whole vector away.
+// Here it is S(p) = S(p - 16) + the sum of the last 16 pixels, which vectorises with no shuffles.
+// The first term is a whole vector away, and the second comes from two passes of 4 taps.
 #pragma once
 
 #include "generators/algorithms/fold.h"
@@ -14,10 +15,12 @@ struct RowScan {
     static constexpr int kChunk = 16;
 
     Expr pixel;
-    Expr has_wide_pixels; // Then the previous pixel is itself a vector away.
+    Expr has_wide_pixels; // With such pixels, the previous one is itself a vector away.
     Func four;
     Func sums;
-    RDom lead_in, chunks; // Of the updates of `sums`: zeros behind the start, then lane and chunk.
+    // The updates of `sums` run over these. One writes zeros behind the start, and the other counts
+    // lanes and then chunks.
+    RDom lead_in, chunks;
 };
 
 // Scans the first axis of `source` from 0 to length - 1. `source` must be zero behind the start,

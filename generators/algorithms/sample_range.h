@@ -1,5 +1,6 @@
-// The range of the finite samples in each channel of each image of floats, and where a sample lies
-// in it. Both work on keys, which are integers in the order of the floats that they stand for.
+// These find the range of the finite samples in each channel of each image of floats, and where a
+// sample lies in it. Both work on keys, which are integers in the order of the floats that they
+// stand for.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -22,18 +23,19 @@ inline Expr sample_of(const Expr &key) {
 struct SampleRange {
     static constexpr int kLevels = 65536;
 
-    Func partial; // (lane, band of rows, c, n): the least and the greatest key.
-    RDom pixels;  // Those of one lane and band.
-    Func by_lane; // (lane, c, n)
-    Func ends;    // (c, n)
-    Func scales;  // (c, n): the ends again, and then what even_level and key_level need.
+    Func partial; // This holds the minimum and the maximum key, indexed (lane, band of rows, c, n).
+    RDom pixels;  // These are the pixels of one lane and band.
+    Func by_lane; // This is indexed (lane, c, n).
+    Func ends;    // This is indexed (c, n).
+    Func scales;  // This holds the ends again, and then what even_level and key_level need.
 
     [[nodiscard]] Expr least_key() const { return scales(c, n)[0]; }
     [[nodiscard]] Expr greatest_key() const { return scales(c, n)[1]; }
     [[nodiscard]] Expr is_uniform() const { return least_key() == greatest_key(); }
 
-    // The nearest of kLevels evenly spaced values, as a u16. Halves cannot overflow when they are
-    // subtracted. The arithmetic is strict, so that every use gives a sample the same level.
+    // Returns the number of the nearest of kLevels evenly spaced values, as a u16. Values are
+    // halved so that their difference cannot overflow. The arithmetic is strict, so that every use
+    // gives a sample the same number.
     [[nodiscard]] Expr even_level(const Expr &sample) const {
         using ir::Call;
         const Expr half = exactly(Call::strict_mul, cast<double>(sample), Expr(0.5));
@@ -41,7 +43,7 @@ struct SampleRange {
         return rounded(Halide::UInt(16), exactly(Call::strict_mul, above, scales(c, n)[3]));
     }
 
-    // The same for evenly spaced keys, whose values are spaced much as logarithms are.
+    // Returns the same for evenly spaced keys, whose values are spaced much as logarithms are.
     [[nodiscard]] Expr key_level(const Expr &sample) const {
         const Type bits = Halide::UInt(sample.type().bits());
         const Expr above = cast(bits, key_of(sample)) - cast(bits, scales(c, n)[0]);
@@ -81,11 +83,11 @@ SampleRange sample_range(const Sample &sample, const Expr &columns, const Expr &
     const Expr low = exactly(Call::strict_mul, cast<double>(sample_of(minimum)), Expr(0.5));
     const Expr high = exactly(Call::strict_mul, cast<double>(sample_of(greatest)), Expr(0.5));
     const Expr span = max(exactly(Call::strict_sub, high, low), Expr(1e-300));
-    // A picture that fills most of 0 to 1 has the levels of u16, so that a float copy of an integer
+    // A picture that fills most of 0 to 1 has the steps of u16, so that a float copy of an integer
     // picture is counted exactly as that picture is.
     const Expr is_picture = low >= 0 && high <= 0.5F && span >= 0.25F;
     const Type bits = Halide::UInt(key.type().bits());
-    // The shift that leaves 16 bits of a distance between keys. OpenCL kernels cannot count leading
+    // This shift leaves 16 bits of a distance between keys. OpenCL kernels cannot count leading
     // zeros, so it is read from an exponent.
     const Expr excess = (cast(bits, greatest) - cast(bits, minimum)) >> 16;
     const Expr shift = (Halide::reinterpret<uint64_t>(cast<double>(2 * excess + 1)) >> 52) - 1023;

@@ -1,4 +1,4 @@
-// Multiplies a box in each image. It is its own adjoint.
+// This multiplies a box in each image by a value. It is its own adjoint.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -6,7 +6,7 @@
 namespace sylvite::algorithm {
 
 struct ScaleSubRegion {
-    Func channel_in_pixel; // A table, to spare flat rows a division for each element.
+    Func channel_in_pixel; // This lookup table spares flat rows a division for each element.
     Func result;
 };
 

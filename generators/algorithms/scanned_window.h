@@ -1,8 +1,12 @@
-// The sum, least or greatest of the rectangle round each pixel, in time that hardly grows with it.
+// This finds the sum, minimum or maximum of the rectangle round each pixel, in time that hardly
+// grows with the rectangle. Plainly it would take a step for each tap.
 //
-// Down the columns it is van Herk's method: the windows of a block of rows share one row, from
-// which one scan runs up and one down. Along the rows, where a scan would not fill a vector, each
-// pass doubles the length of a run. Nothing is subtracted, so a NaN stays within its windows.
+// Down the columns it is van Herk's method. Rows are cut into blocks as tall as the window, so the
+// windows of a block all share one row. One scan runs up from that row and one down, and each
+// window combines one value from each.
+//
+// Along the rows, where a scan would not fill a vector, each pass doubles the length of a run, as
+// in a sparse table. Nothing is subtracted, so a NaN stays within its windows.
 #pragma once
 
 #include "generators/algorithms/fold.h"
@@ -10,7 +14,7 @@
 namespace sylvite::algorithm {
 
 struct Rectangle {
-    Taps across, down; // In pixels.
+    Taps across, down; // Both count pixels.
     Expr pixel;
 
     static Rectangle centred(const Expr &across, const Expr &down, const Expr &pixel) {
@@ -21,14 +25,15 @@ struct Rectangle {
 struct Reduction {
     std::function<Expr(const Expr &, const Expr &)> combine;
     Expr identity;
-    bool may_repeat; // A sample that is counted twice changes nothing.
+    bool may_repeat; // Counting a sample twice changes nothing, as for a maximum.
 };
 
 inline Reduction summing(Type type) {
     return {std::plus<Expr>(), ir::make_zero(type), false};
 }
 
-// The same in stages that fuse with others, whose cost grows slowly with the window.
+// Reduces the same rectangle in stages that fuse with others. Its cost grows slowly with the
+// window.
 inline Func folded_window(const Func &source, const Rectangle &window, const Reduction &of) {
     const Func down =
         window_fold("window_down", source, y, window.down, 1, of.identity, of.combine);
@@ -39,13 +44,16 @@ inline Func folded_window(const Func &source, const Rectangle &window, const Red
 struct ScannedWindow {
     Expr block_rows;
     Var block{"block"};
-    Func down; // (x, row of the block, block, c, n). One more row holds the scan down.
+    // This is indexed (x, row of the block, block, c, n). One more row holds the downward scan.
+    Func down;
     RDom rising, falling;
-    Func runs; // (x, 0, y, c, n), and at 1 the runs that the window's length has been cut into.
+    // This is indexed (x, kind, y, c, n). Kind 0 is the run that doubles, and kind 1 gathers the
+    // runs that make up a sum.
+    Func runs;
     Func result;
 };
 
-// `source` is defined everywhere, and `size` gives the result's.
+// `source` must be defined everywhere, and `size` gives the result's size.
 inline ScannedWindow scanned_window(const Func &source, const Image &size, const Rectangle &window,
                                     const Reduction &of) {
     const Expr side = max(window.down.count, 1);

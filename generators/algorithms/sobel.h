@@ -1,4 +1,5 @@
-// Sobel derivatives, and Harris's response, which is made of them.
+// These are Sobel's derivatives, which are [-1, 0, 1] along one axis times [1, 2, 1] along the
+// other, and Harris's response, which is made of them.
 #pragma once
 
 #include "generators/algorithms/arithmetic.h"
@@ -13,7 +14,7 @@ struct Slope {
     [[nodiscard]] Expr length() const { return sqrt(dx * dx + dy * dy); }
 };
 
-// `source` is defined everywhere.
+// `source` must be defined everywhere. Both derivatives share the two diagonal differences.
 inline Slope sobel_of(const Func &source, const Expr &pixel) {
     const auto at = [&](int right, int down) -> Expr {
         return source(x + right * pixel, y + down, c, n);
@@ -29,7 +30,7 @@ inline Slope sobel(const Image &image, const Edges &edges) {
     return {define("sobel_dx", slope.dx)(x, y, c, n), define("sobel_dy", slope.dy)(x, y, c, n)};
 }
 
-// The gradient for an image like `shape`, from those for its two derivatives.
+// Returns the gradient for an image like `shape`, given the gradients for its two derivatives.
 inline Func sobel_adjoint(const Image &shape, const Slope &upstream, const Edges &edges) {
     return filter_adjoint(
         {shape.with(define("for_dx", upstream.dx)), shape.with(define("for_dy", upstream.dy))},
@@ -43,8 +44,8 @@ struct Harris {
     Edges slope_edges, window_edges;
     Taps window;
     Slope slope;
-    Expr xx, xy, yy; // Sums over the window.
-    Expr scale;      // Of the response.
+    Expr xx, xy, yy; // These sum products of the derivatives over the window.
+    Expr scale;      // Each product is multiplied by this.
 };
 
 inline Harris harris_sums(const Image &image, const Expr &window, const Expr &pixel) {

@@ -1,4 +1,5 @@
-// The borders of filters that fuse with what comes before them, and the borders' adjoint.
+// These give borders to filters that fuse with what comes before them, and give the borders'
+// adjoint.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -6,15 +7,16 @@
 namespace sylvite::algorithm {
 
 struct Edges {
-    Expr border; // A Border.
-    Expr halo;   // In pixels. Further out than this, values are unspecified.
+    Expr border; // This is a Border.
+    Expr halo;   // This counts pixels. Further outside the image than this, values are unspecified.
     Expr pixel;
 
     [[nodiscard]] bool is(Border kind) const { return literal(border) == static_cast<int>(kind); }
 };
 
-// The element inside that stands for `position`. Unless the border may wrap, the clamp tells Halide
-// that it is near `position`, so that a tile needs only a tile of what comes before.
+// Returns the element inside the image that stands for `position`. Unless the border may wrap, the
+// clamp tells Halide that it is near `position`, so that a tile needs only a tile of what comes
+// before.
 inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &size,
                         const Expr &unit) {
     const Expr source =
@@ -26,14 +28,14 @@ inline Expr edge_source(const Edges &edges, const Expr &position, const Expr &si
     return clamp(source, clamp(position, 0, size - margin), clamp(position, margin - 1, size - 1));
 }
 
-// Continues an endless image by its border. Rows are read where they are, and the few columns
-// outside are patched afterwards.
+// Continues an image by its border. The image must be safe to over-read: rows are read where they
+// are, and the few columns outside are patched afterwards.
 inline Func with_border(const Image &image, const Edges &edges, const Expr &outside) {
     if (edges.is(Border::constant)) {
         return define("bordered", read_or(outside, image, Dense::overreadable, x, y));
     }
-    // Nothing reads the border. Patches would need storage, which a pointwise stage cannot count
-    // on.
+    // With no halo, nothing reads the border. Patches would need storage, which a pointwise stage
+    // cannot count on.
     if (literal(edges.halo) == 0) {
         return image.at;
     }
@@ -74,7 +76,8 @@ inline Func fold_axis(const Func &source, const Edges &edges, const Var &axis, c
     return folded;
 }
 
-// The adjoint of with_border, for a result the size of `shape`. The border is a literal.
+// This is the adjoint of with_border, for a result the size of `shape`. The border must be a
+// literal.
 inline Func fold_border(const Func &source, const Image &shape, const Edges &edges) {
     if (edges.is(Border::constant) || literal(edges.halo) == 0) {
         return source;
@@ -83,8 +86,8 @@ inline Func fold_border(const Func &source, const Image &shape, const Edges &edg
                      1);
 }
 
-// The adjoint of a filter that keeps the size. `mirrored` applies it, turned half round, to each
-// of `upstream` as a Func that is defined everywhere.
+// Returns the adjoint of a filter that keeps the size. `mirrored` applies the filter, rotated by
+// 180 degrees, and is given each of `upstream` as a Func that is defined everywhere.
 template <typename Mirrored>
 Func filter_adjoint(const std::vector<Image> &upstream, const Edges &edges,
                     const Mirrored &mirrored) {

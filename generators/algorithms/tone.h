@@ -1,4 +1,4 @@
-// Curves over samples that run from 0 to 1.
+// These are tone curves, over samples that run from 0 to 1.
 #pragma once
 
 #include "generators/algorithms/arithmetic.h"
@@ -11,7 +11,8 @@ inline Expr fraction_of_white(const Expr &sample) {
     return cast(real, sample) * (1 / cast(real, white(sample.type())));
 }
 
-// For a `base` that is not negative, and came from `samples`. Bytes can do with six digits.
+// Returns base ^ exponent, for a `base` that is not negative and came from the type `samples`.
+// Bytes can do with six digits.
 inline Expr tone_power(const Expr &base, const Expr &exponent, Type samples) {
     const Expr power = cast(base.type(), exponent);
     if (samples != Halide::UInt(8)) {
@@ -20,7 +21,7 @@ inline Expr tone_power(const Expr &base, const Expr &exponent, Type samples) {
     return select(base > 0, falloff(quick_log2(base) * power), 0.0F);
 }
 
-// curve(|sample| / white), with the sign of `sample`.
+// Returns curve(|sample| / white), with the sign of `sample`.
 template <typename Curve>
 Expr mirrored_curve(const Expr &sample, const Curve &curve) {
     const Expr value = fraction_of_white(sample);
@@ -49,7 +50,8 @@ inline Expr linear_to_srgb(const Expr &sample) {
     });
 }
 
-// Where `sample` lies between two f64 values, from 0 to 1. If they meet or cross, it is a step.
+// Returns where `sample` lies between two f64 values, from 0 to 1. If they meet or cross, the
+// result is a step.
 inline Expr place_between(const Expr &sample, const Expr &black, const Expr &top) {
     const Type real = real_type(sample.type());
     const Expr gain = cast(real, 1 / max(top - black, Expr(1e-30)));
@@ -59,7 +61,7 @@ inline Expr place_between(const Expr &sample, const Expr &black, const Expr &top
                : clamp(place, 0, 1);
 }
 
-// Whether `sample` is above an f64, compared in the sample's own type.
+// Says whether `sample` is above an f64, compared in the sample's own type.
 inline Expr exceeds(const Expr &sample, const Expr &value) {
     const Type type = sample.type();
     return type.is_float() ? is_less(cast(type, value), sample)

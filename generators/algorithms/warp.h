@@ -1,15 +1,16 @@
-// Reading an image at positions between its pixels.
+// A warp reads an image at positions between its pixels, by bilinear interpolation of the four
+// pixels around each.
 #pragma once
 
 #include "generators/algorithms/border.h"
 
 namespace sylvite::algorithm {
 
-// The two pixels round a position along one axis.
+// These are the two pixels round a position along one axis.
 struct Neighbours {
-    std::array<Expr, 2> source;    // Always inside the image.
-    std::array<Expr, 2> is_inside; // False where a constant border stands in.
-    Expr fraction;                 // The share of the second.
+    std::array<Expr, 2> source;    // These are always inside the image.
+    std::array<Expr, 2> is_inside; // These are false where a constant border stands in.
+    Expr fraction;                 // This is the weight of the second pixel.
 
     [[nodiscard]] Expr weight(int tap) const {
         return select(is_inside.at(tap), tap == 0 ? 1 - fraction : fraction, 0);
@@ -28,7 +29,7 @@ inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &s
     const Expr safe = lesser_of(choose(is_less(-far, offset), offset, -far), far);
     const Expr floored = floor(safe + select(is_nearest, constant(real, 0.5), 0));
     const Expr whole = base + cast<int>(floored);
-    // Vectors cannot divide whole numbers.
+    // The remainder is taken in floats, because vectors cannot divide whole numbers.
     const Expr reflects = is_border(border, Border::reflect);
     const Expr period = max(select(reflects, 2 * size - 2, size), 1);
     const Expr first =
@@ -48,7 +49,8 @@ inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &s
     return found;
 }
 
-// The matrix as a table of 9, row by row, inverted unless `is_inverse`.
+// Returns the 3 x 3 matrix as 9 entries, row by row. Unless `is_inverse`, it is first inverted by
+// cofactors.
 inline Func inverse_matrix(const std::function<Expr(int)> &entry, const Expr &is_inverse) {
     const auto at = [&](int row, int column) { return entry(row % 3 * 3 + column % 3); };
     std::vector<Expr> entries;
@@ -67,7 +69,7 @@ inline Func inverse_matrix(const std::function<Expr(int)> &entry, const Expr &is
     return inverse;
 }
 
-// Where a pixel of the result comes from.
+// Returns the position in the source that each pixel of the result comes from.
 inline std::array<Expr, 2> projected(const Func &inverse, Type real, bool is_affine) {
     const auto along = [&](int row) {
         return cast(real, inverse(3 * row)) * cast(real, x) +
@@ -78,7 +80,7 @@ inline std::array<Expr, 2> projected(const Func &inverse, Type real, bool is_aff
     return {along(0) * scale, along(1) * scale};
 }
 
-// `image` is endless.
+// `image` must be safe to over-read.
 inline Expr neighbour(const Image &image, const Surroundings &at, int right, int below,
                       const Expr &outside, const Expr &channel = c) {
     return select(at.across.is_inside.at(right) && at.down.is_inside.at(below),
@@ -86,7 +88,8 @@ inline Expr neighbour(const Image &image, const Surroundings &at, int right, int
                   outside);
 }
 
-// At a pixel's centre it is that pixel, whatever its neighbours are.
+// Interpolates bilinearly. At a pixel's centre the result is that pixel, even if a neighbour is
+// NaN.
 inline Expr interpolated(const Image &image, const Surroundings &at, const Expr &outside) {
     const Type real = real_type(image.type());
     const auto blend = [&](const Neighbours &pair, const auto &value) {

@@ -1,4 +1,6 @@
-// The gradients of a bilinear warp. Their images are endless.
+// These are the gradients of a bilinear warp. The flow's is dy times the slope of the
+// interpolation. The image's scatters each dy to the four pixels that it came from, by their
+// weights. Images must be safe to over-read.
 #pragma once
 
 #include "generators/algorithms/arithmetic.h"
@@ -22,11 +24,13 @@ inline Func warp_flow_grad(const Image &image, const Surroundings &at, const Ima
 }
 
 struct WarpScatter {
-    Func places; // (x, y, tap, n): the column and row of each neighbour, and their weights.
-    RDom taps;   // Across, down, and then the pixels of dy.
-    Func column_top, top; // In fixed point: the bits of each channel's largest finite size.
+    // This holds each neighbour's column and row, and their weights. It is indexed (x, y, tap, n).
+    Func places;
+    RDom taps; // These are the taps across and down, and then the pixels of dy.
+    // In fixed point, these hold the bits of each channel's largest finite magnitude.
+    Func column_top, top;
     Func total;
-    // In fixed point: counts of the shares that are +infinity, and in the upper half of those that
+    // In fixed point, this counts the shares that are +infinity, and in its upper half those that
     // are -infinity. NaN counts as both.
     Func infinities;
     RDom infinite_taps;
@@ -78,7 +82,7 @@ inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const
         });
         s.top = greatest("top", {c, n}, upstream.width,
                          [&](const Expr &column) -> Expr { return s.column_top(column, c, n); });
-        // Even if every pixel lands on one, the sum fits.
+        // The unit is so large that the sum fits 63 bits even if every pixel lands on the same one.
         unit = max(cast<double>(reinterpret(real, s.top(c, n))), Expr(1e-280)) *
                (cast<double>(upstream.width) * upstream.height * Expr(0x1p-62));
         share =

@@ -1,4 +1,4 @@
-// Sums of weighted taps that stay right when samples are not finite, and when taps are many.
+// These sums of weighted taps stay right when samples are not finite, and when taps are many.
 #pragma once
 
 #include "generators/algorithms/fold.h"
@@ -6,8 +6,8 @@
 
 namespace sylvite::algorithm {
 
-// weight * sample, except that a weight of zero gives zero even for NaN and infinity. The sample's
-// bits are masked, which is one instruction where a whole vector shares the weight.
+// Returns weight * sample, except that a weight of zero gives zero even for NaN and infinity. The
+// sample's bits are masked, which is one instruction where a whole vector shares the weight.
 inline Expr weighted(const Expr &weight, const Expr &sample) {
     if (const auto known = ir::as_const_float(ir::simplify(weight))) {
         return *known == 0 ? constant(sample.type(), 0) : weight * sample;
@@ -41,7 +41,7 @@ Func sum_in_either_width(const std::string &name, const std::vector<Var> &axes,
     return sum;
 }
 
-// As sum_of, from tap 0. More than `most_in_f32` terms of f32 are summed in f64.
+// This is sum_of from tap 0, except that more than `most_in_f32` terms of f32 are summed in f64.
 template <typename Term>
 Func long_sum_of(const std::string &name, const std::vector<Var> &axes, const Expr &count,
                  std::optional<int> most_in_f32, const Term &term) {

@@ -1,4 +1,4 @@
-// Video frames with half-size chroma.
+// These convert 4:2:0 video frames, whose chroma has half the width and height, to RGB.
 #pragma once
 
 #include "generators/algorithms/numbers.h"
@@ -9,7 +9,8 @@ struct Yuv {
     Expr y, u, v;
 };
 
-// `planes` are endless: one whole frame, or luma and then chroma. `height` is the picture's.
+// `planes` are one whole frame, or luma and then chroma, and must be safe to over-read. `height` is
+// the picture's.
 inline Yuv nv12_samples(const std::vector<Image> &planes, const Expr &height) {
     const auto chroma = [&](int which) -> Expr {
         return planes.size() == 1 ? planes[0].at(x / 2 * 2 + which, height + y / 2, 0, n)

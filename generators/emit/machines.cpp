@@ -10,20 +10,12 @@ namespace {
 
 using Halide::Target;
 
-Machine machine_of(const Target &target) {
-    const std::string architecture = target.arch == Target::X86 ? "x86-64" : "arm-64";
-    const int level = level_of(target);
-    constexpr std::array kLevels{"", "baseline", "avx2", "avx512", "cuda", "opencl"};
-    return {is_device_level(level) ? kLevels.at(level)
-                                   : message("{}-{}", architecture, kLevels.at(level)),
-            kernel_target(target).to_string(), level, architecture};
-}
-
-std::vector<Machine> cpus_of(Target::Arch arch) {
+std::vector<Machine> cpus_of(Architecture architecture) {
     std::vector<Machine> machines;
-    for (int level = SYLVITE_SIMD_BASELINE;
-         level <= (arch == Target::X86 ? SYLVITE_SIMD_AVX512 : SYLVITE_SIMD_BASELINE); ++level) {
-        machines.push_back(machine_of(kernel_target(level, arch)));
+    for (const KernelTarget &target : kKernelTargets) {
+        if (!target.is_device() && (architecture == Architecture::x86_64 || !target.narrower())) {
+            machines.push_back(machine_for({target.simd, GpuApi::none, architecture}));
+        }
     }
     return machines;
 }
@@ -39,25 +31,28 @@ Machine machine_of_halide(const std::string &text) {
             (target.arch == Target::X86 || target.arch == Target::ARM),
         "the target is {}, but Sylvite's runtime is for x86-64-linux and arm-64-linux", text);
     if (!target.has_gpu_feature()) {
-        return machine_of(target);
+        const KernelTarget hardware = kernel_target(target);
+        return {std::string(name_of(hardware)), for_the_runtime(target).to_string(), hardware};
     }
     require_supported(target.has_feature(Target::CUDA) != target.has_feature(Target::OpenCL),
                       "the target is {}, but its one kind of GPU must be cuda or opencl", text);
-    return machine_of(kernel_target(level_of(target), target.arch));
+    return machine_for(kernel_target(target));
 }
 
-// `arch` is that of a device's host.
-std::vector<Machine> machines_named(const std::string &text, Target::Arch arch) {
+// `architecture` is that of a device's host.
+std::vector<Machine> machines_named(const std::string &text, Architecture architecture) {
     if (text == "cuda" || text == "opencl") {
-        return {machine_of(kernel_target(text == "cuda" ? kCudaLevel : kOpenClLevel, arch))};
+        return {machine_for(
+            KernelTarget::of(text == "cuda" ? GpuApi::cuda : GpuApi::opencl, architecture))};
     }
     if (text == "host") {
-        return {machine_at(best_simd())};
+        return {machine_for({best_simd()})};
     }
     if (text == "cpu") {
-        return cpus_of(Halide::get_host_target().arch);
+        return cpus_of(kHostArchitecture);
     }
-    for (const auto &[family, name] : {std::pair(Target::X86, "x86-64"), {Target::ARM, "arm64"}}) {
+    for (const auto &[family, name] :
+         {std::pair(Architecture::x86_64, "x86-64"), {Architecture::arm64, "arm64"}}) {
         std::vector<Machine> machines = cpus_of(family);
         std::erase_if(machines, [&text, all = text == name](const Machine &machine) {
             return !all && machine.name != text;
@@ -71,24 +66,26 @@ std::vector<Machine> machines_named(const std::string &text, Target::Arch arch) 
 
 } // namespace
 
-Machine machine_at(int level) {
-    return machine_of(kernel_target(level));
+Machine machine_for(const KernelTarget &target) {
+    return {std::string(name_of(target)), halide_target(target).to_string(), target};
 }
 
 std::vector<Machine> machines_for(const std::string &text) {
     std::vector<Machine> machines;
     for (const std::string &name : ir::split_string(text, ",")) {
-        const Target::Arch arch =
-            machines.empty() ? Halide::get_host_target().arch : Target(machines[0].target).arch;
-        for (const Machine &machine : machines_named(name, arch)) {
-            require(std::ranges::count(machines, machine.level, &Machine::level) == 0,
+        const Architecture first =
+            machines.empty() ? kHostArchitecture : machines[0].hardware.architecture;
+        for (const Machine &machine : machines_named(name, first)) {
+            require(std::ranges::count(machines, machine.hardware, &Machine::hardware) == 0,
                     "the target is {}, which has {} twice", text, machine.name);
-            require(machines.empty() || machines[0].architecture == machine.architecture,
+            require(machines.empty() ||
+                        machines[0].hardware.architecture == machine.hardware.architecture,
                     "the target is {}, but a library is for one architecture, named first", text);
             machines.push_back(machine);
         }
     }
-    std::ranges::sort(machines, {}, &Machine::level);
+    std::ranges::sort(machines, {},
+                      [](const Machine &machine) { return machine.hardware.index(); });
     return machines;
 }
 

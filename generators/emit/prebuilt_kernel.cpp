@@ -8,20 +8,20 @@
 namespace sylvite::aot {
 namespace {
 
-using Kind = NamedScalar::Kind;
+using Kind = PassedScalar::Kind;
 
-// Declares each argument when the recipe first asks for it.
+// Declares each argument when the body first asks for it.
 class RunTimeSite : public Site {
 public:
-    RunTimeSite(Signature &signature, const Prebuilt &kernel)
-        : signature_(signature), kernel_(kernel) {}
+    RunTimeSite(Signature &signature, Requirements folded)
+        : signature_(signature), folded_(std::move(folded)) {}
 
     std::vector<NamedScalar> scalars;
 
     Expr integer(std::string_view name) override {
-        const auto folded = std::ranges::find(kernel_.folded, name, &FoldedValue::name);
-        return folded != kernel_.folded.end() ? folded->value
-                                              : scalar(name, Kind::integer, Halide::Int(32));
+        const auto folded = std::ranges::find(folded_, name, &Requirement::name);
+        return folded != folded_.end() ? folded->value
+                                       : scalar(name, Kind::integer, Halide::Int(32));
     }
     Expr real(std::string_view name) override {
         return scalar(name, Kind::real, Halide::Float(64));
@@ -50,71 +50,121 @@ private:
     }
 
     Signature &signature_;
-    const Prebuilt &kernel_;
+    Requirements folded_;
     std::map<std::string_view, Expr> declared_;
     std::map<std::string_view, Halide::ImageParam> lists_;
 };
 
-GroupSpace schedule(const StagedOutput &kept, const Site &site, const Prebuilt &kernel) {
+GroupSpace schedule(const StagedOutput &output, const Site &site, const Variant &variant) {
     if (!site.knobs.scheduler.empty()) {
         require(site.knobs.scheduler == kUnscheduled && !site.is_on_device(),
                 "a prebuilt kernel cannot take the scheduler {}", site.knobs.scheduler);
-        stages::schedule_plainly(kept);
+        stages::schedule_plainly(output);
         return {};
     }
     if (site.is_on_device()) {
         const gpu::Tiled tiled = gpu::schedule_tiles(
-            kept,
+            output,
             {.width = site.result.width,
              .channels = site.result.channels,
              .is_interleaved =
-                 site.is_planar ? gpu::lies_interleaved(kept.result) : ir::const_true(),
-             .holds_pixels = kernel.form == VectorAxis::pixels,
+                 site.is_planar ? gpu::lies_interleaved(output.result) : ir::const_true(),
+             .holds_pixels = variant.vector_axis == VectorAxis::pixels,
              .may_share = false},
             site.knobs);
         return stages::choices_in(tiled.knobs, tiled.stages, tiled.tile, true);
     }
+    // Tile sizes assume this halo, since the real one is known only at run time.
+    constexpr int kAssumedHalo = 4;
     const cpu::Tiled tiled = cpu::schedule_tiles(
-        kept, {kernel.form, kernel.tensors.back().channels, kernel.halo}, site.knobs, site.target);
+        output, {variant.vector_axis, variant.tensors.back().channels, kAssumedHalo}, site.knobs,
+        site.target);
     return stages::choices_in(tiled.knobs, tiled.stages, {}, false);
 }
 
 } // namespace
 
-std::string title_of(const Operator &op, const Prebuilt &kernel) {
-    std::vector<std::string> parts;
-    for (const TensorLayout &form : kernel.tensors) {
-        parts.push_back(
-            message("{}{}", form.storage >= Storage::interleaved ? "interleaved " : "", form.type));
-    }
-    for (const FoldedValue &folded : kernel.folded) {
-        parts.push_back(message("{}={}", folded.name, folded.value));
-    }
-    return message("{}({}){}", op.name, join(parts),
-                   op.outputs.size() > 1 ? message(" for {}", op.outputs[kernel.output].name) : "");
+std::string ListedVariant::name() const {
+    const Variants &all = is_on_device ? implementation->on_device : implementation->on_cpu;
+    return message("{}_{}_{}{}", op->name, implementation->name, is_on_device ? "device_" : "",
+                   variant - all.data());
 }
 
-PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
-                                   const Prebuilt &kernel, const Halide::Target &target,
-                                   const GroupKnobs &knobs) {
-    RunTimeSite site(signature, kernel);
-    site.knobs = knobs;
-    const TensorLayout &output = kernel.tensors.back();
-    site.type = halide_type(output.type);
-    site.port = kernel.output;
-    site.form = kernel.form;
-    site.target = target;
-    site.schedules_itself = kernel.access == Access::whole;
-    site.is_planar = output.storage != Storage::interleaved;
-    for (const TensorLayout &form : std::span(kernel.tensors).first(kernel.tensors.size() - 1)) {
-        const Image image = signature.image(message("tensor_{}", site.inputs.size()), form.type,
-                                            form.storage, form.channels);
-        const Dense dense = knobs.scheduler.empty() ? dense_load(kernel.form, kernel.access,
-                                                                 form.storage, image.type(), target)
-                                                    : Dense::none;
-        site.inputs.push_back(kernel.access == Access::whole ? image : overreadable(image, dense));
+std::string ListedVariant::title() const {
+    std::vector<std::string> parts;
+    for (const TensorLayout &tensor : variant->tensors) {
+        const bool is_interleaved = tensor.storage >= Storage::interleaved;
+        parts.push_back(message("{}{}", is_interleaved ? "interleaved " : "", tensor.type));
     }
-    if (kernel.form == VectorAxis::flat) {
+    for (const Requirement &folded : condition()) {
+        parts.push_back(message("{}={}", folded.name, folded.value));
+    }
+    return message("{}({}){}", op->name, join(parts),
+                   op->outputs.size() > 1 ? message(" for {}", op->outputs[variant->output].name)
+                                          : "");
+}
+
+Requirements ListedVariant::condition() const {
+    Requirements all = implementation->condition;
+    all.insert(all.end(), variant->folded.begin(), variant->folded.end());
+    return all;
+}
+
+std::optional<KernelTarget> ListedVariant::built_for(const KernelTarget &asked) const {
+    if (is_on_device || asked.is_device()) {
+        return is_on_device && asked.is_device() ? std::optional(asked) : std::nullopt;
+    }
+    return widest_with(asked, [set = variant->targets](const KernelTarget &target) {
+        const bool is_x86 = target.architecture == Architecture::x86_64;
+        switch (set) {
+        case TargetSet::general:
+            return target.simd != SYLVITE_SIMD_AVX512;
+        case TargetSet::fast:
+            return !is_x86 || target.simd != SYLVITE_SIMD_BASELINE;
+        case TargetSet::avx512:
+            return target.simd == SYLVITE_SIMD_AVX512;
+        case TargetSet::common:
+            break;
+        }
+        return true;
+    });
+}
+
+std::vector<ListedVariant> variants_of(const Operator &op, bool on_device) {
+    std::vector<ListedVariant> all;
+    for (const Implementation &implementation : implementations_of(op)) {
+        for (const Variant &variant :
+             on_device ? implementation.on_device : implementation.on_cpu) {
+            all.push_back({&op, &implementation, &variant, on_device});
+        }
+    }
+    return all;
+}
+
+PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
+                                   const Halide::Target &target, const GroupKnobs &knobs) {
+    const Variant &variant = *listed.variant;
+    const bool has_own_loops = listed.implementation->loops == Loops::own;
+    const TensorLayout &output = variant.tensors.back();
+    RunTimeSite site(signature, listed.condition());
+    site.knobs = knobs;
+    site.type = halide_type(output.type);
+    site.port = variant.output;
+    site.vector_axis = variant.vector_axis;
+    site.target = target;
+    site.is_planar = output.storage != Storage::interleaved;
+    for (const auto &[type, storage, channels] :
+         std::span(variant.tensors).first(variant.tensors.size() - 1)) {
+        site.buffers.push_back(
+            signature.buffer(message("tensor_{}", site.inputs.size()), type, 4, storage, channels));
+        const Image image = image_of(site.buffers.back(), channels);
+        const Dense dense =
+            knobs.scheduler.empty()
+                ? dense_load(variant.vector_axis, variant.access, storage, image.type(), target)
+                : Dense::none;
+        site.inputs.push_back(has_own_loops ? image : overreadable(image, dense));
+    }
+    if (variant.needs().reshape != Reshape::none) {
         site.pixel = max(signature.scalar("pixel"), 1);
     }
     site.result = {Func(), signature.scalar("result_width"), signature.scalar("result_height"),
@@ -122,14 +172,14 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
                                                            ? std::optional(output.channels)
                                                            : std::nullopt),
                    signature.scalar("result_batch")};
-    const Func value = recipe.forward(site);
-    if (kernel.access == Access::whole) {
-        signature.output(value, output.storage, {}, output.channels);
+    const Func value = listed.implementation->forward(site);
+    if (has_own_loops) {
+        signature.output(value, output.storage, site.streaming, output.channels);
         return {site.scalars, {.knobs = site.knobs}};
     }
-    const StagedOutput kept(value);
-    const GroupSpace choices = schedule(kept, site, kernel);
-    signature.output(kept.result, output.storage, cpu::streaming_of(choices.knobs, target),
+    const StagedOutput staged(value);
+    const GroupSpace choices = schedule(staged, site, variant);
+    signature.output(staged.result, output.storage, cpu::streaming_of(choices.knobs, target),
                      output.channels);
     return {site.scalars, choices};
 }

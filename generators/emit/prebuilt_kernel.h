@@ -1,21 +1,43 @@
-// A recipe as a kernel whose arguments are passed at run time.
+// One variant of an implementation, as a kernel whose arguments are passed at run time.
 #pragma once
 
+#include "generators/emit/signature.h"
 #include "generators/implementations/implementation.h"
+#include "runtime/dispatch/kernel_table.h"
 #include "schedules/space.h"
 
 namespace sylvite::aot {
+
+struct ListedVariant {
+    const Operator *op;
+    const Implementation *implementation;
+    const Variant *variant;
+    bool is_on_device;
+
+    // As in "max_pool_rows_3". Adding another implementation leaves it as it is.
+    [[nodiscard]] std::string name() const;
+    // What its schedule records know it by, as in "gaussian_blur(u8, u8, radius=2)".
+    [[nodiscard]] std::string title() const;
+    // What a call must meet, all of which the kernel has as literals.
+    [[nodiscard]] Requirements condition() const;
+    // The target whose kernel serves the callers of `asked`, if it has one for them.
+    [[nodiscard]] std::optional<KernelTarget> built_for(const KernelTarget &asked) const;
+};
+
+// In the order of the operator's list.
+std::vector<ListedVariant> variants_of(const Operator &op, bool on_device);
+
+struct NamedScalar {
+    std::string_view name;
+    PassedScalar::Kind kind;
+};
 
 struct PrebuiltDefinition {
     std::vector<NamedScalar> scalars; // In the order of the kernel's arguments.
     GroupSpace choices;
 };
 
-PrebuiltDefinition define_prebuilt(Signature &signature, const Recipe &recipe,
-                                   const Prebuilt &kernel, const Halide::Target &target,
-                                   const GroupKnobs &knobs = {});
-
-// What its schedule records know it by, as in "gaussian_blur(u8, u8, radius=2)".
-std::string title_of(const Operator &op, const Prebuilt &kernel);
+PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
+                                   const Halide::Target &target, const GroupKnobs &knobs = {});
 
 } // namespace sylvite::aot

@@ -8,22 +8,35 @@
 namespace sylvite::aot {
 namespace {
 
-// The keys of the stages of the kernel that `record` was made for.
-std::vector<std::string> stage_keys(const fusion::ScheduleRecord &record, const Machine &machine) {
-    const Operator *op = find_operator(record.pipeline.substr(0, record.pipeline.find('(')));
-    const Recipe recipe = op != nullptr ? recipe_of(*op) : Recipe{};
-    for (const Prebuilt &kernel :
-         is_device_level(machine.level) ? recipe.on_device : recipe.prebuilt) {
-        if (title_of(*op, kernel) == record.pipeline) {
-            Signature signature;
-            return define_prebuilt(signature, recipe, kernel, Halide::Target(machine.target))
-                .choices.stage_keys;
-        }
-    }
-    refuse("no prebuilt kernel for {} is called {}", record.target, record.pipeline);
+bool is_a_kernel(const std::string &title, bool on_device) {
+    const Operator *op = find_operator(title.substr(0, title.find('(')));
+    return op != nullptr &&
+           std::ranges::any_of(variants_of(*op, on_device), [&](const ListedVariant &listed) {
+               return listed.implementation->loops != Loops::own && listed.title() == title;
+           });
+}
+
+void report(const std::filesystem::path &path, const Error &error) {
+    std::cerr << message("cannot use the schedule {}: {}; using the default\n", path.native(),
+                         error.what());
 }
 
 } // namespace
+
+GroupKnobs PrebuiltRecord::knobs(const ListedVariant &listed, const Halide::Target &target) const {
+    try {
+        Signature signature;
+        fusion::Notes notes;
+        const GroupKnobs found = prebuilt_knobs(
+            record, define_prebuilt(signature, listed, target).choices.stage_keys, notes);
+        require(found.scheduler.empty(), "it names a scheduler");
+        std::cerr << fusion::notes_text(path, notes);
+        return found;
+    } catch (const Error &error) {
+        report(path, error);
+        return {};
+    }
+}
 
 PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
     for (const std::filesystem::path &path : std::filesystem::directory_iterator(folder)) {
@@ -35,23 +48,22 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
             const fusion::ScheduleRecord record =
                 fusion::record_from_json({text.data(), text.size()});
             const Machine machine = machines_for(record.target).back();
-            fusion::Notes notes;
-            const GroupKnobs knobs = prebuilt_knobs(record, stage_keys(record, machine), notes);
-            require(knobs.scheduler.empty(), "it names a scheduler");
-            std::cerr << fusion::notes_text(path, notes);
-            if (machine.architecture == machine_at(SYLVITE_SIMD_BASELINE).architecture) {
-                knobs_[{record.pipeline, machine.level}] = knobs;
+            require(is_a_kernel(record.pipeline, machine.hardware.is_device()),
+                    "no prebuilt kernel for {} is called {}", record.target, record.pipeline);
+            if (machine.hardware.architecture == kHostArchitecture) {
+                records_[{record.pipeline, machine.hardware.index()}] = {path, record};
             }
         } catch (const Error &error) {
-            std::cerr << message("cannot use the schedule {}: {}; using the default\n",
-                                 path.native(), error.what());
+            report(path, error);
         }
     }
 }
 
-GroupKnobs PrebuiltRecords::knobs_for(const Operator &op, const Prebuilt &kernel, int level) const {
-    const auto found = knobs_.find({title_of(op, kernel), level});
-    return found != knobs_.end() ? found->second : GroupKnobs();
+const PrebuiltRecord *PrebuiltRecords::find(const ListedVariant &listed,
+                                            const KernelTarget &target) const {
+    const auto found = records_.find({listed.title(), target.index()});
+    return found != records_.end() && listed.implementation->loops != Loops::own ? &found->second
+                                                                                 : nullptr;
 }
 
 } // namespace sylvite::aot

@@ -50,13 +50,6 @@ Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, 
     return input;
 }
 
-algorithm::Image Signature::image(const std::string &name, ElementType type, Storage storage,
-                                  int channels) {
-    const Halide::ImageParam input = buffer(name, type, 4, storage, channels);
-    return {input, input.dim(0).extent(), input.dim(1).extent(),
-            channels > 0 ? channels : input.dim(2).extent(), input.dim(3).extent()};
-}
-
 Halide::Expr Signature::typed_scalar(const std::string &name, Halide::Type type) {
     const Halide::Param<> parameter(type, name);
     arguments_.push_back(parameter);
@@ -108,25 +101,14 @@ Halide::Module Signature::compile(const std::string &name, const Halide::Target 
                                                            : LinkageType::External);
 }
 
-std::string Signature::declaration() const {
-    std::string text = "const void *";
-    for (const Halide::Argument &argument : arguments_) {
-        text += ", ";
-        text += argument.is_buffer() ? "halide_buffer_t *"
-                                     : Halide::type_to_c_type(argument.type, false);
-    }
-    return text + ", halide_buffer_t *";
-}
-
 std::string Signature::fingerprint() const {
     std::vector<uint8_t> serialised;
     Halide::serialize_pipeline(pipeline(), serialised);
     std::string text(serialised.begin(), serialised.end());
     for (const Halide::Argument &argument : arguments_) {
-        text += argument.name + ",";
+        text += argument.name + ":" + Halide::type_to_c_type(argument.type, false) + ",";
     }
-    return text + storages_ + declaration() +
-           message("{} {}", streaming_.reads, streaming_.writes) +
+    return text + storages_ + message("{} {}", streaming_.reads, streaming_.writes) +
            std::string(std::abs(streaming_.rows), streaming_.rows < 0 ? '-' : '+') +
            (streaming_.has_one_front ? "!" : "");
 }

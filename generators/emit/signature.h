@@ -11,11 +11,9 @@ namespace sylvite::aot {
 
 Halide::Type halide_type(ElementType type);
 
-inline algorithm::Dense dense_axis(Storage storage) {
-    if (storage == Storage::any) {
-        return algorithm::Dense::none;
-    }
-    return storage == Storage::planar ? algorithm::Dense::x : algorithm::Dense::c;
+inline algorithm::Image image_of(const Halide::ImageParam &buffer, int channels) {
+    return {buffer, buffer.dim(0).extent(), buffer.dim(1).extent(),
+            channels > 0 ? channels : buffer.dim(2).extent(), buffer.dim(3).extent()};
 }
 
 class Signature {
@@ -24,8 +22,6 @@ public:
     // Packed storage needs the number of `channels`; otherwise 0 leaves it free.
     Halide::ImageParam buffer(const std::string &name, ElementType type, int rank, Storage storage,
                               int channels = 0);
-    algorithm::Image image(const std::string &name, ElementType type, Storage storage,
-                           int channels = 0);
 
     // Tells autoschedulers the extents of the buffer that was declared last.
     void estimate(const std::array<int64_t, 4> &extents);
@@ -56,8 +52,6 @@ public:
 
     [[nodiscard]] std::string loop_nest(const Halide::Target &target) const;
 
-    // As a C parameter list.
-    [[nodiscard]] std::string declaration() const;
     // Differs between kernels that may compile differently.
     [[nodiscard]] std::string fingerprint() const;
 

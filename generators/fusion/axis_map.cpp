@@ -102,14 +102,21 @@ void add_slices(Read &read, const Node &node, const TensorType &whole, const Ten
 Read read_by_call(const Node &node, size_t i, int rank) {
     const Traits &traits = node.call->traits;
     if (node.reads_side_input(i)) {
-        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = Access::gather};
+        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = traits.access(i)};
     }
-    const bool is_adjoint = node.kind == Kind::adjoint;
+    if (node.kind == Kind::call) {
+        return {.axis_map = call_axis_map(node, rank),
+                .access = traits.access(i),
+                .halo = traits.footprints[i].halo(),
+                .is_flat = traits.flat >= FlatUse::forward};
+    }
+    // An adjoint reads dy through the mirror image of its input's footprint. A general one also
+    // reads the footprint of each of those results, which doubles the halo.
+    const Footprint &footprint = traits.footprints[node.port];
     return {.axis_map = call_axis_map(node, rank),
-            .access = is_adjoint && traits.gradient == Gradient::scattered ? Access::whole
-                                                                           : traits.access,
-            .halo = traits.halo * (is_adjoint && traits.gradient == Gradient::general ? 2 : 1),
-            .is_flat = traits.flat >= (is_adjoint ? FlatUse::always : FlatUse::forward)};
+            .access = traits.gradient == Gradient::scattered ? Access::whole : footprint.access,
+            .halo = footprint.halo() * (traits.gradient == Gradient::general ? 2 : 1),
+            .is_flat = traits.flat == FlatUse::always};
 }
 
 Read read_of(const Graph &graph, const Node &node, const AxisMap &axis_map, size_t i,

@@ -66,7 +66,7 @@ private:
             const bool repeats =
                 operand.axis < 0 &&
                 extent_of(graph_[node.operands[i]].type, reads[i].axis_map, dimension).is(1);
-            const std::optional<int64_t> halo = halo_along(node, reads[i], dimension);
+            const std::optional<int64_t> halo = halo_along(node, i, reads[i], dimension);
             if (!halo || !(repeats || (axis >= 0 && axis == operand.axis))) {
                 return false;
             }
@@ -75,20 +75,37 @@ private:
         return true;
     }
 
-    // How far the node reads along `dimension`, or none if it may read anywhere.
-    static std::optional<int64_t> halo_along(const Node &node, const Read &read, int dimension) {
+    // How far the node reads its operand `i` along `dimension`, or none if it may read anywhere.
+    static std::optional<int64_t> halo_along(const Node &node, size_t i, const Read &read,
+                                             int dimension) {
         const int axis = read.axis_map.at(dimension);
-        bool stays = node.kind == Kind::elementwise;
-        if (node.kind == Kind::view) {
+        bool stays = false;
+        switch (node.kind) {
+        case Kind::elementwise:
+            stays = true;
+            break;
+        case Kind::view:
             stays = axis >= 0 && node.slices[axis].step == 1 && node.slices[axis].start.is(0);
-        } else if (node.kind == Kind::concat) {
+            break;
+        case Kind::concat:
             stays = axis != node.axis;
-        } else if (node.kind == Kind::call) {
-            if (dimension <= kY && read.access == Access::stencil) {
-                return read.halo;
+            break;
+        case Kind::call: {
+            const Footprint &footprint = node.call->traits.footprints[i];
+            if (dimension <= kY && footprint.access == Access::stencil) {
+                return (dimension == kY ? footprint.rows : footprint.columns).halo();
             }
             // An operator that keeps the size of the batch treats each image alone.
             stays = dimension == kN;
+            break;
+        }
+        case Kind::input:
+        case Kind::param:
+        case Kind::constant:
+        case Kind::scatter:
+        case Kind::sum:
+        case Kind::adjoint:
+            break;
         }
         return stays ? std::optional<int64_t>(0) : std::nullopt;
     }

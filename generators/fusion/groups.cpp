@@ -34,16 +34,34 @@ bool is_pointwise(const Read &read) {
     return read.access == Access::stencil && read.halo == 0;
 }
 
+// One node's own share of Fuser::work_.
+int work_of(Kind kind) {
+    switch (kind) {
+    case Kind::input:
+    case Kind::param:
+    case Kind::constant:
+        return 0;
+    case Kind::elementwise:
+    case Kind::view:
+        return 1;
+    case Kind::scatter:
+    case Kind::concat:
+    case Kind::sum:
+    case Kind::call:
+    case Kind::adjoint:
+        return 100;
+    }
+    language::fail_unhandled();
+}
+
 class Fuser {
 public:
-    Fuser(const Graph &graph, const std::optional<std::set<NodeId>> &chosen)
-        : graph_(graph), chosen_(chosen), preferred_(preferred_axis_maps(graph)),
+    Fuser(const Graph &graph, const std::optional<std::set<NodeId>> &chosen,
+          const std::set<NodeId> &apart)
+        : graph_(graph), chosen_(chosen), apart_(apart), preferred_(preferred_axis_maps(graph)),
           uses_(graph.nodes.size()), is_stored_(graph.nodes.size()) {
         for (const Node &node : graph.nodes) {
-            const bool is_leaf = node.operands.empty();
-            int work = is_leaf                                                     ? 0
-                       : node.kind == Kind::elementwise || node.kind == Kind::view ? 1
-                                                                                   : 100;
+            int work = work_of(node.kind);
             bool has_tensors = node.kind == Kind::input;
             for (const NodeId operand : node.operands) {
                 work = std::min(work + work_[operand], 100);
@@ -68,7 +86,7 @@ public:
                 Group &group = fusion_.groups.emplace_back();
                 std::map<std::pair<NodeId, Context>, int> members;
                 add_member(group, id, {id, kOwnFrame, preferred_[id]}, {}, members);
-                group.form = form_of(group);
+                group.vector_axis = vector_axis_of(group);
             }
         }
         return fusion_;
@@ -80,6 +98,9 @@ private:
     [[nodiscard]] std::vector<Read> reads(NodeId id, const AxisMap &axis_map) const {
         std::vector<Read> found = reads_of(graph_, graph_[id], axis_map, preferred_);
         for (size_t i = 0; i < found.size(); ++i) {
+            if (apart_.contains(id)) {
+                found[i].access = Access::whole;
+            }
             // A row or a column that repeats across the image would be made again for every tile.
             const NodeId operand = graph_[id].operands[i];
             for (const int dimension : {kX, kY}) {
@@ -133,7 +154,7 @@ private:
         const Node &node = graph_[id];
         const bool unpacks_bytes = node.kind == Kind::call && node.type.type == ElementType::u8 &&
                                    node.call->traits.flat == FlatUse::never &&
-                                   node.call->traits.access == Access::stencil &&
+                                   node.call->traits.access(0) == Access::stencil &&
                                    storage_of(graph_[node.operands[0]].type,
                                               preferred_[node.operands[0]]) == Storage::packed;
         return std::ranges::any_of(uses_[id], [&](const auto &entry) {
@@ -203,7 +224,8 @@ private:
         }
         const Size channels = extent_of(graph_[group.root().node].type, group.root().axis_map, kC);
         const bool is_one_column = extent_of(node.type, member.axis_map, kX).is(1);
-        if (!has_tensors_[member.node] && node.kind <= Kind::elementwise) {
+        if (!has_tensors_[member.node] &&
+            (node.operands.empty() || node.kind == Kind::elementwise)) {
             return is_one_column && (extent_of(node.type, member.axis_map, kY) *
                                      extent_of(node.type, member.axis_map, kN))
                                         .is(1);
@@ -216,7 +238,7 @@ private:
                    : std::ranges::all_of(reads(member.node, member.axis_map), &Read::is_flat);
     }
 
-    [[nodiscard]] VectorAxis form_of(const Group &group) const {
+    [[nodiscard]] VectorAxis vector_axis_of(const Group &group) const {
         const auto channels = [&](const Member &member) {
             return extent_of(graph_[member.node].type, member.axis_map, kC);
         };
@@ -252,6 +274,7 @@ private:
 
     const Graph &graph_;
     const std::optional<std::set<NodeId>> &chosen_;
+    const std::set<NodeId> &apart_;
     std::vector<AxisMap> preferred_;
     std::vector<std::map<Context, Use>> uses_;
     std::vector<bool> is_stored_;
@@ -263,8 +286,9 @@ private:
 
 } // namespace
 
-Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen) {
-    return Fuser(graph, chosen).run();
+Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen,
+            const std::set<NodeId> &apart) {
+    return Fuser(graph, chosen, apart).run();
 }
 
 std::optional<int64_t> halo_of(const Graph &graph) {

@@ -20,7 +20,7 @@ struct Member {
 
 struct Group {
     std::vector<Member> members; // The root is the last.
-    VectorAxis form = VectorAxis::planes;
+    VectorAxis vector_axis = VectorAxis::planes;
     int64_t halo = 0; // Of the longest chain of stencils.
 
     [[nodiscard]] const Member &root() const { return members.back(); }
@@ -33,8 +33,9 @@ struct Fusion {
 };
 
 // Stores `chosen`, and whatever else must be. With no choice given, it keeps groups small enough
-// for their tiles to stay in cache.
-Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen = {});
+// for their tiles to stay in cache. Each call that is kept `apart` gets a group to itself.
+Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen = {},
+            const std::set<NodeId> &apart = {});
 
 // How far each output pixel depends on its neighbours, or none if the graph is not local: if it
 // changes the grid, or a result depends on where a pixel is.

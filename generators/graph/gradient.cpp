@@ -188,6 +188,26 @@ private:
         return builder_.add(part);
     }
 
+    // An operator whose gradient is one call on its inputs and dy needs no adjoint of its own, and
+    // a pipeline then reaches every implementation of that gradient. For others this gives null.
+    [[nodiscard]] std::shared_ptr<const OperatorCall>
+    gradient_call(const OperatorCall &forward, const std::vector<NodeId> &operands) const {
+        const std::vector<GradientCall> &calls = forward.op->gradient.calls;
+        if (forward.traits.gradient != Gradient::general || calls.size() != 1 ||
+            calls[0].operands.size() != operands.size()) {
+            return nullptr;
+        }
+        OperatorCall call = forward;
+        call.op = find_operator(calls[0].op);
+        call.arguments = Arguments(call.op->parameters);
+        for (const Parameter &parameter : call.op->parameters) {
+            call.arguments.set(call.arguments.index_of(parameter.name),
+                               forward.arguments[parameter.name]);
+        }
+        call.traits = call.op->traits(builder_.types_of(operands), call.arguments);
+        return std::make_shared<const OperatorCall>(std::move(call));
+    }
+
     NodeId call_adjoint(const Node &node, size_t i, NodeId dy) {
         std::vector<NodeId> operands = node.operands;
         if (node.call->traits.gradient == Gradient::linear) {
@@ -195,10 +215,11 @@ private:
         } else {
             operands.push_back(dy);
         }
-        return builder_.add({.kind = Kind::adjoint,
+        const std::shared_ptr<const OperatorCall> prebuilt = gradient_call(*node.call, operands);
+        return builder_.add({.kind = prebuilt != nullptr ? Kind::call : Kind::adjoint,
                              .type = forward_[node.operands[i]].type,
                              .operands = operands,
-                             .call = node.call,
+                             .call = prebuilt != nullptr ? prebuilt : node.call,
                              .port = static_cast<int>(i)});
     }
 

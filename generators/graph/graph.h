@@ -68,6 +68,12 @@ struct OperatorCall {
     Traits traits{};
     std::map<std::string_view, NodeId> params{}; // The arguments that are given at run time.
     bool states_layout = false;                  // The text gives `layout=`.
+
+    // A derived parameter, or else an integer, flag or choice among the arguments.
+    [[nodiscard]] Size integer(std::string_view name) const {
+        const DerivedParameter *found = traits.derived.find(name);
+        return found != nullptr ? found->value : arguments.integer(name);
+    }
 };
 
 // Where a node comes from. Messages and listings show it, and it changes no result.

@@ -1,5 +1,6 @@
 #include "generators/algorithms/batch.h"
 #include "generators/implementations/implementation.h"
+#include "schedules/cpu/batch.h"
 
 namespace sylvite::aot {
 namespace {
@@ -15,25 +16,56 @@ Func to_space(Site &site) {
 
 Func to_batch(Site &site) {
     const Image &image = site.inputs[0];
-    return define("dealt", space_to_batch(image, block_of(site), n / image.batch, n % image.batch));
+    const Expr batch = max(image.batch, 1);
+    return define("dealt", space_to_batch(image, block_of(site), n / batch, n % batch));
 }
 
-std::vector<Prebuilt> device_kernels() {
-    std::vector<Prebuilt> kernels = moving_bits();
-    Prebuilt pairs = any_strides({ElementType::u32, ElementType::u32});
+Dense dense_axis(const Site &site) {
+    return site.is_planar ? Dense::x : Dense::c;
+}
+
+Func moves_to_space(Site &site) {
+    const Block block = block_of(site);
+    site.streaming = cpu::kStreamBoth;
+    BatchToSpace s = batch_to_space(site.inputs[0], block, false);
+    cpu::schedule_batch_to_space(s, site.result, dense_axis(site), literal(block.width) == 2,
+                                 site.target);
+    return s.result;
+}
+
+Func moves_to_batch(Site &site) {
+    const Func result = to_batch(site);
+    site.streaming = cpu::kStreamBoth;
+    cpu::schedule_space_to_batch(result, site.result, max(site.inputs[0].batch, 1),
+                                 dense_axis(site), site.target);
+    return result;
+}
+
+// Blocks that are two pixels wide have variants of their own.
+Implementations rearranging(Body moves, Body forward, Body adjoint) {
+    const Variants general = moving_bits(VectorAxis::channels, Storage::interleaved) +
+                             moving_bits(VectorAxis::planes, Storage::planar);
+    Variant pairs = any_strides({ElementType::u32, ElementType::u32});
     pairs.moves_bits = true;
-    kernels.insert(kernels.begin(), pairs.with({{"block_height", 2}, {"block_width", 2}}));
-    return kernels;
+    return {{.name = "moves",
+             .loops = Loops::own,
+             .forward = moves,
+             .on_cpu = each_with(general, {{"block_width", 2}}) + general},
+            {.name = "gather",
+             .forward = forward,
+             .adjoint = adjoint,
+             .on_device =
+                 Variants{pairs.with({{"block_height", 2}, {"block_width", 2}})} + moving_bits()}};
 }
 
 } // namespace
 
-Recipe recipe::batch_to_space() {
-    return {to_space, to_batch, {}, device_kernels()};
+Implementations implement::batch_to_space() {
+    return rearranging(moves_to_space, to_space, to_batch);
 }
 
-Recipe recipe::space_to_batch() {
-    return {to_batch, to_space, {}, device_kernels()};
+Implementations implement::space_to_batch() {
+    return rearranging(moves_to_batch, to_batch, to_space);
 }
 
 } // namespace sylvite::aot

@@ -1,71 +1,184 @@
-#include "generators/algorithms/box.h"
-#include "generators/implementations/alpha.h"
+#include "schedules/cpu/box.h"
+#include "generators/implementations/implementation.h"
+#include "schedules/cpu/scanned_window.h"
 
 namespace sylvite::aot {
 namespace {
+
+using enum ElementType;
+
+// Both filters are made of means over a box: a blur of the samples, and Sauvola's threshold of
+// their squares too.
+enum class Filter : uint8_t { blur, threshold };
 
 Box box_of(Site &site) {
     return {site.integer("radius"), site.pixel};
 }
 
-Expr mean_of(const Func &source, const Box &box) {
-    return box_mean(box_sum(source, {-box.radius, box.side()}, box.pixel), box);
+Expr border_of(Site &site, Filter filter) {
+    return filter == Filter::blur ? site.integer("border") : static_cast<int>(Border::reflect);
 }
 
-// Integers are summed exactly, and floats in `real`.
-Func summands(Site &site, const Image &image, const Expr &border, Type real) {
-    const Expr radius = site.integer("radius");
-    const bool is_small = image.type() == Halide::UInt(8) && literal(site.integer("is_small")) == 1;
-    const Type sum = is_small                  ? Halide::Int(32)
-                     : image.type().is_float() ? real
-                                               : Halide::Float(64);
-    return with_border(real_image(image, sum), {border, radius, site.pixel});
+bool has_small_byte_sums(Site &site) {
+    return site.inputs[0].type() == Halide::UInt(8) && literal(site.integer("is_small")) == 1;
 }
 
-std::vector<Prebuilt> device_kernels(bool gives_bytes) {
-    using enum ElementType;
-    std::vector<Prebuilt> kernels =
-        in_either_layout({any_strides({u8, u8}).with({{"is_small", 1}})});
-    for (const ElementType type : kSampleTypes) {
-        kernels.push_back(any_strides({type, gives_bytes ? u8 : type}));
+// A variance is the small difference of two large means, so a threshold sums floats in f64.
+Type real_sum_type(const Site &site, Filter filter) {
+    const Type type = site.inputs[0].type();
+    return filter == Filter::blur && type.is_float() ? type : Halide::Float(64);
+}
+
+// The powers of `samples` that the filter sums.
+std::vector<Func> moments_of(const Func &samples, Filter filter) {
+    std::vector moments{samples};
+    if (filter == Filter::threshold) {
+        moments.push_back(define("square", samples(x, y, c, n) * samples(x, y, c, n)));
     }
-    kernels.insert(kernels.begin(), any_strides({f32, gives_bytes ? u8 : f32}).interleaved());
-    return kernels;
+    return moments;
+}
+
+// `sums` has the box sum of each moment.
+Func from_sums(Site &site, const std::vector<Func> &sums, Type exact = Halide::Float(32)) {
+    const Box box = box_of(site);
+    const Expr mean = box_mean(sums[0], box, exact);
+    return site.finish(sums.size() == 1 ? mean
+                                        : sauvola(site.inputs[0].here(), mean,
+                                                  box_mean(sums[1], box), site.real("k")));
+}
+
+Func folded_sum(const Func &source, const Box &box) {
+    return box_sum(source, {-box.radius, box.side()}, box.pixel);
+}
+
+// Integers are summed exactly.
+template <Filter filter>
+Func folded(Site &site) {
+    const Box box = box_of(site);
+    const Type sum = has_small_byte_sums(site) ? Halide::Int(32) : real_sum_type(site, filter);
+    std::vector sums = moments_of(with_border(real_image(site.inputs[0], sum),
+                                              {border_of(site, filter), box.radius, site.pixel}),
+                                  filter);
+    for (Func &moment : sums) {
+        moment = folded_sum(moment, box);
+    }
+    return from_sums(site, sums);
+}
+
+Func blur_adjoint(Site &site) {
+    const Box box = box_of(site);
+    return filter_adjoint({site.upstream()}, site.edges(box.radius),
+                          [&](const std::vector<Func> &dy) {
+                              return define("box_spread", box_mean(folded_sum(dy[0], box), box));
+                          });
+}
+
+// The moments of the input with its border, for the implementations with loops of their own.
+struct Moments {
+    Extended extended;
+    std::vector<Func> powers;
+
+    Moments(Site &site, Filter filter, Type sum)
+        : extended(extend(site.inputs[0], site.pixel, border_of(site, filter))),
+          powers(moments_of(define("sample", cast(sum, extended.at(x, y, c, n))), filter)) {}
+};
+
+Func direct(Site &site) {
+    Moments moments(site, Filter::blur, Halide::UInt(16));
+    const DirectBoxSum sum = direct_box_sum(moments.powers[0], box_of(site));
+    const Func result = from_sums(site, {sum.sum});
+    cpu::schedule_border(moments.extended, cpu::schedule_direct_box_sum(result, sum, site.target));
+    site.streaming = {.rows = 4};
+    return result;
+}
+
+template <Filter filter>
+Func running(Site &site) {
+    const bool is_small = has_small_byte_sums(site);
+    const bool fits_32_bits =
+        is_small || (filter == Filter::blur && site.inputs[0].type() == Halide::UInt(8));
+    Moments moments(site, filter, fits_32_bits ? Halide::UInt(32) : Halide::Float(64));
+    std::vector<TiledBoxSum> boxes;
+    std::vector<Func> sums;
+    for (const Func &power : moments.powers) {
+        sums.push_back(
+            boxes.emplace_back(tiled_box_sum(site.inputs[0].with(power), box_of(site), is_small))
+                .sum);
+    }
+    const Func result = from_sums(site, sums, Halide::Float(is_small ? 32 : 64));
+    cpu::schedule_border(moments.extended, cpu::schedule_box_sums(result, boxes, site.target));
+    site.streaming = {.rows = 4};
+    return result;
+}
+
+// For floats, a difference of running totals would lose precision, and spread a NaN.
+template <Filter filter>
+Func scanned(Site &site) {
+    const Type real = real_sum_type(site, filter);
+    const Box box = box_of(site);
+    Moments moments(site, filter, real);
+    const Rectangle window = Rectangle::centred(box.radius, box.radius, box.pixel);
+    std::vector<ScannedWindow> scans;
+    std::vector<Func> sums;
+    for (const Func &power : moments.powers) {
+        sums.push_back(
+            scans.emplace_back(scanned_window(power, site.inputs[0], window, summing(real)))
+                .result);
+    }
+    const Func result = from_sums(site, sums);
+    cpu::schedule_border(moments.extended,
+                         cpu::schedule_scanned_windows(result, scans, site.target));
+    return result;
+}
+
+double folded_cost(const TensorType & /*input*/, const Arguments &arguments) {
+    return 1 + arguments.real("radius") / 16;
+}
+
+template <Filter filter>
+Implementations box_filter(Body adjoint) {
+    const auto from = [](ElementType type, TargetSet targets = TargetSet::general) {
+        return flat_rows(type, filter == Filter::blur ? type : u8).with({}, targets);
+    };
+    const auto on_device = [](ElementType type) {
+        return any_strides({type, filter == Filter::blur ? type : u8});
+    };
+    return {
+        {.name = "running_sums",
+         .loops = Loops::own,
+         .forward = running<filter>,
+         .cost = costs<20>,
+         .on_cpu = {from(u8).with({{"is_small", 1}}),
+                    from(u8, filter == Filter::blur ? TargetSet::common : TargetSet::general),
+                    from(u16)}},
+        {.name = "scanned",
+         .loops = Loops::own,
+         .forward = scanned<filter>,
+         .cost = costs<20>,
+         .on_cpu = {from(f32), from(f64)}},
+        {.name = "folded",
+         .forward = folded<filter>,
+         .adjoint = adjoint,
+         .cost = folded_cost,
+         .on_device = in_either_layout({on_device(u8).with({{"is_small", 1}}), on_device(f32)}) +
+                      Variants{on_device(u8), on_device(u16), on_device(f64)}}};
 }
 
 } // namespace
 
-Recipe recipe::box_blur() {
-    return with_alpha_kernels(
-        {[](Site &site) {
-             return site.finish(with_premultiplied_alpha(site, [&](const Image &image) {
-                 const Func values = summands(site, image, site.integer("border"), image.type());
-                 return define("box_mean", mean_of(values, box_of(site)));
-             }));
-         },
-         [](Site &site) {
-             const Box box = box_of(site);
-             return filter_adjoint({site.upstream()}, site.edges(box.radius),
-                                   [&](const std::vector<Func> &dy) {
-                                       return define("box_spread", mean_of(dy[0], box));
-                                   });
-         },
-         {},
-         device_kernels(false)});
+Implementations implement::box_blur() {
+    Implementations list = box_filter<Filter::blur>(blur_adjoint);
+    list.insert(list.begin(), {with_premultiplied_alpha(),
+                               {.name = "direct",
+                                .condition = {{"is_tiny", 1}},
+                                .loops = Loops::own,
+                                .forward = direct,
+                                .on_cpu = {flat_rows(u8, u8).with({})}}});
+    return list;
 }
 
-Recipe recipe::adaptive_threshold() {
-    return {[](Site &site) {
-                // A variance is the small difference of two large means.
-                const Func values = summands(site, site.inputs[0],
-                                             static_cast<int>(Border::reflect), Halide::Float(64));
-                const Func squares = define("square", values(x, y, c, n) * values(x, y, c, n));
-                return site.finish(sauvola(site.inputs[0].here(), mean_of(values, box_of(site)),
-                                           mean_of(squares, box_of(site)), site.real("k")));
-            },
-            nullptr,
-            {},
-            device_kernels(true)};
+Implementations implement::adaptive_threshold() {
+    return box_filter<Filter::threshold>(nullptr);
 }
 
 } // namespace sylvite::aot

@@ -2,6 +2,8 @@
 #include "generators/algorithms/gray.h"
 #include "generators/algorithms/yuv.h"
 #include "generators/implementations/implementation.h"
+#include "schedules/cpu/copy.h"
+#include "schedules/cpu/gray.h"
 
 namespace sylvite::aot {
 namespace {
@@ -36,72 +38,121 @@ Func gray_backward(Site &site) {
     return site.finish(weight * site.upstream().at(x, y, 0, n));
 }
 
+Func gray_of_colour(Site &site) {
+    const Func result = gray(site.inputs[0]);
+    site.streaming = cpu::kStreamBoth;
+    cpu::schedule_gray(site.buffers[0], result, site.target);
+    return result;
+}
+
+Func gray_of_grey(Site &site) {
+    const Func result = define("gray", site.inputs[0].at(x, y, 0, n));
+    cpu::schedule_copy(site.buffers[0], result, site.target);
+    return result;
+}
+
+Func converted(Site &site) {
+    const Expr value = site.inputs[0].here();
+    return site.finish(value.type() == site.type ? value
+                                                 : convert(value, site.type, site.flag("rescale")));
+}
+
+Func converted_rows(Site &site) {
+    const Func result = converted(site);
+    cpu::schedule_rows(result, site.result.width, site.result.height,
+                       2 * cpu::lanes_of(Halide::Float(32), site.target));
+    return result;
+}
+
 // `chroma` is how the planes after the first are stored when the result is interleaved.
 template <Yuv (*samples)(const std::vector<Image> &, const Expr &)>
-Recipe yuv_recipe(const std::vector<TensorLayout> &chroma) {
-    Recipe recipe{[](Site &site) {
-        return yuv_to_rgb(samples(site.inputs, site.result.height), site.flag("matrix"),
-                          site.flag("range"));
-    }};
+Implementations from_yuv(const std::vector<TensorLayout> &chroma) {
+    Implementation gather{.name = "gather", .forward = [](Site &site) {
+                              return yuv_to_rgb(samples(site.inputs, site.result.height),
+                                                site.flag("matrix"), site.flag("range"));
+                          }};
     for (const Storage storage : {Storage::planar, Storage::packed}) {
         for (const bool is_whole_frame : {true, false}) {
-            Prebuilt kernel{.form = VectorAxis::pixels,
+            Variant variant{.vector_axis = VectorAxis::pixels,
                             .tensors = {{ElementType::u8, Storage::planar, 1}},
                             .targets =
                                 storage == Storage::packed ? TargetSet::common : TargetSet::general,
                             .access = Access::gather};
             for (TensorLayout plane : is_whole_frame ? std::vector<TensorLayout>() : chroma) {
                 plane.storage = storage == Storage::planar ? storage : plane.storage;
-                kernel.tensors.push_back(plane);
+                variant.tensors.push_back(plane);
             }
-            kernel.tensors.push_back({ElementType::u8, storage, 3});
-            recipe.prebuilt.push_back(kernel);
+            variant.tensors.push_back({ElementType::u8, storage, 3});
+            gather.on_cpu.push_back(variant);
             if (storage == Storage::planar) {
-                for (TensorLayout &form : kernel.tensors) {
-                    form.storage = Storage::any;
+                for (TensorLayout &tensor : variant.tensors) {
+                    tensor.storage = Storage::any;
                 }
-                recipe.on_device.push_back(kernel);
+                gather.on_device.push_back(variant);
             }
         }
     }
-    return recipe;
+    return {gather};
 }
 
 } // namespace
 
-Recipe recipe::convert() {
+Implementations implement::convert() {
     using enum ElementType;
-    Recipe recipe{[](Site &site) {
-        const Expr value = site.inputs[0].here();
-        return site.finish(value.type() == site.type
-                               ? value
-                               : algorithm::convert(value, site.type, site.flag("rescale")));
-    }};
+    Implementation rows{
+        .name = "rows", .loops = Loops::own, .forward = converted_rows, .cost = costs<20>};
+    Implementation pointwise{.name = "pointwise", .forward = converted};
     for (const ElementType from : describe::convert().inputs[0].types) {
         for (const ElementType to : {u8, u16, i32, f32, f64}) {
-            recipe.on_device.push_back(any_strides({from, to}));
+            rows.on_cpu.push_back(flat_rows(from, to).with({}, TargetSet::general));
+            pointwise.on_device.push_back(any_strides({from, to}));
         }
     }
-    return recipe;
+    return {rows, pointwise};
 }
 
-Recipe recipe::normalize() {
-    return {normalized,
-            [](Site &site) { return site.finish(site.upstream().here() * gain_of(site, 1)); },
-            flat_rows_of_samples(true), any_strides_of_samples(true)};
+Implementations implement::normalize() {
+    return {{.name = "pointwise",
+             .forward = normalized,
+             .adjoint =
+                 [](Site &site) { return site.finish(site.upstream().here() * gain_of(site, 1)); },
+             .on_cpu = flat_rows_of_samples(true),
+             .on_device = any_strides_of_samples(true)}};
 }
 
-Recipe recipe::gray() {
-    return {gray_forward, gray_backward, {}, any_strides_of_samples()};
+Implementations implement::gray() {
+    Variants of_colour;
+    for (const ElementType type : kSampleTypes) {
+        of_colour.push_back(
+            {.vector_axis = VectorAxis::planes,
+             .tensors = {{type}, {type, Storage::planar}},
+             .targets = type == ElementType::u8 ? TargetSet::common : TargetSet::general});
+    }
+    return {{.name = "rows",
+             .condition = {{"is_colour", 1}},
+             .loops = Loops::own,
+             .forward = gray_of_colour,
+             .cost = costs<20>,
+             .on_cpu = of_colour},
+            {.name = "copy",
+             .condition = {{"is_colour", 0}},
+             .loops = Loops::own,
+             .forward = gray_of_grey,
+             .cost = costs<20>,
+             .on_cpu = moving_bits(VectorAxis::planes)},
+            {.name = "pointwise",
+             .forward = gray_forward,
+             .adjoint = gray_backward,
+             .on_device = any_strides_of_samples()}};
 }
 
-Recipe recipe::nv12_to_rgb() {
-    return yuv_recipe<nv12_samples>({{ElementType::u8, Storage::packed, 2}});
+Implementations implement::nv12_to_rgb() {
+    return from_yuv<nv12_samples>({{ElementType::u8, Storage::packed, 2}});
 }
 
-Recipe recipe::i420_to_rgb() {
+Implementations implement::i420_to_rgb() {
     const TensorLayout plane{ElementType::u8, Storage::planar, 1};
-    return yuv_recipe<i420_samples>({plane, plane});
+    return from_yuv<i420_samples>({plane, plane});
 }
 
 } // namespace sylvite::aot

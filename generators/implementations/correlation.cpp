@@ -1,5 +1,6 @@
-// The core computes its volume in an order of its own. On a CPU one more pass puts that right, and
-// on a GPU each tile is scattered.
+// On a CPU, products of single pixels are stored straight from registers, and the general core
+// computes its volume in an order of its own, which one more pass puts right. On a GPU each tile is
+// scattered. The descriptions' subgraphs reduce patches to single pixels.
 #include "schedules/gpu/correlation.h"
 #include "generators/implementations/implementation.h"
 #include "schedules/cpu/pixel_correlation.h"
@@ -7,6 +8,7 @@
 namespace sylvite::aot {
 namespace {
 
+using enum ElementType;
 using cpu::CorrelationKnobs;
 
 CorrelationAxis<Expr> axis_of(Site &site, const Var &axis) {
@@ -16,206 +18,324 @@ CorrelationAxis<Expr> axis_of(Site &site, const Var &axis) {
     return {field(0), field(1), field(2), field(3), field(4), field(5), field(6)};
 }
 
-int known(const Expr &value) {
-    return static_cast<int>(literal(value).value_or(0));
+Expr group_channels(Site &site) {
+    return site.inputs[0].channels / site.integer("groups");
 }
 
-// Whether the forms for single pixels suit. Their scratch grows with the offsets.
-bool has_near_pixels(const CorrelationAxis<Expr> &columns, const CorrelationAxis<Expr> &rows) {
-    const auto is_near = [](const CorrelationAxis<Expr> &axis) {
-        return known(axis.stride) == 1 && known(axis.taps) == 1 &&
-               known(axis.offset_step) <= kLongestColumnStep && known(axis.offsets) <= 48;
-    };
-    return is_near(columns) && is_near(rows);
+Expr scale_of(Site &site) {
+    const Expr products =
+        cast<double>(group_channels(site)) * axis_of(site, x).taps * axis_of(site, y).taps;
+    return cast<double>(site.integer("gain")) / select(site.flag("averages"), products, 1);
 }
 
-Expr scale_of(Site &site, const Expr &channels) {
-    const Expr products = cast<double>(channels) * axis_of(site, x).taps * axis_of(site, y).taps;
-    return select(site.flag("averages"), 1 / products, Expr(1.0));
+CorrelationParts parts_of(Site &site) {
+    return {site.integer("column_offsets"), site.integer("row_offsets"),
+            site.integer("column_phases"),  site.integer("row_phases"),
+            site.integer("row_step"),       site.flag("is_mirrored")};
 }
 
-Func rearranged(const Site &site, Func computed, const std::vector<Expr> &place) {
-    computed.compute_root();
-    Func result = define("rearranged", computed(place));
-    if (!site.is_planar) {
-        result.reorder(x, c, y);
-    }
-    result.vectorize(x, cpu::lanes_of(site.type, site.target), Halide::TailStrategy::GuardWithIf);
-    cpu::run_in_parallel(result, site.is_planar ? std::vector{c, n} : std::vector{y, n});
-    return result;
-}
-
-BandCounts bands_of(Site &site, const Expr &classes) {
-    return {ceil_div(site.result.height, classes), min(classes, site.result.height),
-            site.integer("groups"), site.result.batch};
-}
-
-Func forward(Site &site) {
-    const CorrelationAxis<Expr> columns = axis_of(site, x);
-    const CorrelationAxis<Expr> rows = axis_of(site, y);
-    const Expr across = site.integer("column_phases");
-    const Expr down = site.integer("row_phases");
-    const Expr classes = site.integer("row_step");
+CorrelationProblem forward_problem(Site &site) {
+    const CorrelationParts parts = parts_of(site);
     const auto sampling = [](const CorrelationAxis<Expr> &axis, const Expr &first,
                              const Expr &phase, const Expr &step) {
         const Expr origin = axis.origin + first * axis.stride;
         return Sampling{origin, origin + axis.first_offset + phase * axis.offset_step,
                         axis.stride * step, axis.taps, axis.tap_step};
     };
-    const Expr channels = site.inputs[0].channels / site.integer("groups");
-    const CorrelationProblem problem{
-        sampling(columns, 0, part % across, 1),
-        sampling(rows, part / across / down % min(classes, site.result.height),
-                 part / across % down, classes),
-        site.integer("column_step"), channels, scale_of(site, channels)};
+    const Expr row_class =
+        part / parts.across / parts.down % min(parts.classes, site.result.height);
+    return {sampling(axis_of(site, x), 0, part % parts.across, 1),
+            sampling(axis_of(site, y), row_class, part / parts.across % parts.down, parts.classes),
+            site.integer("column_step"), group_channels(site), scale_of(site)};
+}
+
+Batching batching_of(Site &site) {
+    return {site.integer("groups"), site.result.batch, site.integer("images_at_once")};
+}
+
+CorrelationKnobs forward_knobs(Site &site) {
+    const bool has_room = cpu::vector_registers(site.target) == 32;
+    const int64_t across = has_room ? literal(site.integer("register_tile")).value_or(3) : 3;
+    return cpu::tuned({.across = static_cast<int>(across)}, site.knobs);
+}
+
+Func pixels_forward(Site &site) {
+    const CorrelationProblem problem = forward_problem(site);
+    const CorrelationKnobs knobs = forward_knobs(site);
+    const Dense dense = literal(problem.columns.stride) == 1 ? Dense::x : Dense::none;
+    const PixelCorrelation s =
+        pixel_correlation(site.inputs[0], site.inputs[1], problem, parts_of(site), site.result,
+                          batching_of(site), cpu::form_of(knobs, dense));
+    site.streaming = {.writes = 128};
+    cpu::schedule_pixel_correlation(s, problem.group_channels, knobs, site.target);
+    return s.result;
+}
+
+// `place` has the position and the size along each axis of `computed` between x and n.
+Func rearranged(Site &site, const Func &computed, const std::vector<std::array<Expr, 2>> &place) {
+    std::vector<Expr> position{x};
+    std::vector<Expr> sizes;
+    for (const auto &[along, size] : place) {
+        position.push_back(clamp_within(along, sizes.emplace_back(max(size, 1))));
+    }
+    position.emplace_back(n);
+    const Func result = define("rearranged", computed(position));
+    cpu::schedule_rearranged(result, computed, sizes, site.is_planar, site.target);
+    return result;
+}
+
+Func general_forward(Site &site) {
+    const CorrelationProblem problem = forward_problem(site);
+    const CorrelationParts parts = parts_of(site);
+    const auto &[column_offsets, row_offsets, across, down, classes, is_mirrored] = parts;
     if (site.is_on_device()) {
         const auto [form, tile] =
-            tuned(gpu::correlation_knobs(site.type, literal(ceil_div(columns.offsets, across)),
+            tuned(gpu::correlation_knobs(site.type, literal(ceil_div(column_offsets, across)),
                                          literal(problem.column_step)),
                   site.knobs);
         const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
-        const Scattered stores = scatter(
-            s, problem.scale,
-            {columns.offsets, rows.offsets, across, down, classes, site.flag("is_mirrored")},
-            site.result, tile);
+        const Scattered stores = scatter(s, problem.scale, parts, site.result, tile);
         gpu::schedule_correlation(s, stores, tile, !site.is_planar);
         return stores.result;
     }
-    const bool has_room = cpu::vector_registers(site.target) == 32;
-    const CorrelationKnobs knobs = cpu::tuned(
-        {.across = has_room ? best_register_tile(known(ceil_div(columns.offsets, across))) : 3},
-        site.knobs);
-    const bool is_dense = site.is_planar && known(columns.stride) == 1;
-    const CorrelationForm form = cpu::form_of(knobs, is_dense ? Dense::x : Dense::none);
-    Func volume;
-    if (has_near_pixels(columns, rows)) {
-        const PixelCorrelation s = pixel_correlation(site.inputs[0], site.inputs[1], problem,
-                                                     bands_of(site, classes), rows.offsets, form);
-        cpu::schedule_pixel_correlation(s, dx, channels, knobs, site.target);
-        volume = s.result;
-    } else {
-        const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
-        cpu::schedule_correlation(s, knobs, site.target);
-        volume = s.volume;
-    }
-    const Expr right = listed_at(c % columns.offsets, columns.offsets, site.flag("is_mirrored"));
-    const Expr below = c / columns.offsets % rows.offsets;
-    return rearranged(site, volume,
-                      {x, y / classes, right / across, below / down,
-                       (y % classes * down + below % down) * across + right % across,
-                       c / (columns.offsets * rows.offsets), n});
+    const CorrelationKnobs knobs = forward_knobs(site);
+    const bool is_dense = site.is_planar && literal(problem.columns.stride) == 1;
+    const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
+                                      cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
+    cpu::schedule_correlation(s, knobs, site.target);
+    const Expr right = listed_at(c % column_offsets, column_offsets, is_mirrored);
+    const Expr below = c / column_offsets % row_offsets;
+    const Expr &height = site.result.height;
+    return rearranged(site, s.volume,
+                      {{y / classes, ceil_div(height, classes)},
+                       {right / across, ceil_div(column_offsets, across)},
+                       {below / down, ceil_div(row_offsets, down)},
+                       {(y % classes * down + below % down) * across + right % across,
+                        min(classes, height) * down * across},
+                       {c / (column_offsets * row_offsets), site.integer("groups")}});
 }
 
-Func backward(Site &site) {
-    const CorrelationAxis<Expr> columns = axis_of(site, x);
-    const CorrelationAxis<Expr> rows = axis_of(site, y);
-    const Image &volume = site.upstream();
+// dy, indexed (x, y, dx, dy, group, n).
+Func upstream_of(Site &site) {
+    const Expr columns = site.integer("column_offsets");
+    const Expr channel = (group * site.integer("row_offsets") + dy) * columns +
+                         listed_at(dx, columns, site.flag("is_mirrored"));
     Func upstream("upstream");
-    upstream(x, y, dx, dy, group, n) =
-        volume.at(x, y,
-                  (group * rows.offsets + dy) * columns.offsets +
-                      listed_at(dx, columns.offsets, site.flag("is_mirrored")),
-                  n);
-    const Expr groups = site.integer("groups");
-    const Expr channels = site.result.channels / groups;
-    const CorrelationGradProblem problem{columns,
-                                         rows,
-                                         volume.width,
-                                         volume.height,
-                                         0,
-                                         channels,
-                                         scale_of(site, channels),
-                                         Expr(site.port) == 1};
+    upstream(x, y, dx, dy, group, n) = site.upstream().at(
+        x, y, unsafe_promise_clamped(channel, 0, site.upstream().channels - 1), n);
+    return upstream;
+}
+
+CorrelationGradProblem backward_problem(Site &site) {
+    return {axis_of(site, x),
+            axis_of(site, y),
+            site.integer("volume_width"),
+            site.integer("volume_height"),
+            group_channels(site),
+            scale_of(site),
+            Expr(site.port) == 1};
+}
+
+CorrelationKnobs backward_knobs(Site &site) {
+    CorrelationKnobs usual = cpu::gradient_knobs(site.target);
+    usual.across = literal(site.integer("has_few_channels")) == 1 ? 2 : usual.across;
+    return tuned(usual, site.knobs);
+}
+
+// The gradient, of `other`'s size.
+Func pixel_gradient(Site &site, const Image &other, const CorrelationGradProblem &problem) {
+    const CorrelationKnobs knobs = backward_knobs(site);
+    const PixelCorrelation s = pixel_correlation_grad(
+        other, upstream_of(site), problem, batching_of(site), cpu::form_of(knobs, Dense::x));
+    site.streaming = {.reads = 1024, .writes = 128};
+    cpu::schedule_pixel_correlation(s, problem.columns.offsets * problem.rows.offsets, knobs,
+                                    site.target);
+    return s.result;
+}
+
+Func pixels_backward(Site &site) {
+    return pixel_gradient(site, site.inputs[1 - site.port], backward_problem(site));
+}
+
+Func lattice_backward(Site &site) {
+    const Lattice lattice = lattice_of(site.inputs[1 - site.port], backward_problem(site));
+    const Func coarse = pixel_gradient(site, lattice.samples, lattice.problem);
+    const Func result = lattice.spread_out(coarse);
+    cpu::schedule_lattice(lattice, coarse, result, site.target);
+    return result;
+}
+
+template <bool is_spread>
+Func general_backward(Site &site) {
+    CorrelationGradProblem problem = backward_problem(site);
+    problem.is_spread = is_spread;
+    const Image &other = site.inputs[1 - site.port];
     if (site.is_on_device()) {
         const auto [form, tile] = tuned(gpu::gradient_knobs(site.type), site.knobs);
-        const CorrelationGrad s =
-            correlation_grad(site.inputs[1 - site.port], upstream, problem, form);
+        const CorrelationGrad s = correlation_grad(other, upstream_of(site), problem, form);
         const Scattered stores = scatter(s, problem, site.result, tile);
         gpu::schedule_correlation_grad(s, stores, tile, !site.is_planar);
         return stores.result;
     }
-    const bool is_dense =
-        site.is_planar && known(columns.stride * rows.stride * columns.taps * rows.taps) == 1;
-    CorrelationKnobs usual = cpu::gradient_knobs(site.target);
-    usual.across = std::min<int>(usual.across, literal(channels).value_or(usual.across));
-    const CorrelationKnobs knobs = tuned(usual, site.knobs);
-    const CorrelationForm form = cpu::form_of(knobs, is_dense ? Dense::x : Dense::none);
-    const Image &other = site.inputs[1 - site.port];
-    Func gradient;
-    if (has_near_pixels(columns, rows)) {
-        const PixelCorrelation s = pixel_correlation_grad(other, upstream, problem,
-                                                          bands_of(site, rows.offset_step), form);
-        cpu::schedule_pixel_correlation(s, c, columns.offsets * rows.offsets, knobs, site.target);
-        gradient = s.result;
-    } else {
-        const CorrelationGrad s = correlation_grad(other, upstream, problem, form);
-        cpu::schedule_correlation_grad(s, knobs, site.target);
-        gradient = s.result;
-    }
-    const bool is_grouped = known(groups) > 1;
-    return rearranged(site, gradient,
-                      {x, y / rows.offset_step, is_grouped ? c % channels : c, y % rows.offset_step,
-                       is_grouped ? c / channels : 0, n});
+    const CorrelationKnobs knobs = backward_knobs(site);
+    const CorrelationGrad s =
+        correlation_grad(other, upstream_of(site), problem, cpu::form_of(knobs, Dense::none));
+    cpu::schedule_correlation_grad(s, knobs, site.target);
+    const Expr &channels = problem.group_channels;
+    const Expr &step = problem.rows.offset_step;
+    const Expr &height = site.result.height;
+    return rearranged(site, s.result,
+                      {{y / step, ceil_div(height, step)},
+                       {c % channels, channels},
+                       {y % step, min(step, height)},
+                       {c / channels, site.integer("groups")}});
 }
 
-// In front of the general kernels go those for single pixels of f32, at FlowNet's and PWC-Net's
-// steps between offsets.
-std::vector<Prebuilt> device_kernels(size_t inputs, int outputs) {
-    std::vector<Prebuilt> kernels;
-    for (int output = 0; output < outputs; ++output) {
-        for (const ElementType type : kRealTypes) {
-            Prebuilt general = any_strides(std::vector(inputs + 1, type));
-            general.access = Access::whole;
-            general.output = output;
-            std::vector<Prebuilt> forms;
-            for (const int step : {1, 2}) {
-                forms.push_back(general.with({{"groups", 1},
-                                              {"column_phases", 1},
-                                              {"row_phases", 1},
-                                              {"column_step", step},
-                                              {"row_step", step},
-                                              {"column_offset_step", step},
-                                              {"row_offset_step", step},
-                                              {"column_stride", 1},
-                                              {"row_stride", 1},
-                                              {"column_taps", 1},
-                                              {"row_taps", 1}}));
-            }
-            for (const Prebuilt &form :
-                 type == ElementType::f32 ? forms : std::vector<Prebuilt>()) {
-                kernels.insert(kernels.end(), {form.interleaved(), form});
-            }
-            kernels.push_back(general);
-        }
+// A gradient has a variant for each of its two results.
+Variants for_each_output(const Variants &variants) {
+    Variants all = variants;
+    for (Variant variant : variants) {
+        variant.output = 1;
+        all.push_back(variant);
     }
-    return kernels;
+    return all;
+}
+
+// Tensors that lie otherwise are transposed for it.
+Variant dense_planes(size_t inputs, TargetSet targets) {
+    return {.vector_axis = VectorAxis::planes,
+            .tensors = std::vector(inputs + 1, TensorLayout{f32, Storage::planar}),
+            .targets = targets,
+            .is_worth_copies = true};
+}
+
+Variants any_tensors(size_t inputs, const std::vector<ElementType> &types) {
+    Variants variants;
+    for (const ElementType type : types) {
+        variants.push_back(any_strides(std::vector(inputs + 1, type)));
+    }
+    return variants;
+}
+
+// A device has these for single pixels of f32, at FlowNet's and PWC-Net's steps between offsets.
+Variants usual_steps(size_t inputs) {
+    Variants variants;
+    for (const int step : {1, 2}) {
+        variants.push_back(any_tensors(inputs, {f32})[0].with({{"groups", 1},
+                                                               {"column_phases", 1},
+                                                               {"row_phases", 1},
+                                                               {"column_step", step},
+                                                               {"row_step", step},
+                                                               {"column_offset_step", step},
+                                                               {"row_offset_step", step},
+                                                               {"column_stride", 1},
+                                                               {"row_stride", 1},
+                                                               {"column_taps", 1},
+                                                               {"row_taps", 1}}));
+    }
+    return in_either_layout(variants);
+}
+
+Implementations forward(const std::vector<ElementType> &types = {f32, f64}) {
+    const Variant strided = dense_planes(2, TargetSet::general);
+    const Variant dense =
+        strided.with({{"column_stride", 1}, {"column_phases", 1}}, TargetSet::common);
+    const Variant halved = strided.with({{"column_stride", 2}});
+    return {{.name = "pixels",
+             .condition = {{"suits_pixels", 1}},
+             .loops = Loops::own,
+             .forward = pixels_forward,
+             .on_cpu = {dense.with({{"register_tile", 9}}, TargetSet::avx512),
+                        dense.with({{"register_tile", 7}}, TargetSet::avx512), dense,
+                        halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided}},
+            {.name = "general",
+             .loops = Loops::own,
+             .forward = general_forward,
+             .on_cpu = any_tensors(2, types),
+             .on_device = usual_steps(2) + any_tensors(2, types)}};
+}
+
+Implementation gradient_of_pixels() {
+    const Variant dense = dense_planes(3, TargetSet::common);
+    return {.name = "pixels",
+            .condition = {{"suits_pixels", 1}},
+            .loops = Loops::own,
+            .forward = pixels_backward,
+            .on_cpu = for_each_output({dense.with({{"has_few_channels", 1}}), dense})};
+}
+
+Implementations backward() {
+    return {gradient_of_pixels(),
+            {.name = "lattice",
+             .condition = {{"suits_lattice", 1}},
+             .loops = Loops::own,
+             .forward = lattice_backward,
+             .on_cpu = for_each_output({dense_planes(3, TargetSet::fast)})},
+            {.name = "general",
+             .loops = Loops::own,
+             .forward = general_backward<false>,
+             .on_cpu = for_each_output(any_tensors(3, {f32, f64})),
+             .on_device = for_each_output(usual_steps(3) + any_tensors(3, {f32, f64}))}};
+}
+
+Implementations spread_backward() {
+    const Variants general = for_each_output(any_tensors(3, {f32}));
+    return {gradient_of_pixels(),
+            {.name = "general",
+             .loops = Loops::own,
+             .forward = general_backward<true>,
+             .on_cpu = general,
+             .on_device = general}};
+}
+
+Implementations with_patches(Implementations list, std::vector<const Operator *> parts) {
+    list.insert(list.begin(), {.name = "patches", .parts = std::move(parts)});
+    return list;
 }
 
 } // namespace
 
-Recipe recipe::correlation() {
-    return {forward, backward, {}, device_kernels(2, 1)};
+Implementations implement::correlation() {
+    return with_patches(forward(), {&describe::correlation_pixels(), &describe::avg_pool()});
 }
 
-Recipe recipe::correlation_grad() {
-    return {backward, nullptr, {}, device_kernels(3, 2)};
+Implementations implement::correlation_grad() {
+    return with_patches(backward(),
+                        {&describe::correlation_spread(), &describe::correlation_spread_grad()});
 }
 
-// The variants run on the prebuilt kernels of correlation.
-Recipe recipe::spatial_correlation() {
-    return {forward, backward};
+Implementations implement::spatial_correlation() {
+    return with_patches(forward(),
+                        {&describe::spatial_correlation_pixels(), &describe::avg_pool()});
 }
 
-Recipe recipe::spatial_correlation_grad() {
-    return {backward};
+Implementations implement::spatial_correlation_grad() {
+    return with_patches(backward(), {&describe::spatial_correlation_spread(),
+                                     &describe::spatial_correlation_spread_grad()});
 }
 
-Recipe recipe::stereo_volume() {
-    return {forward, backward};
+Implementations implement::stereo_volume() {
+    return forward();
 }
 
-Recipe recipe::stereo_volume_grad() {
-    return {backward};
+Implementations implement::stereo_volume_grad() {
+    return backward();
+}
+
+Implementations implement::correlation_pixels() {
+    return forward({f32});
+}
+
+Implementations implement::spatial_correlation_pixels() {
+    return forward({f32});
+}
+
+Implementations implement::correlation_spread_grad() {
+    return spread_backward();
+}
+
+Implementations implement::spatial_correlation_spread_grad() {
+    return spread_backward();
 }
 
 } // namespace sylvite::aot

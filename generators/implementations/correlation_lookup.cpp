@@ -46,30 +46,30 @@ Func backward(Site &site) {
     return map_gradient(site, site.inputs[0], site.inputs[1], literal(site.integer("wrt")) == 1);
 }
 
-void add_kernels(Recipe &recipe, const std::vector<FoldedValue> &folded) {
-    for (const ElementType type : kRealTypes) {
-        Prebuilt kernel = any_strides(std::vector(4, type));
-        kernel.access = Access::whole;
-        kernel =
-            kernel.with(folded, type == ElementType::f32 ? TargetSet::common : TargetSet::general);
-        recipe.prebuilt.push_back(kernel);
-        recipe.on_device.push_back(kernel);
-    }
+Variants of_real_types() {
+    return {any_strides(std::vector(4, ElementType::f32)).with({}, TargetSet::common),
+            any_strides(std::vector(4, ElementType::f64))};
 }
 
 } // namespace
 
-Recipe recipe::correlation_lookup() {
-    Recipe recipe{forward, adjoint};
-    add_kernels(recipe, {});
-    return recipe;
+Implementations implement::correlation_lookup() {
+    return {{.name = "windows",
+             .loops = Loops::own,
+             .forward = forward,
+             .adjoint = adjoint,
+             .on_cpu = of_real_types(),
+             .on_device = of_real_types()}};
 }
 
-Recipe recipe::correlation_lookup_grad() {
-    Recipe recipe{backward};
-    add_kernels(recipe, {{"wrt", 0}});
-    add_kernels(recipe, {{"wrt", 1}});
-    return recipe;
+Implementations implement::correlation_lookup_grad() {
+    const Variants variants =
+        each_with(of_real_types(), {{"wrt", 0}}) + each_with(of_real_types(), {{"wrt", 1}});
+    return {{.name = "windows",
+             .loops = Loops::own,
+             .forward = backward,
+             .on_cpu = variants,
+             .on_device = variants}};
 }
 
 } // namespace sylvite::aot

@@ -57,45 +57,45 @@ Func guided(Site &site) {
 
 } // namespace
 
-Recipe recipe::median() {
-    Recipe recipe{median_of};
+Implementations implement::median() {
+    Implementation stencil{.name = "stencil", .forward = median_of};
     for (const ElementType type : {u8, u16, f32}) {
-        const Prebuilt general = flat_rows(type, type);
-        recipe.prebuilt.insert(recipe.prebuilt.end(),
-                               {general.with({{"radius", 1}}), general.with({{"radius", 2}})});
+        const Variant general = flat_rows(type, type);
+        stencil.on_cpu.insert(stencil.on_cpu.end(),
+                              {general.with({{"radius", 1}}), general.with({{"radius", 2}})});
         if (type == u8) {
-            recipe.prebuilt.push_back(general.with({{"counts_in_bytes", 1}}));
+            stencil.on_cpu.push_back(general.with({{"counts_in_bytes", 1}}));
         }
-        recipe.prebuilt.push_back(
+        stencil.on_cpu.push_back(
             general.with({}, type == u8 ? TargetSet::common : TargetSet::general));
-        recipe.on_device.insert(
-            recipe.on_device.end(),
+        stencil.on_device.insert(
+            stencil.on_device.end(),
             {any_strides({type, type}).with({{"radius", 1}}), any_strides({type, type})});
     }
-    return recipe;
+    return {stencil};
 }
 
-Recipe recipe::bilateral() {
-    Recipe recipe{bilateral_of};
+Implementations implement::bilateral() {
+    Implementation stencil{.name = "stencil", .forward = bilateral_of};
     for (const ElementType type : {u8, u16, f32}) {
         for (const int channels : type == u8 ? std::vector{1, 3, 4} : std::vector{1, 3}) {
-            recipe.prebuilt.push_back(packed_pixels(type, channels));
+            stencil.on_cpu.push_back(packed_pixels(type, channels));
         }
-        recipe.prebuilt.push_back(any_planes({type, type}));
-        recipe.on_device.push_back(any_strides({type, type}));
+        stencil.on_cpu.push_back(any_planes({type, type}));
+        stencil.on_device.push_back(any_strides({type, type}));
     }
-    return recipe;
+    return {stencil};
 }
 
-Recipe recipe::guided_filter() {
-    Recipe recipe{guided};
+Implementations implement::guided_filter() {
+    Implementation stencil{.name = "stencil", .forward = guided};
     for (const ElementType type : {u8, u16, f32}) {
-        recipe.prebuilt.insert(recipe.prebuilt.end(),
-                               {flat_rows(type, type), any_planes({type, type, type})});
-        recipe.on_device.insert(recipe.on_device.end(),
-                                {any_strides({type, type}), any_strides({type, type, type})});
+        stencil.on_cpu.insert(stencil.on_cpu.end(),
+                              {flat_rows(type, type), any_planes({type, type, type})});
+        stencil.on_device.insert(stencil.on_device.end(),
+                                 {any_strides({type, type}), any_strides({type, type, type})});
     }
-    return recipe;
+    return {stencil};
 }
 
 } // namespace sylvite::aot

@@ -1,6 +1,6 @@
 #include "generators/algorithms/sobel.h"
-#include "generators/implementations/alpha.h"
 #include "generators/implementations/gaussian.h"
+#include "generators/implementations/implementation.h"
 
 namespace sylvite::aot {
 namespace {
@@ -10,17 +10,20 @@ using Filter = Func (*)(Site &, const Func &, bool);
 using Halo = Expr (*)(Site &);
 
 template <Filter filter, Halo halo>
-Recipe linear_recipe() {
-    return {[](Site &site) {
-                const Edges edges = site.edges(halo(site));
-                return site.finish(
-                    filter(site, with_border(real_image(site.inputs[0]), edges), false));
-            },
-            [](Site &site) {
-                return filter_adjoint(
-                    {site.upstream()}, site.edges(halo(site)),
-                    [&](const std::vector<Func> &dy) { return filter(site, dy[0], true); });
-            }};
+Implementation linear_filter() {
+    return {.name = "stencil",
+            .forward =
+                [](Site &site) {
+                    const Edges edges = site.edges(halo(site));
+                    return site.finish(
+                        filter(site, with_border(real_image(site.inputs[0]), edges), false));
+                },
+            .adjoint =
+                [](Site &site) {
+                    return filter_adjoint(
+                        {site.upstream()}, site.edges(halo(site)),
+                        [&](const std::vector<Func> &dy) { return filter(site, dy[0], true); });
+                }};
 }
 
 Expr radius_of(Site &site) {
@@ -94,76 +97,72 @@ Harris harris_of(Site &site) {
     return harris_sums(site.inputs[0], site.integer("window"), site.pixel);
 }
 
-// Puts special forms for u8 and f32 in front of the general kernels.
-Recipe with_kernels(Recipe recipe, bool gives_real,
-                    const std::vector<std::vector<FoldedValue>> &special,
-                    const std::vector<std::vector<FoldedValue>> &general = {{}}) {
-    for (const Prebuilt &kernel : in_either_layout(any_strides_of_samples(gives_real))) {
-        for (const std::vector<FoldedValue> &values : general) {
-            recipe.on_device.push_back(kernel.with(values));
+Func harris_forward(Site &site) {
+    return harris(harris_of(site), cast(site.type, site.real("k")));
+}
+
+Func harris_backward(Site &site) {
+    return harris_adjoint(harris_of(site), cast(site.type, site.real("k")), site.upstream());
+}
+
+// Gives `filter` its `special` variants for u8 and f32, in front of the `general` ones.
+Implementation with_variants(Implementation filter, bool gives_real,
+                             const std::vector<Requirements> &special = {},
+                             const std::vector<Requirements> &general = {{}}) {
+    for (const Variant &variant : in_either_layout(any_strides_of_samples(gives_real))) {
+        for (const Requirements &values : general) {
+            filter.on_device.push_back(variant.with(values));
         }
     }
-    for (const Prebuilt &kernel : flat_rows_of_samples(gives_real)) {
-        for (const std::vector<FoldedValue> &values : special) {
-            if (kernel.targets == TargetSet::common) {
-                recipe.prebuilt.push_back(kernel.with(values));
+    for (const Variant &variant : flat_rows_of_samples(gives_real)) {
+        for (const Requirements &values : special) {
+            if (variant.targets == TargetSet::common) {
+                filter.on_cpu.push_back(variant.with(values));
             }
         }
-        for (const std::vector<FoldedValue> &values : general) {
-            recipe.prebuilt.push_back(kernel.with(values, kernel.targets));
+        for (const Requirements &values : general) {
+            filter.on_cpu.push_back(variant.with(values, variant.targets));
         }
     }
-    return recipe;
+    return filter;
 }
 
 } // namespace
 
-Recipe recipe::gaussian_blur() {
-    Recipe recipe = linear_recipe<gaussian, radius_of>();
-    recipe.forward = [](Site &site) {
-        return site.finish(with_premultiplied_alpha(site, [&](const Image &image) {
-            const Edges edges = site.edges(radius_of(site));
-            return gaussian(site, with_border(real_image(image), edges), false);
-        }));
-    };
-    return with_alpha_kernels(
-        with_kernels(recipe, false, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}}));
+Implementations implement::gaussian_blur() {
+    return {with_premultiplied_alpha(),
+            with_variants(linear_filter<gaussian, radius_of>(), false,
+                          {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}})};
 }
 
-Recipe recipe::convolve() {
-    Recipe recipe = with_kernels(linear_recipe<convolved, kernel_halo>(), false,
-                                 {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
-                                 {{{"separable", 0}}, {{"separable", 1}}});
+Implementations implement::convolve() {
+    Implementation filter =
+        with_variants(linear_filter<convolved, kernel_halo>(), false,
+                      {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
+                      {{{"separable", 0}}, {{"separable", 1}}});
     // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.
-    std::vector<Prebuilt> kernels;
-    for (const Prebuilt &kernel : recipe.prebuilt) {
-        if (kernel.tensors[0].type == ElementType::f32) {
-            kernels.push_back(kernel.with({{"has_zeros", 0}}));
+    for (const Variant &variant : std::exchange(filter.on_cpu, {})) {
+        if (variant.tensors[0].type == ElementType::f32) {
+            filter.on_cpu.push_back(variant.with({{"has_zeros", 0}}));
         }
-        kernels.push_back(kernel);
+        filter.on_cpu.push_back(variant);
     }
-    recipe.prebuilt = std::move(kernels);
-    return recipe;
+    return {filter};
 }
 
-Recipe recipe::sobel() {
-    return with_kernels({sobel_forward, sobel_backward}, true, {});
+Implementations implement::sobel() {
+    return {with_variants({.name = "stencil", .forward = sobel_forward, .adjoint = sobel_backward},
+                          true)};
 }
 
-Recipe recipe::laplacian() {
-    return with_kernels(linear_recipe<second_differences, one_pixel>(), true, {});
+Implementations implement::laplacian() {
+    return {with_variants(linear_filter<second_differences, one_pixel>(), true)};
 }
 
-Recipe recipe::harris() {
-    const Recipe recipe{[](Site &site) {
-                            return algorithm::harris(harris_of(site),
-                                                     cast(site.type, site.real("k")));
-                        },
-                        [](Site &site) {
-                            return harris_adjoint(harris_of(site), cast(site.type, site.real("k")),
-                                                  site.upstream());
-                        }};
-    return with_kernels(recipe, true, {{{"window", 3}}});
+Implementations implement::harris() {
+    return {
+        with_variants({.name = "stencil", .forward = harris_forward, .adjoint = harris_backward},
+                      true, {{{"window", 3}}})};
 }
 
 } // namespace sylvite::aot

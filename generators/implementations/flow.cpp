@@ -29,25 +29,28 @@ Func colored(Site &site) {
     return s.result;
 }
 
-Recipe everywhere(Func (*forward)(Site &), const std::vector<std::vector<ElementType>> &types) {
-    Recipe recipe{forward};
+Implementations everywhere(std::string_view name, Body forward,
+                           const std::vector<std::vector<ElementType>> &types) {
+    Variants variants;
     for (const std::vector<ElementType> &tensors : types) {
-        Prebuilt &kernel = recipe.on_device.emplace_back(any_strides(tensors));
-        kernel.access = Access::whole;
-        recipe.prebuilt.push_back(
-            kernel.with({}, tensors[0] == u8 ? TargetSet::common : TargetSet::general));
+        variants.push_back(any_strides(tensors).with({}, tensors[0] == u8 ? TargetSet::common
+                                                                          : TargetSet::general));
     }
-    return recipe;
+    return {{.name = name,
+             .loops = Loops::own,
+             .forward = forward,
+             .on_cpu = variants,
+             .on_device = variants}};
 }
 
 } // namespace
 
-Recipe recipe::flow() {
-    return everywhere(motion, {{u8, u8, f32}, {u16, u16, f32}, {f32, f32, f32}});
+Implementations implement::flow() {
+    return everywhere("block_matching", motion, {{u8, u8, f32}, {u16, u16, f32}, {f32, f32, f32}});
 }
 
-Recipe recipe::flow_color() {
-    return everywhere(colored, {{f32, u8}});
+Implementations implement::flow_color() {
+    return everywhere("wheel", colored, {{f32, u8}});
 }
 
 } // namespace sylvite::aot

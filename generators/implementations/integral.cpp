@@ -13,25 +13,28 @@ Dense dense_of(const Site &site) {
     return site.is_on_device() ? Dense::none : Dense::x;
 }
 
-Func scheduled(const IntegralProblem &problem, const Site &site) {
+Func scheduled(const IntegralProblem &problem, Site &site, const cpu::Streaming &streaming) {
     if (site.is_on_device()) {
         const TiledIntegral s = tiled_sums(problem);
         gpu::schedule_integral(s, !site.is_planar);
         return s.result;
     }
     const Integral s = banded_sums(problem);
+    site.streaming = streaming;
     cpu::schedule_integral(s, site.target);
     return s.result.at;
 }
 
 Func sums(Site &site, int shift, const Expr &squared) {
     return scheduled(
-        integral_image(site.inputs[0], site.pixel, shift, site.type, squared, dense_of(site)),
-        site);
+        integral_image(site.inputs[0], site.pixel, shift, site.type, squared, dense_of(site)), site,
+        cpu::kStreamBoth);
 }
 
 Func backward(Site &site) {
-    Func spread = scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site);
+    // It goes up the image.
+    Func spread = scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site,
+                            {.rows = -1});
     if (site.inputs.size() == 1) {
         return spread;
     }
@@ -49,36 +52,41 @@ Func backward(Site &site) {
     return result;
 }
 
-Prebuilt device_kernel(ElementType from, ElementType to) {
-    Prebuilt kernel = any_strides({from, to});
-    kernel.access = Access::whole;
-    return kernel;
+Variant on_cpu(ElementType from, ElementType to) {
+    return flat_rows(from, to).with({}, size_of(to) == 4 ? TargetSet::common : TargetSet::general);
 }
 
 } // namespace
 
-Recipe recipe::integral_image() {
-    Recipe recipe{[](Site &site) { return sums(site, 1, site.flag("squared")); }, backward};
-    recipe.on_device = {device_kernel(u8, i32).interleaved(),
-                        device_kernel(f32, f32).interleaved()};
+Implementations implement::integral_image() {
+    Implementation scan{
+        .name = "scan",
+        .loops = Loops::own,
+        .forward = [](Site &site) { return sums(site, 1, site.flag("squared")); },
+        .adjoint = backward,
+        .on_device = {any_strides({u8, i32}).interleaved(), any_strides({f32, f32}).interleaved()}};
     for (const auto &[from, to] : kIntegralTypes) {
-        recipe.on_device.push_back(device_kernel(from, to));
+        scan.on_cpu.push_back(on_cpu(from, to));
+        scan.on_device.push_back(any_strides({from, to}));
     }
-    return recipe;
+    return {scan};
 }
 
-Recipe recipe::integral_image_grad() {
-    Recipe recipe{[](Site &site) {
-        return literal(site.integer("compat")) == 0 ? backward(site)
-                                                    : sums(site, 0, ir::const_false());
-    }};
-    recipe.on_device = {device_kernel(f32, f32).interleaved().with({{"compat", 0}})};
-    for (const ElementType type : kRealTypes) {
-        for (const int compat : {0, 1}) {
-            recipe.on_device.push_back(device_kernel(type, type).with({{"compat", compat}}));
-        }
-    }
-    return recipe;
+Implementations implement::integral_image_grad() {
+    const Variants flat{on_cpu(f32, f32), on_cpu(f64, f64)};
+    const Variants strided{any_strides({f32, f32}), any_strides({f64, f64})};
+    return {{.name = "scan",
+             .condition = {{"compat", 0}},
+             .loops = Loops::own,
+             .forward = backward,
+             .on_cpu = flat,
+             .on_device = in_either_layout(strided)},
+            {.name = "caffe2",
+             .condition = {{"compat", 1}},
+             .loops = Loops::own,
+             .forward = [](Site &site) { return sums(site, 0, ir::const_false()); },
+             .on_cpu = flat,
+             .on_device = strided}};
 }
 
 } // namespace sylvite::aot

@@ -65,30 +65,28 @@ Func stereo(Site &site) {
 }
 
 // Both take two pictures, and give one channel of f32.
-Recipe with_kernels(Func (*forward)(Site &)) {
-    Recipe recipe{forward};
+Implementations of_two_pictures(std::string_view name, Body forward) {
+    Implementation match{.name = name, .loops = Loops::own, .forward = forward};
     for (const int channels : {1, 3}) {
-        Prebuilt &kernel =
-            recipe.prebuilt.emplace_back(packed_pixels(u8, channels).scheduling_itself());
-        kernel.tensors.push_back({f32, Storage::planar, 1});
+        match.on_cpu.emplace_back(packed_pixels(u8, channels))
+            .tensors.push_back({f32, Storage::planar, 1});
     }
     for (const ElementType type : {u8, u16, f32}) {
-        Prebuilt &kernel =
-            recipe.on_device.emplace_back(any_strides({type, type, f32}).scheduling_itself());
-        kernel.tensors.back().channels = 1;
-        recipe.prebuilt.push_back(kernel);
+        Variant &variant = match.on_device.emplace_back(any_strides({type, type, f32}));
+        variant.tensors.back().channels = 1;
+        match.on_cpu.push_back(variant);
     }
-    return recipe;
+    return {match};
 }
 
 } // namespace
 
-Recipe recipe::match_template() {
-    return with_kernels(template_scores);
+Implementations implement::match_template() {
+    return of_two_pictures("products", template_scores);
 }
 
-Recipe recipe::disparity() {
-    return with_kernels(stereo);
+Implementations implement::disparity() {
+    return of_two_pictures("census", stereo);
 }
 
 } // namespace sylvite::aot

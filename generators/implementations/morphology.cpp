@@ -11,52 +11,62 @@ Rectangle window_of(Site &site) {
 }
 
 template <bool is_greatest>
-Func one_pass(Site &site) {
-    if (!site.schedules_itself) {
-        return window_extreme(site.inputs[0], window_of(site), extreme(site.type, is_greatest));
-    }
+Func folded(Site &site) {
+    return window_extreme(site.inputs[0], window_of(site), extreme(site.type, is_greatest));
+}
+
+template <bool is_greatest>
+Func scanned(Site &site) {
     const ScannedWindow s = scanned_extreme(site.overreadable_input(0), window_of(site),
                                             extreme(site.type, is_greatest));
     cpu::schedule_scanned_windows(s.result, {s}, site.target);
     return s.result;
 }
 
-template <bool greatest_first>
-Func two_passes(Site &site) {
-    const Image between = site.inputs[0].with(one_pass<greatest_first>(site));
-    return window_extreme(between, window_of(site), extreme(site.type, !greatest_first));
+double folded_cost(const TensorType & /*input*/, const Arguments &arguments) {
+    const std::span<const int64_t> radius = arguments.list("radius");
+    return 1 + static_cast<double>(radius[0] + radius[1]) / 4;
 }
 
-Recipe prebuilt(Func (*forward)(Site &)) {
-    Recipe recipe{forward, nullptr, {}, any_strides_of_samples()};
-    for (const Prebuilt &kernel : flat_rows_of_samples()) {
-        for (const int radius : {1, 2}) {
-            if (kernel.tensors[0].type == ElementType::u8) {
-                recipe.prebuilt.push_back(
-                    kernel.with({{"row_radius", radius}, {"column_radius", radius}}));
-            }
-        }
-        recipe.prebuilt.push_back(kernel.scheduling_itself());
+template <bool is_greatest>
+Implementations extremes() {
+    Variants small;
+    for (const int radius : {1, 2}) {
+        small.push_back(flat_rows(ElementType::u8, ElementType::u8)
+                            .with({{"row_radius", radius}, {"column_radius", radius}}));
     }
-    return recipe;
+    return {{.name = "folded",
+             .forward = folded<is_greatest>,
+             .cost = folded_cost,
+             .on_cpu = small,
+             .on_device = any_strides_of_samples()},
+            {.name = "scanned",
+             .loops = Loops::own,
+             .forward = scanned<is_greatest>,
+             .cost = costs<24>,
+             .on_cpu = flat_rows_of_samples()}};
+}
+
+Implementations two_passes() {
+    return {{.name = "two_passes", .parts = {&describe::erode(), &describe::dilate()}}};
 }
 
 } // namespace
 
-Recipe recipe::erode() {
-    return prebuilt(one_pass<false>);
+Implementations implement::erode() {
+    return extremes<false>();
 }
 
-Recipe recipe::dilate() {
-    return prebuilt(one_pass<true>);
+Implementations implement::dilate() {
+    return extremes<true>();
 }
 
-Recipe recipe::open() {
-    return {two_passes<false>};
+Implementations implement::open() {
+    return two_passes();
 }
 
-Recipe recipe::close() {
-    return {two_passes<true>};
+Implementations implement::close() {
+    return two_passes();
 }
 
 } // namespace sylvite::aot

@@ -1,4 +1,6 @@
+#include "generators/algorithms/pad.h"
 #include "generators/implementations/implementation.h"
+#include "schedules/cpu/loops.h"
 
 namespace sylvite::aot {
 namespace {
@@ -26,38 +28,63 @@ Func uncropped(Site &site) {
     return with_zeros(site, -1);
 }
 
+Func constant_rows(Site &site) {
+    const Func result = pad_constant(site.inputs[0], site.integer("left") * site.pixel,
+                                     site.integer("top"), site.sample("value"), Dense::x);
+    site.streaming = cpu::kStreamBoth;
+    cpu::schedule_rows(result, site.result.width, site.result.height,
+                       cpu::lanes_of(site.type, site.target));
+    return result;
+}
+
+Implementation with_a_constant(const Requirements &condition) {
+    return {.name = "constant",
+            .condition = condition,
+            .loops = Loops::own,
+            .forward = constant_rows,
+            .cost = costs<20>,
+            .on_cpu = moving_bits(VectorAxis::flat, Storage::planar, TargetSet::common)};
+}
+
+Implementations cropping() {
+    return {{.name = "shift",
+             .forward = cropped,
+             .adjoint = uncropped,
+             .on_cpu = moving_bits(VectorAxis::flat, Storage::planar),
+             .on_device = moving_bits()}};
+}
+
 } // namespace
 
-Recipe recipe::pad_same() {
-    return {[](Site &site) { return padded(site, static_cast<int>(Border::constant)); },
-            cropped,
-            {},
-            moving_bits()};
+Implementations implement::pad_same() {
+    return {with_a_constant({}),
+            {.name = "border",
+             .forward = [](Site &site) { return padded(site, static_cast<int>(Border::constant)); },
+             .adjoint = cropped,
+             .on_device = moving_bits()}};
 }
 
-Recipe recipe::pad_same_grad() {
-    return {cropped, uncropped, {}, moving_bits()};
+Implementations implement::pad_same_grad() {
+    return cropping();
 }
 
-Recipe recipe::crop() {
-    return {cropped, uncropped, {}, moving_bits()};
+Implementations implement::crop() {
+    return cropping();
 }
 
-Recipe recipe::pad() {
-    Recipe recipe{[](Site &site) { return padded(site, site.integer("border")); },
-                  [](Site &site) {
-                      return fold_border(with_zeros(site, 1), site.result,
-                                         site.edges(site.integer("halo")));
-                  }};
-    recipe.on_device = moving_bits();
-    for (const ElementType type : kBitTypes) {
-        Prebuilt kernel = flat_rows(type, type);
-        kernel.moves_bits = true;
-        recipe.prebuilt.push_back(
-            kernel.with({{"border", static_cast<int>(Border::constant)}}, TargetSet::common));
-        recipe.prebuilt.push_back(kernel);
-    }
-    return recipe;
+Implementations implement::pad() {
+    Variants rows = moving_bits(VectorAxis::flat, Storage::planar);
+    rows[0].targets = TargetSet::common; // Bytes gain the most from AVX-512's masks.
+    return {with_a_constant({{"border", static_cast<int>(Border::constant)}}),
+            {.name = "border",
+             .forward = [](Site &site) { return padded(site, site.integer("border")); },
+             .adjoint =
+                 [](Site &site) {
+                     return fold_border(with_zeros(site, 1), site.result,
+                                        site.edges(site.integer("halo")));
+                 },
+             .on_cpu = rows,
+             .on_device = moving_bits()}};
 }
 
 } // namespace sylvite::aot

@@ -1,12 +1,14 @@
-#include "generators/algorithms/pool_grad.h"
+#include "schedules/cpu/pool.h"
 #include "generators/implementations/implementation.h"
 
 namespace sylvite::aot {
 namespace {
 
-// With a stride of 1, the windows of flat rows are those of a plane, dilated by the pixel size.
-Window window_of(Site &site, const Var &axis) {
-    const Expr unit = axis.same_as(x) ? site.pixel : 1;
+using enum ElementType;
+
+// With a stride of 1, the windows of flat rows are those of a plane, dilated by the size of a
+// pixel, which is the `unit` along x.
+Window window_of(Site &site, const Var &axis, const Expr &unit) {
     const auto field = [&](size_t i) {
         return site.integer(kWindowFields.at(i)[axis.same_as(x) ? 0 : 1]);
     };
@@ -14,72 +16,243 @@ Window window_of(Site &site, const Var &axis) {
             field(4) * unit, field(5) * unit, field(6) * unit};
 }
 
-Func max_backward(Site &site) {
-    return max_pool_grad(site.inputs[0], site.upstream(), window_of(site, x), window_of(site, y),
-                         Dense::overreadable)
-        .result;
+// Given a `pixel` size, the input is flat rows and the result has channels.
+template <Pooling pooling>
+Pool pooled(Site &site, Dense dense, const Expr &pixel = {}) {
+    const Window columns = window_of(site, x, pixel.defined() ? 1 : site.pixel);
+    const Window rows = window_of(site, y, 1);
+    return pooling == Pooling::max
+               ? algorithm::max_pool(site.inputs[0], columns, rows, dense, pixel)
+               : algorithm::avg_pool(site.inputs[0], columns, rows, site.flag("count_include_pad"),
+                                     dense, pixel);
 }
 
-Func average_backward(Site &site) {
-    return avg_pool_grad(site.upstream(), window_of(site, x), window_of(site, y),
-                         site.flag("count_include_pad"), Dense::overreadable)
-        .result;
+template <Pooling pooling>
+PoolGrad unpooled(Site &site, Dense dense) {
+    const Window columns = window_of(site, x, site.pixel);
+    const Window rows = window_of(site, y, 1);
+    return pooling == Pooling::max
+               ? algorithm::max_pool_grad(site.inputs[0], site.upstream(), columns, rows, dense)
+               : algorithm::avg_pool_grad(site.upstream(), columns, rows,
+                                          site.flag("count_include_pad"), dense);
 }
 
-// The usual windows of f32 go in front. Forward, they store no stage, and so suit either layout.
-std::vector<Prebuilt> device_kernels(const Operator &op) {
-    const auto general = [&](ElementType type) {
-        return any_strides(std::vector(op.inputs.size() + 1, type));
-    };
-    std::vector<Prebuilt> kernels;
-    for (const PoolForm &form : kPoolForms) {
-        const Prebuilt special = general(ElementType::f32)
-                                     .with({{"column_taps", form.taps},
-                                            {"row_taps", form.taps},
-                                            {"column_stride", form.stride},
-                                            {"row_stride", form.stride},
-                                            {"column_dilation", 1},
-                                            {"row_dilation", 1}});
-        if (op.inputs.size() > 1) {
-            kernels.push_back(special.interleaved());
-        }
-        kernels.push_back(special);
+template <Pooling pooling>
+Func fused(Site &site) {
+    return pooled<pooling>(site, Dense::overreadable).result;
+}
+
+template <Pooling pooling>
+Func fused_gradient(Site &site) {
+    return unpooled<pooling>(site, Dense::overreadable).result;
+}
+
+cpu::TileSize tile_for(Site &site, Dense written) {
+    if (written == Dense::c) {
+        return {site.integer("interleaved_tile_width"), site.integer("interleaved_tile_height")};
     }
-    kernels.push_back(general(ElementType::f32).interleaved());
-    std::ranges::transform(op.inputs[0].types, std::back_inserter(kernels), general);
-    return kernels;
+    return {site.integer("planar_tile_width"), site.integer("planar_tile_height")};
+}
+
+// The input is dense along `read`, and the result along `written`.
+template <Pooling pooling, Dense read, Dense written>
+Func in_tiles(Site &site) {
+    const Pool s = pooled<pooling>(site, read, read == written ? Expr() : site.pixel);
+    const bool is_flat = written == Dense::x && site.vector_axis == VectorAxis::flat;
+    cpu::TileSize tile = tile_for(site, written);
+    if (is_flat) {
+        tile = {select(site.pixel > 1, site.integer("flat_tile_width"), tile.width),
+                select(site.pixel > 1, site.integer("flat_tile_height"), tile.height)};
+    }
+    // With a stride of 1, only the last row of a window has not been read before.
+    const std::optional<int64_t> taps = literal(s.rows.taps);
+    site.streaming = taps && literal(s.rows.stride) == 1
+                         ? cpu::Streaming{2048, 2048, static_cast<int>(*taps) - 1, true}
+                         : cpu::kStreamBoth;
+    cpu::schedule_pool(s, tile, read, written, site.target);
+    return s.result;
+}
+
+template <Pooling pooling>
+Func in_whole_planes(Site &site) {
+    const Image &planes = site.inputs[0];
+    const auto radius = static_cast<int>(literal(site.integer("row_taps")).value_or(1) / 2);
+    const PlanePool s = pooling == Pooling::max ? plane_max_pool(planes, site.pixel, radius)
+                                                : plane_avg_pool(planes, site.pixel, radius,
+                                                                 site.flag("count_include_pad"));
+    site.streaming = {2048, 2048, 0, true};
+    cpu::schedule_plane_pool(s, planes, site.target);
+    return s.result;
+}
+
+template <Pooling pooling>
+Func gradient_in_tiles(Site &site) {
+    const Dense dense = site.is_planar ? Dense::x : Dense::c;
+    const PoolGrad s = unpooled<pooling>(site, dense);
+    site.streaming = cpu::kStreamBoth;
+    cpu::schedule_pool_grad(s, tile_for(site, dense), dense, site.target);
+    return s.result;
+}
+
+// A square window that has variants of its own for f32.
+struct Square {
+    int taps, stride;
+
+    [[nodiscard]] Requirements values() const {
+        return {{"column_taps", taps},  {"row_taps", taps},     {"column_stride", stride},
+                {"row_stride", stride}, {"column_dilation", 1}, {"row_dilation", 1}};
+    }
+};
+
+constexpr std::array kUsualSquares{Square{3, 1}, Square{3, 2}, Square{2, 2}};
+// Only a CPU has this one, and only forward.
+constexpr Square kWideSquare{5, 1};
+
+TargetSet targets_for(ElementType type) {
+    return type == f32 ? TargetSet::common : TargetSet::general;
+}
+
+// Forward, the usual windows store no stage on a device, and so suit either layout.
+Variants device_variants(const std::vector<ElementType> &types, size_t inputs) {
+    const auto general = [&](ElementType type) {
+        return any_strides(std::vector(inputs + 1, type));
+    };
+    Variants variants;
+    for (const Square &square : kUsualSquares) {
+        const Variant special = general(f32).with(square.values());
+        if (inputs > 1) {
+            variants.push_back(special.interleaved());
+        }
+        variants.push_back(special);
+    }
+    variants.push_back(general(f32).interleaved());
+    std::ranges::transform(types, std::back_inserter(variants), general);
+    return variants;
+}
+
+template <Pooling pooling>
+Implementations pooling_of(const std::vector<ElementType> &types) {
+    const auto variant = [](VectorAxis axis, ElementType type, Storage read, Storage written) {
+        return Variant{.vector_axis = axis,
+                       .tensors = {{type, read}, {type, written}},
+                       .targets = targets_for(type)};
+    };
+    const auto rows_of = [&](ElementType type) {
+        Variant rows = variant(VectorAxis::flat, type, Storage::planar, Storage::planar);
+        rows.packs_if = {{"is_shallow", 1}, {"column_stride", 1}};
+        return rows;
+    };
+    const auto channels_of = [&](ElementType type) {
+        return variant(VectorAxis::channels, type, Storage::interleaved, Storage::interleaved);
+    };
+    const Variant plane = variant(VectorAxis::whole_planes, f32, Storage::planar, Storage::planar);
+    const Variant pixel = variant(VectorAxis::flat, f32, Storage::planar, Storage::interleaved);
+    Variants planes;
+    Variants rows;
+    Variants pixels;
+    Variants channels;
+    for (const Square &square :
+         {kUsualSquares[0], kUsualSquares[1], kUsualSquares[2], kWideSquare}) {
+        channels.push_back(channels_of(f32).with(square.values()));
+        if (square.stride == 1) {
+            planes.push_back(plane.with(square.values()));
+            rows.push_back(rows_of(f32).with(square.values()));
+        } else {
+            rows.push_back(variant(VectorAxis::planes, f32, Storage::planar, Storage::planar)
+                               .with(square.values()));
+            pixels.push_back(pixel.with(square.values()));
+        }
+    }
+    std::ranges::transform(types, std::back_inserter(rows), rows_of);
+    std::ranges::transform(types, std::back_inserter(channels), channels_of);
+    pixels.push_back(pixel);
+    return {{.name = "small_planes",
+             .condition = {{"has_small_planes", 1}},
+             .loops = Loops::own,
+             .forward = in_whole_planes<pooling>,
+             .on_cpu = planes},
+            {.name = "rows",
+             .loops = Loops::own,
+             .forward = in_tiles<pooling, Dense::x, Dense::x>,
+             .on_cpu = rows},
+            {.name = "pixels",
+             .condition = {{"is_shallow", 1}},
+             .loops = Loops::own,
+             .forward = in_tiles<pooling, Dense::x, Dense::c>,
+             .on_cpu = pixels},
+            {.name = "channels",
+             .loops = Loops::own,
+             .forward = in_tiles<pooling, Dense::c, Dense::c>,
+             .on_cpu = channels},
+            {.name = "stencil",
+             .forward = fused<pooling>,
+             // The gradient of a maximum is a call of max_pool_grad, but that of a mean need not
+             // keep x.
+             .adjoint = pooling == Pooling::average ? fused_gradient<pooling> : nullptr,
+             .on_device = device_variants(types, 1)}};
+}
+
+template <Pooling pooling>
+Implementations gradient_of(const std::vector<ElementType> &types) {
+    const auto stored = [&](VectorAxis axis, Storage storage) {
+        // An average's gradient reads only the shape of x.
+        const auto general = [&](ElementType type) {
+            return Variant{.vector_axis = axis,
+                           .tensors = {{type, pooling == Pooling::max ? storage : Storage::any},
+                                       {type, storage},
+                                       {type, storage}},
+                           .targets = targets_for(type)};
+        };
+        Variants variants;
+        for (const Square &square : kUsualSquares) {
+            variants.push_back(general(f32).with(square.values()));
+        }
+        std::ranges::transform(types, std::back_inserter(variants), general);
+        return variants;
+    };
+    return {{.name = "channels",
+             .condition = {{"is_large", 0}},
+             .loops = Loops::own,
+             .forward = gradient_in_tiles<pooling>,
+             .on_cpu = stored(VectorAxis::channels, Storage::interleaved)},
+            {.name = "rows",
+             .loops = Loops::own,
+             .forward = gradient_in_tiles<pooling>,
+             .on_cpu = stored(VectorAxis::planes, Storage::planar)},
+            {.name = "stencil",
+             .forward = fused_gradient<pooling>,
+             .on_device = device_variants(types, 2)}};
+}
+
+// Correlation spreads dy over its patches with the gradient of a mean, and only in f32.
+Implementations spreading() {
+    return gradient_of<Pooling::average>({f32});
 }
 
 } // namespace
 
-Recipe recipe::max_pool() {
-    return {[](Site &site) {
-                return algorithm::max_pool(site.inputs[0], window_of(site, x), window_of(site, y),
-                                           Dense::overreadable)
-                    .result;
-            },
-            max_backward,
-            {},
-            device_kernels(describe::max_pool())};
+Implementations implement::max_pool() {
+    return pooling_of<Pooling::max>(describe::max_pool().inputs[0].types);
 }
 
-Recipe recipe::max_pool_grad() {
-    return {max_backward, nullptr, {}, device_kernels(describe::max_pool_grad())};
+Implementations implement::max_pool_grad() {
+    return gradient_of<Pooling::max>({f32, f64});
 }
 
-Recipe recipe::avg_pool() {
-    return {[](Site &site) {
-                return algorithm::avg_pool(site.inputs[0], window_of(site, x), window_of(site, y),
-                                           site.flag("count_include_pad"), Dense::overreadable)
-                    .result;
-            },
-            average_backward,
-            {},
-            device_kernels(describe::avg_pool())};
+Implementations implement::avg_pool() {
+    return pooling_of<Pooling::average>({f32, f64});
 }
 
-Recipe recipe::avg_pool_grad() {
-    return {average_backward, nullptr, {}, device_kernels(describe::avg_pool_grad())};
+Implementations implement::avg_pool_grad() {
+    return gradient_of<Pooling::average>({f32, f64});
+}
+
+Implementations implement::correlation_spread() {
+    return spreading();
+}
+
+Implementations implement::spatial_correlation_spread() {
+    return spreading();
 }
 
 } // namespace sylvite::aot

@@ -1,5 +1,5 @@
 #include "generators/algorithms/resize.h"
-#include "generators/implementations/alpha.h"
+#include "generators/implementations/implementation.h"
 #include "schedules/cpu/resize.h"
 #include "schedules/stages/placement.h"
 
@@ -24,7 +24,7 @@ Axes axes_of(Site &site, const Image &source) {
 }
 
 bool turns(const Site &site) {
-    return site.form != VectorAxis::channels;
+    return site.vector_axis != VectorAxis::channels;
 }
 
 // A GPU gathers as cheaply as it loads. A CPU gains once it would skip more columns than it read.
@@ -33,55 +33,55 @@ bool is_sparse(const Site &site, const Resampling &columns, const Resampling &ro
            (site.is_on_device() || literal(stages::estimated(columns.from / columns.to)) >= 3);
 }
 
-// In a pipeline the method is a literal, and the measure may be one as well.
-bool is_prebuilt_for(Site &site, std::string_view measure) {
-    return !literal(site.integer("method")) && literal(site.integer(measure)) == 1;
-}
-
 Func shifted_up(const Func &source, const Expr &rows) {
     return literal(rows) == 0 ? source : define("shifted", source(x, y + rows, c, n));
 }
 
-Func resampled(Site &site, const Image &image) {
-    const auto [columns, rows] = axes_of(site, image);
-    if (literal(columns.method) == static_cast<int>(ResizeMethod::nearest)) {
-        return resize_nearest(image, columns, rows, site.pixel);
-    }
-    if (is_prebuilt_for(site, "halves")) {
-        return halve_bytes(image);
-    }
-    if (is_sparse(site, columns, rows)) {
-        return resample_sparsely(image, resampling_band(columns), resampling_band(rows),
-                                 site.pixel);
-    }
-    return resample(image, resampling_band(columns), resampling_band(rows), site.pixel,
-                    turns(site));
-}
-
-// The tensors of a prebuilt kernel may be strips of the two images.
-Func resized(Site &site) {
-    return site.finish(with_premultiplied_alpha(site, [&](const Image &strip) {
-        const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
-        return shifted_up(resampled(site, image), site.integer("result_top"));
-    }));
-}
-
-// The kernel in blocks schedules itself.
-Func resize_forward(Site &site) {
-    if (!is_prebuilt_for(site, "suits_blocks")) {
-        return resized(site);
-    }
-    const Image strip =
-        overreadable(site.inputs[0], dense_load(site.form, Access::scaled, Storage::planar,
-                                                site.type, site.target));
+// The tensors of a prebuilt kernel may be strips of the two images. `resample` is given the source
+// with its rows numbered as in the whole image, and gives the result likewise.
+template <typename Resample>
+Func in_strips(Site &site, const Image &strip, const Resample &resample) {
     const Image image = strip.with(shifted_up(strip.at, -site.integer("source_top")));
-    const auto [columns, rows] = axes_of(site, image);
-    const BlockResampling s =
-        resample_in_blocks(image, resampling_band(columns), resampling_band(rows), site.pixel,
-                           cpu::lanes_of(Halide::Float(32), site.target));
-    const Func result = site.finish(shifted_up(s.result, site.integer("result_top")));
-    cpu::schedule_block_resampling(s, result, cast<float>(columns.from) / columns.to, site.knobs,
-                                   site.target);
+    return site.finish(
+        shifted_up(resample(image, axes_of(site, image)), site.integer("result_top")));
+}
+
+Func nearest(Site &site) {
+    return in_strips(site, site.inputs[0], [&](const Image &image, const Axes &axes) {
+        return resize_nearest(image, axes.columns, axes.rows, site.pixel);
+    });
+}
+
+Func separable(Site &site) {
+    return in_strips(site, site.inputs[0], [&](const Image &image, const Axes &axes) {
+        const auto &[columns, rows] = axes;
+        return is_sparse(site, columns, rows)
+                   ? resample_sparsely(image, resampling_band(columns), resampling_band(rows),
+                                       site.pixel)
+                   : resample(image, resampling_band(columns), resampling_band(rows), site.pixel,
+                              turns(site));
+    });
+}
+
+Func halved(Site &site) {
+    return in_strips(site, site.inputs[0],
+                     [](const Image &image, const Axes &) { return halve_bytes(image); });
+}
+
+Func in_blocks(Site &site) {
+    const Dense dense =
+        dense_load(site.vector_axis, Access::scaled, Storage::planar, site.type, site.target);
+    BlockResampling blocks;
+    Expr shrink;
+    const Func result = in_strips(
+        site, overreadable(site.inputs[0], dense), [&](const Image &image, const Axes &axes) {
+            shrink = cast<float>(axes.columns.from) / axes.columns.to;
+            blocks =
+                resample_in_blocks(image, resampling_band(axes.columns), resampling_band(axes.rows),
+                                   site.pixel, cpu::lanes_of(Halide::Float(32), site.target));
+            return blocks.result;
+        });
+    cpu::schedule_block_resampling(blocks, result, shrink, site.knobs, site.target);
     return result;
 }
 
@@ -102,6 +102,7 @@ struct Inset {
     }
 };
 
+template <Body resized>
 Func letterboxed(Site &site) {
     const Inset inset(site, site.result);
     const Expr row = y - inset.top;
@@ -122,63 +123,64 @@ Func letterbox_adjoint(Site &site) {
                           dy.with(define("picture", dy.at(x + inset.left, y + inset.top, c, n))));
 }
 
-// It only moves samples, so it serves every type of the same size.
-Prebuilt nearest(const Prebuilt &kernel) {
-    Prebuilt moving =
-        kernel.with({{"method", static_cast<int>(ResizeMethod::nearest)}}, TargetSet::general);
-    moving.moves_bits = true;
-    for (TensorLayout &tensor : moving.tensors) {
-        tensor.type = bits_type(tensor.type);
+// The nearest sample is only moved, so those variants serve every type of the same size.
+Implementations filters(Body of_nearest, Body of_others, Body adjoint) {
+    Variants gathers = moving_bits(VectorAxis::flat, Storage::planar);
+    for (Variant &variant : gathers) {
+        variant.access = Access::gather;
     }
-    return moving;
-}
-
-std::vector<Prebuilt> kernels() {
-    std::vector<Prebuilt> all;
-    for (const Prebuilt &kernel : flat_rows_of_samples()) {
-        all.push_back(nearest(kernel));
-        all.back().access = Access::gather;
-        if (kernel.targets == TargetSet::common) {
-            all.push_back(kernel.with({{"row_taps", 2}, {"column_taps", 2}}));
+    Variants rows;
+    for (const Variant &variant : flat_rows_of_samples()) {
+        if (variant.targets == TargetSet::common) {
+            rows.push_back(variant.with({{"row_taps", 2}, {"column_taps", 2}}));
         }
-        all.push_back(kernel);
+        rows.push_back(variant);
     }
-    return all;
+    return {with_premultiplied_alpha(),
+            {.name = "nearest",
+             .condition = {{"method", static_cast<int>(ResizeMethod::nearest)}},
+             .forward = of_nearest,
+             .adjoint = adjoint,
+             .on_cpu = gathers,
+             .on_device = moving_bits()},
+            {.name = "separable",
+             .forward = of_others,
+             .adjoint = adjoint,
+             .on_cpu = rows,
+             .on_device = in_either_layout(any_strides_of_samples())}};
 }
 
-// The special forms of resize for u8.
-std::vector<Prebuilt> byte_kernels() {
-    const auto halving = [](VectorAxis form, const TensorLayout &tensor) {
-        return Prebuilt{.form = form, .tensors = {tensor, tensor}, .access = Access::gather}.with(
-            {{"halves", 1}});
-    };
-    Prebuilt blocks = flat_rows(ElementType::u8, ElementType::u8).with({{"suits_blocks", 1}});
-    blocks.access = Access::whole;
-    return {halving(VectorAxis::planes, {ElementType::u8, Storage::planar}),
-            halving(VectorAxis::pixels, {ElementType::u8, Storage::packed, 3}), blocks};
-}
-
-std::vector<Prebuilt> device_kernels() {
-    std::vector<Prebuilt> all;
-    for (const Prebuilt &kernel : any_strides_of_samples()) {
-        all.push_back(nearest(kernel));
-        std::ranges::copy(in_either_layout({kernel}), std::back_inserter(all));
-    }
-    return all;
+Variant halving(VectorAxis axis, const TensorLayout &tensor) {
+    return {.vector_axis = axis,
+            .tensors = {tensor, tensor},
+            .targets = TargetSet::fast,
+            .access = Access::gather};
 }
 
 } // namespace
 
-Recipe recipe::resize() {
-    std::vector<Prebuilt> prebuilt = byte_kernels();
-    std::ranges::copy(kernels(), std::back_inserter(prebuilt));
-    return with_alpha_kernels({resize_forward,
-                               [](Site &site) { return resize_adjoint(site, site.upstream()); },
-                               prebuilt, device_kernels()});
+Implementations implement::resize() {
+    using enum ElementType;
+    Implementations list = filters(
+        nearest, separable, [](Site &site) { return resize_adjoint(site, site.upstream()); });
+    list.insert(list.begin() + 1,
+                {{.name = "halving",
+                  .condition = {{"halves", 1}},
+                  .loops = Loops::tiled,
+                  .forward = halved,
+                  .cost = costs<5>,
+                  .on_cpu = {halving(VectorAxis::planes, {u8, Storage::planar}),
+                             halving(VectorAxis::pixels, {u8, Storage::packed, 3})}},
+                 {.name = "blocks",
+                  .condition = {{"suits_blocks", 1}},
+                  .loops = Loops::own,
+                  .forward = in_blocks,
+                  .on_cpu = {flat_rows(u8, u8).with({})}}});
+    return list;
 }
 
-Recipe recipe::letterbox() {
-    return with_alpha_kernels({letterboxed, letterbox_adjoint, kernels(), device_kernels()});
+Implementations implement::letterbox() {
+    return filters(letterboxed<nearest>, letterboxed<separable>, letterbox_adjoint);
 }
 
 } // namespace sylvite::aot

@@ -1,39 +1,74 @@
 #include "generators/algorithms/scale_sub_region.h"
 #include "generators/implementations/implementation.h"
+#include "schedules/cpu/scale_sub_region.h"
 
 namespace sylvite::aot {
 namespace {
 
-Func scaled(Site &site) {
+// In whole planes, a row passes for a pixel and its columns for channels, so the entries for
+// columns come first.
+ScaleSubRegion scaled(Site &site) {
+    const Expr entry = site.vector_axis == VectorAxis::whole_planes ? (x + 4) % 6 : x;
     Func regions("regions");
-    regions(x, n) = to_type(Halide::Int(32), site.inputs[1].at(x, n, 0, 0));
-    const Func result =
-        scale_sub_region(site.inputs[0], site.pixel, regions, site.real("value")).result;
-    return site.inputs.size() == 2 ? result
-                                   : site.finish(result(x, y, c, n) + site.inputs[2].here());
+    regions(x, n) = to_type(Halide::Int(32), site.inputs[1].at(entry, n, 0, 0));
+    ScaleSubRegion s = scale_sub_region(site.inputs[0], site.pixel, regions, site.real("value"));
+    if (site.inputs.size() > 2) {
+        s.result = site.finish(s.result(x, y, c, n) + site.inputs[2].here());
+    }
+    return s;
 }
 
-std::vector<Prebuilt> device_kernels(const Operator &op) {
-    std::vector<Prebuilt> kernels;
-    for (const ElementType type : op.inputs[0].types) {
-        for (const ElementType regions : op.inputs[1].types) {
-            kernels.push_back(any_strides({type, regions, type}));
+Func pointwise(Site &site) {
+    return scaled(site).result;
+}
+
+Func in_rows(Site &site) {
+    const ScaleSubRegion s = scaled(site);
+    site.streaming = cpu::kStreamBoth;
+    cpu::schedule_scale_sub_region(s, site.result, site.pixel, site.target);
+    return s.result;
+}
+
+Implementations scaling(const Operator &op, Body adjoint) {
+    const auto variants = [&](VectorAxis axis, Storage storage) {
+        Variants all;
+        for (const ElementType type : op.inputs[0].types) {
+            Variant variant{.vector_axis = axis,
+                            .tensors = {{type, storage}, {ElementType::i32}, {type, storage}},
+                            .targets =
+                                type == ElementType::f32 ? TargetSet::common : TargetSet::general};
+            all.push_back(variant);
             if (op.inputs.size() > 2) {
-                kernels.push_back(any_strides({type, regions, type, type}));
+                variant.tensors.push_back({type, storage});
+                all.push_back(variant);
             }
         }
-    }
-    return kernels;
+        return all;
+    };
+    return {{.name = "whole_regions", .parts = {&describe::convert()}},
+            {.name = "small_planes",
+             .condition = {{"has_small_planes", 1}},
+             .loops = Loops::own,
+             .forward = in_rows,
+             .on_cpu = variants(VectorAxis::whole_planes, Storage::planar)},
+            {.name = "rows",
+             .loops = Loops::own,
+             .forward = in_rows,
+             .on_cpu = variants(VectorAxis::flat, Storage::planar)},
+            {.name = "pointwise",
+             .forward = pointwise,
+             .adjoint = adjoint,
+             .on_device = variants(VectorAxis::channels, Storage::any)}};
 }
 
 } // namespace
 
-Recipe recipe::scale_sub_region() {
-    return {scaled, scaled, {}, device_kernels(describe::scale_sub_region())};
+Implementations implement::scale_sub_region() {
+    return scaling(describe::scale_sub_region(), pointwise);
 }
 
-Recipe recipe::scale_sub_region_grad() {
-    return {scaled, nullptr, {}, device_kernels(describe::scale_sub_region_grad())};
+Implementations implement::scale_sub_region_grad() {
+    return scaling(describe::scale_sub_region_grad(), nullptr);
 }
 
 } // namespace sylvite::aot

@@ -7,8 +7,11 @@
 namespace sylvite::aot {
 namespace {
 
-Recipe on_samples(Func (*forward)(Site &), bool gives_real = false) {
-    return {forward, nullptr, flat_rows_of_samples(gives_real), any_strides_of_samples(gives_real)};
+Implementation pointwise(Body forward, bool gives_real = false) {
+    return {.name = "pointwise",
+            .forward = forward,
+            .on_cpu = flat_rows_of_samples(gives_real),
+            .on_device = any_strides_of_samples(gives_real)};
 }
 
 template <Expr (*curve)(const Expr &)>
@@ -17,23 +20,25 @@ Func as_real_curve(Site &site) {
     return finish_but_alpha(site, curve(sample), fraction_of_white(sample));
 }
 
-// For a curve that keeps the type and is costly.
+// For a curve that keeps the type and is costly. Bytes look it up, where `condition` holds.
 template <Expr (*curve)(Site &, const Expr &)>
-Recipe tabulating_bytes() {
-    Recipe recipe = on_samples([](Site &site) {
-        const Image &image = site.inputs[0];
-        if (!site.schedules_itself) {
-            return finish_but_alpha(site, curve(site, image.here()), image.here());
-        }
-        const ByteTable s = byte_table(
-            image, [&](const Expr &byte) { return to_type(site.type, curve(site, byte)); });
-        cpu::schedule_byte_table(s, image, site.target);
+Implementations costly_curve(const Requirements &condition) {
+    const Body looked_up = [](Site &site) {
+        const ByteTable s = byte_table(site.inputs[0], [&](const Expr &byte) {
+            return to_type(site.type, curve(site, byte));
+        });
+        cpu::schedule_byte_table(s, site.inputs[0], site.target);
         return s.result;
-    });
-    recipe.prebuilt.insert(
-        recipe.prebuilt.begin(),
-        recipe.prebuilt[0].with({{"alpha", 0}}, TargetSet::general).scheduling_itself());
-    return recipe;
+    };
+    return {{.name = "lookup_table",
+             .condition = condition,
+             .loops = Loops::own,
+             .forward = looked_up,
+             .on_cpu = {flat_rows(ElementType::u8, ElementType::u8).with({}, TargetSet::general)}},
+            pointwise([](Site &site) {
+                const Expr sample = site.inputs[0].here();
+                return finish_but_alpha(site, curve(site, sample), sample);
+            })};
 }
 
 Expr gamma_curve(Site &site, const Expr &sample) {
@@ -66,16 +71,19 @@ Expr for_each_element(Site &site, const std::function<Expr(const Expr &, const E
     return spread(x, c, n);
 }
 
-Func thresholded(Site &site) {
-    const auto marked = [&](const Expr &is_bright, const Expr &sample) {
-        return finish_but_alpha(site, select(is_bright, white(site.type), constant(site.type, 0)),
-                                sample);
-    };
-    if (literal(site.integer("method")) == 0) {
-        const Expr sample = site.inputs[0].here();
-        return marked(
-            exceeds(sample, site.real_or("has_value", cast<double>(white(site.type)) / 2)), sample);
-    }
+Func marked(Site &site, const Expr &is_bright, const Expr &sample) {
+    return finish_but_alpha(site, select(is_bright, white(site.type), constant(site.type, 0)),
+                            sample);
+}
+
+Func fixed_threshold(Site &site) {
+    const Expr sample = site.inputs[0].here();
+    return marked(site,
+                  exceeds(sample, site.real_or("has_value", cast<double>(white(site.type)) / 2)),
+                  sample);
+}
+
+Func otsu(Site &site) {
     Histogram counted = histogram_of(site, FloatBins::even);
     const Func threshold = otsu_threshold(counted, site.type);
     site.is_on_device() ? gpu::schedule_otsu(counted, site.result.channels, site.result.batch)
@@ -83,7 +91,7 @@ Func thresholded(Site &site) {
     const Expr sample = site.overreadable_input(0).here();
     const Expr last_dark = for_each_element(
         site, [&](const Expr &channel, const Expr &image) { return threshold(channel, image); });
-    return site.tiled(marked(is_less(last_dark, sample), sample));
+    return site.tiled(marked(site, is_less(last_dark, sample), sample));
 }
 
 // Its rows are not flat, so that a few channels can be finished at a time.
@@ -102,60 +110,63 @@ Func equalized(Site &site) {
 
 } // namespace
 
-Recipe recipe::invert() {
-    Recipe recipe = on_samples([](Site &site) {
+Implementations implement::invert() {
+    Implementation negative = pointwise([](Site &site) {
         const Expr sample = site.inputs[0].here();
         return finish_but_alpha(site, white(site.type) - sample, sample);
     });
-    recipe.adjoint = [](Site &site) {
+    negative.adjoint = [](Site &site) {
         return finish_but_alpha(site, negated(site.upstream().here()), site.upstream().here());
     };
-    return recipe;
+    return {negative};
 }
 
-Recipe recipe::gamma() {
-    return tabulating_bytes<gamma_curve>();
+Implementations implement::gamma() {
+    return costly_curve<gamma_curve>({{"alpha", 0}});
 }
 
-Recipe recipe::levels() {
-    Recipe recipe = tabulating_bytes<levels_curve>();
+Implementations implement::levels() {
+    Implementations list = costly_curve<levels_curve>({{"alpha", 0}, {"is_straight", 0}});
+    Variants &variants = list.back().on_cpu;
     for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
-        recipe.prebuilt.insert(recipe.prebuilt.begin(),
-                               flat_rows(type, type).with({{"is_straight", 1}}));
+        variants.insert(variants.begin(), flat_rows(type, type).with({{"is_straight", 1}}));
     }
-    return recipe;
+    return list;
 }
 
-Recipe recipe::srgb_to_linear() {
-    return on_samples(as_real_curve<algorithm::srgb_to_linear>, true);
+Implementations implement::srgb_to_linear() {
+    return {pointwise(as_real_curve<algorithm::srgb_to_linear>, true)};
 }
 
-Recipe recipe::linear_to_srgb() {
-    return on_samples(as_real_curve<algorithm::linear_to_srgb>, true);
+Implementations implement::linear_to_srgb() {
+    return {pointwise(as_real_curve<algorithm::linear_to_srgb>, true)};
 }
 
-Recipe recipe::equalize() {
-    Recipe recipe{equalized};
-    for (const ElementType type : {ElementType::u8, ElementType::f32}) {
-        recipe.prebuilt.push_back(packed_pixels(type, 1).scheduling_itself());
-    }
+Implementations implement::equalize() {
+    Implementation counted{
+        .name = "histogram",
+        .loops = Loops::own,
+        .forward = equalized,
+        .on_cpu = {packed_pixels(ElementType::u8, 1), packed_pixels(ElementType::f32, 1)},
+        .on_device = any_strides_of_samples()};
     for (const ElementType type : kSampleTypes) {
-        recipe.prebuilt.push_back(any_planes({type, type}).scheduling_itself());
-        recipe.on_device.push_back(any_strides({type, type}).scheduling_itself());
+        counted.on_cpu.push_back(any_planes({type, type}));
     }
-    return recipe;
+    return {counted};
 }
 
-Recipe recipe::threshold() {
-    Recipe recipe = on_samples(thresholded);
-    for (std::vector<Prebuilt> *kernels : {&recipe.prebuilt, &recipe.on_device}) {
-        for (const Prebuilt &kernel : std::exchange(*kernels, {})) {
-            kernels->push_back(kernel.with({{"method", 0}}, kernel.targets));
-            kernels->push_back(
-                kernel.with({{"method", 1}}, TargetSet::general).scheduling_itself());
-        }
+Implementations implement::threshold() {
+    Implementation fixed = pointwise(fixed_threshold);
+    fixed.condition = {{"method", 0}};
+    Implementation counted{.name = "otsu",
+                           .condition = {{"method", 1}},
+                           .loops = Loops::own,
+                           .forward = otsu,
+                           .on_device = any_strides_of_samples()};
+    for (const Variant &variant : flat_rows_of_samples()) {
+        counted.on_cpu.push_back(variant.with({}, TargetSet::general));
     }
-    return recipe;
+    return {fixed, counted};
 }
 
 } // namespace sylvite::aot

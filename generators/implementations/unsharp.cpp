@@ -12,31 +12,34 @@ Func sharpened(Site &site, const Expr &sample, const Expr &real, const Func &blu
         sample);
 }
 
+Func forward(Site &site) {
+    const Func source = with_border(real_image(site.inputs[0]), site.edges(site.integer("radius")));
+    return sharpened(site, site.inputs[0].here(), source(x, y, c, n),
+                     gaussian_filter(site, source));
+}
+
+Func adjoint(Site &site) {
+    const Expr dy = site.upstream().here();
+    return sharpened(site, dy, dy,
+                     filter_adjoint({site.upstream()}, site.edges(site.integer("radius")),
+                                    [&](const std::vector<Func> &all) {
+                                        return gaussian_filter(site, all[0]);
+                                    }));
+}
+
 } // namespace
 
-Recipe recipe::unsharp() {
-    Recipe recipe{
-        [](Site &site) {
-            const Func source =
-                with_border(real_image(site.inputs[0]), site.edges(site.integer("radius")));
-            return sharpened(site, site.inputs[0].here(), source(x, y, c, n),
-                             gaussian_filter(site, source));
-        },
-        [](Site &site) {
-            const Expr dy = site.upstream().here();
-            return sharpened(site, dy, dy,
-                             filter_adjoint({site.upstream()}, site.edges(site.integer("radius")),
-                                            [&](const std::vector<Func> &all) {
-                                                return gaussian_filter(site, all[0]);
-                                            }));
-        },
-        flat_rows_of_samples(), any_strides_of_samples()};
-    for (const int radius : {2, 3}) {
-        recipe.prebuilt.insert(
-            recipe.prebuilt.begin(),
+Implementations implement::unsharp() {
+    Variants small;
+    for (const int radius : {3, 2}) {
+        small.push_back(
             flat_rows(ElementType::u8, ElementType::u8).with({{"radius", radius}, {"alpha", 0}}));
     }
-    return recipe;
+    return {{.name = "stencil",
+             .forward = forward,
+             .adjoint = adjoint,
+             .on_cpu = small + flat_rows_of_samples(),
+             .on_device = any_strides_of_samples()}};
 }
 
 } // namespace sylvite::aot

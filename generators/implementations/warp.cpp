@@ -17,20 +17,30 @@ Func in_pairs(Site &site, const std::array<Expr, 2> &position, const Expr &is_ne
 }
 
 template <bool is_affine>
-Func by_matrix(Site &site) {
-    Func inverse = inverse_matrix(
+Func inverse_of(Site &site) {
+    return inverse_matrix(
         [&](int i) {
             return is_affine && i >= 6 ? Expr(i == 8 ? 1.0 : 0.0) : site.entry("matrix", i);
         },
         site.flag("inverse"));
+}
 
-    // At 4K, f32 places a pixel to a thousandth, which only bytes cannot show.
-    const auto [column, row] =
-        projected(inverse, Halide::Float(site.type.bits() == 8 ? 32 : 64), is_affine);
-    if (site.schedules_itself) {
-        inverse.compute_root().update().unscheduled();
-        return in_pairs(site, {column, row}, site.flag("method"), site.sample("value"));
-    }
+// At 4K, f32 places a pixel to a thousandth, which only bytes cannot show.
+std::array<Expr, 2> source_of(const Site &site, const Func &inverse, bool is_affine) {
+    return projected(inverse, Halide::Float(site.type.bits() == 8 ? 32 : 64), is_affine);
+}
+
+template <bool is_affine>
+Func pairs_by_matrix(Site &site) {
+    Func inverse = inverse_of<is_affine>(site);
+    inverse.compute_root().update().unscheduled();
+    return in_pairs(site, source_of(site, inverse, is_affine), site.flag("method"),
+                    site.sample("value"));
+}
+
+template <bool is_affine>
+Func by_matrix(Site &site) {
+    const auto [column, row] = source_of(site, inverse_of<is_affine>(site), is_affine);
     const auto along = [&](const Expr &position, const Expr &size) {
         return neighbours(0, position, size, site.integer("border"), site.flag("method"));
     };
@@ -48,12 +58,14 @@ Surroundings along_flow(Site &site, const Image &field) {
 }
 
 Func by_flow(Site &site) {
-    const Expr zero = constant(site.type, 0);
-    if (!site.schedules_itself) {
-        return site.finish(interpolated(site.inputs[0], along_flow(site, site.inputs[1]), zero));
-    }
+    return site.finish(
+        interpolated(site.inputs[0], along_flow(site, site.inputs[1]), constant(site.type, 0)));
+}
+
+Func pairs_by_flow(Site &site) {
     const Func field = site.overreadable_input(1).at;
-    return in_pairs(site, {x + field(x, y, 0, n), y + field(x, y, 1, n)}, ir::const_false(), zero);
+    return in_pairs(site, {x + field(x, y, 0, n), y + field(x, y, 1, n)}, ir::const_false(),
+                    constant(site.type, 0));
 }
 
 Func backward(Site &site) {
@@ -69,51 +81,54 @@ Func backward(Site &site) {
     return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
 }
 
-Recipe with_kernels(Recipe recipe, bool takes_flow) {
-    const auto fitted = [&](Prebuilt kernel, Storage field) {
-        if (takes_flow) {
-            kernel.tensors.insert(kernel.tensors.begin() + 1,
-                                  {kernel.tensors[0].type == f64 ? f64 : f32, field, 2});
+// A warp with an adjoint takes a flow field as its second input.
+Implementations warping(Body paired, Body forward, Body adjoint = nullptr) {
+    const auto fitted = [&](Variant variant, Storage field) {
+        if (adjoint != nullptr) {
+            variant.tensors.insert(variant.tensors.begin() + 1,
+                                   {variant.tensors[0].type == f64 ? f64 : f32, field, 2});
         }
-        return kernel;
+        return variant;
     };
+    Implementation pairs{
+        .name = "pairs", .condition = {{"reads_pairs", 1}}, .loops = Loops::own, .forward = paired};
+    Implementation gather{.name = "gather", .forward = forward, .adjoint = adjoint};
     for (const int channels : {1, 3, 4}) {
-        recipe.prebuilt.push_back(fitted(packed_pixels(u8, channels), Storage::packed)
-                                      .with({{"reads_pairs", 1}})
-                                      .scheduling_itself());
+        pairs.on_cpu.push_back(fitted(packed_pixels(u8, channels), Storage::packed));
     }
     for (const ElementType type : kSampleTypes) {
-        recipe.prebuilt.push_back(fitted(any_planes({type, type}), Storage::any));
-        recipe.on_device.push_back(fitted(any_strides({type, type}), Storage::any));
+        gather.on_cpu.push_back(fitted(any_planes({type, type}), Storage::any));
+        gather.on_device.push_back(fitted(any_strides({type, type}), Storage::any));
     }
-    return recipe;
+    return {pairs, gather};
 }
 
 } // namespace
 
-Recipe recipe::warp_affine() {
-    return with_kernels({by_matrix<true>}, false);
+Implementations implement::warp_affine() {
+    return warping(pairs_by_matrix<true>, by_matrix<true>);
 }
 
-Recipe recipe::warp_perspective() {
-    return with_kernels({by_matrix<false>}, false);
+Implementations implement::warp_perspective() {
+    return warping(pairs_by_matrix<false>, by_matrix<false>);
 }
 
-Recipe recipe::warp() {
-    return with_kernels({by_flow, backward}, true);
+Implementations implement::warp() {
+    return warping(pairs_by_flow, by_flow, backward);
 }
 
-Recipe recipe::warp_grad() {
-    Recipe recipe{backward};
+Implementations implement::warp_grad() {
+    Variants variants;
     for (const ElementType type : kRealTypes) {
         for (const int output : {0, 1}) {
-            Prebuilt &kernel =
-                recipe.prebuilt.emplace_back(any_strides(std::vector(4, type)).scheduling_itself());
-            kernel.output = output;
+            variants.emplace_back(any_strides(std::vector(4, type))).output = output;
         }
     }
-    recipe.on_device = recipe.prebuilt;
-    return recipe;
+    return {{.name = "scatter",
+             .loops = Loops::own,
+             .forward = backward,
+             .on_cpu = variants,
+             .on_device = variants}};
 }
 
 } // namespace sylvite::aot

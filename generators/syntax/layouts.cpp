@@ -100,7 +100,7 @@ bool depends_on_layout(const Graph &graph, const Node &node) {
             return value.reals.size() > 1 || (parameter.name == "alpha" && value.number != 0);
         });
     return tells_channels_apart || node.operands.size() > 1 ||
-           call.traits.access != Access::stencil || call.traits.halo > 0 ||
+           call.traits.access(0) != Access::stencil || call.traits.halo() > 0 ||
            call.traits.flat == FlatUse::never ||
            !have_same_shape(node.type, graph[node.operands[0]].type);
 }

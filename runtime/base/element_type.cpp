@@ -18,7 +18,7 @@ struct Traits {
     uint8_t bits;
 };
 
-// In the order of ElementType.
+// These are in the order of ElementType.
 constexpr std::array<Traits, 14> kTraits{{{"u8", kDLUInt, 8},
                                           {"i8", kDLInt, 8},
                                           {"u16", kDLUInt, 16},

@@ -1,4 +1,4 @@
-// The types of tensor elements.
+// These are the types of tensor elements.
 #pragma once
 
 #include <dlpack/dlpack.h>
@@ -33,22 +33,25 @@ int size_of(ElementType type);
 std::optional<ElementType> element_type(DLDataType dtype);
 std::optional<ElementType> element_type(std::string_view name);
 
-// The unsigned type of the same size, in which elements are moved without being interpreted.
+// Returns the unsigned type of the same size, in which elements are moved without being
+// interpreted.
 ElementType bits_type(ElementType type);
 
 bool is_integer(ElementType type);
 
-// The brightest sample: an integer type's largest value, and 1 for a float.
+// White is the brightest sample: an integer type's largest value, and 1 for a float.
 double white_of(ElementType type);
 
 inline std::string to_text(ElementType type) {
     return std::string(name_of(type));
 }
 
-// The bits of `value` as a `type`: rounded to nearest for floats, and none if it cannot be held.
+// Returns the bits of `value` as a `type`, rounded to nearest for floats, or none if the type
+// cannot hold it.
 std::optional<uint64_t> encode(double value, ElementType type);
 
-// The number at `address`, which need not be aligned. `type` is an integer type, f32 or f64.
+// Returns the number at `address`, which need not be aligned. `type` is an integer type, f32 or
+// f64.
 double decode(const void *address, ElementType type);
 
 } // namespace sylvite

@@ -7,7 +7,7 @@
 namespace sylvite {
 namespace {
 
-// Of fixed size, so that running out of memory can be reported too.
+// The message has a fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 1024> last_error;
 
 int record(sylvite_status status, std::string_view subject, const char *cause) {

@@ -18,7 +18,7 @@ void require(bool holds, std::string_view pattern, const Values &...values) {
     }
 }
 
-// For input that makes sense but lies past what Sylvite offers.
+// This refuses input that makes sense but lies past what Sylvite offers.
 template <typename... Values>
 void require_supported(bool holds, std::string_view pattern, const Values &...values) {
     if (!holds) [[unlikely]] {

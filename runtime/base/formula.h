@@ -1,4 +1,4 @@
-// Sizes that follow from the extents of a pipeline's inputs.
+// A formula gives a size that follows from the extents of a pipeline's inputs.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@ struct Formula {
     enum class Kind : int64_t { constant, extent, add, multiply, divide, min, max, less };
 
     Kind kind;
-    // A constant's value; an extent's tensor and axis; otherwise the indices of earlier formulas.
+    // These are a constant's value, or an extent's tensor and axis, or else the indices of earlier
+    // formulas.
     int64_t a = 0, b = 0;
 
     friend auto operator<=>(const Formula &, const Formula &) = default;

@@ -1,4 +1,4 @@
-// The arithmetic of shape rules, over sizes that are known or are left to a pipeline's caller.
+// Shape rules use this arithmetic, over sizes that are known or are left to a pipeline's caller.
 #pragma once
 
 #include "runtime/base/error.h"
@@ -6,8 +6,8 @@
 
 namespace sylvite {
 
-// A number, or a symbol plus a number. Known arithmetic refuses to overflow. Division rounds down
-// and needs a positive divisor.
+// A size is a number, or a symbol plus a number. Known arithmetic refuses to overflow. Division
+// rounds down and needs a positive divisor.
 class Size {
 public:
     constexpr Size(int64_t value = 0) : offset_(value) {}
@@ -22,11 +22,11 @@ public:
         }
         return offset_;
     }
-    // Whether they are certain to be equal.
+    // Says whether the two sizes are certain to be equal.
     [[nodiscard]] bool is(Size other) const {
         return symbol_ == other.symbol_ && offset_ == other.offset_;
     }
-    // The index of a formula for the whole of it.
+    // Returns the index of a formula for the symbol and the offset together.
     [[nodiscard]] int64_t formula(Symbols &symbols) const;
 
     friend Size operator+(Size a, Size b) {
@@ -56,7 +56,7 @@ public:
     friend Size min(Size a, Size b) { return of(Kind::min, a, b); }
     friend Size max(Size a, Size b) { return of(Kind::max, a, b); }
     friend Size ceil_div(Size a, Size b) { return (a + b - 1) / b; }
-    // 1 or 0.
+    // Returns 1 or 0.
     friend Size is_less(Size a, Size b) { return of(Kind::less, a, b); }
     friend std::string to_text(Size size);
 
@@ -74,14 +74,14 @@ private:
     int64_t offset_;
 };
 
-// a / b to the nearest, with ties to even.
+// Returns a / b rounded to nearest, with ties to even.
 inline Size round_div(Size a, Size b) {
     const Size down = a / b;
     return down + is_less(b, (a - down * b) * 2 + down % 2);
 }
 
 struct Condition {
-    Size truth; // 1 or 0.
+    Size truth; // This is 1 or 0.
 
     [[nodiscard]] bool is_certain() const { return truth.is(1); }
     explicit operator bool() const { return truth.value() != 0; }

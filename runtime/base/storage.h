@@ -1,23 +1,49 @@
+// How a kernel needs its tensors to lie in memory.
 #pragma once
 
-#include <array>
+#include "runtime/base/element_type.h"
+
 #include <cstdint>
-#include <string_view>
 
 namespace sylvite {
 
-// What a kernel needs of the strides. This follows the memory, not the `layout` argument.
+// This says what a kernel needs of a tensor's strides. It follows the memory, not the `layout`
+// argument.
 enum class Storage : uint8_t {
     any,
     planar,      // Each row of a channel is dense.
     interleaved, // The channels of each pixel are dense.
-    packed,      // Interleaved, with no gap between the pixels of a row.
+    packed,      // Pixels are interleaved, with no gap between those of a row.
 };
 
-// The tag of the kernels that take it.
-inline std::string_view name_of(Storage storage) {
-    constexpr std::array<std::string_view, 4> kNames{"strided", "planar", "interleaved", "packed"};
-    return kNames.at(static_cast<size_t>(storage));
-}
+// How a kernel is shown a tensor, so that its rows are long.
+enum class Reshape : uint8_t {
+    none,
+    // Packed pixels become one plane, in whose rows neighbours are a pixel apart. Planar tensors
+    // pass as they are, with a pixel of 1.
+    flat_rows,
+    // Each plane becomes one row, and y counts channels. A row of the plane passes for a pixel.
+    whole_planes,
+};
+
+// What a kernel takes as one of its tensors.
+struct TensorLayout {
+    ElementType type;
+    Storage storage = Storage::any;
+    int channels = 0; // 0 stands for any number.
+
+    friend bool operator==(const TensorLayout &, const TensorLayout &) = default;
+};
+
+// What holds for all of a kernel's tensors.
+struct TensorNeeds {
+    Reshape reshape = Reshape::none; // It applies to those whose storage is planar.
+    bool moves_bits = false;         // The kernel takes any type of the same size.
+    bool is_worth_copies = false;    // It is preferred even if the tensors must be copied for it.
+
+    [[nodiscard]] constexpr Reshape reshape_of(const TensorLayout &tensor) const {
+        return tensor.storage == Storage::planar ? reshape : Reshape::none;
+    }
+};
 
 } // namespace sylvite

@@ -1,4 +1,5 @@
-// The free sizes of one pipeline, what follows from them, and the checks that they leave open.
+// Symbols hold the free sizes of one pipeline, what follows from them, and the checks that they
+// leave until the call.
 #pragma once
 
 #include "runtime/base/formula.h"
@@ -18,13 +19,13 @@ struct Symbol {
     Symbols *owner;
     int64_t index;
     Formula formula;
-    std::string text; // For people to read.
+    std::string text; // This is how messages and `explain` spell it.
 };
 
 struct DeferredCheck {
-    int64_t formula; // Must not be 0.
+    int64_t formula; // The check fails if this formula is 0.
     sylvite_status status;
-    std::string message; // With marks for values.
+    std::string message; // It has a kFormulaMark pair for each value.
 };
 
 class Symbols {
@@ -38,7 +39,7 @@ public:
     // Within `describe`, sizes are spelt as marks.
     void defer(int64_t formula, sylvite_status status,
                const std::function<std::string()> &describe);
-    // Comes before the message of each check that is deferred from now on.
+    // The subject comes before the message of each check that is deferred from now on.
     void set_subject(std::string subject) { subject_ = std::move(subject); }
 
     [[nodiscard]] std::string spell(int64_t formula) const;

@@ -1,4 +1,4 @@
-// Message formatting. fmt's implementation is compiled once, in text.cpp, so that programs which
+// These format messages. fmt's implementation is compiled once, in text.cpp, so that programs which
 // link Sylvite need not link fmt.
 #pragma once
 
@@ -20,10 +20,10 @@ std::string to_text(T number) {
     return std::to_string(number);
 }
 
-// The shortest text that reads back as `number`.
+// Returns the shortest text that reads back as `number`.
 std::string to_text(double number);
 
-// "a, b, c", with `last` in place of the last comma.
+// Returns "a, b, c", with `last` in place of the last comma.
 template <typename Range>
 std::string join(const Range &items, std::string_view last = ", ") {
     std::string text;

@@ -46,7 +46,7 @@ OutputTypes to_batch_rule(InputTypes inputs, const Arguments &arguments) {
 
 Traits traits(const Arguments &arguments, std::string_view margins, int rank) {
     const Blocks blocks = blocks_of(arguments, margins, rank);
-    return {.access = Access::gather,
+    return {.footprints = Footprint::anywhere(Access::gather),
             .flat = FlatUse::never,
             .gradient = Gradient::linear,
             .derived = {{"block_height", blocks.height},
@@ -94,6 +94,7 @@ const Operator &describe::batch_to_space() {
         .parameters =
             parameters("crops", "[top, bottom, left, right], or [top, bottom] for a block "
                                 "of one entry."),
+        .gradient = {.calls = {{"space_to_batch", {kUpstream}, {"x"}, {{"pads", "crops"}}}}},
         .picture = picture::moves_pixels,
         .rule = to_space_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
@@ -112,6 +113,7 @@ const Operator &describe::space_to_batch() {
         .outputs = {{"y", "bh * bw times as many images."}},
         .parameters = parameters("pads", "[top, bottom, left, right], or [top, bottom] for a block "
                                          "of one entry."),
+        .gradient = {.calls = {{"batch_to_space", {kUpstream}, {"x"}, {{"crops", "pads"}}}}},
         .picture = picture::moves_pixels,
         .rule = to_batch_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {

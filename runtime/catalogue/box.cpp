@@ -12,8 +12,10 @@ Parameter radius_parameter() {
     return Parameter::integer("radius", 0, 1024, "The window's side is 2 * radius + 1.");
 }
 
-std::vector<DerivedParameter> derived(const Arguments &arguments) {
-    return {{"is_small", arguments.integer("radius") <= kSmallBoxRadius ? 1 : 0}};
+DerivedParameters derived(const Arguments &arguments) {
+    const int64_t radius = arguments.integer("radius");
+    return {{"is_small", radius <= kSmallBoxRadius ? 1 : 0},
+            {"is_tiny", radius <= kTinyBoxRadius ? 1 : 0}};
 }
 
 // Floats are summed in blocks of one window's height.
@@ -39,15 +41,17 @@ const Operator &describe::box_blur() {
                        alpha_parameter()},
         .picture = picture::averages_neighbours,
         .rule = same_images_with_alpha,
-        .traits = [](InputTypes inputs, const Arguments &arguments) {
-            const bool sums_floats = !is_integer(inputs[0].type) || arguments.flag("alpha");
-            return with_alpha({.access = access_with(border_of(arguments)),
-                               .halo = arguments.integer("radius"),
-                               .gradient = Gradient::linear,
-                               .derived = derived(arguments),
-                               .row_period = row_period(sums_floats, arguments)},
-                              arguments.flag("alpha"));
-        }};
+        .traits =
+            [](InputTypes inputs, const Arguments &arguments) {
+                const bool sums_floats = !is_integer(inputs[0].type) || arguments.flag("alpha");
+                return with_alpha({.footprints = bordered(
+                                       Footprint::stencil(arguments.integer("radius")), arguments),
+                                   .gradient = Gradient::linear,
+                                   .derived = derived(arguments),
+                                   .row_period = row_period(sums_floats, arguments)},
+                                  arguments.flag("alpha"));
+            },
+        .subgraph = alpha_subgraph<box_blur>};
     return description;
 }
 
@@ -76,7 +80,7 @@ const Operator &describe::adaptive_threshold() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                return Traits{.halo = arguments.integer("radius"),
+                return Traits{.footprints = Footprint::stencil(arguments.integer("radius")),
                               .derived = derived(arguments),
                               .row_period = row_period(!is_integer(inputs[0].type), arguments)};
             }};

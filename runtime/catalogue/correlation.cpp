@@ -1,5 +1,6 @@
 #include "runtime/catalogue/correlation.h"
 #include "runtime/catalogue/description/image_type.h"
+#include "runtime/catalogue/pool.h"
 #include "runtime/core/view.h"
 
 namespace sylvite {
@@ -58,6 +59,47 @@ std::vector<Parameter> lookup_parameters() {
             Parameter::integer("levels", 1, kMaxLookupLevels, "Of the pyramid, b itself included.")
                 .defaults_to(4),
             layout_parameter()};
+}
+
+CorrelationVariant flownet_variant(const Arguments &arguments) {
+    const int64_t reach = arguments.integer("max_displacement");
+    const int64_t stride = arguments.integer("stride_1");
+    const int64_t step = arguments.integer("stride_2");
+    const int64_t pad = arguments.integer("pad");
+    const CorrelationAxis<int64_t> axis{
+        .origin = reach - (arguments.word("compat") == "tfa_cpu" ? pad * stride : pad),
+        .stride = stride,
+        .taps = arguments.integer("kernel_size"),
+        .tap_step = 1,
+        .first_offset = -(reach / step) * step,
+        .offset_step = step,
+        .offsets = 2 * (reach / step) + 1};
+    return {axis, axis};
+}
+
+CorrelationVariant sampler_variant(const Arguments &arguments) {
+    const auto axis = [&](size_t i) {
+        const int64_t offsets = arguments.list("patch_size")[i];
+        const int64_t step = arguments.list("dilation_patch")[i];
+        return CorrelationAxis<int64_t>{.origin = -arguments.list("padding")[i],
+                                        .stride = arguments.list("stride")[i],
+                                        .taps = arguments.list("kernel_size")[i],
+                                        .tap_step = arguments.list("dilation")[i],
+                                        .first_offset = -((offsets - 1) / 2) * step,
+                                        .offset_step = step,
+                                        .offsets = offsets};
+    };
+    return {.columns = axis(1), .rows = axis(0), .averages = false};
+}
+
+CorrelationVariant stereo_variant(const Arguments &arguments) {
+    const auto looking_back = [](int64_t offsets) {
+        return CorrelationAxis<int64_t>{0, 1, 1, 1, 1 - offsets, 1, offsets};
+    };
+    return {.columns = looking_back(arguments.integer("disparities")),
+            .rows = looking_back(1),
+            .groups = arguments.integer("groups"),
+            .is_mirrored = true};
 }
 
 ImageType feature_maps(InputTypes inputs, const Arguments &arguments) {
@@ -145,37 +187,139 @@ OutputTypes lookup_grad_rule(InputTypes inputs, const Arguments &arguments) {
     return {inputs[0]};
 }
 
-std::vector<DerivedParameter> derived_parameters_of(const CorrelationVariant &variant) {
-    const OffsetPhases across = offset_phases(variant.columns, kLongestColumnStep);
-    const OffsetPhases down = offset_phases(variant.rows, INT64_MAX);
-    std::vector<DerivedParameter> derived{{"groups", variant.groups},
-                                          {"averages", variant.averages ? 1 : 0},
-                                          {"is_mirrored", variant.is_mirrored ? 1 : 0},
-                                          {"column_phases", across.phases},
-                                          {"column_step", across.step},
-                                          {"row_phases", down.phases},
-                                          {"row_step", down.step}};
-    for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
-        derived.push_back({kCorrelationFields[i][0], variant.columns.fields()[i]});
-        derived.push_back({kCorrelationFields[i][1], variant.rows.fields()[i]});
-    }
-    return derived;
-}
-
+// Each pixel of a looks anywhere in b, from its own coordinates.
 template <Gradient gradient>
 Traits lookup_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
-    return {.access = Access::whole, .flat = FlatUse::never, .gradient = gradient};
+    const Footprint own =
+        gradient == Gradient::none ? Footprint::whole() : Footprint{.access = Access::whole};
+    return {
+        .footprints = {own, Footprint::whole(), own}, .flat = FlatUse::never, .gradient = gradient};
 }
 
-template <auto variant_of, Gradient gradient>
+template <auto forward_rule>
+ImageType volume_of(InputTypes inputs, const Arguments &arguments) {
+    const std::array maps{inputs[0], inputs[0]};
+    return image_type(forward_rule(maps, arguments)[0], "y", layout_of(arguments));
+}
+
+template <auto variant_of, auto forward_rule, CorrelationPass pass>
 Traits traits(InputTypes inputs, const Arguments &arguments) {
-    Traits whole = lookup_traits<gradient>(inputs, arguments);
-    whole.derived = derived_parameters_of(variant_of(arguments));
+    Traits whole =
+        correlation_traits(variant_of(arguments), image_type(inputs[0], "a", layout_of(arguments)),
+                           volume_of<forward_rule>(inputs, arguments), pass);
+    whole.gradient = pass == CorrelationPass::forward ? Gradient::general : Gradient::none;
     return whole;
 }
 
+// A sum over a patch is a mean, over a window, of a volume of single pixels, which costs a patch's
+// area less to make. This holds what the internal operators for that share.
 template <auto variant_of, auto forward_rule>
-Operator gradient_of(const Operator &forward, std::string_view name, std::string_view summary) {
+struct Patches {
+    // The volume of single pixels covers every patch.
+    static ImageType pixel_volume(InputTypes inputs, const Arguments &arguments) {
+        const CorrelationVariant variant = variant_of(arguments);
+        const auto covered = [](const CorrelationAxis<int64_t> &axis, const Size &positions) {
+            return (positions - 1) * axis.stride + axis.taps;
+        };
+        ImageType volume = volume_of<forward_rule>(inputs, arguments);
+        volume.h = covered(variant.rows, volume.h);
+        volume.w = covered(variant.columns, volume.w);
+        return volume;
+    }
+
+    static OutputTypes pixel_rule(InputTypes inputs, const Arguments &arguments) {
+        return {pixel_volume(inputs, arguments).tensor()};
+    }
+
+    static Traits pixel_traits(InputTypes inputs, const Arguments &arguments) {
+        CorrelationVariant variant = variant_of(arguments);
+        variant.gain = variant.averages ? 1 : variant.columns.taps * variant.rows.taps;
+        variant.columns.taps = variant.columns.stride = variant.rows.taps = variant.rows.stride = 1;
+        return correlation_traits(variant, image_type(inputs[0], "a", layout_of(arguments)),
+                                  pixel_volume(inputs, arguments), CorrelationPass::forward);
+    }
+
+    // Spreading is the gradient of that mean.
+    static Traits spread_traits(InputTypes inputs, const Arguments &arguments) {
+        const CorrelationVariant variant = variant_of(arguments);
+        const ImageType volume = volume_of<forward_rule>(inputs, arguments);
+        const ImageType pixels = pixel_volume(inputs, arguments);
+        const auto window = [](const CorrelationAxis<int64_t> &axis, Size size, Size windows) {
+            return WindowAxis<Size>{size, axis.taps, axis.stride, 1, 0, 0, windows};
+        };
+        Traits traits{.footprints = Footprint::anywhere(Access::scaled), .flat = FlatUse::never};
+        traits.derived = pool_grad_parameters(window(variant.columns, pixels.w, volume.w),
+                                              window(variant.rows, pixels.h, volume.h));
+        traits.derived.append({{"count_include_pad", 0}});
+        return traits;
+    }
+
+    static Operator step(const Operator &forward, std::string_view name, std::string_view summary,
+                         const Input &second, decltype(Operator::traits) traits) {
+        return {.name = name,
+                .summary = summary,
+                .inputs = {forward.inputs[0], second},
+                .outputs = {{"y", "A volume with an entry for each pixel that a patch covers."}},
+                .parameters = forward.parameters,
+                .picture = picture::derived,
+                .rule = pixel_rule,
+                .traits = traits};
+    }
+
+    static Operator pixels(const Operator &forward, std::string_view name) {
+        return step(forward, name, "The products of single pixels that patches are summed from.",
+                    forward.inputs[1], pixel_traits);
+    }
+
+    static Operator spread(const Operator &gradient, std::string_view name) {
+        return step(gradient, name,
+                    "Spreads dy over the pixels of each patch. It reads only the "
+                    "shape of a.",
+                    gradient.inputs[2], spread_traits);
+    }
+
+    static Operator spread_gradient(Operator gradient, std::string_view name) {
+        gradient.name = name;
+        gradient.summary = "The gradients for both feature maps, from a dy that has been spread.";
+        gradient.rule = [](InputTypes inputs, const Arguments &) {
+            return OutputTypes{inputs[0], inputs[1]};
+        };
+        gradient.traits = traits<variant_of, forward_rule, CorrelationPass::spread_backward>;
+        gradient.subgraph = nullptr;
+        return gradient;
+    }
+
+    template <const Operator &(*of_pixels)()>
+    static Subgraph forward(InputTypes inputs, const Arguments &arguments) {
+        const CorrelationVariant variant = variant_of(arguments);
+        if (inputs[0].type != f32 || !has_patches(variant) || !is_compact(variant)) {
+            return {};
+        }
+        const auto &[columns, rows] = std::tie(variant.columns, variant.rows);
+        Arguments mean(describe::avg_pool().parameters);
+        mean.set(mean.index_of("kernel"), Value::of_list(std::array{rows.taps, columns.taps}));
+        mean.set(mean.index_of("stride"), Value::of_list(std::array{rows.stride, columns.stride}));
+        mean.set(mean.index_of("layout"), arguments["layout"]);
+        return {{&of_pixels(), {0, 1}, arguments}, {&describe::avg_pool(), {2}, mean}};
+    }
+
+    template <const Operator &(*spreading)(), const Operator &(*from_spread)()>
+    static Subgraph backward(InputTypes inputs, const Arguments &arguments) {
+        const CorrelationVariant variant = variant_of(arguments);
+        if (inputs[0].type != f32 || !(has_patches(variant) || is_strided(variant)) ||
+            !is_compact(variant) || is_on_a_lattice(variant)) {
+            return {};
+        }
+        return {{&spreading(), {0, 2}, arguments}, {&from_spread(), {0, 1, 3}, arguments}};
+    }
+};
+
+using FlowNetPatches = Patches<flownet_variant, flownet_rule>;
+using SamplerPatches = Patches<sampler_variant, sampler_rule>;
+
+template <auto variant_of, auto forward_rule>
+Operator gradient_of(const Operator &forward, std::string_view name, std::string_view summary,
+                     decltype(Operator::subgraph) subgraph = nullptr) {
     return {.name = name,
             .summary = summary,
             .details = "Takes the inputs and arguments of the forward call.",
@@ -186,51 +330,11 @@ Operator gradient_of(const Operator &forward, std::string_view name, std::string
             .parameters = forward.parameters,
             .picture = picture::derived,
             .rule = backward_rule<forward_rule>,
-            .traits = traits<variant_of, Gradient::none>};
+            .traits = traits<variant_of, forward_rule, CorrelationPass::backward>,
+            .subgraph = subgraph};
 }
 
 } // namespace
-
-CorrelationVariant flownet_variant(const Arguments &arguments) {
-    const int64_t reach = arguments.integer("max_displacement");
-    const int64_t stride = arguments.integer("stride_1");
-    const int64_t step = arguments.integer("stride_2");
-    const int64_t pad = arguments.integer("pad");
-    const CorrelationAxis<int64_t> axis{
-        .origin = reach - (arguments.word("compat") == "tfa_cpu" ? pad * stride : pad),
-        .stride = stride,
-        .taps = arguments.integer("kernel_size"),
-        .tap_step = 1,
-        .first_offset = -(reach / step) * step,
-        .offset_step = step,
-        .offsets = 2 * (reach / step) + 1};
-    return {axis, axis};
-}
-
-CorrelationVariant sampler_variant(const Arguments &arguments) {
-    const auto axis = [&](size_t i) {
-        const int64_t offsets = arguments.list("patch_size")[i];
-        const int64_t step = arguments.list("dilation_patch")[i];
-        return CorrelationAxis<int64_t>{.origin = -arguments.list("padding")[i],
-                                        .stride = arguments.list("stride")[i],
-                                        .taps = arguments.list("kernel_size")[i],
-                                        .tap_step = arguments.list("dilation")[i],
-                                        .first_offset = -((offsets - 1) / 2) * step,
-                                        .offset_step = step,
-                                        .offsets = offsets};
-    };
-    return {.columns = axis(1), .rows = axis(0), .averages = false};
-}
-
-CorrelationVariant stereo_variant(const Arguments &arguments) {
-    const auto looking_back = [](int64_t offsets) {
-        return CorrelationAxis<int64_t>{0, 1, 1, 1, 1 - offsets, 1, offsets};
-    };
-    return {.columns = looking_back(arguments.integer("disparities")),
-            .rows = looking_back(1),
-            .groups = arguments.integer("groups"),
-            .is_mirrored = true};
-}
 
 const Operator &describe::correlation() {
     static const Operator description{
@@ -249,15 +353,18 @@ const Operator &describe::correlation() {
                    {"b", "The second, of the same type and shape.", {f32, f64}}},
         .outputs = {{"y", "The cost volume."}},
         .parameters = flownet_parameters(),
+        .gradient = {.calls = {{"correlation_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = flownet_rule,
-        .traits = traits<flownet_variant, Gradient::general>};
+        .traits = traits<flownet_variant, flownet_rule, CorrelationPass::forward>,
+        .subgraph = FlowNetPatches::forward<correlation_pixels>};
     return description;
 }
 
 const Operator &describe::correlation_grad() {
     static const Operator description = gradient_of<flownet_variant, flownet_rule>(
-        correlation(), "correlation_grad", "The gradients of correlation for both feature maps.");
+        correlation(), "correlation_grad", "The gradients of correlation for both feature maps.",
+        FlowNetPatches::backward<correlation_spread, correlation_spread_grad>);
     return description;
 }
 
@@ -272,16 +379,19 @@ const Operator &describe::spatial_correlation() {
         .inputs = correlation().inputs,
         .outputs = correlation().outputs,
         .parameters = sampler_parameters(),
+        .gradient = {.calls = {{"spatial_correlation_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = sampler_rule,
-        .traits = traits<sampler_variant, Gradient::general>};
+        .traits = traits<sampler_variant, sampler_rule, CorrelationPass::forward>,
+        .subgraph = SamplerPatches::forward<spatial_correlation_pixels>};
     return description;
 }
 
 const Operator &describe::spatial_correlation_grad() {
     static const Operator description = gradient_of<sampler_variant, sampler_rule>(
         spatial_correlation(), "spatial_correlation_grad",
-        "The gradients of spatial_correlation for both feature maps.");
+        "The gradients of spatial_correlation for both feature maps.",
+        SamplerPatches::backward<spatial_correlation_spread, spatial_correlation_spread_grad>);
     return description;
 }
 
@@ -296,9 +406,10 @@ const Operator &describe::stereo_volume() {
                    {"b", "The right one, of the same type and shape.", {f32, f64}}},
         .outputs = correlation().outputs,
         .parameters = stereo_parameters(),
+        .gradient = {.calls = {{"stereo_volume_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = stereo_rule,
-        .traits = traits<stereo_variant, Gradient::general>};
+        .traits = traits<stereo_variant, stereo_rule, CorrelationPass::forward>};
     return description;
 }
 
@@ -326,6 +437,17 @@ const Operator &describe::correlation_lookup() {
                     {f32, f64}}},
         .outputs = {{"y", "The samples."}},
         .parameters = lookup_parameters(),
+        .gradient = {.calls = {{"correlation_lookup_grad",
+                                {"b", "coords", kUpstream},
+                                {"a"},
+                                {},
+                                {{"wrt", "a"}}},
+                               {"correlation_lookup_grad",
+                                {"a", "coords", kUpstream},
+                                {"b"},
+                                {},
+                                {{"wrt", "b"}}}},
+                     .coordinates = "coords"},
         .picture = picture::derived,
         .rule = lookup_rule,
         .traits = lookup_traits<Gradient::general>};
@@ -353,6 +475,41 @@ const Operator &describe::correlation_lookup_grad() {
         .picture = picture::derived,
         .rule = lookup_grad_rule,
         .traits = lookup_traits<Gradient::none>};
+    return description;
+}
+
+const Operator &describe::correlation_pixels() {
+    static const Operator description = FlowNetPatches::pixels(correlation(), "correlation_pixels");
+    return description;
+}
+
+const Operator &describe::correlation_spread() {
+    static const Operator description =
+        FlowNetPatches::spread(correlation_grad(), "correlation_spread");
+    return description;
+}
+
+const Operator &describe::correlation_spread_grad() {
+    static const Operator description =
+        FlowNetPatches::spread_gradient(correlation_grad(), "correlation_spread_grad");
+    return description;
+}
+
+const Operator &describe::spatial_correlation_pixels() {
+    static const Operator description =
+        SamplerPatches::pixels(spatial_correlation(), "spatial_correlation_pixels");
+    return description;
+}
+
+const Operator &describe::spatial_correlation_spread() {
+    static const Operator description =
+        SamplerPatches::spread(spatial_correlation_grad(), "spatial_correlation_spread");
+    return description;
+}
+
+const Operator &describe::spatial_correlation_spread_grad() {
+    static const Operator description = SamplerPatches::spread_gradient(
+        spatial_correlation_grad(), "spatial_correlation_spread_grad");
     return description;
 }
 

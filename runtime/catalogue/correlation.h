@@ -26,7 +26,7 @@ struct CorrelationAxis {
     }
 };
 
-// What the fields are called as measures: for columns, then for rows.
+// What the fields are called as derived parameters: for columns, then for rows.
 constexpr std::array<std::array<std::string_view, 2>, 7> kCorrelationFields{
     {{"column_origin", "row_origin"},
      {"column_stride", "row_stride"},
@@ -41,15 +41,6 @@ constexpr std::array<std::array<std::string_view, 2>, 7> kCorrelationFields{
 struct OffsetPhases {
     int64_t phases, step;
 };
-
-// Offsets further apart than `longest_step` positions get a phase each.
-inline OffsetPhases offset_phases(const CorrelationAxis<int64_t> &axis, int64_t longest_step) {
-    const int64_t common = std::gcd(axis.stride, axis.offset_step);
-    const OffsetPhases shared{axis.stride / common, axis.offset_step / common};
-    return shared.phases < axis.offsets && shared.step <= longest_step
-               ? shared
-               : OffsetPhases{axis.offsets, 1};
-}
 
 // Past this step, a packed row of b is mostly columns that no offset reads.
 constexpr int64_t kLongestColumnStep = 16;
@@ -68,10 +59,26 @@ struct CorrelationVariant {
     int64_t groups = 1;
     bool averages = true;     // Over the patch and a group's channels. Otherwise it sums.
     bool is_mirrored = false; // The volume lists column offsets from right to left.
+    int64_t gain = 1;         // Every result is multiplied by it.
 };
 
-CorrelationVariant flownet_variant(const Arguments &arguments);
-CorrelationVariant sampler_variant(const Arguments &arguments);
-CorrelationVariant stereo_variant(const Arguments &arguments);
+bool has_patches(const CorrelationVariant &variant);
+bool is_strided(const CorrelationVariant &variant);
+// Patches have no holes and strides are short, so most products of single pixels are used.
+bool is_compact(const CorrelationVariant &variant);
+// Single pixels are read, and offsets are whole strides, so the pixels between are never read.
+bool is_on_a_lattice(const CorrelationVariant &variant);
+
+enum class CorrelationPass : uint8_t {
+    forward,
+    backward,
+    spread_backward, // It is given dy spread over the pixels, as the gradient of a mean spreads it.
+};
+
+struct ImageType;
+
+// `image` is the type of a feature map.
+Traits correlation_traits(const CorrelationVariant &variant, const ImageType &image,
+                          const ImageType &volume, CorrelationPass pass);
 
 } // namespace sylvite

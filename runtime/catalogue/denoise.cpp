@@ -48,8 +48,7 @@ const Operator &describe::median() {
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             const int64_t radius = arguments.integer("radius");
-            return Traits{.access = access_with(border_of(arguments)),
-                          .halo = radius,
+            return Traits{.footprints = bordered(Footprint::stencil(radius), arguments),
                           .derived = {{"counts_in_bytes", radius <= 7 ? 1 : 0}}};
         }};
     return description;
@@ -83,8 +82,7 @@ const Operator &describe::bilateral() {
             [](InputTypes, const Arguments &arguments) {
                 const int64_t radius = bilateral_radius(arguments);
                 return Traits{
-                    .access = access_with(border_of(arguments)),
-                    .halo = radius,
+                    .footprints = bordered(Footprint::stencil(radius), arguments),
                     .flat = FlatUse::never,
                     .derived = {{"radius", radius},
                                 {"has_sigma_color", arguments.has("sigma_color") ? 1 : 0}}};
@@ -124,7 +122,7 @@ const Operator &describe::guided_filter() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                return Traits{.halo = 2 * arguments.integer("radius"),
+                return Traits{.footprints = Footprint::stencil(2 * arguments.integer("radius")),
                               .flat = inputs.size() == 1 ? FlatUse::always : FlatUse::never};
             }};
     return description;

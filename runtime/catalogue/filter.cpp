@@ -54,8 +54,7 @@ Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
         static_cast<int64_t>(separable ? arguments.reals("column").size() : kernel.rows);
     const auto width = static_cast<int64_t>(separable ? arguments.reals("row").size()
                                                       : kernel.reals.size() / kernel.rows);
-    return {.access = access_with(border_of(arguments)),
-            .halo = std::max(height, width) / 2,
+    return {.footprints = bordered(Footprint::stencil(height / 2, width / 2), arguments),
             .gradient = Gradient::linear,
             .derived = {{"separable", separable ? 1 : 0},
                         {"has_zeros", has_zero_weights(arguments) ? 1 : 0},
@@ -112,13 +111,13 @@ const Operator &describe::gaussian_blur() {
             [](InputTypes inputs, const Arguments &arguments) {
                 const int64_t radius = gaussian_halo(inputs[0].type, arguments);
                 return with_alpha(
-                    {.access = access_with(border_of(arguments)),
-                     .halo = radius,
+                    {.footprints = bordered(Footprint::stencil(radius), arguments),
                      .gradient = Gradient::linear,
                      .derived = {{"radius", radius},
                                  {"sigma_varies", arguments["sigma"].is_run_time ? 1 : 0}}},
                     arguments.flag("alpha"));
-            }};
+            },
+        .subgraph = alpha_subgraph<gaussian_blur>};
     return description;
 }
 
@@ -167,8 +166,7 @@ const Operator &describe::sobel() {
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
             const bool linear = arguments.word("output") != "magnitude";
-            return Traits{.access = access_with(border_of(arguments)),
-                          .halo = 1,
+            return Traits{.footprints = bordered(Footprint::stencil(1), arguments),
                           .gradient = linear ? Gradient::linear : Gradient::general};
         }};
     return description;
@@ -186,8 +184,7 @@ const Operator &describe::laplacian() {
         .picture = picture::finds_edges,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.access = access_with(border_of(arguments)),
-                          .halo = 1,
+            return Traits{.footprints = bordered(Footprint::stencil(1), arguments),
                           .gradient = Gradient::linear};
         }};
     return description;
@@ -210,7 +207,7 @@ const Operator &describe::harris() {
         .picture = harris_picture,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.halo = arguments.integer("window") / 2 + 1,
+            return Traits{.footprints = Footprint::stencil(arguments.integer("window") / 2 + 1),
                           .gradient = Gradient::general};
         }};
     return description;

@@ -6,7 +6,7 @@ namespace {
 using enum ElementType;
 
 Traits traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
-    return {.access = Access::whole, .flat = FlatUse::never};
+    return {.footprints = Footprint::whole(), .flat = FlatUse::never};
 }
 
 } // namespace

@@ -27,8 +27,11 @@ const Operator &describe::gray() {
                 return OutputTypes{image.tensor()};
             },
         .traits =
-            [](InputTypes, const Arguments &) {
-                return Traits{.flat = FlatUse::never, .gradient = Gradient::linear};
+            [](InputTypes inputs, const Arguments &arguments) {
+                const Size channels = image_type(inputs[0], "x", layout_of(arguments)).c;
+                return Traits{.flat = FlatUse::never,
+                              .gradient = Gradient::linear,
+                              .derived = {{"is_colour", is_less(2, channels)}}};
             }};
     return description;
 }

@@ -75,10 +75,12 @@ const Operator &describe::integral_image() {
                        Parameter::flag("squared", false,
                                        "Sums the squares: in i64 for integers, f64 for floats."),
                        layout_parameter()},
+        .gradient = {.calls = {{"integral_image_grad", {kUpstream}, {"x"}}},
+                     .squaring_flag = "squared"},
         .picture = picture::derived,
         .rule = forward_rule,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.access = Access::whole,
+            return Traits{.footprints = Footprint::whole(),
                           .gradient =
                               arguments.flag("squared") ? Gradient::general : Gradient::linear};
         }};
@@ -99,7 +101,9 @@ const Operator &describe::integral_image_grad() {
                        layout_parameter()},
         .picture = picture::derived,
         .rule = backward_rule,
-        .traits = [](InputTypes, const Arguments &) { return Traits{.access = Access::whole}; }};
+        .traits = [](InputTypes, const Arguments &) {
+            return Traits{.footprints = Footprint::whole()};
+        }};
     return description;
 }
 

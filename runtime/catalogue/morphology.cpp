@@ -20,7 +20,7 @@ Operator morphology(std::string_view name, std::string_view summary) {
         .rule = same_images,
         .traits = [](InputTypes, const Arguments &arguments) {
             const std::span<const int64_t> radius = arguments.list("radius");
-            return Traits{.halo = passes * std::max(radius[0], radius[1]),
+            return Traits{.footprints = Footprint::stencil(passes * radius[0], passes * radius[1]),
                           .derived = {{"row_radius", radius[0]}, {"column_radius", radius[1]}}};
         }};
 }

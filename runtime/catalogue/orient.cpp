@@ -5,7 +5,10 @@ namespace {
 
 // The result is the input, perhaps transposed, and then mirrored along either of its axes.
 Traits moved(bool transposes, bool mirrors_x, bool mirrors_y) {
-    return {.access = Access::gather,
+    const auto along = [&](bool mirrors) {
+        return transposes || mirrors ? AxisFootprint::anywhere() : AxisFootprint{};
+    };
+    return {.footprints = Footprint{Access::gather, along(mirrors_y), along(mirrors_x)},
             .flat = FlatUse::never,
             .gradient = Gradient::linear,
             .derived = {{"transposes", transposes ? 1 : 0},

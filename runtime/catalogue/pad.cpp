@@ -67,26 +67,41 @@ OutputTypes crop_rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
-Traits shift_traits(const Margins &margins) {
-    const int64_t distance = std::max(margins.top, margins.left);
-    return {.access = access_of_shift(distance),
-            .halo = distance,
+// Pixel (0, 0) of the result is the input's pixel at this row and column, which may be outside.
+Footprint shifted(int64_t row, int64_t column) {
+    return {access_of_shift(std::max(std::abs(row), std::abs(column))),
+            AxisFootprint::window(row, 1), AxisFootprint::window(column, 1)};
+}
+
+Traits shift_traits(const Footprint &footprint, const Margins &margins) {
+    return {.footprints = footprint,
             .gradient = Gradient::linear,
             .derived = {{"top", margins.top}, {"left", margins.left}, {"halo", margins.widest()}}};
 }
 
+Traits cropping_traits(const Margins &margins) {
+    Footprint footprint = shifted(margins.top, margins.left);
+    footprint.is_slice = true;
+    return shift_traits(footprint, margins);
+}
+
 Traits same_traits(InputTypes /*inputs*/, const Arguments &arguments) {
-    return shift_traits(same_margins(arguments));
+    const Margins margins = same_margins(arguments);
+    return shift_traits(shifted(-margins.top, -margins.left), margins);
+}
+
+Traits unpad_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    return cropping_traits(same_margins(arguments));
 }
 
 Traits pad_traits(InputTypes /*inputs*/, const Arguments &arguments) {
     const Margins margins = listed_margins(arguments);
-    Traits traits = shift_traits(margins);
-    if (border_of(arguments) != Border::constant) {
-        traits.access = access_with(border_of(arguments));
-        traits.halo = margins.widest();
+    if (border_of(arguments) == Border::constant) {
+        return shift_traits(shifted(-margins.top, -margins.left), margins);
     }
-    return traits;
+    const Footprint near_edges = Footprint::stencil(std::max(margins.top, margins.bottom),
+                                                    std::max(margins.left, margins.right));
+    return shift_traits(bordered(near_edges, arguments), margins);
 }
 
 PictureEffect shifted_picture(Samples samples, int64_t top, int64_t left) {
@@ -120,6 +135,7 @@ const Operator &describe::pad_same() {
         .inputs = {{"x", "The images."}},
         .outputs = {{"y", "The padded images."}},
         .parameters = {kernel_parameter(), padding_parameter(), layout_parameter()},
+        .gradient = {.calls = {{"pad_same_grad", {kUpstream}, {"x"}}}},
         .picture = same_picture,
         .rule = pad_rule<same_margins>,
         .traits = same_traits};
@@ -135,7 +151,7 @@ const Operator &describe::pad_same_grad() {
                                       .parameters = {kernel_parameter(), layout_parameter()},
                                       .picture = picture::moves_pixels,
                                       .rule = unpad_rule,
-                                      .traits = same_traits};
+                                      .traits = unpad_traits};
     return description;
 }
 
@@ -179,7 +195,7 @@ const Operator &describe::crop() {
         .picture = cropped_picture,
         .rule = crop_rule,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return shift_traits({arguments.integer("top"), 0, arguments.integer("left"), 0});
+            return cropping_traits({arguments.integer("top"), 0, arguments.integer("left"), 0});
         }};
     return description;
 }

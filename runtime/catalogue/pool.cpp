@@ -77,22 +77,31 @@ OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
     return {inputs[0]};
 }
 
+// Padding is less than the span, so whatever its rule, window i lies within span - 1 of i * stride.
+Footprints footprints_of(const WindowAxis<Size> &rows, const WindowAxis<Size> &columns,
+                         bool backward) {
+    const auto around = [&](const WindowAxis<Size> &axis) {
+        return AxisFootprint::around(axis.span().value() - 1, backward ? 1 : axis.stride.value());
+    };
+    const bool is_dense = rows.stride.is(1) && columns.stride.is(1);
+    const Footprint x{is_dense ? Access::stencil : Access::scaled, around(rows), around(columns)};
+    const Footprint dy = is_dense ? x : Footprint::anywhere(Access::scaled);
+    return {x, dy};
+}
+
 template <Pooling pooling, bool backward>
 Traits traits(InputTypes inputs, const Arguments &arguments) {
     const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
     const std::array windows{window_axis(pooling, arguments, 1, image.w),
                              window_axis(pooling, arguments, 0, image.h)};
     const bool dense = windows[0].stride.is(1);
-    Traits result{.access = dense && windows[1].stride.is(1) ? Access::stencil : Access::scaled,
-                  .halo = max(windows[0].span(), windows[1].span()).value() - 1,
+    Traits result{.footprints = footprints_of(windows[1], windows[0], backward),
                   .flat = dense && !backward ? FlatUse::forward : FlatUse::never,
                   .gradient = backward                  ? Gradient::none
                               : pooling == Pooling::max ? Gradient::general
                                                         : Gradient::linear};
-    for (size_t i = 0; i < kWindowFields.size(); ++i) {
-        result.derived.push_back({kWindowFields[i][0], windows[0].fields()[i]});
-        result.derived.push_back({kWindowFields[i][1], windows[1].fields()[i]});
-    }
+    result.derived = backward ? pool_grad_parameters(windows[0], windows[1])
+                              : pool_parameters(windows[0], windows[1], image);
     return result;
 }
 
@@ -167,6 +176,7 @@ const Operator &describe::max_pool() {
         .inputs = {{"x", "The images.", {u8, i8, u16, f32, f64}}},
         .outputs = {{"y", "The maxima."}},
         .parameters = parameters(Pooling::max),
+        .gradient = {.calls = {{"max_pool_grad", {"x", kUpstream}, {"x"}}}},
         .picture = pooled_picture<Samples::two_level>,
         .rule = forward_rule<Pooling::max>,
         .traits = traits<Pooling::max, false>};
@@ -190,6 +200,7 @@ const Operator &describe::avg_pool() {
         .inputs = {{"x", "The images.", {f32, f64}}},
         .outputs = {{"y", "The means."}},
         .parameters = parameters(Pooling::average),
+        .gradient = {.calls = {{"avg_pool_grad", {"x", kUpstream}, {"x"}}}},
         .picture = pooled_picture<Samples::mixed>,
         .rule = forward_rule<Pooling::average>,
         .traits = traits<Pooling::average, false>};

@@ -1,7 +1,7 @@
 // Where pooling windows lie.
 #pragma once
 
-#include "runtime/base/size.h"
+#include "runtime/catalogue/description/derived_parameters.h"
 #include "runtime/catalogue/description/parameter.h"
 
 namespace sylvite {
@@ -20,7 +20,7 @@ struct WindowAxis {
     }
 };
 
-// What the fields are called as measures: for columns, then for rows.
+// What the fields are called as derived parameters: for columns, then for rows.
 constexpr std::array<std::array<std::string_view, 2>, 7> kWindowFields{
     {{"column_size", "row_size"},
      {"column_taps", "row_taps"},
@@ -32,20 +32,17 @@ constexpr std::array<std::array<std::string_view, 2>, 7> kWindowFields{
 
 enum class Pooling : uint8_t { max, average };
 
-// A square window that has kernels of its own.
-struct PoolForm {
-    std::string_view name;
-    int taps = 0;
-    int stride = 0;
-};
-
-inline constexpr std::array kPoolForms{PoolForm{"3x3s1", 3, 1}, PoolForm{"3x3s2", 3, 2},
-                                       PoolForm{"2x2s2", 2, 2}};
-
-// Only a CPU has this one, and only forward.
-inline constexpr PoolForm kWidePoolForm{"5x5s1", 5, 1};
+// A tile of interleaved pixels has at most this many channels.
+constexpr int64_t kPoolTileChannels = 512;
 
 // `axis` is 0 for rows and 1 for columns. Refuses windows that do not fit.
 WindowAxis<Size> window_axis(Pooling pooling, const Arguments &arguments, int axis, Size size);
+
+struct ImageType;
+
+DerivedParameters pool_parameters(const WindowAxis<Size> &columns, const WindowAxis<Size> &rows,
+                                  const ImageType &image);
+DerivedParameters pool_grad_parameters(const WindowAxis<Size> &columns,
+                                       const WindowAxis<Size> &rows);
 
 } // namespace sylvite

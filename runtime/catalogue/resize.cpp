@@ -62,7 +62,6 @@ ImageType source(InputTypes inputs, const Arguments &arguments) {
 }
 
 Sides resized(const ImageType &image, const Arguments &arguments) {
-    require(arguments.has("size") != arguments.has("scale"), "it needs either size or scale");
     if (arguments.has("size")) {
         return {arguments.list("size")[0], arguments.list("size")[1]};
     }
@@ -105,7 +104,12 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
     const bool averages =
         method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
-    return with_alpha({.access = nearest ? Access::gather : Access::scaled,
+    const Size row_taps = taps(image.h, sides.height);
+    const Size column_taps = taps(image.w, sides.width);
+    const Footprint footprint{nearest ? Access::gather : Access::scaled,
+                              AxisFootprint::resampled(row_taps),
+                              AxisFootprint::resampled(column_taps)};
+    return with_alpha({.footprints = footprint,
                        .gradient = Gradient::linear,
                        .derived = {{"radius", radius},
                                    {"resized_height", sides.height},
@@ -113,11 +117,18 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                    {"source_height", image.h},
                                    {"source_top", 0},
                                    {"result_top", 0},
-                                   {"row_taps", taps(image.h, sides.height)},
-                                   {"column_taps", taps(image.w, sides.width)},
+                                   {"row_taps", row_taps},
+                                   {"column_taps", column_taps},
                                    {"halves", averages ? halves.truth : 0},
                                    {"suits_blocks", suits_blocks.truth}}},
                       arguments.flag("alpha") && !nearest);
+}
+
+// The nearest sample is copied, so it needs no weights.
+template <const Operator &(*filter)()>
+Subgraph weighted_unless_nearest(InputTypes inputs, const Arguments &arguments) {
+    return arguments.word("method") == "nearest" ? Subgraph()
+                                                 : alpha_subgraph<filter>(inputs, arguments);
 }
 
 PictureEffect zoomed_picture(const Arguments &arguments, double down, double across) {
@@ -175,6 +186,8 @@ const Operator &describe::resize() {
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);
+                require(arguments.has("size") != arguments.has("scale"),
+                        "it needs either size or scale");
                 const Sides sides = resized(image, arguments);
                 image.h = sides.height;
                 image.w = sides.width;
@@ -184,7 +197,8 @@ const Operator &describe::resize() {
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
                 return resize_traits(image, resized(image, arguments), arguments);
-            }};
+            },
+        .subgraph = weighted_unless_nearest<resize>};
     return description;
 }
 
@@ -210,8 +224,12 @@ const Operator &describe::letterbox() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
-                return resize_traits(image, fitted(image, arguments), arguments);
-            }};
+                Traits traits = resize_traits(image, fitted(image, arguments), arguments);
+                // The padding leaves the two images covering different lengths.
+                traits.footprints = Footprint::anywhere(traits.access(0));
+                return traits;
+            },
+        .subgraph = weighted_unless_nearest<letterbox>};
     return description;
 }
 

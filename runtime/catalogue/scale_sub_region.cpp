@@ -1,4 +1,3 @@
-#include "runtime/catalogue/scale_sub_region.h"
 #include "runtime/catalogue/description/image_type.h"
 
 #include <cmath>
@@ -7,6 +6,21 @@ namespace sylvite {
 namespace {
 
 using enum ElementType;
+
+using Region = std::array<double, 6>;
+
+Region region_at(const View &regions, int64_t image) {
+    Region region{};
+    for (int i = 0; i < std::ssize(region); ++i) {
+        const int64_t offset = image * regions.axes[0].stride + i * regions.axes[1].stride;
+        region.at(i) = decode(regions.data + offset * size_of(regions.type), regions.type);
+    }
+    return region;
+}
+
+bool is_empty(const Region &region) {
+    return region[0] > region[1] || region[2] > region[3] || region[4] > region[5];
+}
 
 Input regions_input() {
     return {.name = "regions",
@@ -48,6 +62,30 @@ void check_regions(std::span<const View> inputs, const Arguments &arguments) {
     }
 }
 
+template <Gradient gradient>
+Traits traits(InputTypes inputs, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    return {.footprints = {Footprint{}, Footprint::anywhere(Access::gather), Footprint{}},
+            .gradient = gradient,
+            .derived = {{"has_small_planes", has_small_planes(image).truth}}};
+}
+
+// Kernels take regions of i32, so others are converted first.
+template <const Operator &(*scale)()>
+Subgraph with_whole_regions(InputTypes inputs, const Arguments &arguments) {
+    if (inputs[1].type == i32) {
+        return {};
+    }
+    const Operator &convert = describe::convert();
+    Arguments cast(convert.parameters);
+    cast.set(cast.index_of("type"),
+             convert.parameters[cast.index_of("type")].defaults_to("i32").fallback);
+    cast.set(cast.index_of("rescale"), Value::of_number(0));
+    std::vector<int> operands{0, static_cast<int>(inputs.size()), 2};
+    operands.resize(inputs.size());
+    return {{&convert, {1}, cast}, {&scale(), operands, arguments}};
+}
+
 // The regions name their channels, so alpha changes only if they name it.
 PictureEffect scaled_picture(const PictureCall & /*call*/) {
     return {};
@@ -69,12 +107,13 @@ const Operator &describe::scale_sub_region() {
         .inputs = {{"x", "The images.", {u8, u16, f32, f64}}, regions_input()},
         .outputs = {{"y", "x with each box scaled."}},
         .parameters = parameters(),
+        .gradient = {.calls = {{"scale_sub_region_grad", {kUpstream, "regions"}, {"x"}}}},
         .picture = scaled_picture,
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "x", arguments); },
-        .traits = [](InputTypes,
-                     const Arguments &) { return Traits{.gradient = Gradient::linear}; },
-        .check_side_inputs = check_regions};
+        .traits = traits<Gradient::linear>,
+        .check_side_inputs = check_regions,
+        .subgraph = with_whole_regions<scale_sub_region>};
     return description;
 }
 
@@ -95,8 +134,9 @@ const Operator &describe::scale_sub_region_grad() {
         .picture = picture::derived,
         .rule = [](InputTypes inputs,
                    const Arguments &arguments) { return rule(inputs, "dy", arguments); },
-        .traits = [](InputTypes, const Arguments &) { return Traits{}; },
-        .check_side_inputs = check_regions};
+        .traits = traits<Gradient::none>,
+        .check_side_inputs = check_regions,
+        .subgraph = with_whole_regions<scale_sub_region_grad>};
     return description;
 }
 

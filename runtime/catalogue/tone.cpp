@@ -181,7 +181,7 @@ const Operator &describe::equalize() {
         .picture = equalized_picture,
         .rule = counted_images,
         .traits = [](InputTypes, const Arguments &) {
-            return Traits{.access = Access::whole, .flat = FlatUse::never};
+            return Traits{.footprints = Footprint::whole(), .flat = FlatUse::never};
         }};
     return description;
 }
@@ -211,8 +211,8 @@ const Operator &describe::threshold() {
             },
         .traits =
             [](InputTypes, const Arguments &arguments) {
-                return Traits{.access = arguments.word("method") == "otsu" ? Access::whole
-                                                                           : Access::stencil,
+                return Traits{.footprints = arguments.word("method") == "otsu" ? Footprint::whole()
+                                                                               : Footprint{},
                               .derived = {{"has_value", is_given(arguments, "value")}}};
             }};
     return description;

@@ -26,7 +26,9 @@ ImageType source(const TensorType &tensor, std::string_view name, const Argument
 Traits traits(InputTypes inputs, const Arguments &arguments) {
     const bool wraps = border_of(arguments) == Border::wrap;
     const ImageType image = source(inputs[0], "x", arguments);
-    return {.access = Access::gather,
+    // warp's flow is pointwise. It is still read from memory, because whatever was fused into it
+    // would be computed again for each channel of the image.
+    return {.footprints = {Footprint::anywhere(Access::gather), {.access = Access::gather}},
             .flat = FlatUse::never,
             .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
 }
@@ -144,6 +146,7 @@ const Operator &describe::warp() {
         .inputs = {images_input(), flow_input()},
         .outputs = {{"y", "x's type and channels, at flow's size."}},
         .parameters = {border_parameter("constant"), layout_parameter()},
+        .gradient = {.calls = {{"warp_grad", {"x", "flow", kUpstream}, {"x", "flow"}}}},
         .picture = warped_picture,
         .rule = warp_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
@@ -174,7 +177,7 @@ const Operator &describe::warp_grad() {
             },
         .traits =
             [](InputTypes, const Arguments &) {
-                return Traits{.access = Access::whole, .flat = FlatUse::never};
+                return Traits{.footprints = Footprint::whole(), .flat = FlatUse::never};
             }};
     return description;
 }

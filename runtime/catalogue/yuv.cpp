@@ -43,8 +43,13 @@ OutputTypes rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
-Traits traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
-    return {.access = Access::gather, .flat = FlatUse::never};
+Traits traits(InputTypes inputs, const Arguments & /*arguments*/) {
+    // A whole frame has its chroma in the rows below its luma.
+    const Footprint luma = inputs.size() == 1 ? Footprint::anywhere(Access::gather)
+                                              : Footprint{.access = Access::gather};
+    const Footprint halved{Access::gather, AxisFootprint::resampled(1),
+                           AxisFootprint::resampled(1)};
+    return {.footprints = {luma, halved, halved}, .flat = FlatUse::never};
 }
 
 } // namespace

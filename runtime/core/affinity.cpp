@@ -11,16 +11,17 @@
 namespace sylvite {
 namespace {
 
-// Asking LLVM's or Intel's OpenMP anything starts it up, so they are left alone without one of
-// these.
+// Asking LLVM's or Intel's OpenMP anything starts it up, so they are left alone unless one of these
+// variables is set.
 bool openmp_may_bind() {
     return std::ranges::any_of(
         std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"},
         [](const char *name) { return std::getenv(name) != nullptr; });
 }
 
-// The paths of the loaded OpenMP runtimes, and then nulls. Python's wheels each bring their own,
-// under names such as libgomp-a34b3233.so.1, and keep its symbols out of the global scope.
+// This holds the paths of the loaded OpenMP runtimes, and then nulls. Python's wheels each bring
+// their own, under names such as libgomp-a34b3233.so.1, and keep its symbols out of the global
+// scope.
 using RuntimePaths = std::array<const char *, 16>;
 
 RuntimePaths openmp_runtimes() {
@@ -40,7 +41,7 @@ RuntimePaths openmp_runtimes() {
     return paths;
 }
 
-// The CPUs of all of a runtime's places, if `caller` is one of those places.
+// Returns the CPUs of all of a runtime's places, if `caller` is one of those places.
 CpuSet places_around(const CpuSet &caller, void *runtime) {
     const auto place_count = reinterpret_cast<int (*)()>(dlsym(runtime, "omp_get_num_places"));
     const auto cpu_count =

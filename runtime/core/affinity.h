@@ -1,4 +1,4 @@
-// The CPUs that this process may run on, which can be more than the calling thread's own.
+// This finds the CPUs that the process may run on, which can be more than the calling thread's own.
 #pragma once
 
 #include <pthread.h>
@@ -10,11 +10,11 @@ namespace sylvite {
 
 class CpuSet {
 public:
-    // The affinity masks of the calling thread and the main thread. If OpenMP has bound the caller
-    // to one of its places, as OMP_PROC_BIND asks, all of those places count too: OpenMP drew them
-    // from the mask that the process started with, which the system no longer knows.
+    // Joins the affinity masks of the calling thread and the main thread. If OpenMP has bound the
+    // caller to one of its places, as OMP_PROC_BIND asks, all of those places count too: OpenMP
+    // drew them from the mask that the process started with, which the system no longer knows.
     static CpuSet of_process() noexcept;
-    // Empty if the system will not tell. 0 stands for the calling thread.
+    // The set is empty if the system will not tell. An `id` of 0 stands for the calling thread.
     static CpuSet of_thread(pid_t id) noexcept;
 
     [[nodiscard]] int count() const;

@@ -1,4 +1,4 @@
-// Memory as a Halide kernel takes it.
+// A Buffer describes memory as a Halide kernel takes it.
 #pragma once
 
 #include "runtime/core/view.h"
@@ -14,7 +14,7 @@ public:
     // Axes are innermost first. Refuses a stride that does not fit Halide's 32 bits.
     Buffer(void *data, ElementType type, std::initializer_list<Axis> axes);
 
-    // Valid while this object stays where it is.
+    // The pointer is valid while this object stays where it is.
     halide_buffer_t *raw() const {
         buffer_.dim = dimensions_.data();
         return &buffer_;

@@ -21,12 +21,8 @@ Call::Call(sylvite_context *context, double work, DLDevice device)
     set_work(work);
 }
 
-int Call::level() const {
-    return !is_on_device() ? simd_ : device_.device_type == kDLCUDA ? kCudaLevel : kOpenClLevel;
-}
-
 void Call::set_work(double work) {
-    // About what a core gets through while another is being woken.
+    // A core gets through about this many elements while another is being woken.
     constexpr double kWorkPerThread = 32768;
     const double useful = work / kWorkPerThread;
     threads_ = useful < 2

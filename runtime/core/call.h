@@ -1,7 +1,8 @@
-// One call into Sylvite: the threads or queue, scratch memory and error slot that its kernels use.
+// A Call is one call into Sylvite. It holds the threads or queue, the scratch memory and the error
+// slot that its kernels use.
 #pragma once
 
-#include "runtime/base/level.h"
+#include "runtime/base/target.h"
 #include "runtime/core/buffer.h"
 #include "runtime/core/context.h"
 #include "runtime/core/device/queue.h"
@@ -9,12 +10,11 @@
 #include <atomic>
 #include <exception>
 #include <memory>
-#include <tuple>
 
 namespace sylvite {
 
 struct GiveBack {
-    ScratchCache *cache = nullptr; // Null for a device's memory.
+    ScratchCache *cache = nullptr; // This is null for a device's memory.
 
     void operator()(std::byte *memory) const noexcept;
 };
@@ -27,31 +27,33 @@ public:
     Call(const Call &) = delete;
     Call &operator=(const Call &) = delete;
 
-    [[nodiscard]] sylvite_simd simd() const { return simd_; }
     [[nodiscard]] DLDevice device() const { return device_; }
     [[nodiscard]] bool is_on_device() const { return queue_ != nullptr; }
     [[nodiscard]] Queue &queue() const { return *queue_; }
-    // The level of the kernels to run. On the CPU, narrower ones will also do.
-    [[nodiscard]] int level() const;
+    // The kernels to run are those for this target. On the CPU, narrower ones will also do.
+    [[nodiscard]] KernelTarget target() const {
+        return is_on_device() ? KernelTarget::of(device_.device_type == kDLCUDA ? GpuApi::cuda
+                                                                                : GpuApi::opencl)
+                              : KernelTarget{simd_};
+    }
     [[nodiscard]] int threads() const { return threads_; }
     [[nodiscard]] ScratchCache &cache() const { return context_.scratch; }
 
-    // For operators that do far more arithmetic than they have elements.
+    // Replaces the estimate of work, for operators that do far more arithmetic than they have
+    // elements.
     void set_work(double work);
 
-    // Memory where the kernels run. Throws if it has run out.
+    // Borrows memory where the kernels run. Throws if it has run out.
     [[nodiscard]] ScratchMemory borrow(size_t bytes) const;
     [[nodiscard]] ScratchMemory borrow_on_host(size_t bytes) const;
-    // Lives until the call ends.
+    // Returns memory that lives until the call ends.
     std::byte *scratch(size_t bytes);
 
-    // Runs a kernel and throws if it fails. A tuple among the arguments is spread out.
-    template <typename... Parameters, typename... Arguments>
-    void run(int (*kernel)(const void *, Parameters...), const Arguments &...arguments) {
-        const auto invoke = [&](auto... values) {
-            return kernel(this, static_cast<Parameters>(values)...);
-        };
-        check(std::apply(invoke, std::tuple_cat(spread(arguments)...)));
+    // Tells the context's observer, if it has one, that this prebuilt kernel is about to run.
+    void announce(std::string_view kernel) const {
+        if (context_.observer != nullptr) {
+            context_.observer->on_launch(kernel);
+        }
     }
 
     // Throws unless a kernel's `result` is 0.
@@ -63,16 +65,6 @@ public:
     void fail(std::exception_ptr failure) noexcept { failure_ = std::move(failure); }
 
 private:
-    static auto spread(const Buffer &buffer) { return std::tuple(buffer.raw()); }
-    template <typename... Values>
-    static auto spread(const std::tuple<Values...> &values) {
-        return values;
-    }
-    template <typename Value>
-    static auto spread(const Value &value) {
-        return std::tuple(value);
-    }
-
     sylvite_context &context_;
     sylvite_simd simd_;
     DLDevice device_;

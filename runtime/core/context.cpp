@@ -12,7 +12,7 @@ using sylvite::require_supported;
 
 namespace {
 
-// Has no constructor or destructor to run, so it works before and after main.
+// The default context has no constructor or destructor to run, so it works before and after main.
 constinit sylvite_context default_context;
 
 } // namespace

@@ -1,4 +1,4 @@
-// What the processor and the operating system allow this process.
+// These tell what the processor and the operating system allow this process.
 #pragma once
 
 #include "sylvite/core.h"
@@ -8,15 +8,15 @@
 
 namespace sylvite {
 
-// Whether this CPU can run kernels of `level`.
+// Says whether this CPU can run kernels of that instruction set.
 bool has_simd(sylvite_simd level);
 sylvite_simd best_simd();
 
-// The number of CPUs in CpuSet::of_process(), capped by the cgroup quota.
+// Returns the number of CPUs in CpuSet::of_process(), capped by the cgroup quota.
 int available_cpus();
 
-// The tightest CPU quota on the process's cgroup and its ancestors, in CPUs rounded up.
-// `root` stands for the root of the file system. Reads both cgroup versions.
+// Returns the tightest CPU quota on the process's cgroup and its ancestors, in CPUs rounded up.
+// `root` stands for the root of the file system. Both cgroup versions are read.
 std::optional<int> cgroup_cpu_quota(const std::string &root = "");
 
 } // namespace sylvite

@@ -1,5 +1,5 @@
-// Replaces the weak allocator, thread pool and aborting error handler of Sylvite's own, renamed,
-// Halide runtime. A kernel's user context is its Call.
+// These hooks replace the weak allocator, thread pool and aborting error handler of Sylvite's own,
+// renamed, Halide runtime. A kernel's user context is its Call.
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/thread_pool.h"
@@ -11,9 +11,9 @@
 namespace sylvite {
 namespace {
 
-// Set while this thread is inside a parallel loop.
+// This is set while the thread is inside a parallel loop.
 thread_local LocalScratch *local_scratch = nullptr;
-// How many threads a loop within that one may use, so that together they keep to the call's limit.
+// A loop within that one may use this many threads, so that together they keep to the call's limit.
 thread_local int inner_threads = 0;
 
 struct ParallelLoop {
@@ -25,8 +25,8 @@ struct ParallelLoop {
     std::atomic<int64_t> next;
     std::atomic<int> result{0};
 
-    // Runs shrink as the loop drains: neighbouring iterations share a core, and all finish
-    // together.
+    // This is guided self-scheduling. Runs shrink as the loop drains, so neighbouring iterations
+    // share a core, and all threads finish together.
     std::pair<int64_t, int64_t> claim() {
         int64_t first = next.load(std::memory_order_relaxed);
         int64_t count = 0;

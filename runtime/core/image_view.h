@@ -1,4 +1,4 @@
-// A tensor's memory, read as a batch of images.
+// An ImageView reads a tensor's memory as a batch of images.
 #pragma once
 
 #include "runtime/base/storage.h"
@@ -10,7 +10,7 @@ struct ImageView {
     std::byte *data;
     ElementType type;
     Axis x, y, c, n;
-    std::byte *allocation = nullptr; // As in a View.
+    std::byte *allocation = nullptr; // This means the same as in a View.
 
     [[nodiscard]] bool is_stored(Storage storage) const {
         const bool interleaved = c.extent == 1 || c.stride == 1;
@@ -30,7 +30,7 @@ struct ImageView {
         return (reinterpret_cast<uintptr_t>(data) & (size_of(type) - 1)) == 0;
     }
 
-    // Whether a kernel that needs `storage` can use this memory as it is.
+    // Says whether a kernel that needs `storage` can use this memory as it is.
     [[nodiscard]] bool suits(Storage storage) const {
         return is_stored(storage) && is_aligned() && fits_kernel(x.stride) &&
                fits_kernel(y.stride) && fits_kernel(c.stride) && fits_kernel(n.stride);
@@ -47,20 +47,29 @@ struct ImageView {
         return {data, bits_type(type), x, y, c, n, allocation};
     }
 
-    // Indexed (x, y, c, n).
+    // The buffer is indexed (x, y, c, n).
     [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {
         const Buffer result(data, type, {x, y, c, n});
         result.raw()->device = reinterpret_cast<uintptr_t>(allocation);
         if (storage == Storage::packed) {
-            result.raw()->dim[0].stride = static_cast<int32_t>(c.extent); // Even for one column.
+            // The kernel checks this stride even for one column.
+            result.raw()->dim[0].stride = static_cast<int32_t>(c.extent);
         }
         return result;
     }
 
-    // Packed pixels become one plane of long rows, in which neighbours are pixel_size() apart.
-    [[nodiscard]] ImageView flat(Storage storage) const {
-        return storage == Storage::planar ? *this : ImageView{data, type, {x.extent * c.extent, 1},
-                                                              y,    {},   n};
+    [[nodiscard]] bool has_dense_planes() const {
+        return is_stored(Storage::planar) && (y.extent == 1 || y.stride == x.extent);
+    }
+
+    // `rows` says whether flat rows are made of a planar or of a packed tensor.
+    [[nodiscard]] ImageView reshaped(Reshape reshape, Storage rows) const {
+        if (reshape == Reshape::whole_planes) {
+            return {data, type, {x.extent * y.extent, 1}, c, {}, n};
+        }
+        return reshape == Reshape::flat_rows && rows != Storage::planar
+                   ? ImageView{data, type, {x.extent * c.extent, 1}, y, {}, n}
+                   : *this;
     }
     [[nodiscard]] int64_t pixel_size(Storage storage) const {
         return storage == Storage::planar ? 1 : c.extent;

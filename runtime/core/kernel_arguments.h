@@ -1,41 +1,49 @@
-// The arguments of a kernel that takes them as one array of addresses.
+// This collects the arguments of a kernel that takes them as one array of addresses.
 #pragma once
 
 #include "runtime/core/call.h"
 
 #include <cstring>
-#include <vector>
+#include <memory_resource>
 
 namespace sylvite {
 
 class KernelArguments {
 public:
     // No more than `count` may be added.
-    KernelArguments(Call &call, size_t count) {
-        buffers_.reserve(count);
-        scalars_.reserve(count + 1);
-        addresses_.reserve(count + 1);
+    KernelArguments(Call &call, size_t count)
+        : addresses_(allocate<void *>(count + 1)), scalars_(allocate<uint64_t>(count + 1)) {
         add(static_cast<void *>(&call));
     }
 
-    void add(const Buffer &buffer) { add_address(buffers_.emplace_back(buffer).raw()); }
+    void add(const Buffer &buffer) {
+        add_address(std::construct_at(allocate<Buffer>(1), buffer)->raw());
+    }
 
     template <typename Scalar>
         requires std::is_scalar_v<Scalar>
     void add(Scalar value) {
-        uint64_t &slot = scalars_.emplace_back();
-        std::memcpy(&slot, static_cast<const void *>(&value), sizeof(Scalar));
-        add_address(&slot);
+        std::memcpy(&scalars_[count_], static_cast<const void *>(&value), sizeof(Scalar));
+        add_address(&scalars_[count_]);
     }
 
-    void add_address(void *address) { addresses_.push_back(address); }
+    void add_address(void *address) { addresses_[count_++] = address; }
 
-    [[nodiscard]] void **data() { return addresses_.data(); }
+    [[nodiscard]] void **data() { return addresses_; }
 
 private:
-    std::vector<Buffer> buffers_;
-    std::vector<uint64_t> scalars_;
-    std::vector<void *> addresses_;
+    template <typename Element>
+    Element *allocate(size_t count) {
+        return std::pmr::polymorphic_allocator<Element>(&arena_).allocate(count);
+    }
+
+    // A prebuilt kernel's arguments fit here, so its call takes nothing from the heap.
+    alignas(std::max_align_t) std::array<std::byte, 2048> room_;
+    std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size(),
+                                               std::pmr::new_delete_resource()};
+    void **addresses_;
+    uint64_t *scalars_;
+    size_t count_ = 0;
 };
 
 } // namespace sylvite

@@ -8,7 +8,7 @@
 namespace sylvite {
 namespace {
 
-// The byte offsets sum(step * i), each i running from 0 to its term's count.
+// This is the set of byte offsets sum(step * i), with each i running from 0 to its term's count.
 class Offsets {
 public:
     void add(int64_t step, int64_t count) {
@@ -49,7 +49,7 @@ public:
     }
 
 private:
-    // `offset` lies within `span`, the reach of the terms from `first` on.
+    // `offset` lies within `span`, the largest sum of the terms from `first` on.
     bool search(size_t first, int64_t offset, int64_t span, int &budget) const {
         if (first == size_) {
             return true;
@@ -68,7 +68,7 @@ private:
     struct Term {
         int64_t step, count;
     };
-    std::array<Term, 2 * SYLVITE_MAX_RANK + 1> terms_{}; // Largest step first.
+    std::array<Term, 2 * SYLVITE_MAX_RANK + 1> terms_{}; // The largest step comes first.
     size_t size_ = 0;
     int64_t span_ = 0;
 };

@@ -1,4 +1,5 @@
-// The entry points behind generated pipelines. Every check is made before any kernel runs.
+// These are the entry points behind generated pipelines. Every check is made before any kernel
+// runs.
 #include "runtime/base/error.h"
 #include "runtime/core/overlap.h"
 #include "runtime/core/plan_runner.h"

@@ -4,8 +4,8 @@
 
 #include "runtime/base/element_type.h"
 #include "runtime/base/formula.h"
-#include "runtime/base/level.h"
 #include "runtime/base/storage.h"
+#include "runtime/base/target.h"
 
 #include <array>
 #include <span>
@@ -14,7 +14,7 @@
 namespace sylvite {
 
 // Changes with any record below, or with what kernels expect of the core.
-constexpr int32_t kPlanVersion = 1;
+constexpr int32_t kPlanVersion = 2;
 constexpr int kMaxPipelineRank = 4;
 
 // Bytes from the start of the plan, and a count of records.
@@ -47,20 +47,24 @@ struct PlanCheck {
 };
 
 struct PlanArgument {
-    enum class Kind : int32_t { tensor, flat_tensor, param, size };
+    enum class Kind : int32_t { tensor, param, size };
 
     Kind kind;
     int32_t index;               // Of a value, or for a size of a formula.
     int32_t storage;             // The Storage that the kernel needs.
     std::array<int32_t, 4> axes; // The tensor's axes that are x, y, c and n, or -1.
+    int32_t reshape;             // The Reshape by which the kernel is shown the tensor.
 
-    [[nodiscard]] bool is_tensor() const { return kind <= Kind::flat_tensor; }
+    [[nodiscard]] bool is_tensor() const { return kind == Kind::tensor; }
 };
 
 struct PlanStep {
     Table<PlanArgument> arguments; // The last is the tensor that it writes.
     int32_t kernel;
     int32_t cost; // For each element written, in units of a copy.
+    // Where an operator's implementation depends on the sizes, it has a step for each. A step runs
+    // only if this formula is not 0, which it is for all but one of them.
+    int32_t condition;
 };
 
 struct Plan {
@@ -70,7 +74,7 @@ struct Plan {
     Table<PlanValue> values;
     Table<Formula> formulas;
     Table<PlanCheck> checks;
-    std::array<Table<PlanStep>, kLevelCount> steps; // None at a level that it was not built for.
+    ByTarget<Table<PlanStep>> steps; // There are none for a target that it was not built for.
 
     template <typename Record>
     std::span<const Record> operator[](Table<Record> table) const {

@@ -18,8 +18,12 @@ ImageView image_of(const View &view, const PlanArgument &argument) {
     return {view.data, view.type, axis(0), axis(1), axis(2), axis(3), view.allocation};
 }
 
-bool has_steps(const Plan &plan, int level) {
-    return plan.steps.at(level).count > 0;
+bool has_steps(const Plan &plan, const KernelTarget &target) {
+    return plan.steps.at(target.index()).count > 0;
+}
+
+std::optional<KernelTarget> widest_built(const Plan &plan, const KernelTarget &target) {
+    return widest_with(target, [&](const KernelTarget &one) { return has_steps(plan, one); });
 }
 
 // A pipeline with no CPU kernels needs no context to tell it where to run.
@@ -28,24 +32,26 @@ DLDevice device_for(const Plan &plan, const sylvite_context *context, std::span<
     for (size_t i = 0; i < given.size(); ++i) {
         choice.add(given[i], plan[plan[plan.values][i].name]);
     }
-    const bool runs_on_cpu = std::ranges::any_of(std::views::iota(0, kCudaLevel),
-                                                 [&](int level) { return has_steps(plan, level); });
-    return !is_host(choice.device()) || runs_on_cpu
+    return !is_host(choice.device()) || widest_built(plan, {SYLVITE_SIMD_AVX512})
                ? choice.device()
-               : DLDevice{has_steps(plan, kCudaLevel) ? kDLCUDA : kDLOpenCL, 0};
+               : DLDevice{has_steps(plan, KernelTarget::of(GpuApi::cuda)) ? kDLCUDA : kDLOpenCL, 0};
 }
 
 std::span<const PlanStep> steps_for(const Plan &plan, const Call &call) {
-    int level = call.level();
-    require_supported(!call.is_on_device() || has_steps(plan, level),
+    const std::optional<KernelTarget> built = widest_built(plan, call.target());
+    require_supported(built || !call.is_on_device(),
                       "the call is on {}, but it was not compiled for that target",
                       name_of(call.device()));
-    while (level > 0 && !has_steps(plan, level)) {
-        --level;
-    }
-    require_supported(level > 0, "it was compiled for wider SIMD than level {}, which is in use",
-                      call.level());
-    return plan[plan.steps.at(level)];
+    require_supported(built.has_value(),
+                      "it was compiled for wider SIMD than level {}, which is in use",
+                      static_cast<int>(call.target().simd));
+    return plan[plan.steps.at(built.value_or(call.target()).index())];
+}
+
+bool suits(const ImageView &image, const PlanArgument &argument) {
+    return image.suits(static_cast<Storage>(argument.storage)) &&
+           (static_cast<Reshape>(argument.reshape) != Reshape::whole_planes ||
+            image.has_dense_planes());
 }
 
 class PlanRunner {
@@ -83,7 +89,7 @@ private:
 
     [[nodiscard]] bool is_needed(const PlanStep &step) const {
         const int32_t result = plan_[step.arguments].back().index;
-        return given_[result].elements() > 0 &&
+        return sizes_[step.condition] != 0 && given_[result].elements() > 0 &&
                (given_[result].data != nullptr || slots_[result].last_use != nullptr);
     }
 
@@ -101,7 +107,7 @@ private:
                 slot.view = given_[argument.index];
             }
             if (slot.view.data == nullptr || !same_device(slot.view.device, call_.device()) ||
-                !image_of(slot.view, argument).suits(static_cast<Storage>(argument.storage))) {
+                !suits(image_of(slot.view, argument), argument)) {
                 slot.is_in_scratch = true;
                 slot.view = given_[argument.index].in_c_order();
                 for (const Axis &axis : slot.view.used_axes()) {
@@ -109,7 +115,7 @@ private:
                 }
             }
             const ImageView image = image_of(slot.view, argument);
-            require_supported(argument.kind == PlanArgument::Kind::tensor ||
+            require_supported(static_cast<Reshape>(argument.reshape) != Reshape::flat_rows ||
                                   image.x.extent * image.c.extent <= kMaxExtent,
                               "a row has {} x {} elements, but the limit is {}", image.x.extent,
                               image.c.extent, kMaxExtent);
@@ -140,9 +146,9 @@ private:
                 const View &view = ready(argument.index, &argument != &wanted.back());
                 const auto storage = static_cast<Storage>(argument.storage);
                 const ImageView image = image_of(view, argument);
-                arguments.add(argument.kind == PlanArgument::Kind::flat_tensor
-                                  ? image.flat(storage).buffer()
-                                  : image.buffer(storage));
+                const auto reshape = static_cast<Reshape>(argument.reshape);
+                arguments.add(reshape == Reshape::none ? image.buffer(storage)
+                                                       : image.reshaped(reshape, storage).buffer());
                 most_elements = std::max(most_elements, view.elements());
             } else if (argument.kind == PlanArgument::Kind::size) {
                 arguments.add(static_cast<int32_t>(sizes_[argument.index]));

@@ -10,7 +10,7 @@
 
 namespace sylvite {
 
-// Sits just before the memory that it describes.
+// This header sits just before the memory that it describes.
 struct alignas(64) ScratchBlock {
     void *allocation;
     size_t capacity;
@@ -19,13 +19,14 @@ struct alignas(64) ScratchBlock {
 
 namespace {
 
-// The header, its alignment, and the bytes that a vector load may read past the end.
+// A block also holds its header, its alignment, and the bytes that a vector load may read past the
+// end.
 constexpr size_t kOverhead = 3 * sizeof(ScratchBlock);
 
 // Lookups walk the list, so its length is bounded as well as its bytes.
 constexpr int kMostCachedBlocks = 16 * SYLVITE_MAX_THREADS;
 
-// One mutex for every cache, so that a fork can hold it and leave the child's lists whole.
+// One mutex serves every cache, so that a fork can hold it and leave the child's lists whole.
 std::mutex cache_mutex;
 
 [[gnu::constructor]] void hold_caches_across_fork() {

@@ -1,4 +1,4 @@
-// Scratch memory, kept between calls because fresh pages cost more than most kernels do.
+// Scratch memory is kept between calls, because fresh pages cost more than most kernels do.
 #pragma once
 
 #include "sylvite/core.h"
@@ -10,12 +10,13 @@ namespace sylvite {
 
 struct ScratchBlock;
 
-// A context's free blocks. Safe to use from many threads, and across a fork.
+// This holds a context's free blocks. It is safe to use from many threads, and across a fork.
 class ScratchCache {
 public:
     constexpr ScratchCache() = default;
 
-    // Aligned to 64 bytes, with 64 readable bytes on either side. Null when memory has run out.
+    // Returns memory aligned to 64 bytes, with 64 readable bytes on either side, or null when
+    // memory has run out.
     void *take(size_t bytes) noexcept;
     void give_back(void *memory) noexcept;
 
@@ -28,13 +29,13 @@ private:
     void shrink_to(size_t bytes) noexcept;
 
     sylvite_allocator allocator_{}; // Null functions stand for malloc and free.
-    ScratchBlock *free_ = nullptr;  // Most recently used first.
+    ScratchBlock *free_ = nullptr;  // The most recently used come first.
     size_t cached_bytes_ = 0;
     int cached_blocks_ = 0;
     size_t limit_ = size_t{256} << 20;
 };
 
-// One thread's hold on a few blocks for the length of a parallel loop, whose iterations then
+// One thread holds a few blocks in this for the length of a parallel loop, whose iterations then
 // allocate with no lock and find their memory still in that core's cache.
 class LocalScratch {
 public:

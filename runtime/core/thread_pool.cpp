@@ -139,7 +139,8 @@ private:
     std::atomic<int> workers_{0};
 };
 
-// Never destroyed: the workers outlive static destructors, and the exit of the process ends them.
+// The pool is never destroyed: the workers outlive static destructors, and the exit of the process
+// ends them.
 std::atomic<Pool *> current_pool{nullptr};
 std::atomic<int> known_cpus{0};
 

@@ -1,10 +1,10 @@
-// The process's worker threads. They start on demand, serve any number of callers at once, and
-// are started afresh in a forked child.
+// The process has one pool of worker threads. They start on demand, serve any number of callers at
+// once, and are started afresh in a forked child.
 #pragma once
 
 namespace sylvite {
 
-// available_cpus(), read at first use and again after a fork.
+// Returns available_cpus(), which is read at first use and again after a fork.
 int default_thread_count();
 
 // Runs work(argument) on the calling thread and on up to `helpers` workers, and returns when all

@@ -23,7 +23,7 @@ void copy_elements(const View &from, const View &to, int axis = 0, int64_t at_fr
     }
 }
 
-// From the lowest byte of a device's tensor to its highest.
+// A stretch runs from the lowest byte of a device's tensor to its highest.
 struct Stretch {
     DeviceAddress first;
     size_t bytes;

@@ -1,11 +1,12 @@
-// Which device a call runs on, and how tensors get there and back.
+// These decide which device a call runs on, and move tensors there and back.
 #pragma once
 
 #include "runtime/core/call.h"
 
 namespace sylvite {
 
-// The context's device, or if that is the CPU, the one that holds any of the tensors.
+// A call runs on the context's device, or if that is the CPU, on the one that holds any of the
+// tensors.
 class DeviceChoice {
 public:
     explicit DeviceChoice(const sylvite_context *context)
@@ -23,7 +24,7 @@ private:
 // Refuses a device's tensor that its kernels cannot use where it is.
 void require_usable(const Call &call, const View &view, std::string_view name);
 
-// `view`, in `memory` that the call has borrowed.
+// Returns `view`, moved to `memory` that the call has borrowed.
 View placed_in(const Call &call, std::byte *memory, View view);
 
 // Copies between tensors of one type and shape. One on a device must be in C order.
@@ -31,7 +32,7 @@ void transfer(const Call &call, const View &from, const View &to);
 
 void fill_with_zeros(const Call &call, const View &to);
 
-// A copy in the call's scratch of a device's tensor, with the same strides.
+// Copies a device's tensor into the call's scratch, with the same strides.
 View duplicate(Call &call, const View &view);
 
 } // namespace sylvite

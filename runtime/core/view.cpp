@@ -7,10 +7,11 @@
 namespace sylvite {
 namespace {
 
-// Far past any address space, and low enough that sums of a few byte offsets fit in 64 bits.
+// This is far past any address space, and low enough that sums of a few byte offsets fit in 64
+// bits.
 constexpr int64_t kMaxSpan = int64_t{1} << 56;
 
-// Without a division, which would take a twentieth of a tiny call's time on older CPUs.
+// This avoids a division, which would take a twentieth of a tiny call's time on older CPUs.
 bool product_fits(int64_t a, int64_t b, int64_t maximum) {
     int64_t product = 0;
     return !__builtin_mul_overflow(a, b, &product) && product >= -maximum && product <= maximum;

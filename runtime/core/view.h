@@ -1,4 +1,4 @@
-// A checked look at a caller's tensor.
+// A View is a caller's tensor that has been checked.
 #pragma once
 
 #include "runtime/base/element_type.h"
@@ -23,9 +23,10 @@ struct View {
     std::byte *data = nullptr;
     ElementType type = ElementType::u8;
     int rank = 0;
-    std::array<Axis, SYLVITE_MAX_RANK> axes; // Outermost first. Of extent 1, the stride is 0.
+    // The outermost axis comes first. An axis of extent 1 has a stride of 0.
+    std::array<Axis, SYLVITE_MAX_RANK> axes;
     DLDevice device = kHost;
-    std::byte *allocation = nullptr; // On a device, what `data` is counted from.
+    std::byte *allocation = nullptr; // On a device, `data` is counted from this.
 
     [[nodiscard]] std::span<const Axis> used_axes() const {
         return {axes.data(), static_cast<size_t>(rank)};
@@ -33,7 +34,7 @@ struct View {
     [[nodiscard]] int64_t elements() const;
     [[nodiscard]] size_t bytes() const { return elements() * size_of(type); }
 
-    // The same type and shape, with no data. Where it is empty, an extent of 0 becomes 1.
+    // Returns a dense view of the same type and shape, with no data. An extent of 0 becomes 1.
     [[nodiscard]] View in_c_order() const;
     [[nodiscard]] bool is_in_c_order() const;
 };

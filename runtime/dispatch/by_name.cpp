@@ -26,13 +26,16 @@ private:
 
 } // namespace
 
-Runner runner_of(const Operator &op) {
-    static constexpr std::array kRunners{
-#define SYLVITE_OPERATOR(name) Runner{run::name, run_on_device::name},
+const KernelTable &kernels_of(const Operator &op) {
+    static constexpr std::array kTables{
+#define SYLVITE_OPERATOR(name) &prebuilt::name,
+#define SYLVITE_INTERNAL_OPERATOR(name) SYLVITE_OPERATOR(name)
 #include "runtime/catalogue/operators.def"
+#undef SYLVITE_INTERNAL_OPERATOR
 #undef SYLVITE_OPERATOR
     };
-    return kRunners.at(std::ranges::find(catalogue(), &op) - catalogue().begin());
+    const std::span<const Operator *const> operators = every_operator();
+    return *kTables.at(std::ranges::find(operators, &op) - operators.begin());
 }
 
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
@@ -49,9 +52,9 @@ std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor>
 
 void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
                 const Arguments &arguments, std::span<const Tensor> outputs,
-                std::optional<Runner> runner) {
-    invoke(op, runner.value_or(runner_of(op)), context, TensorList(inputs), arguments,
-           TensorList(outputs));
+                const KernelTable *kernels) {
+    invoke(op, kernels != nullptr ? *kernels : kernels_of(op), context, TensorList(inputs),
+           arguments, TensorList(outputs));
 }
 
 TensorType type_of(const Tensor &tensor) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/catalogue/description/operator.h"
-#include "runtime/dispatch/runner.h"
+#include "runtime/dispatch/kernel_table.h"
 #include "sylvite/tensor.hpp"
 
 #include <vector>
@@ -13,10 +13,10 @@ namespace sylvite {
 std::vector<Tensor> allocate_outputs(const Operator &op, std::span<const Tensor> inputs,
                                      const Arguments &arguments, sylvite_context *holder = nullptr);
 
-// With its own kernels, unless given a `runner`.
+// With its own kernels, unless given other `kernels`.
 void apply_into(const Operator &op, sylvite_context *context, std::span<const Tensor> inputs,
                 const Arguments &arguments, std::span<const Tensor> outputs,
-                std::optional<Runner> runner = {});
+                const KernelTable *kernels = nullptr);
 
 TensorType type_of(const Tensor &tensor);
 

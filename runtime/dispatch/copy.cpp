@@ -1,6 +1,6 @@
 #include "runtime/dispatch/copy.h"
 
-#include "kernels/copy.h"
+#include "runtime/dispatch/launch.h"
 
 #include <algorithm>
 #include <utility>
@@ -54,17 +54,27 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
     constexpr int64_t kBlock = 8;
     const auto across = std::ranges::find_if(
         axes, [](const CopyAxis &axis) { return axis.from == 1 && axis.extent >= kBlock; });
-    const bool turns = across != axes.begin() && across != axes.end() && axes[0].to == 1 &&
-                       axes[0].extent >= kBlock;
-    if (turns) {
+    const bool transposes = across != axes.begin() && across != axes.end() && axes[0].to == 1 &&
+                            axes[0].extent >= kBlock;
+    if (transposes) {
         std::swap(axes[1], *across);
     }
-    const auto buffer = [&](std::byte *data, int64_t CopyAxis::*stride) {
+    const auto image = [&](std::byte *data, int64_t CopyAxis::*stride) {
         const auto axis = [&](size_t i) { return Axis{axes[i].extent, axes[i].*stride}; };
-        return Buffer(data, type, {axis(0), axis(1), axis(2), axis(3)});
+        return ImageView{data, type, axis(0), axis(1), axis(2), axis(3)};
     };
-    call.run(kernel(kernels::copy, call, {name_of(type), "", turns ? "turned" : ""}),
-             buffer(from, &CopyAxis::from), buffer(to, &CopyAxis::to));
+    // The choice follows from strides, which a description never sees, so it is made here.
+    const DerivedParameters derived{{"transposes", transposes ? 1 : 0}};
+    const Arguments none(std::span<const Parameter>{});
+    const CallValues values{derived, none};
+    const std::span<const PrebuiltKernel> kernels = prebuilt::copy.on_cpu;
+    const auto found = std::ranges::find_if(kernels, [&](const PrebuiltKernel &kernel) {
+        return kernel.tensors[0].type == type && values.hold(kernel.condition) &&
+               function_for(kernel, call) != nullptr;
+    });
+    require_built(found != kernels.end() ? &*found : nullptr, call);
+    launch(call, *found, std::array{image(from, &CopyAxis::from), image(to, &CopyAxis::to)},
+           Storage::planar, values);
 }
 
 } // namespace
@@ -78,29 +88,6 @@ void copy(Call &call, const ImageView &from, const ImageView &to) {
     copy_axes(call, aligned ? bits_type(from.type) : ElementType::u8, from.data, to.data,
               simplified({CopyAxis{parts, 1, 1}, pair(&ImageView::x), pair(&ImageView::y),
                           pair(&ImageView::c), pair(&ImageView::n)}));
-}
-
-void clear(Call &call, const ImageView &image) {
-    uint64_t zero = 0;
-    copy(call, {reinterpret_cast<std::byte *>(&zero), image.type}, image);
-}
-
-ImageView densely_stored(const ImageView &image, Storage storage) {
-    ImageView dense = image;
-    dense.data = nullptr;
-    const bool planar = storage == Storage::planar || storage == Storage::any;
-    int64_t elements = 1;
-    for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
-                             : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
-        axis->stride = axis->extent > 1 ? elements : 0;
-        require_fits_kernel(axis->stride);
-        elements *= axis->extent;
-    }
-    return dense;
-}
-
-size_t bytes_of_dense(const ImageView &image) {
-    return image.x.extent * image.y.extent * image.c.extent * image.n.extent * size_of(image.type);
 }
 
 } // namespace sylvite

@@ -5,60 +5,47 @@
 namespace sylvite {
 
 ImageView Invocation::image_of(const View &view) const {
-    const Layout layout = layout_ ? *layout_ : layout_of(arguments);
-    const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout);
+    const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout_);
     const auto axis = [&](int index) { return index >= 0 ? view.axes[index] : Axis{}; };
     return {view.data,     view.type,     axis(order.w),  axis(order.h),
             axis(order.c), axis(order.n), view.allocation};
 }
 
-Storage Invocation::storage_like(const View &view, Storage if_interleaved) const {
-    return image_of(view).channels_are_innermost() ? if_interleaved : Storage::planar;
-}
-
-std::optional<ImageView> Invocation::stand_in_for(const ImageView &image, Storage storage) {
-    if (image.suits(storage)) {
-        return std::nullopt;
+Invocation::StandIn Invocation::stand_in_for(const ImageView &image, Storage storage) const {
+    StandIn stand_in{image, nullptr};
+    ImageView &dense = stand_in.image;
+    const bool planar = storage == Storage::planar || storage == Storage::any;
+    int64_t elements = 1;
+    for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
+                             : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
+        axis->stride = axis->extent > 1 ? elements : 0;
+        require_fits_kernel(axis->stride);
+        elements *= axis->extent;
     }
-    ImageView dense = densely_stored(image, storage);
-    dense.data = call.scratch(bytes_of_dense(image));
-    return dense;
+    stand_in.memory = call.borrow(elements * size_of(image.type));
+    dense.data = stand_in.memory.get();
+    return stand_in;
 }
 
-ImageView Invocation::input(size_t index, Storage storage) {
-    const ImageView image = image_of(inputs[index]);
-    const std::optional<ImageView> stand_in = stand_in_for(image, storage);
-    if (stand_in) {
-        copy(call, image, *stand_in);
+ImageView Invocation::copy_of_input(size_t index, Storage storage) {
+    std::optional<StandIn> &held = copies_.at(index);
+    if (!held || !held->image.suits(storage)) {
+        const ImageView image = image_of(inputs[index]);
+        StandIn made = stand_in_for(image, storage);
+        copy(call, image, made.image);
+        return held.emplace(std::move(made)).image;
     }
-    return stand_in.value_or(image);
+    return held->image;
 }
 
-ImageView Invocation::output(size_t index, Storage storage) {
-    const ImageView image = image_of(outputs[index]);
-    stand_ins_[index] = stand_in_for(image, storage);
-    return stand_ins_[index].value_or(image);
+ImageView Invocation::stand_in_for_output(size_t index, Storage storage) {
+    return pending_.emplace(index, stand_in_for(image_of(outputs[index]), storage)).second.image;
 }
 
-Storage Invocation::flat_storage(int64_t halo) const {
-    // A tile's margins hold whole pixels, so very deep pixels are filtered as planes.
-    constexpr int64_t kWidestMargin = 8192;
-    const bool too_deep = halo > 0 && (halo + 1) * image_of(inputs[0]).c.extent > kWidestMargin;
-    return too_deep ? Storage::planar : storage_like(inputs[0], Storage::packed);
-}
-
-FlatRows Invocation::flat_rows(int64_t halo) {
-    const Storage storage = flat_storage(halo);
-    const ImageView image = input(0, storage);
-    return {storage, image.flat(storage), output(0, storage).flat(storage),
-            image.pixel_size(storage)};
-}
-
-void Invocation::finish() {
-    for (size_t i = 0; i < outputs.size(); ++i) {
-        if (const std::optional<ImageView> &stand_in = stand_ins_[i]) {
-            copy(call, *stand_in, image_of(outputs[i]));
-        }
+void Invocation::finish_output() {
+    if (pending_) {
+        copy(call, pending_->second.image, image_of(outputs[pending_->first]));
+        pending_.reset();
     }
 }
 

@@ -1,24 +1,16 @@
-// An operator's tensors and arguments, checked, as its dispatch code gets them.
+// An operator's tensors and arguments, checked, and the copies of them that its kernels need.
 #pragma once
 
 #include "runtime/catalogue/description/image_type.h"
 #include "runtime/core/call.h"
 #include "runtime/core/image_view.h"
-#include "runtime/dispatch/runner.h"
 
 namespace sylvite {
-
-// The first input and output, for a kernel that takes either layout as planes of dense rows.
-struct FlatRows {
-    Storage storage;
-    ImageView input, output;
-    int64_t pixel;
-};
 
 // Where the tensors of a call lie, when they are only some rows of its input and its result.
 struct StripPlace {
     TensorType whole_input;
-    int64_t source_top, result_top; // They replace the measures of these names.
+    int64_t source_top, result_top; // They replace the derived parameters of these names.
 };
 
 class Invocation {
@@ -34,40 +26,29 @@ public:
     std::span<const View> outputs;
     const StripPlace *strip = nullptr;
 
-    // How tensors are read as images: by the `layout` argument, unless this says otherwise.
+    // This says how tensors are read as images, and must come before the calls below.
     void set_layout(Layout layout) { layout_ = layout; }
-
-    // Planar, or `if_interleaved`: whichever is nearer to how the tensor is stored.
-    [[nodiscard]] Storage storage_like(const View &view, Storage if_interleaved) const;
-
-    // The caller's memory where a kernel can use it as it is, and otherwise a copy in scratch.
-    ImageView input(size_t index, Storage storage);
-    ImageView output(size_t index, Storage storage);
-
-    // Packed or planar, for a kernel that reads up to `halo` pixels to the side.
-    [[nodiscard]] Storage flat_storage(int64_t halo) const;
-    FlatRows flat_rows(int64_t halo = 0);
 
     [[nodiscard]] ImageView image_of(const View &view) const;
 
-    // Copies out whatever output() put in scratch.
-    void finish();
+    // Both lie in scratch. The copy of an input serves the kernels of every output.
+    ImageView copy_of_input(size_t index, Storage storage);
+    ImageView stand_in_for_output(size_t index, Storage storage);
+
+    // Copies out the stand-in, if the last kernel wrote to one.
+    void finish_output();
 
 private:
-    std::optional<ImageView> stand_in_for(const ImageView &image, Storage storage);
+    struct StandIn {
+        ImageView image;
+        ScratchMemory memory;
+    };
 
-    std::optional<Layout> layout_;
-    std::array<std::optional<ImageView>, kMaxOutputs> stand_ins_;
+    [[nodiscard]] StandIn stand_in_for(const ImageView &image, Storage storage) const;
+
+    Layout layout_ = Layout::nhwc;
+    std::array<std::optional<StandIn>, kMaxInputs> copies_;
+    std::optional<std::pair<size_t, StandIn>> pending_; // An output's index and its stand-in.
 };
-
-#define SYLVITE_OPERATOR(name)                                                                     \
-    namespace run {                                                                                \
-    void name(Invocation &invocation);                                                             \
-    }                                                                                              \
-    namespace run_on_device {                                                                      \
-    void name(Invocation &invocation);                                                             \
-    }
-#include "runtime/catalogue/operators.def"
-#undef SYLVITE_OPERATOR
 
 } // namespace sylvite

@@ -2,6 +2,7 @@
 
 #include "runtime/core/overlap.h"
 #include "runtime/core/transfer.h"
+#include "runtime/dispatch/prebuilt.h"
 
 namespace sylvite {
 namespace {
@@ -37,21 +38,27 @@ View stand_in_for(Call &call, const View &view) {
     return placed_in(call, call.scratch(dense.bytes()), dense);
 }
 
+// Kernels clamp their reads to a tensor's edge, so an empty one is passed as zeros.
+View zeros_for(Call &call, const View &empty) {
+    const View zeros = stand_in_for(call, empty);
+    fill_with_zeros(call, zeros);
+    return zeros;
+}
+
 View input_on_device(Call &call, const View &input, const View &output) {
-    if (input.elements() > 0 && !is_host(input.device)) {
+    if (input.elements() == 0) {
+        return zeros_for(call, input);
+    }
+    if (!is_host(input.device)) {
         // Kernels take it that no output is an input.
         return same_elements(input, output) ? duplicate(call, input) : input;
     }
     const View copy = stand_in_for(call, input);
-    if (input.elements() > 0) {
-        transfer(call, input, copy);
-    } else {
-        fill_with_zeros(call, copy);
-    }
+    transfer(call, input, copy);
     return copy;
 }
 
-void invoke_on_device(const Invocation &given, Runner runner) {
+void invoke_on_device(const Invocation &given, const KernelTable &kernels) {
     Call &call = given.call;
     std::array<View, kMaxInputs> inputs;
     std::array<View, kMaxOutputs> outputs;
@@ -66,7 +73,7 @@ void invoke_on_device(const Invocation &given, Runner runner) {
     }
     Invocation moved(given.op, call, given.arguments, {inputs.data(), given.inputs.size()},
                      {outputs.data(), given.outputs.size()});
-    runner.on_device(moved);
+    run_prebuilt(moved, kernels);
     for (size_t i = 0; i < given.outputs.size(); ++i) {
         if (is_host(given.outputs[i].device)) {
             transfer(call, outputs.at(i), given.outputs[i]);
@@ -93,8 +100,8 @@ OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &a
     return op.infer({types.data(), inputs.size()}, arguments);
 }
 
-void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors inputs,
-            const Arguments &arguments, Tensors outputs) {
+void invoke(const Operator &op, const KernelTable &kernels, sylvite_context *context,
+            Tensors inputs, const Arguments &arguments, Tensors outputs) {
     const OutputTypes wanted = infer_outputs(op, inputs, arguments);
     inputs = given(op, inputs);
     std::array<View, kMaxInputs + kMaxOutputs> views;
@@ -123,14 +130,16 @@ void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors
     Call call(context, elements, choice.device());
     Invocation invocation(op, call, arguments, input_views, output_views);
     if (call.is_on_device()) {
-        invoke_on_device(invocation, runner);
+        invoke_on_device(invocation, kernels);
     } else {
-        runner.on_cpu(invocation);
-        invocation.finish();
+        for (View &input : input_views) {
+            input = input.elements() > 0 ? input : zeros_for(call, input);
+        }
+        run_prebuilt(invocation, kernels);
     }
 }
 
-void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context,
+void invoke_on_strip(const Operator &op, const KernelTable &kernels, sylvite_context *context,
                      const DLTensor &input, const Arguments &arguments, const DLTensor &output,
                      const StripPlace &place) {
     const View from = view_of(&input, op.inputs[0].name);
@@ -138,8 +147,7 @@ void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context
     Call call(context, static_cast<double>(from.elements() + to.elements()));
     Invocation invocation(op, call, arguments, {&from, 1}, {&to, 1});
     invocation.strip = &place;
-    runner.on_cpu(invocation);
-    invocation.finish();
+    run_prebuilt(invocation, kernels);
 }
 
 } // namespace sylvite

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/dispatch/invocation.h"
+#include "runtime/dispatch/kernel_table.h"
 
 namespace sylvite {
 
@@ -11,15 +12,15 @@ using Tensors = std::span<const DLTensor *const>;
 OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &arguments);
 
 // A program that uses this links every kernel.
-Runner runner_of(const Operator &op);
+const KernelTable &kernels_of(const Operator &op);
 
 // Makes every check before it runs anything.
-void invoke(const Operator &op, Runner runner, sylvite_context *context, Tensors inputs,
-            const Arguments &arguments, Tensors outputs);
+void invoke(const Operator &op, const KernelTable &kernels, sylvite_context *context,
+            Tensors inputs, const Arguments &arguments, Tensors outputs);
 
-// On the CPU, for an operator whose traits measure source_top and result_top. The caller has made
-// the checks for the whole image, and `input` holds every row that `output` depends on.
-void invoke_on_strip(const Operator &op, Runner runner, sylvite_context *context,
+// On the CPU, for an operator with the derived parameters source_top and result_top. The caller has
+// made the checks for the whole image, and `input` holds every row that `output` depends on.
+void invoke_on_strip(const Operator &op, const KernelTable &kernels, sylvite_context *context,
                      const DLTensor &input, const Arguments &arguments, const DLTensor &output,
                      const StripPlace &place);
 

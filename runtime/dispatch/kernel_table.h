@@ -1,59 +1,77 @@
-// The prebuilt variants of a kernel. The build writes a table of them for each family.
+// The prebuilt kernels of each operator, as plain data. The build writes these tables from the
+// lists in generators/implementations.
 #pragma once
 
-#include "runtime/base/error.h"
-#include "runtime/core/call.h"
+#include "runtime/base/element_type.h"
+#include "runtime/base/storage.h"
+#include "runtime/base/target.h"
 
-#include <algorithm>
+#include <span>
 
 namespace sylvite {
 
-// What tells variants apart, such as a type and a storage order. Unused tags are empty.
-using Tags = std::array<std::string_view, 3>;
+struct Operator;
 
-template <typename Function>
-struct Variant {
-    Tags tags;
-    std::array<Function *, kLevelCount> by_level; // Null where it was not built.
+// Where a call holds one of its numbers. The name was looked up when the table was written.
+struct Slot {
+    enum class Source : uint8_t { derived, argument };
+
+    Source source;
+    uint8_t index; // Among the derived parameters of the call's Traits, or among its Arguments.
+    std::string_view name;
 };
 
-inline void require_built(bool found, const Call &call) {
-    if (!found) {
-        throw Error(SYLVITE_UNSUPPORTED,
-                    call.is_on_device()
-                        ? message("this build has no kernels for {}", name_of(call.device()))
-                        : message("this build has no kernel for SIMD level {}", call.level()));
-    }
-}
+struct RequiredValue {
+    Slot slot;
+    int value;
+};
 
-// The function of the widest level that the call allows, or null.
-template <typename ByLevel>
-auto *at_widest_level(const ByLevel &by_level, const Call &call) {
-    int level = call.level();
-    while (level > 0 && !is_device_level(level) && by_level.at(level) == nullptr) {
-        --level;
-    }
-    return by_level.at(level);
-}
+struct PassedScalar {
+    enum class Kind : uint8_t {
+        integer,
+        real,
+        sample, // It is passed as an element of the output.
+        reals,  // They are passed as a buffer.
+    };
 
-template <typename Function, size_t count>
-Function *find_kernel(const std::array<Variant<Function>, count> &table, const Call &call,
-                      const Tags &tags) {
-    const auto found = std::ranges::find(table, tags, &Variant<Function>::tags);
-    return found != table.end() ? at_widest_level(found->by_level, call) : nullptr;
-}
+    Slot slot;
+    Kind kind;
+};
 
-// A variant that must exist. The third tag names a special form, which gives way to the general
-// one.
-template <typename Function, size_t count>
-Function *kernel(const std::array<Variant<Function>, count> &table, const Call &call,
-                 const Tags &tags) {
-    Function *found = find_kernel(table, call, tags);
-    if (found == nullptr) {
-        found = find_kernel(table, call, {tags[0], tags[1]});
-    }
-    require_built(found != nullptr, call);
-    return found;
-}
+// `arguments` holds the call, the inputs, the pixel size if the tensors are reshaped, the four
+// extents of the output, the scalars, and the output.
+using KernelFunction = int(void **arguments);
+
+struct PrebuiltKernel {
+    std::string_view name; // The operator, the implementation and the variant's number.
+    int output;            // Which of the operator's results it writes.
+    TensorNeeds needs;
+    std::span<const TensorLayout> tensors;    // The inputs, and then the output.
+    std::span<const RequiredValue> condition; // It takes a call only if all of these hold.
+    std::span<const RequiredValue>
+        packs_if; // It takes packed pixels as flat rows only if these do.
+    std::span<const PassedScalar> scalars;
+    ByTarget<KernelFunction *> functions; // Null where it was not built.
+};
+
+struct KernelTable {
+    // An operator that the subgraph calls.
+    struct Part {
+        const Operator &(*describe)();
+        const KernelTable *table;
+    };
+
+    std::span<const PrebuiltKernel> on_cpu, on_device; // Earlier ones are preferred.
+    std::span<const Part> parts;
+};
+
+// Each is an object file of its own, so a static program holds only the kernels that it can reach.
+namespace prebuilt {
+#define SYLVITE_OPERATOR(name) extern const KernelTable name;
+#define SYLVITE_INTERNAL_OPERATOR(name) SYLVITE_OPERATOR(name)
+#include "runtime/catalogue/operators.def"
+#undef SYLVITE_INTERNAL_OPERATOR
+#undef SYLVITE_OPERATOR
+} // namespace prebuilt
 
 } // namespace sylvite

@@ -1,25 +1,60 @@
 #include "runtime/dispatch/prebuilt.h"
 
-#include "runtime/catalogue/description/alpha.h"
-#include "runtime/core/kernel_arguments.h"
-#include "runtime/dispatch/alpha.h"
-#include "runtime/dispatch/invoke.h"
-#include "runtime/dispatch/kernel_table.h"
+#include "runtime/dispatch/launch.h"
+#include "runtime/dispatch/subgraph.h"
 
 namespace sylvite {
 namespace {
 
-class PrebuiltCall {
-public:
-    PrebuiltCall(Invocation &invocation, const Traits &traits, int output)
-        : invocation_(invocation), traits_(traits), output_(output) {}
+// How well a kernel suits the way that a call's tensors lie in memory, from worst to best.
+enum class Fit : uint8_t {
+    none,
+    reordered, // A copy must change the order of some tensor's axes.
+    copied,    // A copy need only close gaps or turn an axis round.
+    best,      // It needs no copy, or gains more than the copies cost.
+};
 
-    [[nodiscard]] const PrebuiltKernel *choose(std::span<const PrebuiltKernel> kernels) const {
+// The part of a call that computes one of its outputs.
+class OutputCall {
+public:
+    OutputCall(Invocation &invocation, const Traits &traits, int output)
+        : invocation_(invocation), values_{traits.derived, invocation.arguments}, output_(output),
+          count_(invocation.inputs.size() + 1) {
+        for (size_t i = 0; i < count_; ++i) {
+            images_[i] = invocation.image_of(i + 1 < count_ ? invocation.inputs[i]
+                                                            : invocation.outputs[output]);
+        }
+        const bool is_packed = images_[0].channels_are_innermost() &&
+                               suits_flat_rows(images_[0].c.extent, traits.halo()).is_certain();
+        rows_ = is_packed ? Storage::packed : Storage::planar;
+    }
+
+    void run(const KernelTable &table) {
+        const PrebuiltKernel *kernel = choose(table);
+        require_built(kernel, invocation_.call);
+        for (size_t i = 0; i < count_; ++i) {
+            const TensorLayout &tensor = kernel->tensors[i];
+            const Storage storage =
+                kernel->needs.reshape_of(tensor) == Reshape::flat_rows ? rows_ : tensor.storage;
+            if (!images_[i].suits(storage)) {
+                images_[i] = i + 1 < count_ ? invocation_.copy_of_input(i, storage)
+                                            : invocation_.stand_in_for_output(output_, storage);
+            }
+        }
+        launch(invocation_.call, *kernel, {images_.data(), count_}, rows_, values_);
+    }
+
+private:
+    // The first of the kernels that fit best.
+    [[nodiscard]] const PrebuiltKernel *choose(const KernelTable &table) const {
         const PrebuiltKernel *chosen = nullptr;
-        for (const PrebuiltKernel &kernel : kernels) {
-            if (function_of(kernel) != nullptr && is_for_this_call(kernel)) {
+        Fit best = Fit::none;
+        for (const PrebuiltKernel &kernel :
+             invocation_.call.is_on_device() ? table.on_device : table.on_cpu) {
+            if (const Fit fit = takes(kernel) ? fit_of(kernel) : Fit::none; fit > best) {
                 chosen = &kernel;
-                if (kernel.is_flat || needs_no_copies(kernel)) {
+                best = fit;
+                if (fit == Fit::best) {
                     break;
                 }
             }
@@ -27,147 +62,88 @@ public:
         return chosen;
     }
 
-    void run(std::span<const PrebuiltKernel> kernels) {
-        const PrebuiltKernel *chosen = choose(kernels);
-        require_built(chosen != nullptr, invocation_.call);
-        launch(*chosen);
-    }
-
-private:
-    [[nodiscard]] size_t input_count() const { return invocation_.inputs.size(); }
-
-    [[nodiscard]] ImageView given(size_t i) const {
-        return invocation_.image_of(i < input_count() ? invocation_.inputs[i]
-                                                      : invocation_.outputs[output_]);
-    }
-
-    [[nodiscard]] int (*function_of(const PrebuiltKernel &kernel) const)(void **) {
-        return at_widest_level(kernel.by_level, invocation_.call);
-    }
-
-    [[nodiscard]] int64_t integer(std::string_view name) const {
-        const auto found = std::ranges::find(traits_.derived, name, &DerivedParameter::name);
-        return found != traits_.derived.end() ? found->value.value()
-                                              : invocation_.arguments.integer(name);
-    }
-
-    [[nodiscard]] bool is_for_this_call(const PrebuiltKernel &kernel) const {
-        if (kernel.output != output_ || kernel.tensors.size() != input_count() + 1) {
+    [[nodiscard]] bool takes(const PrebuiltKernel &kernel) const {
+        if (kernel.output != output_ || kernel.tensors.size() != count_) {
             return false;
         }
-        for (size_t i = 0; i < kernel.tensors.size(); ++i) {
-            const TensorLayout &form = kernel.tensors[i];
-            const ImageView image = kernel.moves_bits ? given(i).as_bits() : given(i);
-            const bool has_no_pixels_to_share =
-                form.storage == Storage::interleaved && !image.channels_are_innermost();
-            if (image.type != form.type || (i == 0 && has_no_pixels_to_share) ||
-                (form.channels != 0 && form.channels != image.c.extent)) {
+        for (size_t i = 0; i < count_; ++i) {
+            const TensorLayout &tensor = kernel.tensors[i];
+            const ElementType type = images_[i].type;
+            if (tensor.type != (kernel.needs.moves_bits ? bits_type(type) : type) ||
+                (tensor.channels != 0 && tensor.channels != images_[i].c.extent)) {
                 return false;
             }
         }
-        return std::ranges::all_of(kernel.folded, [&](const FoldedValue &folded) {
-            return integer(folded.name) == folded.value;
-        });
+        return values_.hold(kernel.condition) && function_for(kernel, invocation_.call) != nullptr;
     }
 
-    [[nodiscard]] bool needs_no_copies(const PrebuiltKernel &kernel) const {
-        for (size_t i = 0; i < kernel.tensors.size(); ++i) {
-            if (!given(i).is_stored(kernel.tensors[i].storage)) {
-                return false;
+    [[nodiscard]] Fit fit_of(const PrebuiltKernel &kernel) const {
+        const TensorNeeds &needs = kernel.needs;
+        if (needs.reshape == Reshape::flat_rows && images_[0].channels_are_innermost() &&
+            !values_.hold(kernel.packs_if)) {
+            return Fit::none;
+        }
+        Fit fit = Fit::best;
+        bool is_first = true; // Of the tensors whose storage the kernel cares about.
+        for (size_t i = 0; i < count_; ++i) {
+            const TensorLayout &tensor = kernel.tensors[i];
+            const ImageView &image = images_[i];
+            const Reshape reshape = needs.reshape_of(tensor);
+            const bool is_interleaved = image.channels_are_innermost();
+            // Flat rows can become interleaved channels only if they hold whole pixels.
+            const bool has_no_pixels = needs.reshape == Reshape::flat_rows
+                                           ? rows_ != Storage::packed
+                                           : is_first && !is_interleaved;
+            if ((reshape == Reshape::whole_planes && !image.has_dense_planes()) ||
+                (tensor.storage == Storage::interleaved && has_no_pixels)) {
+                return Fit::none;
+            }
+            is_first = is_first && tensor.storage == Storage::any;
+            if (reshape != Reshape::flat_rows && !image.is_stored(tensor.storage)) {
+                const bool keeps_order = is_interleaved == (tensor.storage != Storage::planar);
+                fit = std::min(fit, keeps_order ? Fit::copied : Fit::reordered);
             }
         }
-        return true;
-    }
-
-    void launch(const PrebuiltKernel &kernel) {
-        const Storage rows = invocation_.flat_storage(traits_.halo);
-        KernelArguments arguments(invocation_.call,
-                                  kernel.tensors.size() + kernel.scalars.size() + 5);
-        const auto add_tensor = [&](size_t i) {
-            const bool is_flat = kernel.is_flat && kernel.tensors[i].storage == Storage::planar;
-            const Storage storage = is_flat ? rows : kernel.tensors[i].storage;
-            ImageView image = i < input_count() ? invocation_.input(i, storage)
-                                                : invocation_.output(output_, storage);
-            image = kernel.moves_bits ? image.as_bits() : image;
-            arguments.add(is_flat ? image.flat(storage).buffer() : image.buffer(storage));
-        };
-        for (size_t i = 0; i < input_count(); ++i) {
-            add_tensor(i);
-        }
-        if (kernel.is_flat) {
-            arguments.add(static_cast<int32_t>(given(0).pixel_size(rows)));
-        }
-        const ImageView result =
-            kernel.is_flat ? given(input_count()).flat(rows) : given(input_count());
-        for (const Axis &axis : {result.x, result.y, result.c, result.n}) {
-            arguments.add(static_cast<int32_t>(axis.extent));
-        }
-        for (const NamedScalar &scalar : kernel.scalars) {
-            add_scalar(arguments, scalar);
-        }
-        add_tensor(input_count());
-        invocation_.call.check(function_of(kernel)(arguments.data()));
-    }
-
-    void add_scalar(KernelArguments &arguments, const NamedScalar &scalar) const {
-        const Arguments &given = invocation_.arguments;
-        if (scalar.kind == NamedScalar::Kind::integer) {
-            arguments.add(static_cast<int32_t>(integer(scalar.name)));
-        } else if (scalar.kind == NamedScalar::Kind::real) {
-            arguments.add(given.real(scalar.name));
-        } else if (scalar.kind == NamedScalar::Kind::sample) {
-            arguments.add(encode(given.real(scalar.name), invocation_.inputs[0].type).value_or(0));
-        } else {
-            static constexpr std::array kNone{0.0};
-            const std::span<const double> reals =
-                given.has(scalar.name) ? given.reals(scalar.name) : kNone;
-            arguments.add(Buffer(const_cast<double *>(reals.data()), ElementType::f64,
-                                 {{std::ssize(reals), 1}}));
-        }
+        return needs.is_worth_copies ? Fit::best : fit;
     }
 
     Invocation &invocation_;
-    const Traits &traits_;
+    CallValues values_;
     int output_;
+    size_t count_;
+    std::array<ImageView, kMaxInputs + 1> images_;
+    Storage rows_; // How the tensors lie for a kernel that takes flat rows.
 };
-
-// Also sets the layout that they give.
-Traits traits_of(Invocation &invocation) {
-    std::array<TensorType, kMaxInputs> types;
-    std::ranges::transform(invocation.inputs, types.begin(),
-                           [](const View &view) { return type_of(view); });
-    const StripPlace *strip = invocation.strip;
-    if (strip != nullptr) {
-        types[0] = strip->whole_input;
-    }
-    Traits traits =
-        invocation.op.traits({types.data(), invocation.inputs.size()}, invocation.arguments);
-    if (strip != nullptr) {
-        traits.derived.insert(traits.derived.begin(), {{"source_top", strip->source_top},
-                                                       {"result_top", strip->result_top}});
-    }
-    if (traits.layout) {
-        invocation.set_layout(*traits.layout);
-    }
-    return traits;
-}
 
 } // namespace
 
-const PrebuiltKernel *choose_prebuilt(Invocation &invocation,
-                                      std::span<const PrebuiltKernel> kernels) {
-    return PrebuiltCall(invocation, traits_of(invocation), 0).choose(kernels);
-}
-
-void run_prebuilt(Invocation &invocation, std::span<const PrebuiltKernel> kernels) {
-    const Traits traits = traits_of(invocation);
-    const auto alpha = std::ranges::find(traits.derived, kWeighsByAlpha, &DerivedParameter::name);
-    if (alpha != traits.derived.end() && alpha->value.is(1) && !invocation.call.is_on_device()) {
-        run_weighing_by_alpha(invocation, [&](Invocation &plain) { run_prebuilt(plain, kernels); });
-        return;
+void run_prebuilt(Invocation &invocation, const KernelTable &table) {
+    const Operator &op = invocation.op;
+    const StripPlace *strip = invocation.strip;
+    std::array<TensorType, kMaxInputs> held;
+    for (size_t i = 0; i < invocation.inputs.size(); ++i) {
+        held[i] = i == 0 && strip != nullptr ? strip->whole_input : type_of(invocation.inputs[i]);
     }
+    const InputTypes types(held.data(), invocation.inputs.size());
+    if (op.subgraph != nullptr) {
+        if (const Subgraph steps = op.subgraph(types, invocation.arguments); !steps.empty()) {
+            run_subgraph(invocation, steps, table);
+            return;
+        }
+    }
+    Traits traits = op.traits(types, invocation.arguments);
+    if (strip != nullptr) {
+        traits.derived.set("source_top", strip->source_top);
+        traits.derived.set("result_top", strip->result_top);
+    }
+    if (!traits.work.is(0)) {
+        invocation.call.set_work(static_cast<double>(traits.work.value()) *
+                                 static_cast<double>(invocation.outputs[0].elements()));
+    }
+    invocation.set_layout(traits.layout ? *traits.layout : layout_of(invocation.arguments));
     for (int output = 0; output < std::ssize(invocation.outputs); ++output) {
-        PrebuiltCall(invocation, traits, output).run(kernels);
+        OutputCall(invocation, traits, output).run(table);
+        invocation.finish_output();
     }
 }
 

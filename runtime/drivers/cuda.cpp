@@ -1,4 +1,5 @@
-// Queues on CUDA's driver API, version 12 or later. Handles are pointers, and results are ints.
+// These queues use CUDA's driver API, version 12 or later. Handles are pointers, and results are
+// ints.
 #include "runtime/core/device/queue.h"
 #include "runtime/drivers/driver_library.h"
 
@@ -9,7 +10,7 @@ namespace sylvite {
 namespace {
 
 constexpr int kOutOfMemory = 2;
-constexpr int kMajorCapability = 75; // An attribute.
+constexpr int kMajorCapability = 75; // This is the number of a device attribute.
 constexpr int kLeastMajorCapability = 8;
 // Streams up to this are names for the current context's own.
 constexpr uintptr_t kLastDefaultStream = 2;
@@ -21,7 +22,7 @@ struct Driver : DriverLibrary {
         int handle = 0;
         int major = 0;
         sylvite_device_info info{};
-        void *primary_context = nullptr; // Retained on first use, and never released.
+        void *primary_context = nullptr; // This is retained on first use, and never released.
     };
 
     int (*init)(unsigned) = find("cuInit");
@@ -117,7 +118,8 @@ bool is_current(const Driver::Device &device) {
     return driver().current_device(&handle) == 0 && handle == device.handle;
 }
 
-// The stream's; or else the thread's, if that is on the device; or else the primary one.
+// Returns the stream's context, or else the thread's if that is on the device, or else the primary
+// one.
 void *context_for(Driver::Device &device, void *stream) {
     Driver &cuda = driver();
     void *context = nullptr;

@@ -1,4 +1,4 @@
-// A driver, loaded at run time so that programs start on machines without it.
+// A driver is loaded at run time, so that programs start on machines without it.
 #pragma once
 
 #include "runtime/base/error.h"
@@ -15,10 +15,10 @@ public:
         }
     }
 
-    std::string problem; // Why the driver cannot be used, if it cannot.
+    std::string problem; // This says why the driver cannot be used, if it cannot.
 
 protected:
-    // Converts to a pointer to any function.
+    // A Symbol converts to a pointer to any function.
     struct Symbol {
         void *address;
 

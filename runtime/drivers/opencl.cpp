@@ -1,4 +1,4 @@
-// Queues on OpenCL. Devices are numbered across platforms, with GPUs first.
+// These queues use OpenCL. Devices are numbered across platforms, with GPUs first.
 #include "runtime/core/device/queue.h"
 #include "runtime/drivers/opencl_driver.h"
 
@@ -14,12 +14,13 @@ struct Driver : Functions {
     struct Device {
         void *handle;
         sylvite_device_info info{};
-        void *own_queue = nullptr; // Made on first use, and never released.
+        void *own_queue = nullptr; // This is made on first use, and never released.
     };
 
     std::vector<Device> devices;
     std::mutex mutex;
-    std::map<std::pair<void *, void *>, uint64_t> context_numbers; // By context and device.
+    // The key is a context and a device.
+    std::map<std::pair<void *, void *>, uint64_t> context_numbers;
 
     Driver() {
         constexpr unsigned kMost = 64;

@@ -1,4 +1,5 @@
-// OpenCL 1.2's functions and constants, as far as Sylvite uses them. Handles are pointers.
+// These are OpenCL 1.2's functions and constants, as far as Sylvite uses them. Handles are
+// pointers.
 #pragma once
 
 #include "runtime/drivers/driver_library.h"
@@ -74,7 +75,7 @@ Value ask(Functions::Query *query, void *object, unsigned name) {
     return value;
 }
 
-// From fill(size, text, size needed).
+// Returns the text that fill(size, text, size needed) writes.
 template <typename Fill>
 std::string text_from(const Fill &fill) {
     size_t size = 0;

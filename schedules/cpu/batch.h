@@ -1,6 +1,7 @@
 // Both batch operators only move memory, so all that matters is to move it in wide pieces.
 #pragma once
 
+#include "generators/algorithms/batch.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {
@@ -42,6 +43,26 @@ inline void schedule_batch_moves(Func result, const Image &shape, Dense dense,
             }
         }
     }
+}
+
+// With blocks two pixels wide, a vector is a shuffle of two loads and needs no tables.
+inline void schedule_batch_to_space(BatchToSpace s, const Image &shape, Dense dense, bool in_pairs,
+                                    const Target &target) {
+    schedule_batch_moves(s.result, shape, dense, {}, in_pairs ? 2 : 1, target);
+    if (!in_pairs) {
+        s.source_column.compute_root();
+        s.column_phase.compute_root();
+    }
+}
+
+// The result's images are `batch` apart from one phase of the block to the next.
+inline void schedule_space_to_batch(Func result, const Image &shape, const Expr &batch, Dense dense,
+                                    const Target &target) {
+    const Var phase("phase");
+    result.split(n, phase, n, batch, TailStrategy::GuardWithIf)
+        .reorder(phase, c, n)
+        .never_partition({phase});
+    schedule_batch_moves(result, shape, dense, {phase}, 1, target);
 }
 
 } // namespace sylvite::cpu

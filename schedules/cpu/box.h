@@ -6,7 +6,13 @@
 
 namespace sylvite::cpu {
 
-// Each returns the level of a tile.
+// The border's tables of rows are made for each `task`.
+inline void schedule_border(Extended s, const LoopLevel &task) {
+    s.source_column.compute_root();
+    s.source_row.compute_at(task);
+}
+
+// Each of these two returns the loop over tiles.
 inline LoopLevel schedule_direct_box_sum(Func result, DirectBoxSum s, const Target &target) {
     const int lanes = 2 * lanes_of(s.sum.type(), target);
     const Var tile_x("tile_x");

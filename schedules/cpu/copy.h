@@ -1,4 +1,5 @@
-// Copies between any strides. The first axis is the one along which the destination is densest.
+// These schedules copy between any strides. The first axis is the one along which the destination
+// is densest.
 #pragma once
 
 #include "schedules/cpu/loops.h"
@@ -18,7 +19,7 @@ inline void schedule_copy(const Halide::ImageParam &from, Func to, const Target 
 // The source is dense along y. Square blocks are transposed in registers, and need a whole vector
 // along both axes.
 inline void schedule_transposed_copy(Halide::ImageParam from, Func to, const Target &target) {
-    // A larger block spills.
+    // A block holds a vector register for each of its rows, and one of more than 8 x 8 spills.
     const int side = std::min(lanes_of(to.type(), target), 8);
     const Var lane("lane");
     const Var line("line");

@@ -109,11 +109,26 @@ inline void schedule_correlation_grad(CorrelationGrad s, const CorrelationKnobs 
     in_whole_vectors(s.weights, {s.total, n}, x, lanes);
     in_whole_vectors(s.samples, {s.total, n}, x, lanes);
     s.weights.bound_storage(x, knobs.tile_width + lanes).bound_storage(y, knobs.band_rows);
-    if (s.weights.has_update_definition()) {
-        for (Func &table : s.tables) {
+    for (Func &table : s.tables) {
+        if (s.weights.has_update_definition() || table.has_update_definition()) {
             table.compute_root();
         }
     }
+}
+
+// `result` reads `computed` in another order. `sizes` are those of its axes after x. Halide must be
+// told them, or it would doubt their signs and so the bounds of the fused loop over tasks.
+inline void schedule_rearranged(Func result, Func computed, const std::vector<Expr> &sizes,
+                                bool is_planar, const Target &target) {
+    computed.compute_root();
+    for (size_t i = 0; i < sizes.size(); ++i) {
+        computed.bound(computed.args().at(i + 1), 0, sizes[i]);
+    }
+    if (!is_planar) {
+        result.reorder(x, c, y);
+    }
+    result.vectorize(x, lanes_of(result.type(), target), TailStrategy::GuardWithIf);
+    run_in_parallel(result, is_planar ? std::vector{c, n} : std::vector{y, n});
 }
 
 } // namespace sylvite::cpu

@@ -7,7 +7,7 @@
 
 namespace sylvite::cpu {
 
-// Vectors along c, and rows in parallel.
+// Runs vectors along c, and rows in parallel.
 inline void in_pixels(Func func, const LoopLevel &level, int lanes) {
     func.compute_at(level).reorder_storage(c, x, y, n).align_storage(c, lanes);
     for (Stage stage : definitions_of(func)) {
@@ -71,7 +71,7 @@ inline void schedule_lookup_grad(LookupGrad s, bool for_b, const Target &target)
     const LoopLevel image = schedule_lookup_result(s.result, s.fractions, lanes);
     interleave(s.other.pixels, image, lanes);
     s.total.update().reorder(c, x, y, s.octaves.x);
-    // For a, four vectors are summed in registers.
+    // The gradient for a sums four vectors of channels at a time in registers.
     in_pixels(s.total, image, for_b ? lanes : 4 * lanes);
     const LoopLevel level(s.total, s.octaves.x);
     s.weights.compute_at(level)

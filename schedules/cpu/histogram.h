@@ -1,5 +1,5 @@
-// A task takes a few channels of one image from their counts to their tables, so each thread holds
-// only those. Within it, bands of rows go to whatever threads the tasks leave idle.
+// A task takes a few channels of one image from their counts to their lookup tables, so each thread
+// holds only those. Within it, bands of rows go to whatever threads the tasks leave idle.
 //
 // Counting and looking up are scalar: a vector would have to be taken apart for either. The bins of
 // floats are worth computing in vectors beforehand.
@@ -10,13 +10,14 @@
 
 namespace sylvite::cpu {
 
-// Those of a colour picture, which are read together while they are in cache.
+// A task takes all the channels of a colour picture, which are read together while they are in
+// cache.
 constexpr int kHistogramChannels = 4;
-// Columns whose bins stay in the first-level cache.
+// The bins of this many columns take 4 KiB, and so stay in the first-level cache.
 constexpr int kBinnedColumns = 1024;
 constexpr int kRangeLanes = 16;
 
-// Cuts the channels of `root` into tasks, and returns the level of one.
+// Cuts the channels of `root` into tasks, and returns the loop over them.
 inline LoopLevel by_channel_groups(Func root) {
     const Var group("group");
     root.split(c, group, c, kHistogramChannels, TailStrategy::GuardWithIf).never_partition_all();

@@ -1,4 +1,4 @@
-// What the CPU schedules share.
+// The CPU schedules share these helpers.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -44,7 +44,7 @@ inline Func in_vectors(Func result, int lanes, const Var &axis = x) {
     return result.split(axis, axis, lane, lanes, TailStrategy::GuardWithIf).vectorize(lane);
 }
 
-// Enough rows for a task's own cost not to matter.
+// Returns enough rows for a task's own cost not to matter.
 inline Expr rows_per_task(const Expr &row_elements, const Expr &height, int elements = 16384) {
     return max(min(elements / max(row_elements, 1), height), 1);
 }
@@ -57,13 +57,14 @@ inline Var parallel_strips(Stage stage, const Expr &rows, std::vector<Var> outer
     return run_in_parallel(stage, outer);
 }
 
-// For an output that is a plain function of each position of its dense rows.
+// Schedules an output that is a plain function of each position of its dense rows.
 inline Var schedule_rows(Func result, const Expr &width, const Expr &height, int lanes) {
     result.vectorize(x, lanes, TailStrategy::GuardWithIf);
     return parallel_strips(result, rows_per_task(width, height));
 }
 
-// Computes a stage in scratch in whole vectors along `axis`, so what it reads must have no end.
+// Computes a stage in scratch in whole vectors along `axis`, so what it reads must be safe to
+// over-read.
 inline void in_whole_vectors(Func func, const LoopLevel &level, const Var &axis, int lanes) {
     func.compute_at(level).align_storage(axis, lanes);
     if (axis.same_as(c)) {

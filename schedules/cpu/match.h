@@ -8,7 +8,9 @@ namespace sylvite::cpu {
 
 constexpr int kTemplateBandRows = 4;
 
-// A band of rows, a few vectors wide, stays in registers for the whole template.
+// A band of rows, a few vectors wide, stays in registers for the whole template. Its 4 rows are 2
+// vectors wide with 16 registers and 4 with 32, so the sums take half of the registers, and leave
+// the rest for samples and weights.
 inline void schedule_template_match(TemplateMatch s, const Target &target) {
     const int lanes = lanes_of(Halide::Float(32), target);
     const int width = lanes * vector_registers(target) / 8;

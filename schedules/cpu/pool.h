@@ -1,9 +1,8 @@
-// Pooling and its adjoints, in tiles whose intermediate rows stay in the first-level cache.
+// Pooling and its adjoints run in tiles whose intermediate rows stay in the first-level cache.
 #pragma once
 
 #include "generators/algorithms/plane_pool.h"
 #include "generators/algorithms/pool_grad.h"
-#include "runtime/catalogue/pool_tiles.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::cpu {
@@ -16,7 +15,7 @@ inline Var vector_axis(Dense dense) {
     return dense == Dense::c ? c : x;
 }
 
-// The loops of a result whose stages can all be read past its end. Returns the loop over tiles.
+// Tiles a result whose stages are all safe to over-read, and returns the loop over tiles.
 inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int lanes,
                              int channels = kPoolTileChannels) {
     const Var tile_x("tile_x");
@@ -34,8 +33,8 @@ inline LoopLevel tile_pooled(Func result, const TileSize &tile, Dense dense, int
     return {result, run_in_parallel(result, {tile_c, tile_x, tile_y, n})};
 }
 
-// With taps that are not known, each is a pass along a row, whose addresses are then worked out
-// once.
+// When the number of taps is known only at run time, each tap is a pass along a row, whose
+// addresses are then worked out once.
 inline void in_passes(Func func, const LoopLevel &level, const Var &axis, int lanes) {
     in_whole_vectors(func, level, axis, lanes);
     if (func.has_update_definition() && axis.same_as(x)) {

@@ -25,12 +25,14 @@ inline void schedule_block_tables(BlockResampling s, int lanes) {
     }
 }
 
-// `shrink` is the source's width over the result's.
+// `shrink` is the source's width divided by the result's.
 inline void schedule_block_resampling(BlockResampling s, Func result, const Expr &shrink,
                                       GroupKnobs &knobs, const Target &target) {
-    // Eight would hide the latency of two FMA units; more also share each load of the matrix.
+    // Each row has one accumulator, so 12 rows and a column of the matrix fit the 16 registers of
+    // AVX2. Eight would hide the latency of two FMA units; more also share each load of the matrix.
     constexpr int kRows = 12;
-    // Elements of each row of the vertical pass that the first-level cache holds at a time.
+    // The vertical pass is made this many elements of each row at a time. 12 such rows of f32 take
+    // 36 KiB, which is meant to stay in the first-level cache.
     constexpr int kChunk = 768;
     fill_in(knobs, {.tile_height = 2 * kRows});
     const int lanes = lanes_of(Halide::Float(32), target);

@@ -1,4 +1,4 @@
-// Whole rows at a time, so that no column is scanned twice.
+// Scanned windows take whole rows at a time, so that no column is scanned twice.
 #pragma once
 
 #include "generators/algorithms/scanned_window.h"
@@ -6,7 +6,7 @@
 
 namespace sylvite::cpu {
 
-// `result` is a plain function of `windows`, which are of one size. Returns the level of a task.
+// `result` is a plain function of `windows`, which are of one size. Returns the loop over tasks.
 inline LoopLevel schedule_scanned_windows(Func result, const std::vector<ScannedWindow> &windows,
                                           const Target &target) {
     constexpr auto kGuard = TailStrategy::GuardWithIf;

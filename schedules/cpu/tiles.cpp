@@ -6,7 +6,7 @@ namespace {
 using stages::PlacedStage;
 
 constexpr int kTileChannels = 64;
-// A store, and the misalignment of the loads.
+// Storing a stage costs about four operations: the store, and the misalignment of the loads.
 constexpr stages::Processor kProcessor{.has_vectors = true, .cost_of_storing = 4};
 
 Type widest_type(const std::vector<PlacedStage> &stages) {
@@ -37,9 +37,9 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
         usual.tile_width = 256;
         usual.tile_height = 32;
     }
-    if (shape.form == VectorAxis::pixels) {
+    if (shape.vector_axis == VectorAxis::pixels) {
         usual.vectors = 1;
-    } else if (shape.form == VectorAxis::channels) {
+    } else if (shape.vector_axis == VectorAxis::channels) {
         usual.tile_width = 64;
         usual.vectors = 1;
     }
@@ -50,9 +50,9 @@ class TileScheduler {
 public:
     TileScheduler(Tiled &tiled, const TiledShape &shape, const Target &target)
         : tiled_(tiled), shape_(shape), target_(target),
-          axis_(shape.form == VectorAxis::channels ? c : x),
+          axis_(shape.vector_axis == VectorAxis::channels ? c : x),
           lanes_(lanes_of(widest_type(tiled.stages), target) * tiled.knobs.vectors) {
-        if (shape.form != VectorAxis::channels) {
+        if (shape.vector_axis != VectorAxis::channels) {
             tiled.knobs.tile_width = (tiled.knobs.tile_width + lanes_ - 1) / lanes_ * lanes_;
         }
     }
@@ -89,14 +89,14 @@ private:
                     (tiled_.knobs.tile_height + rows - 1) / rows, TailStrategy::GuardWithIf);
         std::vector<Var> tasks{tile_x, tile_y, c, n};
         tiled_.tile_channels = 1;
-        if (shape_.form == VectorAxis::channels) {
+        if (shape_.vector_axis == VectorAxis::channels) {
             const int vectors = (kTileChannels + lanes_ - 1) / lanes_;
             tiled_.tile_channels = vectors * lanes_;
             result.split(c, tile_c, c, vectors, TailStrategy::GuardWithIf)
                 .reorder(lane_, c, x, y, tile_c, tile_x, tile_y, n);
             tasks = {tile_c, tile_x, tile_y, n};
         }
-        if (shape_.form == VectorAxis::pixels) {
+        if (shape_.vector_axis == VectorAxis::pixels) {
             tiled_.tile_channels = shape_.channels;
             result.bound(c, 0, shape_.channels)
                 .reorder(lane_, c, x, y, tile_x, tile_y, n)
@@ -105,7 +105,8 @@ private:
         }
         if (rows > 1) {
             result.unroll(line_);
-            if (shape_.form == VectorAxis::channels || shape_.form == VectorAxis::pixels) {
+            if (shape_.vector_axis == VectorAxis::channels ||
+                shape_.vector_axis == VectorAxis::pixels) {
                 result.reorder(lane_, line_, c, x);
             }
         }
@@ -131,7 +132,7 @@ private:
         if (rows > 1) {
             value.unroll(y);
         }
-        if (shape_.form == VectorAxis::pixels) {
+        if (shape_.vector_axis == VectorAxis::pixels) {
             value.unroll(c);
         }
     }
@@ -197,7 +198,7 @@ private:
                 continue;
             }
             definition.split(axis, axis, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
-            if (shape_.form == VectorAxis::pixels && stage.reads_pixels) {
+            if (shape_.vector_axis == VectorAxis::pixels && stage.reads_pixels) {
                 const Var channel("channel");
                 definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
                     .reorder(lane_, channel, axis)

@@ -1,5 +1,5 @@
-// The schedule of any algorithm whose stages are images: tiles in parallel, and in each tile a few
-// rows of every stored stage, which slide down it in the first-level cache.
+// This schedules any algorithm whose stages are images. Tiles run in parallel. Each tile keeps a
+// few rows of every stored stage, which slide down it in the first-level cache.
 #pragma once
 
 #include "schedules/cpu/loops.h"
@@ -9,25 +9,26 @@
 namespace sylvite::cpu {
 
 struct TiledShape {
-    VectorAxis form;
-    int channels = 0; // Of the result, where they are known.
+    VectorAxis vector_axis;
+    int channels = 0; // These are the result's channels, where they are known.
     int64_t halo = 0;
-    // Then only tiles run in parallel: Halide would size it too large behind a loop fused with n.
+    // If the result is scratch, only its tiles run in parallel: Halide would size it too large
+    // behind a loop fused with n.
     bool is_scratch = false;
 };
 
 struct Tiled {
 
-    GroupKnobs knobs; // With the defaults filled in.
+    GroupKnobs knobs; // These have the defaults filled in.
     std::vector<stages::PlacedStage> stages;
     int tile_channels;
 };
 
-// Everything that `kept` reads must be endless.
+// Everything that `kept` reads must be safe to over-read.
 Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, GroupKnobs knobs,
                      const Target &target);
 
-// Whether a vector of `type` that hangs over an edge is one instruction.
+// Says whether loading a vector of `type` that hangs over an edge is one instruction.
 bool has_masked_loads(Type type, const Target &target);
 
 } // namespace sylvite::cpu

@@ -7,7 +7,8 @@
 namespace sylvite::cpu {
 
 // Only the loads are scalar. A tile is long enough to stream, and its source stays in cache even
-// when it is turned on end.
+// when the warp rotates it by a quarter turn. One row's places and words take up to 32 bytes a
+// pixel, which is 32 KiB for a tile's width.
 inline void schedule_paired_warp(PairedWarp s, int channels, const Target &target) {
     constexpr int kTileWidth = 1024;
     const int lanes = lanes_of(Halide::Float(32), target);

@@ -144,8 +144,10 @@ inline void schedule_correlation_grad(CorrelationGrad s, const Scattered &stores
     sum_in_registers(s.total, s.dot, c, s.offsets);
     stage_operand(s.weights, {s.total, s.passes.x}, dx, tile.deep, is_interleaved);
     stage_operand(s.samples, {s.total, s.passes.x}, c, tile.deep, is_interleaved);
-    if (s.weights.has_update_definition()) {
-        std::ranges::for_each(s.tables, schedule_table);
+    for (const Func &table : s.tables) {
+        if (s.weights.has_update_definition() || table.has_update_definition()) {
+            schedule_table(table);
+        }
     }
 }
 

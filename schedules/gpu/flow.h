@@ -7,7 +7,7 @@
 namespace sylvite::gpu {
 
 inline void schedule_block_match(BlockMatch s) {
-    // At the largest radius a tile of this size just fits.
+    // At the largest radius, a tile of this size just fits in shared memory.
     constexpr int kWarps = 8;
     s.result.compute_root()
         .bound(c, 0, 2)

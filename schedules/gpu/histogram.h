@@ -1,5 +1,6 @@
-// Each pixel is a thread's atomic addition. Counts are whole numbers, so their order is of no
-// matter. The host takes a batch a group of channels at a time, which bounds the tables' memory.
+// Each pixel is a thread's atomic addition. Counts are whole numbers, so their order does not
+// matter. The host takes a batch a group of channels at a time, which bounds the histograms'
+// memory.
 #pragma once
 
 #include "generators/algorithms/histogram.h"
@@ -9,10 +10,10 @@ namespace sylvite::gpu {
 
 constexpr int kRangeLanes = 8 * kWarp;
 
-// Cuts the channels and images of `root` into groups, and returns the level of one.
+// Cuts the channels and images of `root` into groups, and returns the loop over them.
 inline LoopLevel by_channel_groups(Func root, const Histogram &s, const Expr &channels,
                                    const Expr &batch) {
-    // The tables of a group take some 30 bytes for each bin.
+    // A group's stages take some 30 bytes for each bin, and so about 30 MiB in all.
     constexpr int kBinsInGroup = 1 << 20;
     const Var channel_group("channel_group");
     const Var image_group("image_group");

@@ -40,7 +40,7 @@ private:
         return is_interleaved_ ? func.reorder_storage(c, along, along.same_as(x) ? y : x) : func;
     }
 
-    // A thread for each index of `along`, `others`, c and n.
+    // Launches a thread for each index of `along`, `others`, c and n.
     void along_lines(Stage stage, const Var &along, const std::vector<Var> &others = {}) const {
         stage.split(along, block_x, lane, kWarp * kTiles / channels(), kGuard)
             .split(c, c, warp, channels(), kGuard)

@@ -1,4 +1,4 @@
-// What the GPU schedules share. One schedule serves CUDA and OpenCL.
+// The GPU schedules share these helpers. One schedule serves CUDA and OpenCL.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -24,7 +24,7 @@ inline const Var block_x("block_x"), block_y("block_y"), block_z("block_z");
 inline const Var lane("lane"), warp("warp");
 // NOLINTEND(bugprone-throwing-static-initialization)
 
-// What to schedule in place of `func`, so that a sum stays in a register until it is whole.
+// Returns what to schedule in place of `func`, so that a sum stays in a register until it is whole.
 inline Func finished(Func func) {
     if (!func.has_update_definition()) {
         return func;
@@ -35,7 +35,7 @@ inline Func finished(Func func) {
     return func.in();
 }
 
-// A thread for each index of `axes`, of which the first runs along a warp.
+// Launches a thread for each index of `axes`, of which the first runs along a warp.
 inline void thread_for_each(Stage stage, std::vector<Var> axes) {
     if (axes.empty()) {
         stage.gpu_single_thread();

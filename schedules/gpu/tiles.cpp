@@ -14,19 +14,23 @@ using stages::PlacedStage;
 constexpr int kUsualThreads = 256;
 constexpr int kMostThreads = 1024;
 constexpr int kMostThreadsDeep = 64;
-// Short of the 48 KiB that a block may have, as tiles at an edge differ from the estimate.
+// The budget is short of the 48 KiB that a block may have, as tiles at an edge differ from the
+// estimate.
 constexpr int64_t kSharedBudget = 42 << 10;
-// With more margin than this, a trip through device memory is the cheaper.
+// If a stage's halo makes it more than this many times the tile, a trip through device memory is
+// cheaper than sharing it.
 constexpr int64_t kMostGrowth = 6;
 
-// A store, a barrier and loads in shared memory; or a launch and a trip through device memory.
+// Storing a stage costs a store, a barrier and loads in shared memory. Without sharing, it costs a
+// launch and a trip through device memory.
 constexpr stages::Processor kWithSharing{.has_vectors = false, .cost_of_storing = 8};
 constexpr stages::Processor kWithoutSharing{.has_vectors = false, .cost_of_storing = 64};
 
 // Threads run along c, then x, then y, so that a warp's accesses are dense in either layout.
 struct Block {
     Expr channels, columns, rows;
-    int pixel_channels = 0; // If a thread computes them all.
+    // This is the number of channels if one thread computes them all, and otherwise 0.
+    int pixel_channels = 0;
     int thread_rows = 1;
 
     [[nodiscard]] Extents tile() const {
@@ -45,7 +49,7 @@ Block block_for(const TiledShape &shape, const GroupKnobs &knobs, bool shares, b
     } else if (!shares) {
         block.channels = select(shape.is_interleaved, clamp(shape.channels, 1, kWarp), 1);
     } else if (is_const_one(shape.is_interleaved)) {
-        // Eight floats fill a sector, and leave shared memory for rows and columns.
+        // Eight floats fill a 32-byte sector, and leave shared memory for rows and columns.
         block.channels =
             static_cast<int>(std::clamp<int64_t>(literal(shape.channels).value_or(4), 1, 8));
     }
@@ -73,7 +77,8 @@ void in_registers(Func func, int rows, int channels) {
         .bound_extent(n, 1);
 }
 
-// The kernels that compute or read each stage, named by the stages at their roots.
+// For each stage, this lists the kernels that compute or read it, named by the stages at their
+// roots.
 using Owners = std::vector<std::set<int>>;
 
 struct Sharing {
@@ -83,7 +88,7 @@ struct Sharing {
     [[nodiscard]] auto launches() const { return std::ranges::count(placements, Placement::table); }
 };
 
-// The most that a tile needs of each stage, or 0 where that follows from run-time sizes.
+// Returns the most that a tile needs of each stage, or 0 where that follows from run-time sizes.
 std::vector<Extents> steady_extents(std::span<const PlacedStage> stages, const Extents &tile) {
     const auto at = [&](int64_t index, bool enlarged) {
         return estimate_extents(stages, {index * tile[0], index * tile[1], 0}, tile, enlarged);

@@ -5,7 +5,7 @@
 
 namespace sylvite::gpu {
 
-// A thread for each sample of dy, which adds its four shares atomically.
+// Each sample of dy has a thread, which adds its four shares atomically.
 inline void schedule_scatter(Func sums, const RDom &taps) {
     thread_for_each(sums.compute_root(), sums.args());
     const RVar columns("columns");

@@ -24,7 +24,7 @@ class FlattenGrid : public ir::IRMutator {
         const bool is_outermost = extents_.size() == 1;
         const size_t depth = extents_.size();
         const ir::Stmt inner = mutate(loop->body);
-        // It names the kernel too.
+        // The loop's name also names the kernel.
         const std::string name = loop->name.substr(0, loop->name.find('.')) + ir::gpu_block_name(0);
         const auto number = [](const Expr &value) { return Halide::cast<uint32_t>(value); };
         Expr index = number(ir::Variable::make(Int(32), name));
@@ -50,7 +50,7 @@ class FlattenGrid : public ir::IRMutator {
                              loop->for_type, loop->partition_policy, loop->device_api, body);
     }
 
-    // Those within a kernel only restate the schedule, and OpenCL drops them too.
+    // Assertions within a kernel only restate the schedule, and OpenCL drops them too.
     ir::Stmt visit(const ir::AssertStmt *check) override {
         return extents_.empty() ? check : ir::Evaluate::make(0);
     }
@@ -59,7 +59,7 @@ class FlattenGrid : public ir::IRMutator {
         return ir::Call::make(a.type(), operation, {a, b}, ir::Call::PureIntrinsic);
     }
 
-    std::vector<Expr> extents_; // Outermost first.
+    std::vector<Expr> extents_; // The outermost comes first.
 };
 
 // An OpenCL buffer is passed whole, so kernels add the place of a tensor's first element.

@@ -1,4 +1,4 @@
-// Prefetching for kernels that pass through their tensors in memory order.
+// This pass prefetches for kernels that go through their tensors in memory order.
 //
 // Hardware prefetchers lose track of short rows and of loops with several taps. Func::prefetch
 // follows coordinates, and so stops at each clamped edge; this follows addresses.
@@ -10,11 +10,14 @@
 
 namespace sylvite::cpu {
 
-// How many bytes ahead of each dense access to the caller's tensors to fetch. 0 is not at all.
+// These say how many bytes ahead of each dense access to the caller's tensors to fetch. 0 turns
+// that off.
 struct Streaming {
     int reads = 0;
     int writes = 0;
-    int rows = 0; // Added to both. Within a narrow tile, what comes next is below and not ahead.
+    // This many rows are added to both. Within a narrow tile, what comes next is below and not
+    // ahead.
+    int rows = 0;
     // Only a store's first load is fetched for, because its others run over the same memory later.
     bool has_one_front = false;
 };

@@ -51,7 +51,7 @@ private:
     std::set<const ir::IRNode *> seen_;
 };
 
-// The Func that Halide wraps round a buffer, or one that has a buffer of its own.
+// An input is the Func that Halide wraps round a buffer, or one that has a buffer of its own.
 bool is_input(const ir::Function &function) {
     const ir::Call *wrapped = function.is_wrapper();
     const auto &wrappers = function.wrappers();

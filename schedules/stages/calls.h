@@ -1,4 +1,4 @@
-// The Funcs behind a result, and how they call one another.
+// This finds the Funcs behind a result, and how they call one another.
 #pragma once
 
 #include "generators/algorithms/image.h"
@@ -10,27 +10,28 @@ using namespace algorithm; // NOLINT(google-build-using-namespace): schedules na
 struct Call {
     int callee;
     std::vector<Expr> arguments;
-    int definition; // 0 for the pure one, and then each update.
+    int definition; // This is 0 for the pure definition, and then counts the updates.
 };
 
 struct Stage {
     Func func;
     std::string key; // Its name in records: "sum", or "sum#2" for the second of that name.
     std::vector<Call> calls{};
-    int operations = 0;     // On values, leaving out those on indices.
+    int operations = 0;     // This counts operations on values, and leaves out those on indices.
     bool is_costly = false; // It divides by a variable, or calls a function or reads memory.
 
-    // Indexed by x, y, c and n, in this order or with y first. Any other Func is a table.
+    // An image is indexed by x, y, c and n, in this order or with y first. Any other Func is a
+    // lookup table.
     [[nodiscard]] bool is_image() const;
     [[nodiscard]] bool is_transposed() const;
-    // An update that applies only at some pixels.
+    // A patch is an update that applies only at some pixels.
     [[nodiscard]] bool is_patch(int definition) const;
     [[nodiscard]] bool has_patches() const;
-    // What `call` gives for one of x, y, c and n. This stage is its callee.
+    // Returns the index that `call` gives for one of x, y, c and n. This stage is its callee.
     [[nodiscard]] Expr argument(const Call &call, const Var &axis) const;
 };
 
-// The definition and each update.
+// Returns the pure definition, and then each update.
 inline std::vector<Halide::Stage> definitions_of(Func func) {
     std::vector<Halide::Stage> definitions{func};
     for (int i = 0; i < func.num_update_definitions(); ++i) {

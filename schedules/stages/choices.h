@@ -1,4 +1,4 @@
-// A scheduled kernel, as the tuner sees it.
+// This describes a scheduled kernel to the tuner.
 #pragma once
 
 #include "schedules/space.h"

@@ -8,7 +8,7 @@ constexpr int kDeepestInlining = 24;
 // Halide's time to slide stages grows faster than their number.
 constexpr int kMostSlidingStages = 12;
 
-// What a loop over taps counts as.
+// A loop over taps is costed as this many taps.
 constexpr int kManyTaps = 8;
 
 struct IndexTraits : ir::IRGraphVisitor {
@@ -31,12 +31,14 @@ struct IndexTraits : ir::IRGraphVisitor {
     }
 };
 
-// Where a stage is read, in the coordinates of the stored stage that the read ends up in.
+// A Use says where a stage is read, in the coordinates of the stored stage that the read ends up
+// in.
 struct Use {
     int host;
     std::array<Expr, 3> at{x, y, c};
     bool is_patch = false;
-    bool is_gathered = false; // At rows that come from a table, so that it cannot be stored.
+    // It is read at rows that come from a lookup table, and so cannot be stored.
+    bool is_gathered = false;
     bool has_taps = false;
     int depth = 0;
 
@@ -100,10 +102,10 @@ private:
         bool storage = false;
         bool whole_tile = false; // A stage that is made a tile at a time reads it.
         bool is_strided = false;
-        bool varies = false; // Of a table: it is read at other than literal places.
+        bool varies = false; // It is a lookup table, and is read at places that are not literals.
     };
 
-    // It reads only tensors and tables.
+    // A leaf reads only tensors and lookup tables.
     [[nodiscard]] bool is_leaf(const Stage &stage) const {
         return !stage.func.has_update_definition() &&
                std::ranges::none_of(
@@ -117,7 +119,7 @@ private:
         }
     }
 
-    // How often one element would be computed if the stage were inlined.
+    // Returns how often one element would be computed if the stage were inlined.
     [[nodiscard]] int repeats(int i) const {
         std::map<int64_t, int> by_channel;
         int everywhere = 0;
@@ -225,7 +227,7 @@ private:
     std::vector<PlacedStage> stages_;
     std::vector<std::vector<Use>> uses_;
     std::vector<Needs> needs_;
-    std::vector<int> costs_; // Of computing one element with everything inlined.
+    std::vector<int> costs_; // Each is the cost of one element with everything inlined.
 };
 
 } // namespace

@@ -1,4 +1,6 @@
-// Which stages of a kernel are worth keeping in memory, for any algorithm and on any device.
+// The placer decides which stages of a kernel are worth keeping in memory, for any algorithm and on
+// any device. It stores a stage when computing it again at each use would cost more than storing
+// it.
 #pragma once
 
 #include "schedules/knobs.h"
@@ -11,9 +13,9 @@ namespace sylvite::stages {
 struct PlacedStage : Stage {
     Placement placement = Placement::inlined;
     bool may_inline = false, may_store = false;
-    bool turns = false;        // It is a copy of a stage that has the other order of axes.
+    bool turns = false;        // It is a transposed copy of another stage.
     bool reads_pixels = false; // With what is inlined into it, it loads a tensor or mixes channels.
-    bool halves = false;       // Likewise, it reads something at x / 2.
+    bool halves = false;       // With what is inlined into it, it reads something at x / 2.
 
     [[nodiscard]] bool is_stored() const {
         return placement == Placement::rows || placement == Placement::tile;
@@ -21,9 +23,10 @@ struct PlacedStage : Stage {
 };
 
 struct Processor {
-    // Its stages may slide, and it stores what it would otherwise have to gather or to patch.
+    // A processor with vectors may slide its stages, and stores what it would otherwise have to
+    // gather or to patch.
     bool has_vectors;
-    int cost_of_storing; // In operations.
+    int cost_of_storing; // This counts operations.
 };
 
 // `chosen` overrides the default where that is allowed. The last stage is `result`, which is left
@@ -32,11 +35,12 @@ std::vector<PlacedStage> place_stages(const Func &result,
                                       const std::map<std::string, Placement> &chosen,
                                       const Processor &processor);
 
-// With each scalar parameter that has an estimate replaced by that, or if `enlarged` by twice that.
+// Replaces each scalar parameter that has an estimate by that, or if `enlarged` by about twice
+// that.
 Expr estimated(const Expr &value, bool enlarged = false);
 
-// The extents along x, y and c of each stage, for a tile of the last with these. An extent that
-// cannot be told is 0. Scalar parameters are estimated.
+// estimate_extents gives each stage's extents along x, y and c, for one tile of the last stage. An
+// extent that cannot be told is 0. Scalar parameters are replaced by their estimates.
 using Extents = std::array<int64_t, 3>;
 std::vector<Extents> estimate_extents(std::span<const PlacedStage> stages, const Extents &origin,
                                       const Extents &tile, bool enlarged = false);

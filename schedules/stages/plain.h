@@ -1,4 +1,4 @@
-// No schedule to speak of: serial loops over whole images.
+// This is the plainest schedule: serial loops over whole images.
 #pragma once
 
 #include "schedules/stages/placement.h"

@@ -1,4 +1,3 @@
-#include "runtime/dispatch/launchers/correlation_core.h"
 #include "tests/reference/correlation.h"
 #include "tests/support/against_reference.h"
 
@@ -51,49 +50,6 @@ TEST(Correlation, GradientMatchesFiniteDifferences) {
         expect_true_gradient(random, "correlation" + arguments, "correlation_grad" + arguments,
                              {random_f64(random, {5, 6, 2}), random_f64(random, {5, 6, 2})}, true);
     }
-}
-
-ImageView view_of(const Tensor &planar) {
-    const std::vector<int64_t> &s = planar.shape();
-    return {planar.data<std::byte>(),  f32, {s[3], 1}, {s[2], s[3]}, {s[1], s[2] * s[3]},
-            {s[0], s[1] * s[2] * s[3]}};
-}
-
-TEST(CorrelationCore, TakesGroupsAndUnlikeAxes) {
-    for_seeds(100, [](Random &random) {
-        const auto sweep = [&](int size) {
-            return Sweep{random.extent(size), random.between(-3, 2), random.extent(2),
-                         random.extent(2),    random.extent(3),      random.between(-6, 1),
-                         random.extent(3),    random.extent(8)};
-        };
-        const auto axis = [](const Sweep &s) {
-            return CorrelationAxis<int64_t>{s.origin,       s.stride,      s.taps,   s.tap_step,
-                                            s.first_offset, s.offset_step, s.offsets};
-        };
-        const auto tensor = [](const Planes &p) {
-            return tensor_of(f32, {p.n, p.c, p.h, p.w}, p.values);
-        };
-        const int groups = random.extent(3);
-        const int channels = groups * random.extent(4);
-        const Planes a = random.planes(f32, 2, channels, 9, random.extent(70));
-        const Planes b = random.planes(f32, a);
-        const Sweep rows = sweep(a.h);
-        const Sweep columns = sweep(a.w);
-        const Planes dy = random.planes(f32, 2, groups * rows.offsets * columns.offsets,
-                                        rows.positions, columns.positions);
-        const auto wanted = reference::correlate(a, b, dy, rows, columns, groups, 0.5);
-        const CorrelationCore core{axis(columns), axis(rows), groups, 0.5};
-        const Tensor volume = tensor(dy);
-        const Tensor da = tensor(a);
-        const Tensor db = tensor(a);
-        Call call(nullptr, 0);
-        correlate(call, core, view_of(tensor(a)), view_of(tensor(b)), view_of(volume));
-        correlate_grad(call, core, {view_of(tensor(a)), view_of(tensor(b))}, view_of(tensor(dy)),
-                       {view_of(da), view_of(db)});
-        EXPECT_TRUE(are_close(values_of(volume), wanted.volume.values, rounding(f32, 16)));
-        EXPECT_TRUE(are_close(values_of(da), wanted.da.values, rounding(f32, 256)));
-        EXPECT_TRUE(are_close(values_of(db), wanted.db.values, rounding(f32, 256)));
-    });
 }
 
 } // namespace

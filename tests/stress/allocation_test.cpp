@@ -23,7 +23,7 @@ void expect_operator_to_survive(const std::string &text, const Tensors &inputs) 
     const std::vector to = pointers_to(targets);
     const auto call = [&](sylvite_context *context) {
         return guarded(text, [&] {
-            invoke(*bound.op, runner_of(*bound.op), context, from, bound.arguments, to);
+            invoke(*bound.op, kernels_of(*bound.op), context, from, bound.arguments, to);
         });
     };
     expect_to_survive_failures(call, outputs);

@@ -1,6 +1,7 @@
 #include "tests/support/calls.h"
 
 #include "apps/filter/chain.h"
+#include "runtime/base/target.h"
 #include "runtime/core/cpu.h"
 #include "runtime/dispatch/by_name.h"
 
@@ -45,7 +46,9 @@ void run_into(const std::string &call, const Tensors &inputs, const Tensors &out
 std::vector<sylvite_simd> simd_levels() {
     std::vector levels{SYLVITE_SIMD_BASELINE, SYLVITE_SIMD_AVX2, SYLVITE_SIMD_AVX512};
     std::erase_if(levels, [](sylvite_simd level) {
-        return !has_simd(level) || (SYLVITE_BUILT_LEVELS >> level & 1) == 0;
+        return !has_simd(level) ||
+               std::string_view(SYLVITE_BUILT_TARGETS).find(name_of(KernelTarget{level})) ==
+                   std::string_view::npos;
     });
     return test_device() ? std::vector{levels.back()} : levels;
 }

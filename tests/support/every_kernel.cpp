@@ -191,12 +191,6 @@ private:
 
 } // namespace
 
-Tensor noise(Random &random, ElementType type, const std::vector<int64_t> &shape) {
-    const Tensor tensor(dtype_of(type), shape);
-    assign(tensor, random.planes(type, 1, 1, 1, static_cast<int>(tensor.size())).values);
-    return tensor;
-}
-
 void for_every_kernel(const Visit &visit) {
     Caller(visit, false).call_all();
     Caller(visit, true).call_all();

@@ -7,8 +7,10 @@ Formula: TypeAlias = tuple[int, int, int]
 Port: TypeAlias = tuple[str, str, list[int]]
 
 version: str
+UPSTREAM: str
 
 def set_threads(count: int, /) -> None: ...
+def catalogue() -> list[Operator]: ...
 def find_operator(name: str, /) -> Operator: ...
 
 class Context:
@@ -26,7 +28,22 @@ class _Function:
         context: Context | None,
     ) -> tuple[Any, ...]: ...
 
+# runtime/catalogue/description/gradient_rule.h explains these two.
+class GradientCall:
+    op: str
+    operands: list[str]
+    with_respect_to: list[str]
+    renamed: list[tuple[str, str]]
+    words: list[tuple[str, str]]
+
+class GradientRule:
+    calls: list[GradientCall]
+    squaring_flag: str
+    coordinates: str
+
 class Operator(_Function):
+    name: str
+    gradient: GradientRule
     result_count: int
     required_inputs: dict[str, bool]  # Whether each takes any type.
     parameters: dict[str, int]  # Each one's Parameter::Kind.

@@ -10,7 +10,7 @@ using language::Graph;
 Space space_of(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
                const Shapes &shapes) {
     const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
-    Space space{.stored = fusion.stored, .is_on_device = is_device_level(machine.level)};
+    Space space{.stored = fusion.stored, .is_on_device = machine.hardware.is_device()};
     for (size_t i = 0; i < kernels.size(); ++i) {
         const language::NodeId root = fusion.groups[i].root().node;
         GroupSpace &group = space.groups.emplace_back(stages::choices_in(

@@ -45,6 +45,21 @@ std::string stages_text(const GroupKernel &kernel, bool on_device) {
            text + (launched.empty() ? "" : "  launched before it:\n" + launched);
 }
 
+// It names the implementation of a call at the root, where the operator has more than one.
+std::string implementations_text(const Node &root, const std::vector<fusion::Choice> &choices) {
+    if (root.call == nullptr || implementations_of(*root.call->op).size() == 1) {
+        return "";
+    }
+    std::vector<std::string_view> names;
+    for (const fusion::Choice &choice : choices) {
+        names.push_back(choice.implementation != nullptr
+                            ? choice.implementation->name
+                            : fusion::general_implementation(root).name);
+    }
+    return message("  implementation: {}{}\n", join(names, " or "),
+                   names.size() > 1 ? ", by the sizes of the call" : "");
+}
+
 std::string group_text(const Graph &graph, const fusion::Group &group, const GroupKernel &kernel,
                        const std::vector<int64_t> &estimates, bool on_device) {
     std::vector<std::string> read;
@@ -64,7 +79,8 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
     std::string text =
         message("group {}: {}\n  key: {}\n  reads: {}\n  fuses: {}\n", id, type,
                 graph[id].keys.at(0), read.empty() ? "nothing" : join(read), join(computed));
-    if (kernel.has_own_schedule) {
+    text += implementations_text(graph[id], kernel.choices);
+    if (kernel.has_own_schedule || !kernel.choices.back().takes_knobs) {
         text += "  loops: the operator's own schedule\n";
     } else if (!kernel.knobs.scheduler.empty()) {
         text += message("  loops: scheduled by {}\n", kernel.knobs.scheduler);
@@ -76,7 +92,7 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
             stages_text(kernel, true);
     } else {
         text += message("  loops: tiles of {} x {} in parallel, over {}\n", kernel.knobs.tile_width,
-                        kernel.knobs.tile_height, name_of(group.form)) +
+                        kernel.knobs.tile_height, name_of(group.vector_axis)) +
                 stages_text(kernel, false);
     }
     if (std::ranges::count(graph.ports, id, &language::Port::node) == 0) {
@@ -98,7 +114,7 @@ std::string loop_nests(const Graph &graph, const GraphSchedule &schedule, const 
     std::string text;
     for (size_t i = 0; i < kernels.size(); ++i) {
         text += group_text(graph, fusion.groups[i], kernels[i], estimates,
-                           is_device_level(machine.level)) +
+                           machine.hardware.is_device()) +
                 "\n" + kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
     }
     return text;
@@ -139,7 +155,7 @@ std::string explain(const Compilation &compilation, const Shapes &shapes) {
                                    sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
                    for (size_t i = 0; i < kernels.size(); ++i) {
                        text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
-                                                 is_device_level(machine.level));
+                                                 machine.hardware.is_device());
                    }
                });
     return text;

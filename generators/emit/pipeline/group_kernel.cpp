@@ -3,6 +3,7 @@
 #include "generators/emit/autoscheduler.h"
 #include "generators/emit/pipeline/node_values.h"
 #include "runtime/base/formula_values.h"
+#include "schedules/cpu/relayout.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
 #include "schedules/stages/plain.h"
@@ -17,14 +18,23 @@ using language::NodeId;
 class GroupBuilder : public Scalars {
 public:
     GroupBuilder(const language::Graph &graph, const fusion::Group &group,
-                 const Halide::Target &target, const std::vector<int64_t> &estimates)
-        : graph_(graph), group_(group), target_(target), estimates_(estimates),
-          form_(target.has_gpu_feature() ? VectorAxis::channels : group.form) {}
+                 const fusion::Choice &choice, const Halide::Target &target,
+                 const std::vector<int64_t> &estimates)
+        : graph_(graph), group_(group), choice_(choice), target_(target), estimates_(estimates) {
+        if (choice.variant != nullptr) {
+            follow(*choice.variant);
+        } else if (target.has_gpu_feature()) {
+            vector_axis_ = VectorAxis::channels;
+        }
+    }
 
-    GroupKernel run(const GroupKnobs &knobs) {
+    GroupKernel run(const GroupKnobs &given) {
+        const GroupKnobs knobs = choice_.takes_knobs ? given : GroupKnobs();
         const Member &root = group_.root();
         kernel_.knobs = knobs;
-        pixel_ = form_ == VectorAxis::flat ? size(extent(root, fusion::kC)) : 1;
+        pixel_ = vector_axis_ == VectorAxis::flat           ? size(extent(root, fusion::kC))
+                 : vector_axis_ == VectorAxis::whole_planes ? size(extent(root, fusion::kX))
+                                                            : 1;
         std::vector<Value> values;
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
@@ -32,10 +42,12 @@ public:
         kernel_.has_own_schedule =
             std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
         const Func value = values.back().image().at;
-        const TensorLayout form = form_of(root);
+        const TensorLayout layout = layout_of(root);
         if (kernel_.has_own_schedule) {
             kernel_.knobs.scheduler.clear();
-            kernel_.signature.output(value, form.storage, {}, form.channels);
+            kernel_.signature.output(is_transposed(root) ? cpu::as_pixels(values.back().image())
+                                                         : value,
+                                     layout.storage, streaming_, layout.channels);
         } else {
             const StagedOutput output(value);
             if (is_autoscheduled(knobs)) {
@@ -48,11 +60,15 @@ public:
             } else {
                 schedule_on_cpu(output, knobs);
             }
-            kernel_.signature.output(output.result, form.storage,
-                                     cpu::streaming_of(kernel_.knobs, target_), form.channels);
+            kernel_.signature.output(output.result, layout.storage,
+                                     cpu::streaming_of(kernel_.knobs, target_), layout.channels);
             std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         }
-        add_tensor(root, form);
+        add_tensor(root, layout);
+        if (!choice_.takes_knobs) {
+            kernel_.knobs = {};
+            kernel_.stages.clear();
+        }
         return kernel_;
     }
 
@@ -83,9 +99,38 @@ public:
     }
 
 private:
+    // The group is one call, whose kernel is to take its tensors as a prebuilt variant does.
+    void follow(const Variant &variant) {
+        const bool has_own_loops = choice_.implementation->loops == Loops::own;
+        for (const int operand : group_.root().operands) {
+            Member &member = group_.members[operand];
+            member.access = has_own_loops ? Access::whole : variant.access;
+        }
+        const bool has_pixels = is_interleaved(group_.members[group_.root().operands[0]]);
+        vector_axis_ = variant.vector_axis == VectorAxis::flat && !has_pixels ? VectorAxis::planes
+                                                                              : variant.vector_axis;
+    }
+
+    // What the chosen variant takes for this member, or null if none was chosen.
+    [[nodiscard]] const TensorLayout *wanted_for(const Member &member) const {
+        if (choice_.variant == nullptr) {
+            return nullptr;
+        }
+        // The result follows the operands, and is not found among them.
+        const std::vector<int> &operands = group_.root().operands;
+        const auto place = std::ranges::find(operands, &member - group_.members.data());
+        return &choice_.variant->tensors.at(place - operands.begin());
+    }
+
+    // The variant is worth transposing an interleaved tensor for, which the kernel itself does.
+    [[nodiscard]] bool is_transposed(const Member &member) const {
+        return choice_.variant != nullptr && choice_.variant->is_worth_copies &&
+               is_interleaved(member);
+    }
+
     void schedule_on_cpu(const StagedOutput &output, const GroupKnobs &knobs) {
         const cpu::Tiled tiled = cpu::schedule_tiles(
-            output, {form_, form_of(group_.root()).channels, group_.halo}, knobs, target_);
+            output, {vector_axis_, layout_of(group_.root()).channels, group_.halo}, knobs, target_);
         kernel_.knobs = tiled.knobs;
         kernel_.stages = tiled.stages;
         kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
@@ -96,7 +141,7 @@ private:
         const gpu::Tiled tiled = gpu::schedule_tiles(output,
                                                      {shape.width, shape.channels,
                                                       ir::make_bool(is_interleaved(group_.root())),
-                                                      group_.form == VectorAxis::pixels},
+                                                      group_.vector_axis == VectorAxis::pixels},
                                                      knobs);
         kernel_.knobs = tiled.knobs;
         kernel_.stages = tiled.stages;
@@ -116,66 +161,103 @@ private:
         return fusion::extent_of(graph_[member.node].type, member.axis_map, dimension);
     }
 
-    [[nodiscard]] bool is_flat(const Member &member) const {
-        return form_ == VectorAxis::flat && !member.is_side_input &&
-               graph_[member.node].type.rank > 0;
+    [[nodiscard]] Reshape reshape_of(const Member &member) const {
+        const TensorLayout *wanted = wanted_for(member);
+        if (member.is_side_input || graph_[member.node].type.rank == 0 ||
+            (wanted != nullptr && wanted->storage != Storage::planar)) {
+            return Reshape::none;
+        }
+        return vector_axis_ == VectorAxis::flat           ? Reshape::flat_rows
+               : vector_axis_ == VectorAxis::whole_planes ? Reshape::whole_planes
+                                                          : Reshape::none;
     }
 
-    [[nodiscard]] TensorLayout form_of(const Member &member) const {
+    [[nodiscard]] TensorLayout layout_of(const Member &member) const {
         const TensorType &type = graph_[member.node].type;
-        if (is_flat(member)) {
+        if (reshape_of(member) != Reshape::none) {
             return {type.type, Storage::planar};
         }
         const Size channels = extent(member, fusion::kC);
-        TensorLayout form{type.type, fusion::storage_of(type, member.axis_map),
-                          channels.is_known() ? static_cast<int>(channels.value()) : 0};
+        TensorLayout layout{type.type, fusion::storage_of(type, member.axis_map),
+                            channels.is_known() ? static_cast<int>(channels.value()) : 0};
         if (target_.has_gpu_feature()) {
-            form.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
-        } else if (form.storage == Storage::packed &&
-                   (form_ != VectorAxis::pixels || form.channels == 0)) {
-            form.storage = Storage::interleaved;
+            layout.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
+        } else if (layout.storage == Storage::packed &&
+                   (vector_axis_ != VectorAxis::pixels || layout.channels == 0)) {
+            layout.storage = Storage::interleaved;
         }
-        return form;
+        return layout;
+    }
+
+    // The extents x, y, c and n that the kernel sees, each made of measure(a size).
+    template <typename Measure>
+    auto seen_extents(const Member &member, const Measure &measure) const {
+        const auto along = [&](int dimension) { return measure(extent(member, dimension)); };
+        const auto width = along(fusion::kX);
+        const auto height = along(fusion::kY);
+        const auto channels = along(fusion::kC);
+        const auto batch = along(fusion::kN);
+        switch (reshape_of(member)) {
+        case Reshape::flat_rows:
+            return std::array{width * channels, height, measure(1), batch};
+        case Reshape::whole_planes:
+            return std::array{width * height, channels, measure(1), batch};
+        case Reshape::none:
+            break;
+        }
+        return std::array{width, height, channels, batch};
     }
 
     [[nodiscard]] std::array<int64_t, 4> estimates_of(const Member &member) const {
-        const auto along = [&](int dimension) { return estimate(extent(member, dimension)); };
-        const int64_t pixel = is_flat(member) ? along(fusion::kC) : 1;
-        return {along(fusion::kX) * pixel, along(fusion::kY),
-                is_flat(member) ? 1 : along(fusion::kC), along(fusion::kN)};
-    }
-
-    void add_tensor(const Member &member, const TensorLayout &form) {
-        kernel_.signature.estimate(estimates_of(member));
-        const Storage storage = is_flat(member) ? Storage::packed : form.storage;
-        kernel_.arguments.push_back(
-            {is_flat(member) ? PlanArgument::Kind::flat_tensor : PlanArgument::Kind::tensor,
-             member.node, static_cast<int32_t>(storage), member.axis_map});
+        return seen_extents(member, [&](const Size &one) { return estimate(one); });
     }
 
     Image shape_of(const Member &member) {
-        const Expr width = size(extent(member, fusion::kX));
-        return {Func(), is_flat(member) ? width * pixel_ : width, size(extent(member, fusion::kY)),
-                is_flat(member) ? 1 : size(extent(member, fusion::kC)),
-                size(extent(member, fusion::kN))};
+        const auto [width, height, channels, batch] =
+            seen_extents(member, [&](const Size &one) { return size(one); });
+        return {Func(), width, height, channels, batch};
+    }
+
+    void add_tensor(const Member &member, const TensorLayout &layout) {
+        kernel_.signature.estimate(estimates_of(member));
+        const Reshape reshape = reshape_of(member);
+        const Storage storage = reshape == Reshape::flat_rows ? Storage::packed : layout.storage;
+        kernel_.arguments.push_back({PlanArgument::Kind::tensor, member.node,
+                                     static_cast<int32_t>(storage), member.axis_map,
+                                     static_cast<int32_t>(reshape)});
     }
 
     Value load(const Member &member) {
-        const TensorLayout form = form_of(member);
-        const Image raw = kernel_.signature.image(message("tensor_{}", kernel_.arguments.size()),
-                                                  form.type, form.storage, form.channels);
-        add_tensor(member, form);
-        is_planar_ = is_planar_ && form.storage == Storage::planar;
+        const TensorLayout layout = layout_of(member);
+        buffers_.push_back(kernel_.signature.buffer(message("tensor_{}", kernel_.arguments.size()),
+                                                    layout.type, 4, layout.storage,
+                                                    layout.channels));
+        const Image raw = image_of(buffers_.back(), layout.channels);
+        add_tensor(member, layout);
+        is_planar_ = is_planar_ && layout.storage == Storage::planar;
+        if (is_transposed(member)) {
+            return {cpu::as_planes(raw, dense_load(VectorAxis::channels, Access::stencil,
+                                                   layout.storage, raw.type(), target_))};
+        }
         if (member.access == Access::whole) {
             return {raw};
         }
         // Masked loads are for Sylvite's own schedules.
         const Dense dense =
             kernel_.knobs.scheduler.empty()
-                ? dense_load(form_, member.access, form.storage, raw.type(), target_)
+                ? dense_load(vector_axis_, member.access, layout.storage, raw.type(), target_)
                 : Dense::none;
         const Func loaded = overreadable(raw, dense).at;
         return {shape_of(member).with(loaded)};
+    }
+
+    [[nodiscard]] bool has_planar_result(const Member &member) const {
+        if (const TensorLayout *wanted = &member == &group_.root() ? wanted_for(member) : nullptr) {
+            return wanted->storage != Storage::interleaved;
+        }
+        return target_.has_gpu_feature()
+                   ? !is_interleaved(member)
+                   : is_planar_ && layout_of(member).storage == Storage::planar;
     }
 
     Value compute(const Member &member, const std::vector<Value> &earlier) {
@@ -186,12 +268,13 @@ private:
                     *this,
                     shape_of(member),
                     pixel_,
-                    form_,
-                    target_.has_gpu_feature()
-                        ? !is_interleaved(member)
-                        : is_planar_ && form_of(member).storage == Storage::planar,
+                    vector_axis_,
+                    has_planar_result(member),
                     target_,
-                    kernel_.knobs};
+                    kernel_.knobs,
+                    streaming_,
+                    buffers_,
+                    &member == &group_.root() ? choice_.implementation : nullptr};
         for (const int operand : member.operands) {
             use.operands.push_back(earlier[operand]);
             use.operand_axis_maps.push_back(group_.members[operand].axis_map);
@@ -200,10 +283,14 @@ private:
     }
 
     const language::Graph &graph_;
-    const fusion::Group &group_;
+    fusion::Group group_;
+    const fusion::Choice &choice_;
     const Halide::Target &target_;
     const std::vector<int64_t> &estimates_;
-    VectorAxis form_; // On a device, threads take the place of vectors and need no other.
+    // On a device, threads take the place of vectors and need no other axis than `channels`.
+    VectorAxis vector_axis_ = group_.vector_axis;
+    std::vector<Halide::ImageParam> buffers_;
+    cpu::Streaming streaming_;
     GroupKernel kernel_;
     Expr pixel_;
     bool is_planar_ = true;
@@ -234,14 +321,14 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
 }
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
-                         const GroupKnobs &knobs, const Halide::Target &target,
-                         const std::vector<int64_t> &estimates) {
+                         const fusion::Choice &choice, const GroupKnobs &knobs,
+                         const Halide::Target &target, const std::vector<int64_t> &estimates) {
     if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
-        return GroupBuilder(graph, group, target, estimates).run(knobs);
+        return GroupBuilder(graph, group, choice, target, estimates).run(knobs);
     }
     // Shared memory must do for any sizes, and a small one would hide how much a tile can need.
     const std::vector large(graph.ports.size(), std::vector<int64_t>(kMaxPipelineRank, 16411));
-    return GroupBuilder(graph, group, target, estimate_sizes(graph, large)).run(knobs);
+    return GroupBuilder(graph, group, choice, target, estimate_sizes(graph, large)).run(knobs);
 }
 
 } // namespace sylvite::aot

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/emit/signature.h"
-#include "generators/fusion/groups.h"
+#include "generators/fusion/choice.h"
 #include "schedules/stages/placement.h"
 
 namespace sylvite::aot {
@@ -13,6 +13,7 @@ using KernelArgument = PlanArgument;
 struct GroupKernel {
     Signature signature;
     std::vector<KernelArgument> arguments;
+    std::vector<fusion::Choice> choices; // Those of its group, where `scheduled` made it.
     bool has_own_schedule = false;
     GroupKnobs knobs; // With the defaults filled in.
     std::vector<stages::PlacedStage> stages;
@@ -28,7 +29,7 @@ inline int64_t estimate_of(const Size &size, const std::vector<int64_t> &estimat
 }
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
-                         const GroupKnobs &knobs, const Halide::Target &target,
-                         const std::vector<int64_t> &estimates);
+                         const fusion::Choice &choice, const GroupKnobs &knobs,
+                         const Halide::Target &target, const std::vector<int64_t> &estimates);
 
 } // namespace sylvite::aot

@@ -3,6 +3,7 @@
 #include "generators/algorithms/arithmetic.h"
 #include "generators/algorithms/convert.h"
 #include "generators/algorithms/fold.h"
+#include "generators/emit/signature.h"
 
 namespace sylvite::aot {
 namespace {
@@ -60,17 +61,14 @@ public:
         type = halide_type(use.node.type.type);
         port = use.node.port;
         pixel = use.pixel;
-        form = use.form;
+        buffers = use.buffers;
+        vector_axis = use.vector_axis;
         is_planar = use.is_planar;
         target = use.target;
         knobs = use.knobs;
     }
 
-    Expr integer(std::string_view name) override {
-        const auto found = std::ranges::find(call_.traits.derived, name, &DerivedParameter::name);
-        return scalars_.size(found != call_.traits.derived.end() ? found->value
-                                                                 : call_.arguments.integer(name));
-    }
+    Expr integer(std::string_view name) override { return scalars_.size(call_.integer(name)); }
     Expr real(std::string_view name) override {
         const auto param = call_.params.find(name);
         return param != call_.params.end() ? cast<double>(scalars_.param(param->second))
@@ -115,7 +113,7 @@ Expr broadcast(const NodeUse &use, size_t i) {
         const auto is_one = [&](const TensorType &of, const fusion::AxisMap &axis_map) {
             return fusion::extent_of(of, axis_map, dimension).is(1);
         };
-        const bool holds_pixels = dimension == fusion::kX && use.form == VectorAxis::flat;
+        const bool holds_pixels = dimension == fusion::kX && use.vector_axis == VectorAxis::flat;
         if (is_one(type, use.operand_axis_maps[i]) && !is_one(use.node.type, use.axis_map) &&
             !holds_pixels) {
             place[dimension] = 0;
@@ -226,7 +224,7 @@ Expr joined(const NodeUse &use) {
             unit_of(use, dimension);
         Place place = here();
         const bool is_vectorised =
-            dimension == (use.form == VectorAxis::channels ? fusion::kC : fusion::kX);
+            dimension == (use.vector_axis == VectorAxis::channels ? fusion::kC : fusion::kX);
         place.at(dimension) =
             is_vectorised ? position - start : clamp_within(position - start, extent);
         value = i == 0 ? use.operands[i].at(place)
@@ -264,8 +262,7 @@ Expr expression_of(const NodeUse &use) {
         return joined(use);
     case Kind::sum:
         return summed(use);
-    case Kind::input: // An input is loaded, and an operator's implementation computes the other
-                      // two.
+    case Kind::input: // Inputs are loaded, and implementations compute the other two.
     case Kind::call:
     case Kind::adjoint:
         break;
@@ -278,9 +275,12 @@ Expr expression_of(const NodeUse &use) {
 Value value_of(const NodeUse &use) {
     if (use.node.call != nullptr) {
         FusedSite site(use);
-        const Recipe recipe = recipe_of(*use.node.call->op);
-        const Func result = (use.node.kind == Kind::call ? recipe.forward : recipe.adjoint)(site);
+        const Implementation &chosen = use.implementation != nullptr
+                                           ? *use.implementation
+                                           : fusion::general_implementation(use.node);
+        const Func result = (use.node.kind == Kind::call ? chosen.forward : chosen.adjoint)(site);
         use.knobs = site.knobs;
+        use.streaming = site.streaming;
         return {use.shape.with(result)};
     }
     const bool is_uniform =

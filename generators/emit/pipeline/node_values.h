@@ -1,8 +1,7 @@
 // Each kind of node as a Halide algorithm.
 #pragma once
 
-#include "generators/fusion/groups.h"
-#include "generators/implementations/implementation.h"
+#include "generators/fusion/choice.h"
 
 namespace sylvite::aot {
 
@@ -38,15 +37,19 @@ struct NodeUse {
     Scalars &scalars;
     Image shape;
     Expr pixel;
-    VectorAxis form;
+    VectorAxis vector_axis;
     bool is_planar;
     Halide::Target target;
-    GroupKnobs &knobs; // As in a Site.
+    // These three are as in a Site.
+    GroupKnobs &knobs;
+    cpu::Streaming &streaming;
+    std::vector<Halide::ImageParam> buffers{};
+    const Implementation *implementation = nullptr; // In place of a call's general one.
     std::vector<Value> operands{};
     std::vector<fusion::AxisMap> operand_axis_maps{};
 };
 
-// It is endless if the operands are.
+// It is safe to over-read if the operands are.
 Value value_of(const NodeUse &use);
 
 } // namespace sylvite::aot

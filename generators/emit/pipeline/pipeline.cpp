@@ -21,6 +21,16 @@ namespace {
 using fusion::ScheduleRecord;
 using Halide::Target;
 
+// As PlanStep::cost.
+int cost_of(const GroupKernel &kernel, const language::Node &root,
+            const std::vector<int64_t> &estimates) {
+    if (!kernel.has_own_schedule) {
+        return 1 + static_cast<int>(kernel.stages.size()) / 4;
+    }
+    return static_cast<int>(
+        std::clamp<int64_t>(estimate_of(root.call->traits.work, estimates), 4, 1 << 20));
+}
+
 class Compiler {
 public:
     Compiler(const Compilation &compilation, const std::filesystem::path &directory)
@@ -35,8 +45,9 @@ public:
                          fusion::halo_of(*pipeline.built_gradient), &ScheduleRecord::gradient);
         }
         add_job(directory_ / (compilation_.name + ".o"), "its functions", [&] {
-            const Target::Arch arch = Target(compilation_.machines.front().target).arch;
-            return entry_points(functions_, kernels_, kernel_target(SYLVITE_SIMD_BASELINE, arch));
+            const KernelTarget baseline{.architecture =
+                                            compilation_.machines.front().hardware.architecture};
+            return entry_points(functions_, kernels_, halide_target(baseline));
         });
         run_jobs(jobs_, available_cpus());
         return objects_;
@@ -66,7 +77,7 @@ private:
     }
 
     Step add_group(const language::Graph &graph, const fusion::Group &group,
-                   const GroupKnobs &knobs, const Target &target,
+                   const fusion::Choice &choice, const GroupKnobs &knobs, const Target &target,
                    const std::vector<int64_t> &estimates) {
         const language::Node &root = graph[group.root().node];
         const std::string subject = message("{} on line {}", root.origin.label, root.origin.line);
@@ -74,15 +85,19 @@ private:
         for (const fusion::Member &member : group.members) {
             members.insert(member.is_loaded ? ~member.node : member.node);
         }
-        Step step;
+        Step step{};
         kernels_.emplace_back();
         const auto add = [&](const GroupKnobs &chosen) {
-            const GroupKernel kernel = define_group(graph, group, chosen, target, estimates);
+            const GroupKernel kernel =
+                define_group(graph, group, choice, chosen, target, estimates);
             add_kernel(kernel, target, subject,
                        to_text(functions_.size()) +
+                           std::string(choice.implementation != nullptr
+                                           ? choice.implementation->name
+                                           : "") +
                            fusion::to_json(GraphSchedule{members, {{0, chosen}}}));
             step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
-                    kernel.has_own_schedule ? 4 : 1 + static_cast<int>(kernel.stages.size()) / 4};
+                    cost_of(kernel, root, estimates), choice.when};
             return kernel.knobs;
         };
         without_halide_errors(subject, [&] {
@@ -96,16 +111,22 @@ private:
 
     void add_function(const std::string &name, const language::Graph &graph,
                       std::optional<int64_t> halo, KeyedSchedule ScheduleRecord::*part) {
-        StepsByLevel steps;
+        StepsByTarget steps;
         for (const Machine &machine : compilation_.machines) {
             const ScheduleRecord record = compilation_.record_for(machine);
             GraphSchedule schedule = fusion::numbered(record.*part, graph);
             const std::vector<int64_t> estimates =
                 estimate_sizes(graph, tuned_shapes(graph, record));
-            for (const fusion::Group &group : fusion::fuse(graph, schedule.stored).groups) {
-                steps.at(machine.level)
-                    .push_back(add_group(graph, group, schedule.groups[group.root().node],
-                                         Target(machine.target), estimates));
+            const auto [fusion, choices] =
+                fusion::choose(graph, schedule, machine.hardware.is_device());
+            for (size_t i = 0; i < choices.size(); ++i) {
+                const fusion::Group &group = fusion.groups[i];
+                for (const fusion::Choice &choice : choices[i]) {
+                    steps.at(machine.hardware.index())
+                        .push_back(add_group(graph, group, choice,
+                                             schedule.groups[group.root().node],
+                                             Target(machine.target), estimates));
+                }
             }
         }
         functions_.push_back({name, &graph, write_plan(graph, name, halo, steps)});

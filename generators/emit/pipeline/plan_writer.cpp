@@ -10,19 +10,20 @@ public:
     explicit PlanWriter(const language::Graph &graph) : graph_(graph), bytes_(sizeof(Plan), '\0') {}
 
     std::string run(const std::string &name, std::optional<int64_t> halo,
-                    const StepsByLevel &steps) {
+                    const StepsByTarget &steps) {
         Plan plan{.version = kPlanVersion,
                   .halo = static_cast<int32_t>(halo.value_or(-1)),
                   .name = text(name)};
         for (const language::Port &port : graph_.ports) {
             add_value(port);
         }
-        for (size_t level = 0; level < steps.size(); ++level) {
+        for (size_t target = 0; target < steps.size(); ++target) {
             std::vector<PlanStep> records;
-            for (const Step &step : steps.at(level)) {
-                records.push_back({arguments(step.arguments), step.kernel, step.cost});
+            for (const Step &step : steps.at(target)) {
+                records.push_back({arguments(step.arguments), step.kernel, step.cost,
+                                   static_cast<int32_t>(step.when.truth.formula(*graph_.symbols))});
             }
-            plan.steps.at(level) = table(records);
+            plan.steps.at(target) = table(records);
         }
         plan.values = table(values_);
         std::vector<PlanCheck> checks;
@@ -97,7 +98,7 @@ private:
 } // namespace
 
 std::string write_plan(const language::Graph &graph, const std::string &name,
-                       std::optional<int64_t> halo, const StepsByLevel &steps) {
+                       std::optional<int64_t> halo, const StepsByTarget &steps) {
     return PlanWriter(graph).run(name, halo, steps);
 }
 

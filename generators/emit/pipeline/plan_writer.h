@@ -9,12 +9,13 @@ struct Step {
     std::vector<KernelArgument> arguments;
     int kernel;
     int cost;
+    Condition when;
 };
 
-using StepsByLevel = std::array<std::vector<Step>, kLevelCount>;
+using StepsByTarget = ByTarget<std::vector<Step>>;
 
 // The bytes of a Plan. `name` is what its messages begin with.
 std::string write_plan(const language::Graph &graph, const std::string &name,
-                       std::optional<int64_t> halo, const StepsByLevel &steps);
+                       std::optional<int64_t> halo, const StepsByTarget &steps);
 
 } // namespace sylvite::aot

@@ -11,17 +11,22 @@ namespace sylvite::aot {
 
 struct Scheduled {
     fusion::Fusion fusion;
-    std::vector<GroupKernel> kernels;
+    std::vector<GroupKernel> kernels; // For the most general choice of each group.
 };
 
 inline Scheduled scheduled(const language::Graph &graph, GraphSchedule schedule,
                            const Machine &machine, const Shapes &shapes = {}) {
-    Scheduled result{fusion::fuse(graph, schedule.stored)};
+    const fusion::ChosenFusion chosen =
+        fusion::choose(graph, schedule, machine.hardware.is_device());
+    Scheduled result{chosen.fusion};
     const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
     without_halide_errors("the pipeline", [&] {
-        for (const fusion::Group &group : result.fusion.groups) {
-            result.kernels.push_back(define_group(graph, group, schedule.groups[group.root().node],
-                                                  Halide::Target(machine.target), estimates));
+        for (size_t i = 0; i < chosen.choices.size(); ++i) {
+            const fusion::Group &group = chosen.fusion.groups[i];
+            GroupKernel &kernel = result.kernels.emplace_back(define_group(
+                graph, group, chosen.choices[i].back(), schedule.groups[group.root().node],
+                Halide::Target(machine.target), estimates));
+            kernel.choices = chosen.choices[i];
         }
     });
     return result;

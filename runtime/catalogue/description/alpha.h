@@ -5,9 +5,6 @@
 
 namespace sylvite {
 
-// A measure: 1 or 0.
-constexpr std::string_view kWeighsByAlpha = "weighs_by_alpha";
-
 // Between the steps of a weighted filter, it marks pixels that are padding.
 constexpr double kPaddingMark = -0x1p127;
 
@@ -31,8 +28,15 @@ inline OutputTypes same_images_with_alpha(InputTypes inputs, const Arguments &ar
     return {image.tensor()};
 }
 
+// With alpha=true, `filter` becomes a plain call on floats between premultiply and unpremultiply.
+Subgraph weighted_by_alpha(const Operator &filter, InputTypes inputs, const Arguments &arguments);
+
+template <const Operator &(*filter)()>
+Subgraph alpha_subgraph(InputTypes inputs, const Arguments &arguments) {
+    return weighted_by_alpha(filter(), inputs, arguments);
+}
+
 inline Traits with_alpha(Traits traits, bool weighs) {
-    traits.derived.push_back({kWeighsByAlpha, weighs ? 1 : 0});
     if (weighs) {
         traits.flat = FlatUse::never;
         traits.gradient = Gradient::none;

@@ -21,9 +21,13 @@ inline Border border_of(const Arguments &arguments) {
     return static_cast<Border>(arguments.integer("border"));
 }
 
-// A filter that wraps reads the far side of the image.
-inline Access access_with(Border border) {
-    return border == Border::wrap ? Access::distant : Access::stencil;
+// The footprint of a filter with a `border` argument. One that wraps reads the image's far side.
+inline Footprint bordered(Footprint footprint, const Arguments &arguments) {
+    if (border_of(arguments) == Border::wrap) {
+        footprint.access = Access::distant;
+        footprint.rows.kind = footprint.columns.kind = AxisFootprint::Kind::wrapped_window;
+    }
+    return footprint;
 }
 
 } // namespace sylvite

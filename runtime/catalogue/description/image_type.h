@@ -59,6 +59,12 @@ inline ElementType real_result(ElementType type) {
     return type == ElementType::f64 ? type : ElementType::f32;
 }
 
+// Planes with rows so short that a kernel would spend its time between them. One that takes each
+// plane as a single row tabulates its positions, which pays only if several planes share the table.
+inline Condition has_small_planes(const ImageType &image) {
+    return image.w <= 128 && image.w * image.h <= 8192 && image.c * image.n >= 16;
+}
+
 // An image_type of grey or RGB pixels, with or without alpha.
 ImageType picture_type(const TensorType &tensor, std::string_view name, Layout layout);
 

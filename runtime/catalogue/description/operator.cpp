@@ -18,19 +18,4 @@ OutputTypes Operator::infer(InputTypes types, const Arguments &arguments) const 
     return rule(types, arguments);
 }
 
-std::span<const Operator *const> catalogue() {
-    static const std::array operators{
-#define SYLVITE_OPERATOR(name) &describe::name(),
-#include "runtime/catalogue/operators.def"
-#undef SYLVITE_OPERATOR
-    };
-    return operators;
-}
-
-const Operator *find_operator(std::string_view name) {
-    const auto operators = catalogue();
-    const auto found = std::ranges::find(operators, name, &Operator::name);
-    return found != operators.end() ? *found : nullptr;
-}
-
 } // namespace sylvite

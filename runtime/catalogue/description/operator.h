@@ -1,6 +1,7 @@
 // The one description of an operator. The C API, the language, help and docs are all read from it.
 #pragma once
 
+#include "runtime/catalogue/description/gradient_rule.h"
 #include "runtime/catalogue/description/parameter.h"
 #include "runtime/catalogue/description/picture_effect.h"
 #include "runtime/catalogue/description/traits.h"
@@ -11,7 +12,6 @@
 
 namespace sylvite {
 
-constexpr size_t kMaxInputs = 3;
 constexpr size_t kMaxOutputs = 2;
 
 struct Input {
@@ -33,7 +33,7 @@ using OutputTypes = std::array<TensorType, kMaxOutputs>;
 
 struct Operator;
 
-// One call within a subgraph. It has one result.
+// One call within a subgraph. Only the last may have several results.
 struct SubgraphStep {
     const Operator *op;
     // The subgraph's inputs are numbered from 0, and the results of its steps follow on.
@@ -42,7 +42,7 @@ struct SubgraphStep {
     Arguments arguments;
 };
 
-// Calls of other operators, in the order in which they run. The last gives the result.
+// Calls of other operators, in the order in which they run. The last gives the results.
 using Subgraph = std::vector<SubgraphStep>;
 
 struct Operator {
@@ -52,6 +52,7 @@ struct Operator {
     std::vector<Input> inputs;
     std::vector<Output> outputs;
     std::vector<Parameter> parameters;
+    GradientRule gradient{};
     // It is given checked arguments, which `rule` may yet refuse. Leaving it out does not compile.
     std::reference_wrapper<PictureRule> picture;
     // The shape rule and its refusals. It is given checked arguments and permitted element types.
@@ -81,11 +82,16 @@ inline TensorType type_of(const View &view) {
 
 namespace describe {
 #define SYLVITE_OPERATOR(name) const Operator &name();
+#define SYLVITE_INTERNAL_OPERATOR(name) SYLVITE_OPERATOR(name)
 #include "runtime/catalogue/operators.def"
+#undef SYLVITE_INTERNAL_OPERATOR
 #undef SYLVITE_OPERATOR
 } // namespace describe
 
+// The operators that users can call.
 std::span<const Operator *const> catalogue();
+// Those, and then the internal ones, which only subgraphs and the runtime call.
+std::span<const Operator *const> every_operator();
 // Null when there is none of that name.
 const Operator *find_operator(std::string_view name);
 

@@ -97,6 +97,7 @@ public:
     void set(size_t index, Value value) { values_.at(index) = std::move(value); }
     void check() const;
 
+    [[nodiscard]] const Value &at(size_t index) const { return values_[index]; }
     [[nodiscard]] const Value &operator[](std::string_view name) const;
     [[nodiscard]] double real(std::string_view name) const { return (*this)[name].number; }
     [[nodiscard]] int64_t integer(std::string_view name) const {

@@ -1,21 +1,14 @@
 // How one call of an operator behaves within a pipeline.
 #pragma once
 
+#include "runtime/catalogue/description/derived_parameters.h"
+#include "runtime/catalogue/description/footprint.h"
 #include "runtime/catalogue/description/tensor_type.h"
 
 #include <optional>
 #include <vector>
 
 namespace sylvite {
-
-// Which input pixels a tile of the result needs. Each allows less fusion than the one before.
-enum class Access : uint8_t {
-    stencil, // Those within `halo` of the tile.
-    scaled,  // Dense rows somewhere else. Only pointwise work is fused into the reads.
-    distant, // Dense rows from anywhere, so the input must be in memory.
-    gather,  // Single elements from anywhere.
-    whole,   // It has a schedule of its own, and fuses with nothing.
-};
 
 enum class Gradient : uint8_t {
     none,
@@ -27,26 +20,27 @@ enum class Gradient : uint8_t {
 // Whether interleaved pixels may be treated as one long row.
 enum class FlatUse : uint8_t { never, forward, always };
 
-// A whole number that the algorithm needs, worked out from the arguments and the inputs' sizes.
-struct DerivedParameter {
-    std::string_view name;
-    Size value;
-};
-
 struct Traits {
-    Access access = Access::stencil;
-    int64_t halo = 0;
+    Footprints footprints{};
     FlatUse flat = FlatUse::always;
     Gradient gradient = Gradient::none;
-    std::vector<DerivedParameter> derived{};
+    DerivedParameters derived{};
     std::optional<Layout> layout{}; // Where it is not the `layout` argument.
-    int64_t row_period =
-        1; // Floats round alike in two strips whose tops are a multiple of this apart.
+    // Floats round alike in two strips whose tops are a multiple of this apart.
+    int64_t row_period = 1;
+    // An operator that does far more arithmetic than it has elements says so here, so that a small
+    // call is shared between threads. The unit is a copy of the first result.
+    Size work = 0;
+
+    [[nodiscard]] Access access(size_t input) const { return footprints[input].access; }
+    // The widest halo of any input.
+    [[nodiscard]] int64_t halo() const { return footprints.widest_halo(); }
 };
 
-// For a result that is its input moved by up to `distance` pixels.
-inline Access access_of_shift(const Size &distance) {
-    return (distance <= 16).is_certain() ? Access::stencil : Access::scaled;
+// A tile's margins hold whole pixels, so very deep pixels are better filtered as planes.
+inline Condition suits_flat_rows(const Size &channels, int64_t halo) {
+    constexpr int64_t kWidestMargin = 8192;
+    return halo == 0 ? Condition{1} : channels * (halo + 1) <= kWidestMargin;
 }
 
 } // namespace sylvite

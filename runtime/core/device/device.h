@@ -1,4 +1,4 @@
-// Naming and comparing devices.
+// These name and compare devices.
 #pragma once
 
 #include "runtime/base/text.h"
@@ -16,7 +16,7 @@ inline bool same_device(DLDevice a, DLDevice b) {
     return a.device_type == b.device_type && a.device_id == b.device_id;
 }
 
-// As --device takes it.
+// Spells a device as --device takes it.
 inline std::string name_of(DLDevice device) {
     return is_host(device) ? "cpu"
                            : message("{}:{}", device.device_type == kDLCUDA ? "cuda" : "opencl",

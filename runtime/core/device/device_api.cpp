@@ -1,4 +1,4 @@
-// The C functions that find devices, and that hold and move their memory.
+// These C functions find devices, and hold and move their memory.
 #include "runtime/base/error.h"
 #include "runtime/core/device/memory.h"
 #include "runtime/core/overlap.h"

@@ -1,7 +1,8 @@
-// Stands in for Halide's CUDA and OpenCL runtimes, so that kernels use their Call's queue.
+// These hooks stand in for Halide's CUDA and OpenCL runtimes, so that kernels use their Call's
+// queue.
 //
 // A caller's tensor has its allocation in `device` and its first element in `host`. A kernel's own
-// image has only `device`. A table of arguments or constants has only `host`.
+// image has only `device`. An array of arguments or constants has only `host`.
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/device/memory.h"
@@ -12,7 +13,7 @@
 namespace sylvite {
 namespace {
 
-// What every device of the supported kinds allows. PoCL allows more, and would hide a fault.
+// Every device of the supported kinds allows this much. PoCL allows more, and would hide a fault.
 constexpr int64_t kMostThreads = 1024;
 constexpr int kMostThreadsDeep = 64;
 constexpr int kMostSharedBytes = 48 << 10;
@@ -132,7 +133,7 @@ extern "C" {
 SYLVITE_DEVICE_HOOKS(cuda)
 SYLVITE_DEVICE_HOOKS(opencl)
 
-// In elements.
+// The offset counts elements.
 int64_t sylvite_halide_buffer_offset(const halide_buffer_t *buffer) {
     return offset_of(*buffer) / buffer->type.bytes();
 }

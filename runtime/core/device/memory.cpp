@@ -14,20 +14,21 @@ namespace {
 struct Entry {
     DeviceBlock block;
     size_t capacity;
-    const sylvite_context *holder; // Null once it is destroyed.
+    const sylvite_context *holder; // This is null once that context is destroyed.
     StreamKey stream;
-    uint64_t most_kept; // A quarter of the device's memory.
+    uint64_t most_kept; // The pool keeps up to this, a quarter of the device's memory.
 };
 
 // Entries move between lists by splicing, so that giving back cannot fail.
 using Entries = std::list<Entry>;
 
 struct Pool {
-    Entries out, idle; // Most recently used first.
+    Entries out, idle; // The most recently used come first.
 };
 
 std::mutex pool_mutex;
-Pool *pool = nullptr; // Made on first use and never destroyed, so that it works after main.
+// The pool is made on first use and never destroyed, so that it works after main.
+Pool *pool = nullptr;
 
 [[gnu::constructor]] void hold_pool_across_fork() {
     pthread_atfork([] { pool_mutex.lock(); }, [] { pool_mutex.unlock(); },
@@ -52,7 +53,7 @@ void free_idle(const Predicate &is_dropped) noexcept {
     }
 }
 
-// Eight sizes to each doubling, so that tensors of similar sizes share blocks.
+// There are eight sizes to each doubling, so that tensors of similar sizes share blocks.
 size_t capacity_for(size_t bytes) {
     const size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 256);
     return (std::max<size_t>(bytes, 1) + step - 1) / step * step;

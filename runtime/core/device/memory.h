@@ -1,11 +1,11 @@
-// Device memory, kept between calls because freeing it waits for the whole device.
+// Device memory is kept between calls, because freeing it waits for the whole device.
 #pragma once
 
 #include "runtime/core/device/queue.h"
 
 namespace sylvite::device_memory {
 
-// For use on `queue`'s stream. Throws if memory has run out.
+// Returns memory for use on `queue`'s stream. Throws if memory has run out.
 std::byte *take(const sylvite_context &holder, Queue &queue, size_t bytes);
 // Work already in the stream may still be using it. Anything that take() did not give is ignored.
 void give_back(void *allocation) noexcept;

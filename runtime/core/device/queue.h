@@ -1,4 +1,4 @@
-// What Sylvite needs of a GPU's driver. Every failure is a sylvite::Error.
+// A Queue is what Sylvite needs of a GPU's driver. Every failure is a sylvite::Error.
 #pragma once
 
 #include "runtime/core/device/device.h"
@@ -18,7 +18,7 @@ struct DeviceAddress {
     int64_t offset = 0;
 };
 
-// The device code of one Halide kernel, and what drivers have made of it.
+// A Program holds the device code of one Halide kernel, and what drivers have made of it.
 struct Program {
     struct Loaded {
         void *module = nullptr;
@@ -32,7 +32,7 @@ struct Program {
 
 struct Launch {
     struct Argument {
-        void *scalar = nullptr; // Null for a buffer.
+        void *scalar = nullptr; // This is null for a buffer.
         size_t bytes = 0;
         DeviceAddress buffer;
     };
@@ -52,14 +52,15 @@ struct StreamKey {
     friend auto operator<=>(const StreamKey &, const StreamKey &) = default;
 };
 
-// Can be freed with no queue at hand.
+// A block of device memory carries enough to be freed with no queue at hand.
 struct DeviceBlock {
     std::byte *allocation = nullptr;
     void *context = nullptr;
     void (*free)(const DeviceBlock &) = nullptr;
 };
 
-// One thread's use of a stream. Work is done in order, and nothing waits unless it says so.
+// A queue is one thread's use of a stream. Work is done in order, and nothing waits unless it says
+// so.
 class Queue {
 public:
     // An upload of up to this size is copied aside, and so does not wait.
@@ -81,7 +82,7 @@ public:
 
     // Returns once `from` may change.
     virtual void upload(const void *from, DeviceAddress to, size_t bytes) = 0;
-    // Waits.
+    // Waits until the bytes have arrived.
     virtual void download(DeviceAddress from, void *to, size_t bytes) = 0;
     virtual void copy(DeviceAddress from, DeviceAddress to, size_t bytes) = 0;
     virtual void launch(Launch &launch) = 0;

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from itertools import compress
+from typing import Any, Protocol
 
 import torch
 from sylvite._arrays import call_on_torch
-from sylvite._native import find_operator
+from sylvite._native import Operator, find_operator
 from sylvite._shapes import shapes_of
 from torch._library.autograd import Info, make_autograd_impl
 from torch.autograd import forward_ad
@@ -21,8 +22,18 @@ _HALVES = (torch.float16, torch.bfloat16)
 _SCHEMAS = ("int? {0}", "float? {0}", "bool? {0}", "str? {0}", "int[]? {0}")
 _WORD_OR_LIST = "str? {0}, int[]? {0}_list"
 
-# Takes dy, the saved tensors, which tensors need a gradient, and the forward arguments.
-Backward = Callable[[torch.Tensor, tuple[Any, ...], tuple[bool, ...], dict[str, Any]], Any]
+Tensors = dict[str, torch.Tensor]  # By the inputs' names.
+
+
+class Backward(Protocol):
+    """The backward pass of one operator."""
+
+    saved: list[str]  # The inputs that it reads.
+
+    def __call__(
+        self, dy: torch.Tensor, saved: Tensors, needed: set[str], arguments: dict[str, Any]
+    ) -> Tensors:
+        """Gives a gradient for at least each needed input that has one."""
 
 
 def empty_results(like: torch.Tensor, ports: Any, formulas: Any, inputs: Any) -> list[torch.Tensor]:
@@ -68,21 +79,27 @@ def autocast_to_float32(name: str) -> None:
         torch.library.register_autocast(f"sylvite::{name}", device, torch.float32)
 
 
-def register(
-    name: str, backward: Backward | None = None, saved: slice = slice(None), *, rounds: bool = True
-) -> None:
+def _declarations(operator: Operator) -> list[str]:
+    return [
+        declaration
+        for key, kind in operator.parameters.items()
+        for declaration in (*_SCHEMAS, _WORD_OR_LIST)[kind].format(key).split(", ")
+    ]
+
+
+def keywords_of(operator: Operator) -> list[str]:
+    """The names of the arguments that follow the tensors in the operator's schema."""
+    return [declaration.split()[1] for declaration in _declarations(operator)]
+
+
+def register(name: str, backward: Backward | None = None, *, rounds: bool = True) -> None:
     """Half floats are widened for the call. If it `rounds`, a forward result is narrowed again."""
     operator = find_operator(name)
     takes_any_type = operator.required_inputs
     count = len(takes_any_type)
-    declared = ", ".join(
-        [f"Tensor {tensor}" for tensor in takes_any_type]
-        + [
-            (*_SCHEMAS, _WORD_OR_LIST)[kind].format(key)
-            for key, kind in operator.parameters.items()
-        ]
-    )
-    keys = [part.split()[1] for part in declared.split(", ")][count:]
+    names = list(takes_any_type)
+    declared = ", ".join([f"Tensor {tensor}" for tensor in names] + _declarations(operator))
+    keys = keywords_of(operator)
 
     def run(compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         tensors = tuple(
@@ -109,14 +126,16 @@ def register(
         return empty_results(tensors[0], ports, formulas, tensors)
 
     def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        ctx.save_for_backward(*inputs[:count][saved])
+        assert backward is not None
+        ctx.save_for_backward(*(inputs[names.index(saved)] for saved in backward.saved))
         ctx.arguments = dict(zip(keys, inputs[count:], strict=True))
 
     def differentiate(ctx: Any, dy: torch.Tensor) -> tuple[Any, ...]:
         assert backward is not None
-        found = backward(dy, ctx.saved_tensors, ctx.needs_input_grad, ctx.arguments)
-        gradients = found if isinstance(found, tuple) else (found,)
-        return gradients + (None,) * (count + len(keys) - len(gradients))
+        saved = dict(zip(backward.saved, ctx.saved_tensors, strict=True))
+        needed = set(compress(names, ctx.needs_input_grad))
+        gradients = backward(dy, saved, needed, ctx.arguments)
+        return (*map(gradients.get, names), *(None for _ in keys))
 
     full_name = f"sylvite::{name}"
     results = "Tensor" if operator.result_count == 1 else "(Tensor, Tensor)"

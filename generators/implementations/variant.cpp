@@ -1,0 +1,103 @@
+#include "generators/implementations/variant.h"
+
+#include "runtime/catalogue/description/image_type.h"
+
+namespace sylvite::aot {
+
+TensorNeeds Variant::needs() const {
+    return {vector_axis == VectorAxis::flat           ? Reshape::flat_rows
+            : vector_axis == VectorAxis::whole_planes ? Reshape::whole_planes
+                                                      : Reshape::none,
+            moves_bits, is_worth_copies};
+}
+
+Variant Variant::with(const Requirements &values, TargetSet built_for) const {
+    Variant special = *this;
+    special.folded.insert(special.folded.end(), values.begin(), values.end());
+    special.targets = built_for;
+    return special;
+}
+
+Variant Variant::interleaved() const {
+    Variant special = *this;
+    for (TensorLayout &tensor : special.tensors) {
+        tensor.storage = Storage::interleaved;
+    }
+    return special;
+}
+
+Variant flat_rows(ElementType from, ElementType to) {
+    const bool is_usual = from == ElementType::u8 || from == ElementType::f32;
+    return {.vector_axis = VectorAxis::flat,
+            .tensors = {{from, Storage::planar}, {to, Storage::planar}},
+            .targets = is_usual ? TargetSet::common : TargetSet::general};
+}
+
+Variants flat_rows_of_samples(bool gives_real) {
+    Variants variants;
+    for (const ElementType type : kSampleTypes) {
+        variants.push_back(flat_rows(type, gives_real ? real_result(type) : type));
+    }
+    return variants;
+}
+
+Variant packed_pixels(ElementType type, int channels, size_t count) {
+    const TensorLayout tensor{type, channels > 1 ? Storage::packed : Storage::planar, channels};
+    return {.vector_axis = VectorAxis::pixels,
+            .tensors = std::vector(count, tensor),
+            .targets = TargetSet::fast};
+}
+
+Variant any_planes(const std::vector<ElementType> &types) {
+    Variant variant = any_strides(types);
+    variant.vector_axis = VectorAxis::planes;
+    return variant;
+}
+
+Variant any_strides(const std::vector<ElementType> &types) {
+    Variant variant{.vector_axis = VectorAxis::channels};
+    for (const ElementType type : types) {
+        variant.tensors.push_back({type});
+    }
+    return variant;
+}
+
+Variants any_strides_of_samples(bool gives_real) {
+    Variants variants;
+    for (const ElementType type : kSampleTypes) {
+        variants.push_back(any_strides({type, gives_real ? real_result(type) : type}));
+    }
+    return variants;
+}
+
+Variants in_either_layout(const Variants &variants) {
+    Variants all;
+    for (const Variant &variant : variants) {
+        if (const ElementType type = variant.tensors[0].type;
+            type == ElementType::u8 || type == ElementType::f32) {
+            all.push_back(variant.interleaved());
+        }
+        all.push_back(variant);
+    }
+    return all;
+}
+
+Variants moving_bits(VectorAxis axis, Storage storage, TargetSet targets) {
+    Variants variants;
+    for (const ElementType type : kBitTypes) {
+        variants.push_back({.vector_axis = axis,
+                            .tensors = {{type, storage}, {type, storage}},
+                            .targets = targets,
+                            .moves_bits = true});
+    }
+    return variants;
+}
+
+Variants each_with(Variants variants, const Requirements &values) {
+    for (Variant &variant : variants) {
+        variant = variant.with(values, variant.targets);
+    }
+    return variants;
+}
+
+} // namespace sylvite::aot

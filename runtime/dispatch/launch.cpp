@@ -1,0 +1,73 @@
+#include "runtime/dispatch/launch.h"
+
+#include "runtime/core/kernel_arguments.h"
+
+namespace sylvite {
+namespace {
+
+void add_scalar(KernelArguments &arguments, const PassedScalar &scalar, const CallValues &values,
+                ElementType element) {
+    if (scalar.kind == PassedScalar::Kind::integer) {
+        arguments.add(static_cast<int32_t>(values.integer(scalar.slot)));
+        return;
+    }
+    const Value &value = values.arguments.at(scalar.slot.index);
+    if (scalar.kind == PassedScalar::Kind::real) {
+        arguments.add(value.number);
+    } else if (scalar.kind == PassedScalar::Kind::sample) {
+        arguments.add(encode(value.number, element).value_or(0));
+    } else {
+        static constexpr std::array kNone{0.0};
+        const std::span reals = value.reals.empty() ? std::span<const double>(kNone) : value.reals;
+        arguments.add(
+            Buffer(const_cast<double *>(reals.data()), ElementType::f64, {{std::ssize(reals), 1}}));
+    }
+}
+
+} // namespace
+
+KernelFunction *function_for(const PrebuiltKernel &kernel, const Call &call) {
+    const auto at = [&](const KernelTarget &target) { return kernel.functions[target.index()]; };
+    const std::optional<KernelTarget> built = widest_with(call.target(), at);
+    return built ? at(*built) : nullptr;
+}
+
+void require_built(const PrebuiltKernel *kernel, const Call &call) {
+    if (kernel == nullptr) {
+        throw Error(SYLVITE_UNSUPPORTED,
+                    call.is_on_device()
+                        ? message("this build has no kernels for {}", name_of(call.device()))
+                        : message("this build has no kernel for SIMD level {}",
+                                  static_cast<int>(call.target().simd)));
+    }
+}
+
+void launch(Call &call, const PrebuiltKernel &kernel, std::span<const ImageView> images,
+            Storage rows, const CallValues &values) {
+    const Reshape reshape = kernel.needs.reshape;
+    const auto passed = [&](size_t i) {
+        const ImageView image = kernel.needs.moves_bits ? images[i].as_bits() : images[i];
+        return image.reshaped(kernel.needs.reshape_of(kernel.tensors[i]), rows);
+    };
+    const size_t output = images.size() - 1;
+    KernelArguments arguments(call, images.size() + kernel.scalars.size() + 5);
+    for (size_t i = 0; i < output; ++i) {
+        arguments.add(passed(i).buffer(kernel.tensors[i].storage));
+    }
+    if (reshape != Reshape::none) {
+        arguments.add(static_cast<int32_t>(
+            reshape == Reshape::flat_rows ? images[0].pixel_size(rows) : images[0].x.extent));
+    }
+    const ImageView result = passed(output);
+    for (const Axis &axis : {result.x, result.y, result.c, result.n}) {
+        arguments.add(static_cast<int32_t>(axis.extent));
+    }
+    for (const PassedScalar &scalar : kernel.scalars) {
+        add_scalar(arguments, scalar, values, images[output].type);
+    }
+    arguments.add(result.buffer(kernel.tensors[output].storage));
+    call.announce(kernel.name);
+    call.check(function_for(kernel, call)(arguments.data()));
+}
+
+} // namespace sylvite

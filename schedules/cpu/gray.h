@@ -1,0 +1,16 @@
+// Each usual layout of the input has a loop of its own, in which its loads are dense.
+#pragma once
+
+#include "schedules/cpu/loops.h"
+
+namespace sylvite::cpu {
+
+inline void schedule_gray(const Halide::ImageParam &input, Func result, const Target &target) {
+    schedule_rows(result, input.width(), input.height(), lanes_of(Halide::Float(32), target));
+    result.specialize(input.dim(0).stride() == 1);
+    for (const int channels : {3, 4}) {
+        result.specialize(input.dim(0).stride() == channels && input.dim(2).stride() == 1);
+    }
+}
+
+} // namespace sylvite::cpu
