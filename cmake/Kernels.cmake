@@ -23,30 +23,19 @@ endif()
 list(JOIN levels , SYLVITE_BUILT_TARGETS)
 
 set(SYLVITE_GENERATED "${PROJECT_BINARY_DIR}/generated")
-file(MAKE_DIRECTORY "${SYLVITE_GENERATED}/kernels")
+file(MAKE_DIRECTORY "${SYLVITE_GENERATED}")
 
-# The further arguments are add_custom_command's, and are not needed where `file` can be copied.
-function(sylvite_generate file)
+# `files` are in one folder. The further arguments are add_custom_command's, and are not needed
+# where the files can be copied from another build.
+function(sylvite_generate files)
+    list(GET files 0 first)
+    cmake_path(GET first PARENT_PATH folder)
+    file(MAKE_DIRECTORY "${folder}")
     if(SYLVITE_KERNELS_FROM)
-        string(REPLACE "${PROJECT_BINARY_DIR}" "${SYLVITE_KERNELS_FROM}" original "${file}")
-        add_custom_command(OUTPUT "${file}" DEPENDS "${original}"
-                           COMMAND ${CMAKE_COMMAND} -E copy_if_different "${original}" "${file}")
+        string(REPLACE "${PROJECT_BINARY_DIR}" "${SYLVITE_KERNELS_FROM}" originals "${files}")
+        add_custom_command(OUTPUT ${files} DEPENDS ${originals} VERBATIM
+                           COMMAND ${CMAKE_COMMAND} -E copy_if_different ${originals} "${folder}")
     else()
-        add_custom_command(OUTPUT "${file}" ${ARGN})
+        add_custom_command(OUTPUT ${files} ${ARGN} VERBATIM)
     endif()
-endfunction()
-
-# Runs `generator` with the further arguments, and joins the kernels that it writes into STEM.o.
-# DEPENDS names other files that it reads.
-function(sylvite_generate_object generator stem)
-    cmake_parse_arguments(PARSE_ARGV 2 given "" "" DEPENDS)
-    cmake_path(GET stem FILENAME name)
-    sylvite_generate(
-        "${stem}.o"
-        COMMAND ${generator} --targets ${SYLVITE_BUILT_TARGETS} --cache "${SYLVITE_KERNEL_CACHE}"
-                --archive "${stem}.a" ${given_UNPARSED_ARGUMENTS}
-        COMMAND ${CMAKE_LINKER} -r -z noexecstack --whole-archive "${stem}.a" -o "${stem}.o"
-        BYPRODUCTS "${stem}.a"
-        DEPENDS ${generator} ${given_DEPENDS}
-        COMMENT "Compiling the kernels of ${name}")
 endfunction()

@@ -1,58 +1,69 @@
-# One target for each folder. The first two are plain C++, and sylvite-filter links them.
-sylvite_add_layer(graph STATIC)
-target_link_libraries(sylvite_graph PUBLIC dlpack::dlpack)
-sylvite_add_layer(syntax STATIC)
-target_link_libraries(sylvite_syntax PUBLIC sylvite_graph)
-foreach(layer graph syntax)
-    target_compile_options(sylvite_${layer} PRIVATE -O1)
-endforeach()
-
 # The algorithms, for those who write Halide generators of their own. They include "generators/ops/NAME.h".
 set(public_headers "${CMAKE_CURRENT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${public_headers}/generators")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/algorithms" "${public_headers}/generators/ops" SYMBOLIC)
 add_library(sylvite_algorithms INTERFACE)
-target_include_directories(sylvite_algorithms INTERFACE "${public_headers}" "${PROJECT_SOURCE_DIR}"
-                           "${PROJECT_SOURCE_DIR}/runtime/include")
+target_include_directories(sylvite_algorithms INTERFACE "${public_headers}" "${PROJECT_SOURCE_DIR}")
 target_compile_features(sylvite_algorithms INTERFACE cxx_std_20)
-target_link_libraries(sylvite_algorithms INTERFACE Halide::Halide dlpack::dlpack)
+target_link_libraries(sylvite_algorithms INTERFACE Halide::Halide sylvite_include)
 add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 
-# These programs spend their time inside libHalide, so their own code is compiled for a quick build.
-add_compile_options(-O0)
+# These two are plain C++, and sylvite-filter links them.
+sylvite_add_layer(graph STATIC light sylvite_descriptions)
+set_target_properties(sylvite_graph PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(graph/indexing.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+sylvite_add_layer(syntax STATIC light sylvite_graph)
+sylvite_compile_together(sylvite_syntax expressions syntax/binding.cpp syntax/elaborate.cpp syntax/evaluate.cpp
+                         syntax/literals.cpp syntax/syntax.cpp)
 
-file(GLOB_RECURSE schedule_sources CONFIGURE_DEPENDS ../schedules/*.cpp)
-add_library(sylvite_schedules STATIC ${schedule_sources})
-target_link_libraries(sylvite_schedules PUBLIC Halide::Halide sylvite_descriptions)
-target_precompile_headers(sylvite_schedules PRIVATE <Halide.h>)
+sylvite_add_layer(implementations STATIC halide sylvite_schedules)
+# A family that is in no group, as a new one is, compiles alone.
+foreach(group "correlation;box;pool;alpha;batch;copy;scale_sub_region"
+        "correlation_lookup;morphology;filter;orient;flow;match"
+        "integral;unsharp;tone;color;denoise;pad"
+        "warp;resize;implementation;site;variant")
+    list(GET group 0 name)
+    list(TRANSFORM group REPLACE ".+" "implementations/\\0.cpp")
+    sylvite_compile_together(sylvite_implementations ${name} ${group})
+endforeach()
 
-function(sylvite_add_halide_layer folder below)
-    sylvite_add_layer(${folder} STATIC)
-    target_link_libraries(sylvite_${folder} PUBLIC ${below})
-    target_precompile_headers(sylvite_${folder} REUSE_FROM sylvite_schedules)
-endfunction()
-
-sylvite_add_halide_layer(implementations sylvite_schedules)
-sylvite_add_halide_layer(fusion "sylvite_syntax;sylvite_implementations")
+sylvite_add_layer(fusion STATIC halide sylvite_implementations sylvite_syntax)
 target_link_libraries(sylvite_fusion PRIVATE nlohmann_json::nlohmann_json)
-sylvite_add_halide_layer(emit sylvite_fusion)
-target_link_libraries(sylvite_emit PRIVATE CLI11::CLI11)
-target_link_options(sylvite_emit INTERFACE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/compiler.map")
+set_target_properties(sylvite_fusion PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-sylvite_add_layer(tuning STATIC)
+sylvite_add_layer(emit STATIC halide sylvite_fusion)
+target_link_libraries(sylvite_emit PRIVATE "${SYLVITE_XXHASH}" "${SYLVITE_ZLIB}")
+# The cache of compiled pipelines knows a program by its build ID.
+target_link_options(sylvite_emit INTERFACE LINKER:--build-id)
+# A sanitizer has to export its own functions.
+if(NOT SYLVITE_SANITIZE)
+    target_link_options(sylvite_emit INTERFACE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/compiler.map")
+endif()
+file(GLOB objects emit/*.cpp)
+file(GLOB pipelines emit/pipeline/*.cpp)
+file(GLOB headers emit/api/*.cpp emit/pipeline/c_header.cpp)
+foreach(group objects pipelines headers)
+    sylvite_compile_together(sylvite_emit ${group} ${${group}})
+endforeach()
+
+include(../cmake/BackendDigest.cmake)
+foreach(kind CPU DEVICE)
+    sylvite_digest_backend("${PROJECT_SOURCE_DIR}" ${kind} ${kind}_digest files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+endforeach()
+file(CONFIGURE OUTPUT "${SYLVITE_GENERATED}/backend_digests.h" CONTENT [[
+#define SYLVITE_CPU_BACKEND "${CPU_digest}"
+#define SYLVITE_DEVICE_BACKEND "${DEVICE_digest}"
+]])
+target_include_directories(sylvite_emit PRIVATE "${SYLVITE_GENERATED}")
+
+sylvite_add_layer(tuning STATIC light)
 target_link_libraries(sylvite_tuning PRIVATE sylvite_emit nlohmann_json::nlohmann_json)
-target_compile_options(sylvite_tuning PRIVATE -O1)
 
-function(sylvite_add_generator name source)
-    add_executable(${name} EXCLUDE_FROM_ALL ${source})
-    target_link_libraries(${name} PRIVATE ${ARGN} sylvite_emit)
-    target_precompile_headers(${name} REUSE_FROM sylvite_schedules)
-    # A precompiled header is shared only between sources with equal flags.
-    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF
-                          RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-    target_compile_options(${name} PRIVATE -fPIC)
-endfunction()
-
-sylvite_add_generator(generate_runtime emit/runtime_main.cpp)
-sylvite_add_generator(generate_prebuilt emit/prebuilt_main.cpp)
-set_source_files_properties(emit/prebuilt_main.cpp PROPERTIES COMPILE_DEFINITIONS "SYLVITE_RECORDS=\"${SYLVITE_RECORDS}\"")
+foreach(name runtime prebuilt)
+    add_executable(generate_${name} EXCLUDE_FROM_ALL emit/${name}_main.cpp)
+    target_link_libraries(generate_${name} PRIVATE sylvite_emit)
+    sylvite_use_profile(halide generate_${name})
+    set_target_properties(generate_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+target_compile_definitions(generate_prebuilt PRIVATE SYLVITE_RECORDS="${SYLVITE_RECORDS}")

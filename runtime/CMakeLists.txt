@@ -1,23 +1,23 @@
-# Lets a program that links with --gc-sections drop the operators that it does not call.
+# Lets a program that links with --gc-sections drop the functions that it does not call.
 add_compile_options(-ffunction-sections -fdata-sections)
-# GCC clears small structs with string instructions, whose start-up is much of a tiny call.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND SYLVITE_ARCHITECTURE STREQUAL x86-64)
-    add_compile_options(-mstringop-strategy=libcall)
-endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp core/*.cpp drivers/*.cpp)
-foreach(layer base core drivers catalogue)
-    sylvite_add_layer(${layer} OBJECT)
-    target_link_libraries(sylvite_${layer} PUBLIC Halide::Runtime dlpack::dlpack)
-endforeach()
+add_library(sylvite_include INTERFACE)
+target_include_directories(sylvite_include INTERFACE include)
+target_link_libraries(sylvite_include INTERFACE dlpack::dlpack)
+
+sylvite_add_layer(base OBJECT core sylvite_include)
 target_link_libraries(sylvite_base PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
+sylvite_add_layer(core OBJECT core sylvite_base Halide::Runtime)
 target_compile_definitions(sylvite_core PRIVATE SYLVITE_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(sylvite_catalogue PRIVATE catalogue/description/image_type.h)
+sylvite_add_layer(drivers OBJECT core sylvite_core)
+sylvite_add_layer(catalogue OBJECT call sylvite_core)
+sylvite_add_layer(dispatch OBJECT call sylvite_catalogue)
+file(GLOB_RECURSE core_sources base/*.cpp core/*.cpp drivers/*.cpp)
 set(core_objects $<TARGET_OBJECTS:sylvite_base> $<TARGET_OBJECTS:sylvite_core> $<TARGET_OBJECTS:sylvite_drivers>)
 
-# The operators' descriptions with no kernels, for the programs that run before any exists.
+# The operators' descriptions with no kernels, which is all of the runtime that the compiler links.
 add_library(sylvite_descriptions STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue>)
-target_link_libraries(sylvite_descriptions PUBLIC dlpack::dlpack Threads::Threads)
+target_link_libraries(sylvite_descriptions PUBLIC sylvite_include Threads::Threads ${CMAKE_DL_LIBS})
 
 sylvite_generate(
     "${SYLVITE_GENERATED}/halide_runtime.o"
@@ -25,35 +25,28 @@ sylvite_generate(
     DEPENDS generate_runtime)
 add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_runtime.o")
 include(../cmake/Core.cmake)
+include(../cmake/Operators.cmake)
 
-file(STRINGS catalogue/operators.def tables REGEX "^SYLVITE")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalogue/operators.def)
-list(TRANSFORM tables REPLACE ".*\\((.*)\\)" "${SYLVITE_GENERATED}/tables/\\1.cpp")
-add_custom_command(OUTPUT ${tables} DEPENDS generate_prebuilt
-                   COMMAND generate_prebuilt --targets ${SYLVITE_BUILT_TARGETS} --tables "${SYLVITE_GENERATED}/tables")
-file(GLOB records CONFIGURE_DEPENDS "${SYLVITE_RECORDS}/*.json")
-# The list changes when a record is removed.
-file(CONFIGURE OUTPUT "${SYLVITE_GENERATED}/records.txt" CONTENT "${records}")
-sylvite_generate_object(generate_prebuilt "${SYLVITE_GENERATED}/kernels/recipes"
-                        DEPENDS ${records} "${SYLVITE_GENERATED}/records.txt")
+# zlib's decompressor, with one global symbol, under a name that no other copy of zlib has.
+set(inflate "${SYLVITE_GENERATED}/inflate.o")
 add_custom_command(
-    OUTPUT "${SYLVITE_GENERATED}/entry_points.cpp"
-    COMMAND sylvite-describe entry-points "${SYLVITE_GENERATED}/entry_points.cpp"
-    DEPENDS sylvite-describe)
+    OUTPUT "${inflate}"
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -u uncompress "${SYLVITE_ZLIB}" -o "${inflate}"
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol uncompress "${inflate}"
+    COMMAND ${CMAKE_OBJCOPY} --redefine-sym uncompress=sylvite_uncompress "${inflate}"
+    DEPENDS "${SYLVITE_ZLIB}"
+    VERBATIM)
 
-file(GLOB_RECURSE dispatch_sources CONFIGURE_DEPENDS dispatch/*.cpp)
-add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> ${dispatch_sources}
-            ${tables} "${SYLVITE_GENERATED}/kernels/recipes.o"
-            "${SYLVITE_GENERATED}/entry_points.cpp" "${SYLVITE_GENERATED}/halide_runtime.o")
+add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> $<TARGET_OBJECTS:sylvite_dispatch>
+            $<TARGET_OBJECTS:sylvite_operators> "${SYLVITE_GENERATED}/halide_runtime.o" "${inflate}")
 add_dependencies(sylvite sylvite_halide_runtime)
-target_include_directories(sylvite PRIVATE "${SYLVITE_GENERATED}")
+sylvite_add_kernels(sylvite)
 target_link_libraries(sylvite PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
-                      INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>
-                      PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)
+                      INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)
 add_library(Sylvite::runtime ALIAS sylvite)
 
 set(exports "${SYLVITE_GENERATED}/exports.map")
-add_custom_command(OUTPUT "${exports}" COMMAND sylvite-describe exports "${exports}" DEPENDS sylvite-describe)
+sylvite_generate("${exports}" COMMAND sylvite-describe exports "${exports}" DEPENDS sylvite-describe)
 add_library(sylvite_shared SHARED "${exports}")
 target_link_libraries(sylvite_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
 target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports},--gc-sections,-z,nodelete")

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_compile_options(-O1)
+sylvite_add_profile(test FLAGS -O1 HEADERS <gmock/gmock.h> <random> LIBRARIES GTest::gmock)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(sylvite_test_support STATIC ${support_sources})
@@ -11,12 +11,14 @@ target_link_libraries(sylvite_test_support
 target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            SYLVITE_BINARY_DIR="${PROJECT_BINARY_DIR}"
                            SYLVITE_BUILT_TARGETS="${SYLVITE_BUILT_TARGETS}")
+sylvite_use_profile(test sylvite_test_support)
 
 # One program for each folder. Further arguments are libraries.
 function(sylvite_add_test_program folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE sylvite_test_support GTest::gtest_main ${ARGN})
+    sylvite_use_profile(test test_${folder})
     set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
@@ -27,12 +29,14 @@ endfunction()
 
 add_library(sylvite_failing_heap OBJECT support/heap/operator_new.cpp)
 target_link_libraries(sylvite_failing_heap PRIVATE sylvite_test_support)
+sylvite_use_profile(test sylvite_failing_heap)
 sylvite_add_pipeline(filtered_sums generated/filtered_sums.syl GRAD FOR host)
 
 sylvite_add_tests(generated sylvite_failing_heap filtered_sums)
 sylvite_add_tests(language sylvite_pipelines)
+sylvite_add_tests(emit sylvite_pipelines sylvite_emit)
 sylvite_add_tests(ops)
-sylvite_add_tests(pipelines sylvite_pipelines)
+sylvite_add_tests(pipelines sylvite_loader sylvite_pipelines)
 sylvite_add_tests(runtime)
 sylvite_add_tests(stress sylvite_failing_heap)
 sylvite_add_tests(tuning sylvite_tune)
@@ -42,6 +46,7 @@ add_subdirectory(fuzz)
 # It links only the runtime, so that little is compiled again for ThreadSanitizer.
 add_executable(test_threads threads/concurrency_test.cpp)
 target_link_libraries(test_threads PRIVATE sylvite GTest::gtest_main)
+sylvite_use_profile(test test_threads)
 set_target_properties(test_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 gtest_discover_tests(test_threads DISCOVERY_MODE PRE_TEST)
 
@@ -56,23 +61,30 @@ set(pytest Python::Interpreter -m pytest -q -rs)
 function(sylvite_add_command_test name environment)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
     set_tests_properties(${name} PROPERTIES TIMEOUT 2400
-                         ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python;${environment}")
+                         ENVIRONMENT "SYLVITE_BUILD=${PROJECT_BINARY_DIR};SYLVITE_CMAKE=${CMAKE_COMMAND};PYTHONPATH=${PROJECT_BINARY_DIR}/python;${environment}")
 endfunction()
 
 # Each file of tests that drive the programs is one test here.
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
-if(NOT SYLVITE_GPU)
-    list(FILTER python_tests EXCLUDE REGEX "^devices/")
-endif()
+list(FILTER python_tests EXCLUDE REGEX "^devices/test_checkers.py")
 if(NOT SYLVITE_PYTHON)
     list(FILTER python_tests EXCLUDE REGEX "^python/")
 endif()
 # These link with the system's compiler, or measure or cap a process's memory.
 if(SYLVITE_SANITIZE)
-    list(FILTER python_tests EXCLUDE REGEX "test_(checkers|limits|linking|symbols).py")
+    list(FILTER python_tests EXCLUDE REGEX "test_(limits|linking|symbols).py")
+endif()
+if(SYLVITE_SANITIZE OR SYLVITE_QUICK)
+    list(FILTER python_tests EXCLUDE REGEX "test_thin.py")
 endif()
 foreach(file IN LISTS python_tests)
     sylvite_add_command_test(${file} "${pocl}" ${pytest} tests/${file})
+endforeach()
+
+# CTest starts the costliest tests first, and knows no costs before its first run.
+foreach(file pipelines/test_gradients.py tuning/test_tune.py pipelines/test_degenerate.py
+        pipelines/test_random_graphs.py)
+    set_tests_properties(${file} PROPERTIES COST 100)
 endforeach()
 
 if(NOT SYLVITE_GPU)
@@ -99,26 +111,36 @@ if(SYLVITE_SANITIZE)
     target_compile_options(fake_cuda PRIVATE -fno-sanitize=function)
 endif()
 sylvite_add_pipeline(unsharp_on_cuda "${examples}/unsharp.syl" FOR cuda)
-sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda)
+sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda "${SYLVITE_ZLIB}")
 
-# The tests of operators and pipelines run again on OpenCL.
+# Those labelled `devices` reach every prebuilt device kernel, and fused graphs. Those labelled
+# `devices_again` repeat that work with another compiler or more cases, and only `./dev test-all`
+# runs them. The further arguments are the command.
+function(sylvite_add_device_test name label environment)
+    sylvite_add_command_test(${name} "${environment}" ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} COST 200)
+endfunction()
+
+if(NOT SYLVITE_SANITIZE)
+    set(checkers ${pytest} tests/devices/test_checkers.py -k)
+    sylvite_add_device_test(devices/oclgrind devices "${pocl}" ${checkers} "not assembles")
+    sylvite_add_device_test(devices/ptxas_sm_90 devices "${pocl}" ${checkers} sm_90)
+    sylvite_add_device_test(devices/ptxas_sm_80 devices_again "${pocl}" ${checkers} sm_80)
+endif()
+
 set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
-sylvite_add_command_test(opencl/devices "${opencl}" test_devices)
-sylvite_add_command_test(opencl/operators "${opencl}" test_ops)
-sylvite_add_command_test(opencl/shared_cases_fused "${opencl}" test_pipelines --gtest_filter=*SharedCases)
+# Oclgrind runs this test too.
+set(every_kernel Kernels.OfEveryOperatorMatchTheCpu)
+sylvite_add_device_test(opencl/devices devices "${opencl}" test_devices --gtest_filter=-${every_kernel})
+sylvite_add_device_test(opencl/operators devices "${opencl}" test_ops)
+sylvite_add_device_test(opencl/pipelines/test_random_graphs.py devices "${opencl}"
+                        ${pytest} tests/pipelines/test_random_graphs.py)
+sylvite_add_device_test(opencl/every_kernel devices_again "${opencl}" test_devices --gtest_filter=${every_kernel})
+sylvite_add_device_test(opencl/shared_cases_fused devices_again "${opencl}"
+                        test_pipelines --gtest_filter=*SharedCases)
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
         ops/test_warps.py ops/test_matching.py ops/test_alpha.py ops/test_histograms.py
-        ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py
-        pipelines/test_random_graphs.py pipelines/test_gradients.py
+        ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py pipelines/test_gradients.py
         pipelines/test_correlation_variants.py pipelines/test_degenerate.py)
-    sylvite_add_command_test(opencl/${file} "${opencl}" ${pytest} tests/${file})
-    set_tests_properties(opencl/${file} PROPERTIES LABELS devices_again)
+    sylvite_add_device_test(opencl/${file} devices_again "${opencl}" ${pytest} tests/${file})
 endforeach()
-
-# Labelled tests compile hundreds of device kernels. `devices` covers every prebuilt one, and fused graphs.
-set_tests_properties(opencl/shared_cases_fused PROPERTIES LABELS devices_again)
-set_tests_properties(opencl/devices opencl/operators opencl/pipelines/test_random_graphs.py
-                     PROPERTIES LABELS devices)
-if(NOT SYLVITE_SANITIZE)
-    set_tests_properties(devices/test_checkers.py PROPERTIES LABELS devices)
-endif()

@@ -11,7 +11,7 @@ target_link_libraries(sylvite_bridge PRIVATE sylvite_syntax sylvite Halide::Runt
 
 add_executable(fma_peak fma_peak.cpp)
 target_link_libraries(fma_peak PRIVATE Halide::Halide)
-target_compile_options(fma_peak PRIVATE -O0)
+sylvite_use_profile(halide fma_peak)
 set_target_properties(fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite-tiny-calls sylvite_bridge fma_peak)
@@ -19,7 +19,7 @@ add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite-tiny-ca
 if(SYLVITE_GPU)
     add_executable(generate_device_peak device_peak.cpp)
     target_link_libraries(generate_device_peak PRIVATE sylvite_emit)
-    target_compile_options(generate_device_peak PRIVATE -O0)
+    sylvite_use_profile(halide generate_device_peak)
     set_target_properties(generate_device_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
     add_custom_command(
         OUTPUT peak_on_cuda.o peak_on_opencl.o

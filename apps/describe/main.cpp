@@ -1,27 +1,30 @@
 // sylvite-describe writes the files that follow from the operators' descriptions.
-#include "apps/describe/writers.h"
+#include "generators/emit/api/writers.h"
+#include "generators/emit/update_file.h"
 #include "runtime/catalogue/description/manual.h"
 
-#include <fstream>
 #include <iostream>
 #include <map>
-#include <span>
 
 int main(int argc, char **argv) try {
-    const std::map<std::string, std::string (*)()> writers{
-        {"c-header", sylvite::c_header},           {"cpp-header", sylvite::cpp_header},
-        {"entry-points", sylvite::c_entry_points}, {"exports", sylvite::exports},
-        {"manual", sylvite::markdown_manual},      {"python", sylvite::python_module}};
-    const std::span arguments(argv, argc);
-    if (argc != 3 || !writers.contains(arguments[1])) {
-        std::cerr << "usage: sylvite-describe "
-                     "c-header|cpp-header|entry-points|exports|manual|python FILE\n";
+    using namespace sylvite;
+    const std::map<std::string, std::string (*)()> writers{{"c-header", c_header},
+                                                           {"cpp-header", cpp_header},
+                                                           {"exports", exports},
+                                                           {"manual", markdown_manual},
+                                                           {"python", python_module}};
+    const std::vector<std::string> arguments(argv, argv + argc);
+    if (argc == 3 && writers.contains(arguments[1])) {
+        aot::update_file(arguments[2], writers.at(arguments[1])());
+    } else if (argc == 3 && arguments[1] == "entry-points") {
+        for (const Operator *op : catalogue()) {
+            aot::update_file(message("{}/{}.cpp", arguments[2], op->name), c_entry_points(*op));
+        }
+    } else {
+        std::cerr << "usage: sylvite-describe c-header|cpp-header|exports|manual|python FILE\n"
+                     "       sylvite-describe entry-points FOLDER\n";
         return 2;
     }
-    std::ofstream file;
-    file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.open(arguments[2]);
-    file << writers.at(arguments[1])() << std::flush;
     return 0;
 } catch (const std::exception &error) {
     std::cerr << "sylvite-describe: " << error.what() << '\n';

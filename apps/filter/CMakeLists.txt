@@ -1,9 +1,10 @@
 add_library(sylvite_chain STATIC adapter.cpp chain.cpp step.cpp)
 target_link_libraries(sylvite_chain PUBLIC sylvite_syntax sylvite_picture)
 # Its loops touch every sample, and are vectorised only at this level.
-set_source_files_properties(adapter.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+sylvite_compile_with("-O3;-fno-trapping-math" adapter.cpp)
 
 add_executable(sylvite-filter main.cpp completion.cpp folder.cpp job.cpp strip_step.cpp strips.cpp)
 target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio Halide::Runtime CLI11::CLI11)
 # The time of a job is spent in codecs and kernels.
-target_compile_options(sylvite-filter PRIVATE -O1)
+sylvite_use_profile(light sylvite_chain sylvite-filter)
+sylvite_compile_with(-O0 main.cpp)

@@ -4,7 +4,8 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/temporary_folder.h"
-#include "generators/graph/keys.h"
+#include "generators/emit/digest.h"
+#include "runtime/base/error.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,8 +16,8 @@ namespace sylvite {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t kDigestLength = 16;
+using aot::content_digest;
+using aot::kDigestLength;
 
 // While it lives, what this process and its children create is for their user alone.
 class PrivateUmask {
@@ -43,14 +44,13 @@ fs::path cache_folder() {
 
 // Users who share a folder cannot read each other's entries, so each has names of their own.
 std::string entry_name(const std::string &key) {
-    const std::string user = message("user {}\n", geteuid());
-    return language::digest(user + key) + language::digest(key + user) + ".so";
+    return content_digest(message("user {}\n{}", geteuid(), key)) + ".so";
 }
 
 bool belongs_to_cache(const fs::directory_entry &entry) {
     const fs::path name = entry.path().filename();
     return name.native().starts_with(".sylvite-") ||
-           (name.extension() == ".so" && name.stem().native().size() == 2 * kDigestLength);
+           (name.extension() == ".so" && name.stem().native().size() == kDigestLength);
 }
 
 // A folder that serves other purposes too, such as /tmp, keeps its permissions.
@@ -66,7 +66,7 @@ void close_to_others(const fs::path &folder) {
 
 // It covers the name as well, so that one entry cannot pass for another.
 std::string checksum(const fs::path &entry, std::string_view library) {
-    return language::digest(entry.filename().native() + language::digest(library));
+    return content_digest(entry.filename().native() + content_digest(library));
 }
 
 bool is_sound(const fs::path &entry) {

@@ -2,6 +2,7 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/cache.h"
+#include "generators/emit/digest.h"
 #include "generators/emit/jobs.h"
 #include "generators/emit/object_file.h"
 #include "generators/emit/pipeline/c_header.h"
@@ -39,9 +40,7 @@ void run_linker(std::vector<std::string> command) {
 
 // A rebuilt program may compile differently under the same version.
 std::string cache_key(const aot::Compilation &compilation, const fs::path &runtime) {
-    const fs::path program = this_program();
-    std::string key = message("{}\n{} {}\n{} {}\n", aot::compiler_version(), fs::file_size(program),
-                              fs::last_write_time(program).time_since_epoch().count(),
+    std::string key = message("{}\n{}\n{} {}\n", aot::program_identity(), aot::halide_identity(),
                               compilation.name, compilation.pipeline.gradient.has_value());
     key += runtime.native();
     for (const aot::Machine &machine : compilation.machines) {

@@ -17,11 +17,12 @@ add_custom_command(
 
 add_executable(sylvite-jit jit.cpp)
 target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
+sylvite_use_profile(light sylvite-jit)
 
 nanobind_add_module(sylvite_python NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp arguments.cpp arrays.cpp
                     "${package}/_operators.py")
-target_link_libraries(sylvite_python PRIVATE sylvite_loader sylvite_syntax Halide::Runtime
-                      $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>)
+target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>
+                      sylvite_loader sylvite_syntax Halide::Runtime)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(sylvite_python PRIVATE "LINKER:--version-script=${exports},-Bsymbolic")
 set_target_properties(sylvite_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}"

@@ -6,6 +6,7 @@
 #include "apps/pipelines/libraries.h"
 #include "apps/tune/report.h"
 #include "apps/tune/subjects.h"
+#include "generators/emit/digest.h"
 #include "generators/emit/pipeline/migration.h"
 #include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
@@ -159,9 +160,9 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     settings.folder = fs::absolute(options.output).native() + ".tuning";
     settings.trial_bytes = options.mebibytes << 20;
     settings.threads = options.machine.threads > 0 ? options.machine.threads : available_cpus();
-    settings.key = message("{} {} {} {} {}", options.with_gradient, join(options.params),
+    settings.key = message("{} {} {} {} {} {}", options.with_gradient, join(options.params),
                            join(options.types), name_of(options.machine.device),
-                           fs::last_write_time("/proc/self/exe").time_since_epoch().count());
+                           aot::program_identity(), aot::halide_identity());
     const Request request = request_from(options);
     std::optional<aot::Pipeline> pipeline;
     if (options.subject.ends_with(".syl") || fs::exists(options.subject)) {

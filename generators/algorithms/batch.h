@@ -33,16 +33,28 @@ inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool 
     return s;
 }
 
-// Returns the pixel of image `index` that goes to (x, y) of image phase * batch + index.
-inline Expr space_to_batch(const Image &image, const Block &block, const Expr &phase,
-                           const Expr &index = n) {
-    const Expr row = y * block.height + phase / block.width - block.top;
+// Image phase * batch + index of space_to_batch's result starts at a column and a row of image
+// `index`. This gives those three.
+inline Tuple block_origin(const Block &block, const Expr &batch, const Expr &image) {
+    const Expr phase = image / batch;
+    return {phase % block.width - block.left, phase / block.width - block.top, image % batch};
+}
+
+inline Func block_origins(const Block &block, const Expr &batch) {
+    Func origins("block_origins");
+    origins(n) = block_origin(block, batch, n);
+    return origins;
+}
+
+// The pixel that goes to (x, y) of the result's image whose origin is given.
+inline Expr space_to_batch(const Image &image, const Block &block, const Tuple &origin) {
+    const Expr row = y * block.height + origin[1];
+    const Expr index = clamp_within(origin[2], image.batch);
     const Expr zero = constant(image.type(), 0);
-    const Expr value =
-        read_within(x * block.width + phase % block.width - block.left, image.width, zero, false,
-                    [&](const Expr &column) -> Expr {
-                        return image.at(column, clamp_within(row, image.height), c, index);
-                    });
+    const Expr value = read_within(
+        x * block.width + origin[0], image.width, zero, false, [&](const Expr &column) -> Expr {
+            return image.at(column, clamp_within(row, image.height), c, index);
+        });
     return select(is_within(row, image.height), value, zero);
 }
 

@@ -15,7 +15,8 @@ struct CorrelationParts {
 
 // The place of an offset among a volume's channels, or the reverse.
 inline Expr listed_at(const Expr &offset, const Expr &offsets, const Expr &is_mirrored) {
-    return select(is_mirrored, offsets - 1 - offset, offset);
+    // As a start and a step, it stays linear in the offset when the flag is not a literal.
+    return select(is_mirrored, offsets - 1, 0) + select(is_mirrored, -1, 1) * offset;
 }
 
 // A tile is a band of rows, by `across` offsets and `deep` rows of b. For a gradient it is a band

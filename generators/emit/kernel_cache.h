@@ -8,6 +8,10 @@
 
 namespace sylvite::aot {
 
+// Every cached kernel has this name, so that equal kernels share an entry. write_kernel_archive
+// gives each its own.
+constexpr std::string_view kUnnamedKernel = "sylvite_unnamed";
+
 // Declares the arguments and the output, and schedules it.
 using Definition = std::function<void(Signature &, const Halide::Target &)>;
 

@@ -1,27 +1,21 @@
 // The program that writes the prebuilt kernels of every operator, and the tables that find them.
 #include "generators/emit/exit_status.h"
+#include "generators/emit/kernel_archive.h"
 #include "generators/emit/kernel_cache.h"
 #include "generators/emit/machines.h"
-#include "generators/emit/object_file.h"
 #include "generators/emit/prebuilt_table.h"
 #include "generators/emit/targets.h"
+#include "generators/emit/update_file.h"
 #include "runtime/core/cpu.h"
 
-#include <CLI/CLI.hpp>
+#include <getopt.h>
 
 namespace sylvite::aot {
 namespace {
 
-// A table whose text is as before keeps its date, so that it is not compiled again.
 void write_tables(const PrebuiltSet &set, const std::filesystem::path &directory) {
-    std::filesystem::create_directories(directory);
     for (const Operator *op : every_operator()) {
-        const std::filesystem::path file = directory / message("{}.cpp", op->name);
-        const std::string text = set.table_source(*op);
-        const std::vector bytes(text.begin(), text.end());
-        if (!std::filesystem::exists(file) || ir::read_entire_file(file) != bytes) {
-            ir::write_entire_file(file, bytes);
-        }
+        update_file(directory / message("{}.cpp", op->name), set.table_source(*op));
     }
 }
 
@@ -48,23 +42,27 @@ std::vector<std::string> compile_kernels(const PrebuiltSet &set, const std::file
 
 void generate(int argc, char **argv) {
     setenv("SYLVITE_DEBUG", "1", 0);
-    std::string names;
-    std::string tables;
-    std::string archive;
-    std::string cache;
-    CLI::App app("Writes the prebuilt kernels.");
-    app.add_option("--targets", names, "Those of the build, with commas between")->required();
-    app.add_option("--tables", tables, "The folder for each operator's table");
-    app.add_option("--archive", archive, "The static library to write")
-        ->needs(app.add_option("--cache", cache, "Where compiled kernels are kept"));
-    app.parse(argc, argv);
+    // CLI11 would take longer to compile than the rest of this program.
+    const std::array<option, 5> flags{{{"targets", required_argument, nullptr, 0},
+                                       {"tables", required_argument, nullptr, 1},
+                                       {"archive", required_argument, nullptr, 2},
+                                       {"cache", required_argument, nullptr, 3}}};
+    constexpr const char *kUsage = "usage: generate_prebuilt --targets NAME,NAME... "
+                                   "[--tables FOLDER] [--archive FILE.a --cache FOLDER]";
+    std::array<std::string, 4> values;
+    for (int flag = 0; (flag = getopt_long(argc, argv, "", flags.data(), nullptr)) != -1;) {
+        require(flag != '?', kUsage);
+        values.at(flag) = optarg;
+    }
+    const auto &[names, tables, archive, cache] = values;
+    require(optind == argc && !names.empty() && archive.empty() == cache.empty(), kUsage);
     std::vector<KernelTarget> targets;
     std::ranges::transform(machines_for(names), std::back_inserter(targets), &Machine::hardware);
     const PrebuiltRecords records(SYLVITE_RECORDS);
     const PrebuiltSet set(targets, records);
     // Defining a kernel here would change the names in those that children define afterwards.
     if (!archive.empty()) {
-        write_archive(compile_kernels(set, cache, archive + ".members"), archive);
+        write_kernel_archive(compile_kernels(set, cache, archive + ".members"), archive);
     }
     if (!tables.empty()) {
         write_tables(set, tables);

@@ -29,7 +29,7 @@ std::string spelt(const Operator *part) {
     return message("{{describe::{0}, &prebuilt::{0}}}", part->name);
 }
 
-const std::string &spelt(const std::string &text) {
+std::string spelt(const std::string &text) {
     return text;
 }
 

@@ -9,6 +9,26 @@
 #include <sstream>
 
 namespace sylvite::aot {
+namespace {
+
+// A serialised pipeline has only the names and types of its parameters, though Halide compiles
+// their constraints in.
+std::string constraints_of(const Halide::Parameter &parameter) {
+    std::ostringstream text;
+    text << parameter.name() << ':';
+    if (!parameter.is_buffer()) {
+        text << parameter.min_value() << ',' << parameter.max_value() << ';';
+        return text.str();
+    }
+    text << parameter.host_alignment() << ',' << parameter.memory_type() << ';';
+    for (int axis = 0; axis < parameter.dimensions(); ++axis) {
+        text << parameter.min_constraint(axis) << ',' << parameter.extent_constraint(axis) << ','
+             << parameter.stride_constraint(axis) << ';';
+    }
+    return text.str();
+}
+
+} // namespace
 
 Halide::Type halide_type(ElementType type) {
     // DLPack and Halide number signed, unsigned and float types alike.
@@ -32,7 +52,6 @@ void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int
     if (channels > 0) {
         buffer.dim(2).set_extent(channels);
     }
-    storages_ += message("{}{}", static_cast<int>(storage), channels);
     latest_ = buffer;
 }
 
@@ -47,12 +66,14 @@ Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, 
     Halide::ImageParam input(halide_type(type), rank, name);
     constrain(input, storage, channels);
     arguments_.push_back(input);
+    parameters_.push_back(input.parameter());
     return input;
 }
 
 Halide::Expr Signature::typed_scalar(const std::string &name, Halide::Type type) {
     const Halide::Param<> parameter(type, name);
     arguments_.push_back(parameter);
+    parameters_.push_back(parameter.parameter());
     return parameter;
 }
 
@@ -105,12 +126,12 @@ std::string Signature::fingerprint() const {
     std::vector<uint8_t> serialised;
     Halide::serialize_pipeline(pipeline(), serialised);
     std::string text(serialised.begin(), serialised.end());
-    for (const Halide::Argument &argument : arguments_) {
-        text += argument.name + ":" + Halide::type_to_c_type(argument.type, false) + ",";
+    for (const Halide::Parameter &parameter : parameters_) {
+        text += Halide::type_to_c_type(parameter.type(), true) + constraints_of(parameter);
     }
-    return text + storages_ + message("{} {}", streaming_.reads, streaming_.writes) +
-           std::string(std::abs(streaming_.rows), streaming_.rows < 0 ? '-' : '+') +
-           (streaming_.has_one_front ? "!" : "");
+    return text + constraints_of(result_.output_buffer().parameter()) +
+           message("{} {} {} {}", streaming_.reads, streaming_.writes, streaming_.rows,
+                   streaming_.has_one_front);
 }
 
 } // namespace sylvite::aot

@@ -61,10 +61,10 @@ private:
     [[nodiscard]] Halide::Pipeline scheduled(const Halide::Target &target) const;
 
     std::vector<Halide::Argument> arguments_;
+    std::vector<Halide::Parameter> parameters_; // One for each argument.
     Halide::OutputImageParam latest_;
     std::optional<GroupKnobs> autoscheduling_;
     Halide::Func result_;
-    std::string storages_;
     cpu::Streaming streaming_;
 };
 

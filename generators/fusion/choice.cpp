@@ -8,8 +8,9 @@ using aot::implementations_of;
 using aot::Loops;
 using aot::Requirements;
 
-// A tensor that is written and read again, on each side of a call, in the units of Cost.
-constexpr double kCostOfLeaving = 4;
+// Storing a tensor and reading it again, on each side of a call, costs this much in the units of
+// Cost. Next to another stencil it is free, since fusing the two would recompute their margins.
+constexpr double kCostOfLeaving = 2;
 
 // Symbolic sizes can leave a condition open until the call.
 bool is_impossible(const Condition &condition) {
@@ -134,6 +135,22 @@ bool allows(const GraphSchedule &schedule, NodeId id, const std::vector<Choice> 
            (choices.back().takes_knobs && knobs->second.scheduler.empty());
 }
 
+// Marks each stencil that reads another, or that another reads.
+std::vector<bool> stencils_in_a_row(const Graph &graph) {
+    const auto is_stencil = [&](NodeId id) {
+        return graph[id].call != nullptr && graph[id].call->traits.halo() > 0;
+    };
+    std::vector<bool> marks(graph.nodes.size());
+    for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+        for (const NodeId operand : graph[id].operands) {
+            if (is_stencil(id) && is_stencil(operand)) {
+                marks[id] = marks[operand] = true;
+            }
+        }
+    }
+    return marks;
+}
+
 bool is_one_call(const Graph &graph, const Group &group) {
     return std::ranges::all_of(group.members, [&](const Member &member) {
         return member.is_loaded || &member == &group.root() ||
@@ -165,6 +182,7 @@ ChosenFusion choose(const Graph &graph, const GraphSchedule &schedule, bool on_d
     const std::vector<AxisMap> preferred = preferred_axis_maps(graph);
     std::map<NodeId, std::vector<Choice>> special;
     std::set<NodeId> apart;
+    const std::vector<bool> is_in_a_row = stencils_in_a_row(graph);
     for (NodeId id = 0; id < std::ssize(graph.nodes) && !on_device; ++id) {
         const Node &node = graph[id];
         if (node.kind != Node::Kind::call) {
@@ -181,7 +199,7 @@ ChosenFusion choose(const Graph &graph, const GraphSchedule &schedule, bool on_d
             return graph[operand].operands.empty() && graph[operand].kind != Node::Kind::input;
         });
         if (choices.size() == 1 && !has_constants &&
-            cost_of(*first, graph, node) + kCostOfLeaving <
+            cost_of(*first, graph, node) + (is_in_a_row[id] ? 0 : kCostOfLeaving) <
                 cost_of(general_implementation(node), graph, node)) {
             apart.insert(id);
         }

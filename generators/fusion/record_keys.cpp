@@ -104,7 +104,7 @@ void match_stages(GroupKnobs &knobs, int version, const std::vector<std::string>
                                     where, shown_key(key)));
         }
     }
-    knobs.stages = kept;
+    knobs.stages = std::move(kept);
 }
 
 GroupKnobs prebuilt_knobs(const ScheduleRecord &record, const std::vector<std::string> &keys,

@@ -16,8 +16,8 @@ Func to_space(Site &site) {
 
 Func to_batch(Site &site) {
     const Image &image = site.inputs[0];
-    const Expr batch = max(image.batch, 1);
-    return define("dealt", space_to_batch(image, block_of(site), n / batch, n % batch));
+    const Block block = block_of(site);
+    return define("dealt", space_to_batch(image, block, block_origin(block, image.batch, n)));
 }
 
 Dense dense_axis(const Site &site) {
@@ -34,9 +34,13 @@ Func moves_to_space(Site &site) {
 }
 
 Func moves_to_batch(Site &site) {
-    const Func result = to_batch(site);
+    const Image &image = site.inputs[0];
+    const Block block = block_of(site);
+    // The table spares each row the divisions that say where it comes from.
+    const Func origins = block_origins(block, max(image.batch, 1));
+    const Func result = define("dealt", space_to_batch(image, block, origins(n)));
     site.streaming = cpu::kStreamBoth;
-    cpu::schedule_space_to_batch(result, site.result, max(site.inputs[0].batch, 1),
+    cpu::schedule_space_to_batch(result, origins, site.result, max(site.inputs[0].batch, 1),
                                  dense_axis(site), site.target);
     return result;
 }

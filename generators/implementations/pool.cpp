@@ -1,5 +1,6 @@
 #include "schedules/cpu/pool.h"
 #include "generators/implementations/implementation.h"
+#include "runtime/catalogue/description/image_type.h"
 
 namespace sylvite::aot {
 namespace {
@@ -94,6 +95,21 @@ Func gradient_in_tiles(Site &site) {
     return s.result;
 }
 
+// The tiles of `rows` and `channels` need masked loads, which AVX2 has only for wide elements. The
+// generic schedule is also the faster for a few interleaved channels, which it keeps side by side.
+double cost_of_tiles(const TensorType &input, const Arguments &arguments) {
+    const ImageType image = image_type(input, "x", layout_of(arguments));
+    const bool is_planar = image.layout == Layout::nchw || image.c.is(1);
+    return image.type == f32 && (is_planar || (image.c > 4).is_certain()) ? 1 : 2;
+}
+
+// The generic schedule is the faster for interleaved pixels, and for a mean with a stride.
+template <Pooling pooling>
+double cost_of_gradient_tiles(const TensorType & /*input*/, const Arguments &arguments) {
+    const int64_t stride = arguments.list(arguments.has("stride") ? "stride" : "kernel")[1];
+    return layout_of(arguments) == Layout::nchw && (pooling == Pooling::max || stride == 1) ? 1 : 2;
+}
+
 // A square window that has variants of its own for f32.
 struct Square {
     int taps, stride;
@@ -174,15 +190,18 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
             {.name = "rows",
              .loops = Loops::own,
              .forward = in_tiles<pooling, Dense::x, Dense::x>,
+             .cost = cost_of_tiles,
              .on_cpu = rows},
             {.name = "pixels",
              .condition = {{"is_shallow", 1}},
              .loops = Loops::own,
              .forward = in_tiles<pooling, Dense::x, Dense::c>,
+             .cost = cost_of_tiles,
              .on_cpu = pixels},
             {.name = "channels",
              .loops = Loops::own,
              .forward = in_tiles<pooling, Dense::c, Dense::c>,
+             .cost = cost_of_tiles,
              .on_cpu = channels},
             {.name = "stencil",
              .forward = fused<pooling>,
@@ -193,7 +212,8 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
 }
 
 template <Pooling pooling>
-Implementations gradient_of(const std::vector<ElementType> &types) {
+Implementations gradient_of(const std::vector<ElementType> &types,
+                            Cost cost = cost_of_gradient_tiles<pooling>) {
     const auto stored = [&](VectorAxis axis, Storage storage) {
         // An average's gradient reads only the shape of x.
         const auto general = [&](ElementType type) {
@@ -214,10 +234,12 @@ Implementations gradient_of(const std::vector<ElementType> &types) {
              .condition = {{"is_large", 0}},
              .loops = Loops::own,
              .forward = gradient_in_tiles<pooling>,
+             .cost = cost,
              .on_cpu = stored(VectorAxis::channels, Storage::interleaved)},
             {.name = "rows",
              .loops = Loops::own,
              .forward = gradient_in_tiles<pooling>,
+             .cost = cost,
              .on_cpu = stored(VectorAxis::planes, Storage::planar)},
             {.name = "stencil",
              .forward = fused_gradient<pooling>,
@@ -226,7 +248,7 @@ Implementations gradient_of(const std::vector<ElementType> &types) {
 
 // Correlation spreads dy over its patches with the gradient of a mean, and only in f32.
 Implementations spreading() {
-    return gradient_of<Pooling::average>({f32});
+    return gradient_of<Pooling::average>({f32}, nullptr);
 }
 
 } // namespace

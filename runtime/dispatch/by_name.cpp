@@ -57,9 +57,4 @@ void apply_into(const Operator &op, sylvite_context *context, std::span<const Te
            arguments, TensorList(outputs));
 }
 
-TensorType type_of(const Tensor &tensor) {
-    const DLTensor described = tensor;
-    return type_of(view_of_shape(&described, "the tensor"));
-}
-
 } // namespace sylvite

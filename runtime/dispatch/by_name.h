@@ -1,4 +1,4 @@
-// Runs an operator chosen at run time. A program that uses this links every kernel.
+// Runs an operator chosen at run time. A program that does so links every kernel.
 #pragma once
 
 #include "runtime/catalogue/description/operator.h"
@@ -18,6 +18,9 @@ void apply_into(const Operator &op, sylvite_context *context, std::span<const Te
                 const Arguments &arguments, std::span<const Tensor> outputs,
                 const KernelTable *kernels = nullptr);
 
-TensorType type_of(const Tensor &tensor);
+inline TensorType type_of(const Tensor &tensor) {
+    const DLTensor described = tensor;
+    return type_of(view_of_shape(&described, "the tensor"));
+}
 
 } // namespace sylvite

@@ -56,9 +56,10 @@ inline void schedule_batch_to_space(BatchToSpace s, const Image &shape, Dense de
 }
 
 // The result's images are `batch` apart from one phase of the block to the next.
-inline void schedule_space_to_batch(Func result, const Image &shape, const Expr &batch, Dense dense,
-                                    const Target &target) {
+inline void schedule_space_to_batch(Func result, Func origins, const Image &shape,
+                                    const Expr &batch, Dense dense, const Target &target) {
     const Var phase("phase");
+    origins.compute_root();
     result.split(n, phase, n, batch, TailStrategy::GuardWithIf)
         .reorder(phase, c, n)
         .never_partition({phase});

@@ -22,7 +22,9 @@ inline LoopLevel schedule_direct_box_sum(Func result, DirectBoxSum s, const Targ
     const Var task = run_in_parallel(result, {tile_x, tile_y, c, n});
     result.vectorize(x, lanes, TailStrategy::GuardWithIf);
     in_whole_vectors(s.down, {result, y}, x, lanes / 2);
-    s.down.update().reorder(x, s.down.rvars().front());
+    if (s.down.has_update_definition()) {
+        s.down.update().reorder(x, s.down.rvars().front());
+    }
     in_whole_vectors(s.sum.in(), {result, y}, x, 2 * lanes);
     return {result, task};
 }

@@ -63,7 +63,9 @@ inline void schedule_block_resampling(BlockResampling s, Func result, const Expr
         .vectorize(x, down_lanes, TailStrategy::RoundUp)
         .never_partition_all()
         .partition(x, Halide::Partition::Auto);
-    s.down.compute_at(down, x).vectorize(x).update().vectorize(x);
+    for (Stage sum : definitions_of(s.down.compute_at(down, x))) {
+        sum.vectorize(x);
+    }
     for (Func tile : {s.across, down}) {
         tile.bound_extent(y, kRows).bound_extent(c, 1).bound_extent(n, 1);
     }

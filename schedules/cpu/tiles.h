@@ -3,6 +3,7 @@
 #pragma once
 
 #include "schedules/cpu/loops.h"
+#include "schedules/lowering/streaming.h"
 #include "schedules/stages/placement.h"
 #include "schedules/vector_axis.h"
 
@@ -30,5 +31,11 @@ Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, GroupKno
 
 // Says whether loading a vector of `type` that hangs over an edge is one instruction.
 bool has_masked_loads(Type type, const Target &target);
+
+inline Streaming streaming_of(const GroupKnobs &knobs, const Halide::Target &target) {
+    const int bytes = std::max(knobs.prefetch, 0);
+    return target.has_gpu_feature() ? Streaming()
+                                    : Streaming{bytes, bytes, std::max(knobs.prefetch_rows, 0)};
+}
 
 } // namespace sylvite::cpu

@@ -4,8 +4,6 @@
 // follows coordinates, and so stops at each clamped edge; this follows addresses.
 #pragma once
 
-#include "schedules/knobs.h"
-
 #include <Halide.h>
 
 namespace sylvite::cpu {
@@ -23,12 +21,6 @@ struct Streaming {
 };
 
 constexpr Streaming kStreamBoth{2048, 2048};
-
-inline Streaming streaming_of(const GroupKnobs &knobs, const Halide::Target &target) {
-    const int bytes = std::max(knobs.prefetch, 0);
-    return target.has_gpu_feature() ? Streaming()
-                                    : Streaming{bytes, bytes, std::max(knobs.prefetch_rows, 0)};
-}
 
 void stream_ahead(Halide::Pipeline &pipeline, const Streaming &streaming);
 

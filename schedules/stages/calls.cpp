@@ -1,5 +1,7 @@
 #include "schedules/stages/calls.h"
 
+#include <bit>
+
 namespace sylvite::stages {
 namespace {
 
@@ -37,7 +39,12 @@ protected:
         IRGraphVisitor::visit(call);
     }
     void visit(const ir::Div *division) override { divide(division); }
-    void visit(const ir::Mod *division) override { divide(division); }
+    // Even by a literal, a remainder takes several multiplications unless it is a mask.
+    void visit(const ir::Mod *division) override {
+        const std::optional<int64_t> divisor = literal(division->b);
+        is_costly = is_costly || (divisor && !std::has_single_bit(static_cast<uint64_t>(*divisor)));
+        divide(division);
+    }
 
 private:
     template <typename Division>

@@ -1,6 +1,6 @@
 add_executable(foreign_generator foreign_generator.cpp)
 target_link_libraries(foreign_generator PRIVATE Halide::Halide)
-target_compile_options(foreign_generator PRIVATE -O0)
+sylvite_use_profile(halide foreign_generator)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(foreign_generator PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_custom_command(OUTPUT foreign.o COMMAND foreign_generator foreign.o DEPENDS foreign_generator)

@@ -9,3 +9,6 @@ foreach(library runtime runtime_shared)
     add_executable(with_${library} main.c)
     target_link_libraries(with_${library} PRIVATE doubled Sylvite::${library})
 endforeach()
+
+add_executable(max_pool max_pool.c)
+target_link_libraries(max_pool PRIVATE Sylvite::runtime)

@@ -1,6 +1,8 @@
 """The cache of compiled pipelines, through damage, umasks and interruptions."""
 
 import os
+import re
+import shutil
 import signal
 import stat
 import subprocess
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import BUILD, piped, run
+from programs import BUILD, DEVICE, piped, run
 
 CACHE = Path("above/cache")
 X = np.float32([1, 2])
@@ -51,6 +53,25 @@ def test_a_damaged_entry_is_rebuilt(damage):
     entry.write_bytes(damaged)
     add()
     assert entry.read_bytes() != damaged
+
+
+def test_an_entry_belongs_to_one_build_of_the_compiler_whatever_its_date():
+    add()
+    Path("bin").mkdir()
+    Path("lib").symlink_to(BUILD / "lib")
+    copy = Path(shutil.copy(BUILD / "bin/sylvite-gen", "bin")).absolute()
+
+    def entries_after_a_run():
+        run(copy, "run", "given.syl", "in0.npy", "-o", "y.npy", "--device", DEVICE)
+        return len(list(CACHE.iterdir()))
+
+    assert entries_after_a_run() == 1
+    notes = run(shutil.which("readelf"), "-n", copy).stdout
+    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1])
+    before = copy.stat()
+    copy.write_bytes(copy.read_bytes().replace(build_id, flipped(build_id, 0)))
+    os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert entries_after_a_run() == 2
 
 
 def test_one_entry_does_not_pass_for_another():

@@ -6,6 +6,7 @@
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/device/memory.h"
+#include "runtime/core/device/program.h"
 
 #include <algorithm>
 #include <list>
@@ -38,20 +39,6 @@ int on_behalf_of(void *context, const Action &action) noexcept {
         call.fail(std::current_exception());
         return halide_error_code_generic_error;
     }
-}
-
-// Programs are found by their text, since a pipeline's library may be unloaded and loaded again.
-int find_program(void *context, void **state, const char *source) {
-    return on_behalf_of(context, [&](Call &) {
-        const std::atomic_ref known(*state);
-        if (known.load() == nullptr) {
-            static std::mutex mutex;
-            static auto *const programs = new std::list<Program>;
-            const std::scoped_lock lock(mutex);
-            const auto found = std::ranges::find(*programs, source, &Program::source);
-            known = found != programs->end() ? &*found : &programs->emplace_back(source);
-        }
-    });
 }
 
 void require_within_limits(const Launch &launch) {
@@ -104,6 +91,21 @@ int allocate_image(void *context, halide_buffer_t *buffer) {
 
 } // namespace
 
+// Programs are found by their text, since a pipeline's library may be unloaded and loaded again.
+int find_program(void *context, void **state, const std::function<std::string()> &source) {
+    return on_behalf_of(context, [&](Call &) {
+        const std::atomic_ref known(*state);
+        if (known.load() == nullptr) {
+            static std::mutex mutex;
+            static auto *const programs = new std::list<Program>;
+            std::string text = source();
+            const std::scoped_lock lock(mutex);
+            const auto found = std::ranges::find(*programs, text, &Program::source);
+            known = found != programs->end() ? &*found : &programs->emplace_back(std::move(text));
+        }
+    });
+}
+
 // Whoever makes a Call needs this, so a static link takes this file and not Halide's weak hooks.
 std::unique_ptr<Queue> open_queue(DLDevice device, void *stream) {
     return (device.device_type == kDLCUDA ? cuda_queue : opencl_queue)(device.device_id, stream);
@@ -115,7 +117,7 @@ extern "C" {
 #define SYLVITE_DEVICE_HOOKS(api)                                                                  \
     int sylvite_halide_##api##_initialize_kernels(void *context, void **state, const char *source, \
                                                   int) {                                           \
-        return find_program(context, state, source);                                               \
+        return find_program(context, state, [source] { return source; });                          \
     }                                                                                              \
     void sylvite_halide_##api##_finalize_kernels(void *, void *) {}                                \
     const void *sylvite_halide_##api##_device_interface() {                                        \

@@ -1,5 +1,5 @@
-#include "apps/describe/signature.h"
-#include "apps/describe/writers.h"
+#include "generators/emit/api/signature.h"
+#include "generators/emit/api/writers.h"
 #include "runtime/catalogue/description/manual.h"
 
 #include <algorithm>
@@ -187,13 +187,10 @@ extern "C" {{
                    kGeneratedNotice, body);
 }
 
-std::string c_entry_points() {
-    std::string text = "#include \"runtime/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
-                       "using namespace sylvite;\nusing namespace sylvite::c_api;\n";
-    for (const Operator *op : catalogue()) {
-        text += definitions(*op);
-    }
-    return text;
+std::string c_entry_points(const Operator &op) {
+    return "#include \"runtime/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
+           "using namespace sylvite;\nusing namespace sylvite::c_api;\n" +
+           definitions(op);
 }
 
 std::string exports() {

@@ -1,5 +1,5 @@
-#include "apps/describe/signature.h"
-#include "apps/describe/writers.h"
+#include "generators/emit/api/signature.h"
+#include "generators/emit/api/writers.h"
 
 #include <cctype>
 

@@ -5,8 +5,10 @@
 
 namespace sylvite {
 
+struct Operator;
+
 std::string c_header();
-std::string c_entry_points();
+std::string c_entry_points(const Operator &op);
 std::string cpp_header();
 // The shared library's linker script.
 std::string exports();
