@@ -79,8 +79,9 @@ struct PixelCorrelation {
         for (const auto &[position, end] : holds) {
             place.where(is_within(hide_from_bounds_inference(bands.in(position, number)), end));
         }
+        // A promise in place of the clamp would turn the masked store of a row's end into a loop.
         const auto within = [&](const Expr &position, const Expr &end) {
-            return unsafe_promise_clamped(bands.in(position, number), 0, end - 1);
+            return clamp_within(bands.in(position, number), end);
         };
         result(x, y, c, n) = Halide::undef(value.type());
         result(x, within(row, size.height), within(channel, size.channels), bands.in(n, number)) =

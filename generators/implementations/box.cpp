@@ -173,6 +173,7 @@ Implementations implement::box_blur() {
                                 .condition = {{"is_tiny", 1}},
                                 .loops = Loops::own,
                                 .forward = direct,
+                                .cost = costs<20>,
                                 .on_cpu = {flat_rows(u8, u8).with({})}}});
     return list;
 }

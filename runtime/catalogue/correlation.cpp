@@ -74,7 +74,8 @@ CorrelationVariant flownet_variant(const Arguments &arguments) {
         .first_offset = -(reach / step) * step,
         .offset_step = step,
         .offsets = 2 * (reach / step) + 1};
-    return {axis, axis};
+    const int64_t lost = 2 * (reach - pad) + axis.taps - 1;
+    return {axis, axis, lost, lost};
 }
 
 CorrelationVariant sampler_variant(const Arguments &arguments) {
@@ -89,7 +90,16 @@ CorrelationVariant sampler_variant(const Arguments &arguments) {
                                         .offset_step = step,
                                         .offsets = offsets};
     };
-    return {.columns = axis(1), .rows = axis(0), .averages = false};
+    const auto lost = [](const CorrelationAxis<int64_t> &along) {
+        return (along.taps - 1) * along.tap_step + 2 * along.origin;
+    };
+    const CorrelationAxis<int64_t> columns = axis(1);
+    const CorrelationAxis<int64_t> rows = axis(0);
+    return {.columns = columns,
+            .rows = rows,
+            .lost_columns = lost(columns),
+            .lost_rows = lost(rows),
+            .averages = false};
 }
 
 CorrelationVariant stereo_variant(const Arguments &arguments) {
@@ -115,50 +125,45 @@ void require_summable(const CorrelationVariant &variant, const Size &channels) {
                       variant.rows.taps, variant.columns.taps, channels, kMaxExtent);
 }
 
+ImageType volume_of(ImageType image, const CorrelationVariant &variant) {
+    image.h = ceil_div(image.h - variant.lost_rows, variant.rows.stride);
+    image.w = ceil_div(image.w - variant.lost_columns, variant.columns.stride);
+    image.c = variant.groups * variant.rows.offsets * variant.columns.offsets;
+    return image;
+}
+
 OutputTypes flownet_rule(InputTypes inputs, const Arguments &arguments) {
-    ImageType image = feature_maps(inputs, arguments);
+    const ImageType image = feature_maps(inputs, arguments);
     const CorrelationVariant variant = flownet_variant(arguments);
-    const CorrelationAxis<int64_t> &axis = variant.rows;
-    const int64_t reach = arguments.integer("max_displacement");
-    const int64_t pad = arguments.integer("pad");
-    require(axis.taps % 2 == 1, "kernel_size is {}, but must be odd", axis.taps);
+    const int64_t taps = variant.rows.taps;
+    const int64_t lost = variant.lost_rows;
+    require(taps % 2 == 1, "kernel_size is {}, but must be odd", taps);
     require_summable(variant, image.c);
-    const int64_t lost = 2 * (reach - pad) + axis.taps - 1;
     require(image.h > lost && image.w > lost,
             "max_displacement={} and kernel_size={} with pad={} need an image of at least {} x {}, "
             "but a is {}",
-            reach, axis.taps, pad, lost + 1, lost + 1, inputs[0]);
-    image.h = ceil_div(image.h - lost, axis.stride);
-    image.w = ceil_div(image.w - lost, axis.stride);
-    image.c = axis.offsets * axis.offsets;
-    return {image.tensor()};
+            arguments.integer("max_displacement"), taps, arguments.integer("pad"), lost + 1,
+            lost + 1, inputs[0]);
+    return {volume_of(image, variant).tensor()};
 }
 
 OutputTypes sampler_rule(InputTypes inputs, const Arguments &arguments) {
-    ImageType image = feature_maps(inputs, arguments);
+    const ImageType image = feature_maps(inputs, arguments);
     const CorrelationVariant variant = sampler_variant(arguments);
     require_summable(variant, image.c);
-    const auto lost = [](const CorrelationAxis<int64_t> &axis) {
-        return (axis.taps - 1) * axis.tap_step + 2 * axis.origin;
-    };
-    const int64_t rows = lost(variant.rows);
-    const int64_t columns = lost(variant.columns);
-    require(image.h > rows && image.w > columns,
+    require(image.h > variant.lost_rows && image.w > variant.lost_columns,
             "kernel_size, dilation and padding need an image of at least {} x {}, but a is {}",
-            std::max<int64_t>(rows + 1, 1), std::max<int64_t>(columns + 1, 1), inputs[0]);
-    image.h = ceil_div(image.h - rows, variant.rows.stride);
-    image.w = ceil_div(image.w - columns, variant.columns.stride);
-    image.c = variant.rows.offsets * variant.columns.offsets;
-    return {image.tensor()};
+            std::max<int64_t>(variant.lost_rows + 1, 1),
+            std::max<int64_t>(variant.lost_columns + 1, 1), inputs[0]);
+    return {volume_of(image, variant).tensor()};
 }
 
 OutputTypes stereo_rule(InputTypes inputs, const Arguments &arguments) {
-    ImageType image = feature_maps(inputs, arguments);
-    const int64_t groups = arguments.integer("groups");
-    require(image.c % groups == 0, "groups is {}, which does not divide the {} channels of a",
-            groups, image.c);
-    image.c = groups * arguments.integer("disparities");
-    return {image.tensor()};
+    const ImageType image = feature_maps(inputs, arguments);
+    const CorrelationVariant variant = stereo_variant(arguments);
+    require(image.c % variant.groups == 0,
+            "groups is {}, which does not divide the {} channels of a", variant.groups, image.c);
+    return {volume_of(image, variant).tensor()};
 }
 
 template <auto forward_rule>
@@ -196,24 +201,18 @@ Traits lookup_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
         .footprints = {own, Footprint::whole(), own}, .flat = FlatUse::never, .gradient = gradient};
 }
 
-template <auto forward_rule>
-ImageType volume_of(InputTypes inputs, const Arguments &arguments) {
-    const std::array maps{inputs[0], inputs[0]};
-    return image_type(forward_rule(maps, arguments)[0], "y", layout_of(arguments));
-}
-
-template <auto variant_of, auto forward_rule, CorrelationPass pass>
+template <auto variant_of, CorrelationPass pass>
 Traits traits(InputTypes inputs, const Arguments &arguments) {
-    Traits whole =
-        correlation_traits(variant_of(arguments), image_type(inputs[0], "a", layout_of(arguments)),
-                           volume_of<forward_rule>(inputs, arguments), pass);
+    const CorrelationVariant variant = variant_of(arguments);
+    const ImageType image = image_type(inputs[0], "a", layout_of(arguments));
+    Traits whole = correlation_traits(variant, image, volume_of(image, variant), pass);
     whole.gradient = pass == CorrelationPass::forward ? Gradient::general : Gradient::none;
     return whole;
 }
 
 // A sum over a patch is a mean, over a window, of a volume of single pixels, which costs a patch's
 // area less to make. This holds what the internal operators for that share.
-template <auto variant_of, auto forward_rule>
+template <auto variant_of>
 struct Patches {
     // The volume of single pixels covers every patch.
     static ImageType pixel_volume(InputTypes inputs, const Arguments &arguments) {
@@ -221,7 +220,7 @@ struct Patches {
         const auto covered = [](const CorrelationAxis<int64_t> &axis, const Size &positions) {
             return (positions - 1) * axis.stride + axis.taps;
         };
-        ImageType volume = volume_of<forward_rule>(inputs, arguments);
+        ImageType volume = volume_of(image_type(inputs[0], "a", layout_of(arguments)), variant);
         volume.h = covered(variant.rows, volume.h);
         volume.w = covered(variant.columns, volume.w);
         return volume;
@@ -242,7 +241,8 @@ struct Patches {
     // Spreading is the gradient of that mean.
     static Traits spread_traits(InputTypes inputs, const Arguments &arguments) {
         const CorrelationVariant variant = variant_of(arguments);
-        const ImageType volume = volume_of<forward_rule>(inputs, arguments);
+        const ImageType volume =
+            volume_of(image_type(inputs[0], "a", layout_of(arguments)), variant);
         const ImageType pixels = pixel_volume(inputs, arguments);
         const auto window = [](const CorrelationAxis<int64_t> &axis, Size size, Size windows) {
             return WindowAxis<Size>{size, axis.taps, axis.stride, 1, 0, 0, windows};
@@ -284,7 +284,7 @@ struct Patches {
         gradient.rule = [](InputTypes inputs, const Arguments &) {
             return OutputTypes{inputs[0], inputs[1]};
         };
-        gradient.traits = traits<variant_of, forward_rule, CorrelationPass::spread_backward>;
+        gradient.traits = traits<variant_of, CorrelationPass::spread_backward>;
         gradient.subgraph = nullptr;
         return gradient;
     }
@@ -314,8 +314,8 @@ struct Patches {
     }
 };
 
-using FlowNetPatches = Patches<flownet_variant, flownet_rule>;
-using SamplerPatches = Patches<sampler_variant, sampler_rule>;
+using FlowNetPatches = Patches<flownet_variant>;
+using SamplerPatches = Patches<sampler_variant>;
 
 template <auto variant_of, auto forward_rule>
 Operator gradient_of(const Operator &forward, std::string_view name, std::string_view summary,
@@ -330,7 +330,7 @@ Operator gradient_of(const Operator &forward, std::string_view name, std::string
             .parameters = forward.parameters,
             .picture = picture::derived,
             .rule = backward_rule<forward_rule>,
-            .traits = traits<variant_of, forward_rule, CorrelationPass::backward>,
+            .traits = traits<variant_of, CorrelationPass::backward>,
             .subgraph = subgraph};
 }
 
@@ -356,7 +356,7 @@ const Operator &describe::correlation() {
         .gradient = {.calls = {{"correlation_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = flownet_rule,
-        .traits = traits<flownet_variant, flownet_rule, CorrelationPass::forward>,
+        .traits = traits<flownet_variant, CorrelationPass::forward>,
         .subgraph = FlowNetPatches::forward<correlation_pixels>};
     return description;
 }
@@ -382,7 +382,7 @@ const Operator &describe::spatial_correlation() {
         .gradient = {.calls = {{"spatial_correlation_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = sampler_rule,
-        .traits = traits<sampler_variant, sampler_rule, CorrelationPass::forward>,
+        .traits = traits<sampler_variant, CorrelationPass::forward>,
         .subgraph = SamplerPatches::forward<spatial_correlation_pixels>};
     return description;
 }
@@ -409,7 +409,7 @@ const Operator &describe::stereo_volume() {
         .gradient = {.calls = {{"stereo_volume_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
         .picture = picture::derived,
         .rule = stereo_rule,
-        .traits = traits<stereo_variant, stereo_rule, CorrelationPass::forward>};
+        .traits = traits<stereo_variant, CorrelationPass::forward>};
     return description;
 }
 

@@ -56,6 +56,8 @@ constexpr int kMaxLookupLevels = 8;
 
 struct CorrelationVariant {
     CorrelationAxis<int64_t> columns, rows;
+    // The volume has a position for each stride, once this many pixels are taken off the image.
+    int64_t lost_columns = 0, lost_rows = 0;
     int64_t groups = 1;
     bool averages = true;     // Over the patch and a group's channels. Otherwise it sums.
     bool is_mirrored = false; // The volume lists column offsets from right to left.

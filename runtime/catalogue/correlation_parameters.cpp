@@ -75,7 +75,8 @@ bool is_on_a_lattice(const CorrelationVariant &variant) {
 
 Traits correlation_traits(const CorrelationVariant &variant, const ImageType &image,
                           const ImageType &volume, CorrelationPass pass) {
-    const auto &[columns, rows, groups, averages, is_mirrored, gain] = variant;
+    const auto &[columns, rows, lost_columns, lost_rows, groups, averages, is_mirrored, gain] =
+        variant;
     const OffsetPhases across = offset_phases(columns, kLongestColumnStep);
     const OffsetPhases down = offset_phases(rows, INT64_MAX);
     const int64_t phase_offsets = (columns.offsets + across.phases - 1) / across.phases;

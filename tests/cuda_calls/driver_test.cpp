@@ -162,9 +162,13 @@ TEST_F(CudaCalls, ThatFailAreErrorsAndLeakNothing) {
 
 // So the checkers that follow these calls on OpenCL meet every kernel too.
 TEST_F(CudaCalls, ForEveryKernelLoadEveryModuleWithinTheLimits) {
-    for_every_kernel([&](const std::string &call, const Tensors &inputs) {
+    LaunchLog log;
+    log.watch(context);
+    const auto launch = [&](const std::string &call, const Tensors &inputs) {
         EXPECT_NO_THROW(run(call, inputs, context)) << call;
-    });
+    };
+    for_every_kernel(launch, GpuApi::cuda);
+    EXPECT_THAT(log.missed(GpuApi::cuda), testing::IsEmpty());
     const std::vector<std::string> modules = prebuilt_modules();
     for (const std::string &module : modules) {
         EXPECT_TRUE(driver.modules.contains(module)) << module.substr(0, 600);

@@ -1,6 +1,5 @@
 #include "tests/reference/correlation_lookup.h"
 #include "tests/support/against_reference.h"
-#include "tests/support/correlation_kernels.h"
 
 namespace sylvite::test {
 namespace {
@@ -119,12 +118,6 @@ TEST(CorrelationVariants, NameWhatTheyRefuse) {
     EXPECT_THAT(refusal("spatial_correlation(kernel_size=3, dilation=[2, 1])", {map, map}),
                 HasSubstr("at least 5 x 3"));
     EXPECT_THAT(refusal("correlation_lookup", {map, map, map}), HasSubstr("must be f64[4, 5, 2]"));
-}
-
-TEST(CorrelationVariants, HaveSmallCallsForTheCheckersOfDevices) {
-    for_correlation_variants([](const std::string &call, const Tensors &inputs) {
-        EXPECT_THAT(values_of(run(call, inputs).at(0)), testing::Contains(testing::Ne(0))) << call;
-    });
 }
 
 } // namespace

@@ -31,6 +31,39 @@ void expect_same_in(const std::string &call, const Tensors &inputs, const Place 
     expect_alike(outputs, wanted);
 }
 
+// Tensors keep their strides here, so that each call launches the kernel that it was found for.
+TEST(EveryKernel, IsReachedAndStaysWithinItsTensors) {
+    Random random(1);
+    LaunchLog log;
+    for_every_kernel([&](const std::string &call, const Tensors &inputs) {
+        const Tensors wanted = run(call, inputs);
+        for (const sylvite_simd level : simd_levels()) {
+            SCOPED_TRACE(message("{} on {} at level {}", call, type_of(inputs[0]), int{level}));
+            std::vector<GuardedTensor> memory;
+            const auto guarded_like = [&](const Tensor &like) {
+                return memory.emplace_back(type_of(like).type, like.shape(), random, false)
+                    .tensor();
+            };
+            Tensors given = inputs;
+            for (Tensor &input : given) {
+                if (input.strides().empty()) {
+                    const std::vector<double> values = values_of(input);
+                    assign(input = guarded_like(input), values);
+                }
+            }
+            Tensors outputs;
+            std::ranges::transform(wanted, std::back_inserter(outputs), guarded_like);
+            const Context context = context_with_guarded_scratch();
+            context.set_simd(level);
+            log.watch(context);
+            ASSERT_NO_THROW(run_into(call, given, outputs, context));
+            expect_alike(outputs, wanted);
+            EXPECT_TRUE(std::ranges::all_of(memory, &GuardedTensor::gaps_are_untouched));
+        }
+    });
+    EXPECT_THAT(log.missed(GpuApi::none), testing::IsEmpty());
+}
+
 TEST(Views, MayBeReversedGappedTransposedOrUnaligned) {
     Random random(1);
     for_every_kernel([&](const std::string &call, const Tensors &inputs) {
@@ -75,7 +108,9 @@ TEST(Views, MaySpanMoreThan32Bits) {
             expect_same_in(call, inputs, [&](const Tensor &like) {
                 const std::vector<int64_t> &shape = like.shape();
                 std::vector<int64_t> strides = dense_strides(shape);
-                const auto axis = std::ranges::find_if(shape, [](int64_t n) { return n > 2; });
+                const int64_t long_enough = std::min<int64_t>(std::ranges::max(shape), 3);
+                const auto axis =
+                    std::ranges::find_if(shape, [&](int64_t n) { return n >= long_enough; });
                 strides.at(axis - shape.begin()) = far;
                 const size_t bytes = far * *axis * size_of(type_of(like).type);
                 void *start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,

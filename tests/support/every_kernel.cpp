@@ -1,200 +1,248 @@
 #include "tests/support/every_kernel.h"
 
-#include "generators/syntax/binding.h"
+#include "runtime/catalogue/description/image_type.h"
 #include "runtime/dispatch/by_name.h"
-#include "tests/support/correlation_kernels.h"
+#include "runtime/dispatch/invoke.h"
+
+#include <map>
+#include <numeric>
 
 namespace sylvite::test {
 namespace {
 
-// An operator's arguments, with its gradient's the same.
-struct Sample {
-    std::string op, arguments;
-    std::vector<ElementType> types{}; // If not all that it takes.
-};
-
-std::vector<Sample> samples() {
-    std::vector<Sample> all{
-        {"correlation", "max_displacement=1, pad=1"},
-        {"correlation", "max_displacement=2, pad=2, stride_2=2"},
-        {"correlation", "max_displacement=1, pad=1, kernel_size=3, stride_1=2"},
-        {"integral_image", ""},
-        {"integral_image", "type=f64"},
-        {"integral_image", "squared=true", {u8}},
-        {"integral_image_grad", "compat=caffe2"},
-        {"integral_image_grad", ""},
-        {"batch_to_space", "block=[2, 1], crops=[1, 0, 1, 1]"},
-        {"batch_to_space", "block=2"},
-        {"space_to_batch", "block=[3, 2], pads=[2, 1, 0, 1]"},
-        {"space_to_batch", "block=2, pads=[0, 0, 1, 0]"},
-        {"pad_same", "kernel=[2, 5], value=3"},
-        {"pad_same_grad", "kernel=[2, 5]"},
-        {"normalize", "mean=[1, 2, 3], std=2"},
-        {"crop", "top=1, left=2"},
-        {"pad", "pads=[1, 0, 7, 2], border=reflect"},
-        {"resize", "size=[9, 20], method=bicubic"},
-        {"resize", "size=[9, 20], method=nearest"},
-        {"letterbox", "size=[9, 20]"},
-        {"letterbox", "size=[9, 20], method=nearest"},
-        {"box_blur", "radius=2"},
-        {"box_blur", "radius=70", {u8}},
-        {"adaptive_threshold", "radius=2"},
-        {"adaptive_threshold", "radius=70", {u8}},
-        {"gaussian_blur", "sigma=1"},
-        {"convolve", "kernel=[[0.25, 0.5], [0, 0.125]]"},
-        {"convolve", "row=[0.25, 0.5], column=[0.5, 0, 0.25]"},
-        {"invert", "alpha=true"},
-        {"gamma", "gamma=2"},
-        {"levels", "white=99, gamma=2"},
-        {"warp_affine", "matrix=[[1, 0.25, 2], [0, 1, -0.5]]"},
-        {"warp_perspective", "matrix=[[2, 0.5, 4], [0, 2, -1], [0, 0, 2]], border=reflect"},
-        {"median", ""},
-        {"median", "radius=2"},
-        {"bilateral", "radius=1"},
-        {"guided_filter", "radius=1"},
-        {"open", "radius=[1, 2]"}};
-    for (const char *window : {"3, stride=1", "3, stride=2", "2", "[2, 5], stride=3"}) {
-        for (const char *op : {"max_pool", "avg_pool"}) {
-            all.push_back({op, message("kernel={}, padding=same", window)});
-        }
-    }
-    // An operator that needs no more than an image needs no entry here.
-    for (const Operator *op : catalogue()) {
-        if (op->inputs.size() == 1 && std::ranges::none_of(op->parameters, &Parameter::required) &&
-            std::ranges::count(all, op->name, &Sample::op) == 0 && op->name != "equalize" &&
-            op->name != "flow_color") {
-            all.push_back({std::string(op->name), ""});
-        }
-    }
-    return all;
-}
-
-using Visit = std::function<void(const std::string &, const Tensors &)>;
-
-class Caller {
+// Dispatches calls as the library would for `gpu`, but on the CPU and to kernels that do nothing.
+// So the search can try many calls, and needs no device.
+class DryRunner {
 public:
-    Caller(const Visit &visit, bool nchw) : visit_(visit), nchw_(nchw) {}
+    explicit DryRunner(GpuApi gpu) : gpu_(gpu) {}
 
-    void call_all() {
-        for (const Sample &sample : samples()) {
-            const Operator &op = *find_operator(sample.op);
-            std::vector<ElementType> types =
-                sample.types.empty() ? op.inputs[0].types : sample.types;
-            for (const ElementType type : types.empty() ? std::vector{u8, u16, f32, f64} : types) {
-                call_with_gradient(op, sample.arguments, type);
-            }
+    LaunchLog launches_of(const RandomCall &call, const Tensors &inputs) {
+        const Tensors outputs = allocate_outputs(*call.op, inputs, call.arguments);
+        LaunchLog log;
+        log.watch(context_);
+        for (const KernelTarget &target : tested_targets(gpu_)) {
+            context_.set_simd(target.is_device() ? SYLVITE_SIMD_BEST : target.simd);
+            apply_into(*call.op, context_, inputs, call.arguments, outputs, &idle_table(*call.op));
         }
-        for (const ElementType type : {u8, u16, f32, f64}) {
-            call_scale_sub_region(type);
-            call_warp(type);
-            for (const auto &[op, arguments] :
-                 {std::pair("resize", "size=[9, 20]"), std::pair("letterbox", "size=[9, 20]"),
-                  std::pair("gaussian_blur", "sigma=1"), std::pair("box_blur", "radius=1")}) {
-                if (!nchw_) {
-                    call(op, message("{}, alpha=true", arguments), {rgba(type)});
-                }
-            }
-            // A checker takes seconds over 65536 bins, so these get one channel in one layout.
-            for (const auto &[op, arguments] :
-                 {std::pair("equalize", ""), std::pair("threshold", "method=otsu")}) {
-                if (type == u8 || nchw_) {
-                    call(op, arguments, {images(type, 1, type == u8 ? 3 : 1)});
-                }
-            }
-        }
-        for (const ElementType type : {u8, u16, f32}) {
-            const Tensor frame = images(type, 1, 1);
-            call("flow", "max_displacement=1, radius=1", {frame, frame});
-            call("disparity", "max_disparity=1", {frame, images(type, 1, 1)});
-            call("match_template", "", {images(type, 1), images(type, 1, 3, 2, 3)});
-            call("guided_filter", "radius=1", {frame});
-        }
-        call("flow_color", "", {images(f32, 1, 2)});
-        call("resize", "scale=0.5, method=area", {images(u8, 1, 3, 6, 36)});
-        const Tensor luma = images(u8, 1, 1, 6, 36);
-        const Tensor chroma = images(u8, 1, 1, 3, 18);
-        call("nv12_to_rgb", "", {luma});
-        call("nv12_to_rgb", "", {luma, images(u8, 1, 2, 3, 18)});
-        call("i420_to_rgb", "", {luma});
-        call("i420_to_rgb", "", {luma, chroma, chroma});
-        for (const ElementType from : describe::convert().inputs[0].types) {
-            for (const ElementType to :
-                 nchw_ ? std::vector<ElementType>() : std::vector{u8, u16, i32, f32, f64}) {
-                visit_(message("convert(type={})", to), {images(from, 1)});
-            }
-        }
+        return log;
     }
 
 private:
-    Tensor images(ElementType type, int n, int c = 3, int h = 6, int w = 35) {
-        return noise(random_, type,
-                     nchw_ ? std::vector<int64_t>{n, c, h, w} : std::vector<int64_t>{n, h, w, c});
+    struct IdleTable {
+        std::vector<PrebuiltKernel> kernels;
+        std::vector<KernelTable::Part> parts;
+        KernelTable table;
+    };
+
+    const KernelTable &idle_table(const Operator &op) {
+        const auto [entry, is_new] = tables_.try_emplace(&op);
+        IdleTable &idle = entry->second;
+        if (is_new) {
+            for (const PrebuiltKernel *kernel : built_kernels(op, gpu_)) {
+                for (KernelFunction *&function : idle.kernels.emplace_back(*kernel).functions) {
+                    if (function != nullptr || gpu_ != GpuApi::none) {
+                        function = [](void **) { return 0; };
+                    }
+                }
+            }
+            for (const KernelTable::Part &part : kernels_of(op).parts) {
+                idle.parts.push_back({part.describe, &idle_table(part.describe())});
+            }
+            idle.table = {.on_cpu = idle.kernels, .parts = idle.parts};
+        }
+        return idle.table;
     }
 
-    // No alpha is negative.
-    Tensor rgba(ElementType type) {
-        Tensor picture = images(type, 1, 4);
-        std::vector<double> values = values_of(picture);
-        std::ranges::transform(values, values.begin(),
-                               [](double value) { return std::abs(value); });
-        assign(picture, values);
-        return picture;
+    GpuApi gpu_;
+    Context context_;
+    std::map<const Operator *, IdleTable> tables_;
+};
+
+bool has_part(const Operator &op, const Operator &part) {
+    return std::ranges::any_of(kernels_of(op).parts, [&](const KernelTable::Part &own) {
+        return &own.describe() == &part || has_part(own.describe(), part);
+    });
+}
+
+// Returns the operators of the catalogue through which a caller can reach `op`'s kernels. One that
+// is in no subgraph is called by the runtime itself, for any operator.
+std::vector<const Operator *> callers_of(const Operator &op) {
+    if (find_operator(op.name) != nullptr) {
+        return {&op};
+    }
+    std::vector<const Operator *> callers(catalogue().begin(), catalogue().end());
+    if (std::ranges::any_of(callers, [&](const Operator *one) { return has_part(*one, op); })) {
+        std::erase_if(callers, [&](const Operator *one) { return !has_part(*one, op); });
+    }
+    return callers;
+}
+
+CallWishes wishes_for(const PrebuiltKernel &kernel) {
+    CallWishes wishes{.channels = kernel.tensors[0].channels};
+    for (const TensorLayout &input : kernel.tensors.first(kernel.tensors.size() - 1)) {
+        wishes.types.push_back(input.type);
+    }
+    for (const auto &[slot, value] : kernel.condition) {
+        if (slot.source == Slot::Source::argument) {
+            wishes.arguments.emplace_back(slot.name, value);
+        } else {
+            wishes.numbers.push_back(value);
+        }
+        // A derived parameter such as column_stride is often one entry of the argument `stride`.
+        if (constexpr std::string_view kPrefix = "column_"; slot.name.starts_with(kPrefix)) {
+            wishes.arguments.emplace_back(slot.name.substr(kPrefix.size()), value);
+        }
+    }
+    return wishes;
+}
+
+// Returns a tensor like this one whose axes lie in a random order in memory, perhaps with gaps.
+Tensor shuffled(const Tensor &tensor, Random &random) {
+    const std::vector<int64_t> &shape = tensor.shape();
+    std::vector<size_t> unplaced(shape.size());
+    std::iota(unplaced.begin(), unplaced.end(), 0);
+    std::vector<int64_t> strides(shape.size());
+    int64_t span = random.between(1, 2);
+    while (!unplaced.empty()) {
+        const size_t axis = random.pick(unplaced);
+        strides[axis] = std::exchange(span, span * shape[axis]);
+        std::erase(unplaced, axis);
+    }
+    return zeros(type_of(tensor).type, {span}).as_strided(shape, strides);
+}
+
+struct FoundCall {
+    std::string text;
+    Tensors inputs;
+};
+
+class Search {
+public:
+    explicit Search(GpuApi gpu) : gpu_(gpu), runner_(gpu) {}
+
+    std::vector<FoundCall> run() {
+        // Operators may share a compiled kernel that only one of them can be made to choose.
+        std::map<ByTarget<KernelFunction *>, std::vector<const Operator *>> callers;
+        std::vector<const PrebuiltKernel *> kernels;
+        for (const Operator *op : every_operator()) {
+            for (const PrebuiltKernel *kernel : built_kernels(*op, gpu_)) {
+                std::ranges::copy(callers_of(*op), std::back_inserter(callers[kernel->functions]));
+                kernels.push_back(kernel);
+            }
+        }
+        for (const PrebuiltKernel *kernel : kernels) {
+            seek(callers[kernel->functions], wishes_for(*kernel),
+                 [&](const Trial &trial) { return trial.launches.has(kernel); });
+        }
+        for (const Operator *op : catalogue()) {
+            seek_each_layout_and_part(*op);
+        }
+        std::vector<FoundCall> calls;
+        for (const Trial &trial : kept_) {
+            const Tensors values = trial.call.noisy_inputs(random_);
+            for (size_t i = 0; i < values.size(); ++i) {
+                assign(trial.inputs[i], values_of(values[i]));
+            }
+            calls.push_back({trial.call.text(), trial.inputs});
+        }
+        return calls;
     }
 
-    [[nodiscard]] std::string text_of(std::string_view op, const std::string &arguments) const {
-        return message("{}(layout={}, {})", op, nchw_ ? "nchw" : "nhwc", arguments);
-    }
-
-    void call(std::string_view op, const std::string &arguments, const Tensors &inputs) const {
-        visit_(text_of(op, arguments), inputs);
-    }
-
-    void call_with_gradient(const Operator &op, const std::string &arguments, ElementType type) {
+private:
+    struct Trial {
+        RandomCall call;
         Tensors inputs;
-        while (inputs.size() < op.inputs.size()) {
-            inputs.push_back(images(type, op.name == "batch_to_space" ? 4 : 1));
-        }
-        call(op.name, arguments, inputs);
-        const Operator *gradient = find_operator(message("{}_grad", op.name));
-        if (gradient != nullptr && gradient->inputs.size() > inputs.size() && !is_integer(type)) {
-            const auto bound = language::bind_chain({"call", text_of(op.name, arguments)}).at(0);
-            inputs.push_back(
-                noise(random_, type, allocate_outputs(op, inputs, bound.arguments)[0].shape()));
-            call(gradient->name, arguments, inputs);
-        }
-    }
+        LaunchLog launches;
+    };
+    using Goal = std::function<bool(const Trial &)>;
 
-    void call_warp(ElementType type) {
-        const Tensors inputs{images(type, 1), images(type == f64 ? f64 : f32, 1, 2)};
-        call("warp", "", inputs);
-        if (!is_integer(type)) {
-            call("warp_grad", "", {inputs[0], inputs[1], images(type, 1)});
+    // An operator may share all its kernels with others, or have the same ones for both layouts.
+    void seek_each_layout_and_part(const Operator &op) {
+        const bool has_layouts = std::ranges::count(op.parameters, "layout", &Parameter::name) > 0;
+        for (const Layout layout : {Layout::nhwc, Layout::nchw}) {
+            seek({&op}, {}, [&](const Trial &trial) {
+                return trial.call.op == &op &&
+                       (!has_layouts || layout_of(trial.call.arguments) == layout);
+            });
         }
-    }
-
-    void call_scale_sub_region(ElementType type) {
-        for (const ElementType entries : {i32, i64, f32, f64}) {
-            Tensors inputs{images(type, 1), tensor_of(entries, {1, 6}, {1, 2, 2, 5, 3, 34})};
-            call("scale_sub_region", "value=0.25", inputs);
-            if (!is_integer(type)) {
-                call("scale_sub_region_grad", "value=0.25", inputs);
-                inputs.push_back(images(type, 1));
-                call("scale_sub_region_grad", "value=0.25", inputs);
+        for (const KernelTable::Part &part : kernels_of(op).parts) {
+            const std::vector kernels = built_kernels(part.describe(), gpu_);
+            const auto runs_part = [&](const Trial &trial) {
+                return trial.call.op == &op && std::ranges::any_of(kernels, [&](const auto *one) {
+                           return trial.launches.has(one);
+                       });
+            };
+            if (!kernels.empty()) {
+                seek({&op}, {}, runs_part);
             }
         }
     }
 
-    const Visit &visit_;
-    bool nchw_;
+    // Keeps one call that meets the goal, unless one has been kept already. Small, dense calls are
+    // tried first. If none is found, the test of launches names the kernel that was missed.
+    void seek(const std::vector<const Operator *> &callers, const CallWishes &wishes,
+              const Goal &goal) {
+        constexpr int kPlainDraws = 200;
+        constexpr int kMaxDraws = 100000;
+        if (std::ranges::any_of(kept_, goal)) {
+            return;
+        }
+        for (int draw = 0; draw < kMaxDraws; ++draw) {
+            const Operator &op = *random_.pick(callers);
+            // The kernel of a part may take other tensors than the operator that calls it.
+            CallWishes steered = draw >= kPlainDraws && random_.one_in(4) ? CallWishes() : wishes;
+            steered.may_be_large = draw >= kPlainDraws;
+            const std::optional<RandomCall> call = try_random_call(op, random_, steered);
+            if (!call || (draw < kPlainDraws && is_slow_to_check(*call))) {
+                continue;
+            }
+            Trial trial{*call, inputs_for(*call, draw >= 2 * kPlainDraws && random_.one_in(3))};
+            trial.launches = runner_.launches_of(*call, trial.inputs);
+            if (goal(trial)) {
+                kept_.push_back(std::move(trial));
+                return;
+            }
+        }
+    }
+
+    // An operator that reads all of one image may make a table for each channel, such as a
+    // histogram of 65536 bins, over which a device's checker takes seconds.
+    [[nodiscard]] bool is_slow_to_check(const RandomCall &call) const {
+        const Traits traits = call.traits();
+        return gpu_ != GpuApi::none && call.inputs.size() == 1 &&
+               traits.access(0) == Access::whole &&
+               !image_type(call.inputs[0], "x", layout_of(traits, call.arguments, 4)).c.is(1);
+    }
+
+    // A dry run reads only side inputs. A device is given dense copies of the host's tensors.
+    Tensors inputs_for(const RandomCall &call, bool shuffles) {
+        if (call.op->check_side_inputs != nullptr) {
+            return call.noisy_inputs(random_);
+        }
+        Tensors inputs;
+        for (const TensorType &type : call.inputs) {
+            const Tensor dense(dtype_of(type.type), shape_vector(type));
+            inputs.push_back(shuffles && gpu_ == GpuApi::none ? shuffled(dense, random_) : dense);
+        }
+        return inputs;
+    }
+
+    GpuApi gpu_;
+    DryRunner runner_;
     Random random_{1};
+    std::vector<Trial> kept_;
 };
 
 } // namespace
 
-void for_every_kernel(const Visit &visit) {
-    Caller(visit, false).call_all();
-    Caller(visit, true).call_all();
-    for_correlation_variants(visit);
+void for_every_kernel(const CallVisitor &visit, GpuApi gpu) {
+    static std::map<GpuApi, std::vector<FoundCall>> found;
+    if (!found.contains(gpu)) {
+        found[gpu] = Search(gpu).run();
+    }
+    for (const FoundCall &call : found[gpu]) {
+        visit(call.text, call.inputs);
+    }
 }
 
 } // namespace sylvite::test

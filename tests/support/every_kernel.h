@@ -1,11 +1,16 @@
-// Small calls that between them reach every prebuilt kernel of a device.
+// Small calls that between them reach every prebuilt kernel. A seeded search finds them from the
+// kernel tables and the operators' descriptions, so a new operator or kernel needs no entry here.
 #pragma once
 
+#include "tests/support/kernel_launches.h"
 #include "tests/support/random_call.h"
 
 namespace sylvite::test {
 
-void for_every_kernel(
-    const std::function<void(const std::string &call, const Tensors &inputs)> &visit);
+using CallVisitor = std::function<void(const std::string &call, const Tensors &inputs)>;
+
+// Visits about one call for each kernel that was built for `gpu`, or for this CPU. An input may
+// have strides of its own.
+void for_every_kernel(const CallVisitor &visit, GpuApi gpu = GpuApi::none);
 
 } // namespace sylvite::test

@@ -86,7 +86,7 @@ private:
         return Value::of_list(entries);
     }
 
-    // A matrix is usually triangular, and so has an exact inverse.
+    // A matrix is usually triangular, and so has an exact inverse. A list may end in a zero.
     Value reals_for(const Parameter &parameter) {
         const int rows = parameter.kind == Kind::matrix ? random_.between(2, 3) : 1;
         const int columns = rows > 1 ? 3 : random_.between(1, 3);
@@ -94,6 +94,9 @@ private:
         std::vector<double> reals(static_cast<size_t>(rows) * columns);
         for (int i = 0; i < rows * columns; ++i) {
             reals[i] = i % columns >= i / columns || is_full ? real_number() : 0;
+        }
+        if (rows == 1 && goes_large()) {
+            reals.back() = 0;
         }
         return Value::of_reals(reals, rows);
     }

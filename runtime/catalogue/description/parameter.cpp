@@ -216,7 +216,7 @@ void Parameter::check(const Value &value) const {
 
 Arguments::Arguments(std::span<const Parameter> parameters) : parameters_(parameters) {
     for (size_t i = 0; i < parameters.size(); ++i) {
-        set(i, parameters[i].fallback);
+        values_.at(i) = parameters[i].fallback;
     }
 }
 
@@ -227,6 +227,13 @@ void Arguments::check() const {
 }
 
 size_t Arguments::index_of(std::string_view name) const {
+    // The linker merges equal literals, so their addresses nearly always settle it.
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+        if (parameters_[i].name.data() == name.data() &&
+            parameters_[i].name.size() == name.size()) {
+            return i;
+        }
+    }
     const auto found = std::ranges::find(parameters_, name, &Parameter::name);
     if (found == parameters_.end()) {
         throw std::logic_error(message("no parameter is called {}", name));
