@@ -109,19 +109,24 @@ inline Condition operator==(Size a, Size b) {
     return a <= b && a >= b;
 }
 
+// The rare part of require_or_defer. Kept out of line, it leaves each check a single comparison.
+template <typename... Values>
+[[gnu::cold, gnu::noinline]] void refuse_or_defer(sylvite_status status, const Size &truth,
+                                                  std::string_view pattern, const Values &...values) {
+    if (truth.is_known()) {
+        throw Error(status, message(pattern, values...));
+    }
+    Symbols &symbols = *truth.symbol()->owner;
+    symbols.defer(truth.formula(symbols), status, [&] { return message(pattern, values...); });
+}
+
 // Refuses at once if it can tell. Otherwise the pipeline makes the check when it is called.
 template <typename... Values>
 void require_or_defer(sylvite_status status, const Condition &holds, std::string_view pattern,
                       const Values &...values) {
-    if (holds.is_certain()) [[likely]] {
-        return;
+    if (!holds.is_certain()) {
+        refuse_or_defer(status, holds.truth, pattern, values...);
     }
-    if (holds.truth.is_known()) {
-        throw Error(status, message(pattern, values...));
-    }
-    Symbols &symbols = *holds.truth.symbol()->owner;
-    symbols.defer(holds.truth.formula(symbols), status,
-                  [&] { return message(pattern, values...); });
 }
 
 template <typename... Values>

@@ -1,0 +1,100 @@
+"""Pipelines choose from the same lists of implementations as prebuilt calls."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from programs import filtered, noise, piped, run, type_name
+
+TILTED = "matrix=[[0.9, 0.2, -3], [-0.2, 0.9, 4]]"
+SAME = "kernel=3, padding=same"
+PLANES = "layout=nchw"
+RGB = ((23, 37, 3), np.uint8)
+MAPS = ((2, 5, 12, 19), np.float32)
+PIXEL_MAPS = ((2, 12, 19, 11), np.float32)
+
+
+def text_of(op, arguments, arrays, sizes=None):
+    lines = [
+        f"input x{i}: {type_name(array.dtype)}[{sizes or ', '.join(map(str, array.shape))}]"
+        for i, array in enumerate(arrays)
+    ]
+    operands = ", ".join(f"x{i}" for i in range(len(arrays)))
+    return "\n".join([*lines, f"output y = {op}({operands}, {arguments})"])
+
+
+def explained(text):
+    Path("given.syl").write_text(text)
+    return run("sylvite-gen", "explain", "given.syl", "--target", "host").stdout
+
+
+def implementations(text):
+    return re.findall(r"implementation: ([\w ]+)", explained(text))
+
+
+def assert_as_prebuilt(text, op, arguments, arrays):
+    got = piped(text, *arrays).astype(np.float64)
+    wanted = filtered(f"{op}({arguments})", *arrays)
+    np.testing.assert_allclose(got, wanted, atol=1e-5 if wanted.dtype.kind == "f" else 1)
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments", "tensors", "chosen"),
+    [
+        ("gamma", "gamma=2", [RGB], ["lookup_table"]),
+        ("resize", "size=[17, 50], method=bicubic", [RGB], ["blocks"]),
+        ("resize", "size=[11, 18], method=area", [((22, 36, 3), np.uint8)], ["halving"]),
+        ("warp_affine", TILTED, [RGB], ["pairs"]),
+        ("rotate", "turns=1", [RGB], ["pixels"]),
+        ("flip", PLANES, [MAPS], ["rows"]),
+        ("box_blur", "radius=20", [RGB], ["running_sums"]),
+        ("box_blur", f"radius=20, {PLANES}", [MAPS], ["scanned"]),
+        ("box_blur", "radius=2", [RGB], ["folded"]),
+        ("close", "radius=[4, 5]", [RGB], ["scanned", "scanned"]),
+        ("batch_to_space", f"block=[1, 2], crops=1, {PLANES}", [MAPS], ["moves"]),
+        ("space_to_batch", "block=3, pads=[1, 2, 2, 0]", [PIXEL_MAPS], ["moves"]),
+        ("max_pool", f"{SAME}, stride=1, {PLANES}", [((2, 9, 7, 5), np.float32)], ["small_planes"]),
+        ("avg_pool", f"{SAME}, stride=2, {PLANES}", [MAPS], ["rows"]),
+        ("avg_pool", f"{SAME}, stride=1", [PIXEL_MAPS], ["rows"]),
+        ("max_pool", f"{SAME}, stride=2", [PIXEL_MAPS], ["pixels"]),
+        ("max_pool", f"{SAME}, stride=2", [((1, 6, 7, 35), np.float32)], ["channels"]),
+        ("correlation", f"max_displacement=2, pad=2, {PLANES}", [MAPS] * 2, ["pixels"]),
+        (
+            "correlation",
+            "max_displacement=2, pad=3, kernel_size=3, stride_1=2",
+            [PIXEL_MAPS] * 2,
+            ["pixels", "pixels"],
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_call_alone_takes_the_implementation_that_suits_it(op, arguments, tensors, chosen):
+    arrays = [noise(*shape, dtype=dtype, seed=i) for i, (shape, dtype) in enumerate(tensors)]
+    text = text_of(op, arguments, arrays)
+    assert implementations(text) == chosen
+    assert_as_prebuilt(text, op, arguments, arrays)
+
+
+def test_free_sizes_leave_the_choice_to_the_call():
+    arguments = "size=[8, 10], method=area"
+    halved, shrunk, shrunk_far = (noise(*size, 3) for size in [(16, 20), (11, 13), (30, 70)])
+    text = text_of("resize", arguments, [halved], "h, w, 3")
+    assert implementations(text) == ["halving or blocks or separable"]
+    for image in (halved, shrunk, shrunk_far):
+        assert_as_prebuilt(text, "resize", arguments, [image])
+
+
+@pytest.mark.parametrize(("radius", "kernels"), [(1, 1), (40, 3)])
+def test_a_call_leaves_its_neighbours_only_for_a_large_gain(radius, kernels):
+    text = f"input x: f32[h, w]\noutput y = dilate(x * 2, radius={radius}) + 1"
+    assert f": {kernels} kernel" in explained(text)
+    image = noise(50, 90, dtype=np.float32)
+    wanted = filtered(f"dilate(radius={radius})", image * 2) + 1
+    np.testing.assert_array_equal(piped(text, image), wanted)
+
+
+@pytest.mark.parametrize("name", ["copy", "premultiply", "correlation_pixels"])
+def test_text_cannot_name_an_internal_operator(name):
+    Path("given.syl").write_text(f"input x: f32[h, w, 4]\noutput y = {name}(x)")
+    assert name in run("sylvite-gen", "explain", "given.syl", status=1).stderr
