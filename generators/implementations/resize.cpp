@@ -64,8 +64,11 @@ Func separable(Site &site) {
 }
 
 Func halved(Site &site) {
-    return in_strips(site, site.inputs[0],
-                     [](const Image &image, const Axes &) { return halve_bytes(image); });
+    return in_strips(site, site.inputs[0], [](const Image &image, const Axes &) {
+        // The schedule stores this stage, so packed pixels are split into planes once and not for
+        // each tap.
+        return halve_bytes(image.with(define("planes", image.here())));
+    });
 }
 
 Func in_blocks(Site &site) {

@@ -112,7 +112,8 @@ inline Condition operator==(Size a, Size b) {
 // The rare part of require_or_defer. Kept out of line, it leaves each check a single comparison.
 template <typename... Values>
 [[gnu::cold, gnu::noinline]] void refuse_or_defer(sylvite_status status, const Size &truth,
-                                                  std::string_view pattern, const Values &...values) {
+                                                  std::string_view pattern,
+                                                  const Values &...values) {
     if (truth.is_known()) {
         throw Error(status, message(pattern, values...));
     }
