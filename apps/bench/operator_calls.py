@@ -57,6 +57,7 @@ def with_gradient(op: str, arguments: str, dy: Operand, *inputs: Operand) -> lis
 RGB, RGBA, GREY = u8(1080, 1920, 3), u8(1080, 1920, 4), u8(1080, 1920)
 REAL, REAL_GREY = f32(1080, 1920, 3), f32(1080, 1920)
 NCHW, NHWC = f32(8, 64, 112, 112), f32(8, 112, 112, 64)
+SMALL = f32(8, 512, 14, 14)
 FLOWNET, PWC, STEREO = f32(1, 256, 48, 64), f32(1, 32, 112, 256), f32(1, 64, 64, 128)
 RAFT, COORDS = f32(1, 256, 46, 62), f32(1, 2, 46, 62, high=46)
 REGIONS = Operand("i32", (8, 6), values=(3, 40, 10, 90, 10, 90))
@@ -136,7 +137,7 @@ OTHER_FAMILIES = [
         for arguments, x, dy in (
             (f"kernel=3, stride=2, padding=same, {PLANES}", NCHW, f32(8, 64, 56, 56)),
             (f"kernel=3, stride=2, padding=same, {PIXELS}", NHWC, f32(8, 56, 56, 64)),
-            (f"kernel=3, stride=1, padding=same, {PLANES}", *[f32(8, 512, 14, 14)] * 2),
+            (f"kernel=3, stride=1, padding=same, {PLANES}", SMALL, SMALL),
             ("kernel=2", REAL, f32(540, 960, 3)),
         )
         for each in with_gradient(op, arguments, dy, x)
