@@ -113,7 +113,7 @@ endif()
 sylvite_add_pipeline(unsharp_on_cuda "${examples}/unsharp.syl" FOR cuda)
 sylvite_add_tests(cuda_calls fake_cuda unsharp_on_cuda "${SYLVITE_ZLIB}")
 
-# Those labelled `devices` reach every prebuilt device kernel, and fused graphs. Those labelled
+# Those labelled `devices` reach every prebuilt device kernel, and the examples' fused ones. Those labelled
 # `devices_again` repeat that work with another compiler or more cases, and only `./dev test-all`
 # runs them. The further arguments are the command.
 function(sylvite_add_device_test name label environment)
@@ -133,14 +133,12 @@ set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
 set(every_kernel Kernels.OfEveryOperatorMatchTheCpu)
 sylvite_add_device_test(opencl/devices devices "${opencl}" test_devices --gtest_filter=-${every_kernel})
 sylvite_add_device_test(opencl/operators devices "${opencl}" test_ops)
-sylvite_add_device_test(opencl/pipelines/test_random_graphs.py devices "${opencl}"
-                        ${pytest} tests/pipelines/test_random_graphs.py)
 sylvite_add_device_test(opencl/every_kernel devices_again "${opencl}" test_devices --gtest_filter=${every_kernel})
 sylvite_add_device_test(opencl/shared_cases_fused devices_again "${opencl}"
                         test_pipelines --gtest_filter=*SharedCases)
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
         ops/test_warps.py ops/test_matching.py ops/test_alpha.py ops/test_histograms.py
         ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py pipelines/test_gradients.py
-        pipelines/test_correlation_variants.py pipelines/test_degenerate.py)
+        pipelines/test_correlation_variants.py pipelines/test_degenerate.py pipelines/test_random_graphs.py)
     sylvite_add_device_test(opencl/${file} devices_again "${opencl}" ${pytest} tests/${file})
 endforeach()

@@ -66,4 +66,14 @@ inline void share_between_warps(Stage stage, const Var &other, int warps) {
         .never_partition_all();
 }
 
+// Puts `func` in a block's shared memory, beside stages whose elements are up to `widest` bytes.
+// Halide lets stages reuse one allocation, counts it in the widest elements and rounds that count
+// down, so a narrower stage must fill whole ones or its last bytes would lie outside.
+inline void share_beside(Func func, int widest) {
+    func.store_in(MemoryType::GPUShared);
+    if (const int own = std::ranges::min(func.types(), {}, &Type::bytes).bytes(); own < widest) {
+        func.align_storage(x, widest / own);
+    }
+}
+
 } // namespace sylvite::gpu

@@ -19,7 +19,7 @@ inline void schedule_stereo_match(StereoMatch s) {
         share_between_warps(definition, y, kWarps);
     }
     for (Func cost : s.costs) {
-        cost.compute_at(s.best, s.shifts.x).store_in(MemoryType::GPUShared);
+        share_beside(cost.compute_at(s.best, s.shifts.x), s.result.type().bytes());
         share_between_warps(cost, y, kWarps);
     }
 }

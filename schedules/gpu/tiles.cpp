@@ -263,7 +263,14 @@ private:
 
     void schedule_shared(const Func &func, const Func &root, const Block &block) const {
         Func shared = is_const_one(block.channels) ? func : stored(func);
-        shared.compute_at(root, x).store_in(MemoryType::GPUShared);
+        int widest = 1;
+        for (const PlacedStage &stage : stages_) {
+            if (stage.is_stored()) {
+                widest = std::max(widest,
+                                  std::ranges::max(stage.func.types(), {}, &Type::bytes).bytes());
+            }
+        }
+        share_beside(shared.compute_at(root, x), widest);
         spread(shared, block, {y, x, c}, {n});
     }
 

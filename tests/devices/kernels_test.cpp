@@ -60,6 +60,13 @@ TEST_F(Kernels, OfEveryOperatorMatchTheCpu) {
     EXPECT_THAT(log.missed(gpu), testing::IsEmpty());
 }
 
+// Its byte stages then have odd sizes, and lie beside wider ones in shared memory.
+TEST_F(Kernels, OfDisparityStayWithinSharedMemoryOnATinyImage) {
+    const Tensors views{noise(random, u8, {7, 11}), noise(random, u8, {7, 11})};
+    const std::string call = "disparity(max_disparity=1)";
+    expect_alike(run(call, views, device)[0], run(call, views, cpu)[0]);
+}
+
 TEST_F(Kernels, OfThePictureExamplesMatchTheCpu) {
     const Tensor picture = noise(random, u8, {37, 70, 3});
     const Tensor grey = zeros(u8, {37, 70, 1});
