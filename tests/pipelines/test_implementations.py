@@ -30,7 +30,7 @@ def explained(text):
 
 
 def implementations(text):
-    return re.findall(r"implementation: ([\w ]+)", explained(text))
+    return re.findall(r"implementation: (.*)", explained(text))
 
 
 def assert_as_prebuilt(text, op, arguments, arrays):
@@ -80,7 +80,7 @@ def test_free_sizes_leave_the_choice_to_the_call():
     arguments = "size=[8, 10], method=area"
     halved, shrunk, shrunk_far = (noise(*size, 3) for size in [(16, 20), (11, 13), (30, 70)])
     text = text_of("resize", arguments, [halved], "h, w, 3")
-    assert implementations(text) == ["halving or blocks or separable"]
+    assert implementations(text) == ["halving, blocks or separable, by the sizes of the call"]
     for image in (halved, shrunk, shrunk_far):
         assert_as_prebuilt(text, "resize", arguments, [image])
 

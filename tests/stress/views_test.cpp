@@ -36,8 +36,10 @@ TEST(EveryKernel, IsReachedAndStaysWithinItsTensors) {
     Random random(1);
     LaunchLog log;
     for_every_kernel([&](const std::string &call, const Tensors &inputs) {
-        const Tensors wanted = run(call, inputs);
         for (const sylvite_simd level : simd_levels()) {
+            const Context plain;
+            plain.set_simd(level);
+            const Tensors wanted = run(call, inputs, plain);
             SCOPED_TRACE(message("{} on {} at level {}", call, type_of(inputs[0]), int{level}));
             std::vector<GuardedTensor> memory;
             const auto guarded_like = [&](const Tensor &like) {
