@@ -71,7 +71,9 @@ struct PixelCorrelation {
     std::vector<Func> tables{};
 
     // Stores `value` at a row and a channel, which may name the band's part and group. `holds` has
-    // further positions that must be within sizes.
+    // further positions that must be within sizes. Halide must be able to bound the channel, since
+    // a promise would turn the masked store of a row's end into a loop, and a clamp slows every
+    // store.
     void store(const NumberedBands &bands, const Image &size, const Expr &row, const Expr &channel,
                const Expr &value, std::vector<std::pair<Expr, Expr>> holds = {}) {
         const Expr number = place[place.dimensions() - 1];
@@ -79,13 +81,9 @@ struct PixelCorrelation {
         for (const auto &[position, end] : holds) {
             place.where(is_within(hide_from_bounds_inference(bands.in(position, number)), end));
         }
-        // A promise in place of the clamp would turn the masked store of a row's end into a loop.
-        const auto within = [&](const Expr &position, const Expr &end) {
-            return clamp_within(bands.in(position, number), end);
-        };
         result(x, y, c, n) = Halide::undef(value.type());
-        result(x, within(row, size.height), within(channel, size.channels), bands.in(n, number)) =
-            bands.in(value, number);
+        result(x, clamp_within(bands.in(row, number), size.height), bands.in(channel, number),
+               bands.in(n, number)) = bands.in(value, number);
     }
 };
 
@@ -125,14 +123,17 @@ inline PixelCorrelation pixel_correlation(const Image &a, const Image &b,
 
     const Expr right = s.place.y * parts.across + phase;
     const Expr below = (s.place.z - s.place.x) * parts.down + part / parts.across % parts.down;
+    Expr listed = right;
     std::vector holds{std::pair(below, parts.row_offsets)};
     if (literal(parts.across) != 1) {
         holds.emplace_back(right, parts.column_offsets);
+        listed = clamp_within(right, parts.column_offsets);
     }
     s.store(bands, volume,
             (bands.top(s.place.w) + s.place.x) * parts.classes + part / parts.across / parts.down,
-            (group * parts.row_offsets + below) * parts.column_offsets +
-                listed_at(right, parts.column_offsets, parts.is_mirrored),
+            (group * parts.row_offsets + clamp_within(below, parts.row_offsets)) *
+                    parts.column_offsets +
+                listed_at(listed, parts.column_offsets, parts.is_mirrored),
             cast(a.type(), problem.scale) * s.dot(x, s.place.x, s.place.y, s.place.z, s.place.w),
             holds);
     return s;

@@ -46,8 +46,8 @@ Func by_rows(Site &site) {
 
 Func by_pixels(Site &site) {
     const Func result = moved(site);
-    cpu::schedule_pixel_moves(result, site.result, site.flag("transposes"), site.is_planar,
-                              site.target);
+    cpu::schedule_pixel_moves(result, site.result, site.flag("transposes"), site.flag("mirrors_x"),
+                              site.is_planar, site.target);
     return result;
 }
 

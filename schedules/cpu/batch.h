@@ -31,8 +31,10 @@ inline void schedule_batch_moves(Func result, const Image &shape, Dense dense,
         if (period > 1) {
             result.unroll(x, period, TailStrategy::GuardWithIf);
         }
-        result.specialize(shape.channels == 3).vectorize(c, 2, TailStrategy::ShiftInwards);
-        in_widest_moves(result, c, shape.channels, lanes);
+        // Only a test of the buffer's own extent makes the loop over three channels constant.
+        const Expr channels = result.output_buffer().channels();
+        result.specialize(channels == 3).vectorize(c, 2, TailStrategy::ShiftInwards);
+        in_widest_moves(result, c, channels, lanes);
     } else {
         result.reorder(order);
         parallel_strips(result, rows_per_task(shape.width, shape.height));

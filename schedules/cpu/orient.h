@@ -16,7 +16,7 @@ inline void schedule_row_moves(Func result, const Image &size, const Target &tar
 // An interleaved pixel moves as one short vector. A transposition goes in tiles whose columns are
 // about 96 bytes of a source row, so that each cache line is used up while it is held.
 inline void schedule_pixel_moves(Func result, const Image &size, const Expr &transposes,
-                                 bool is_planar, const Target &target) {
+                                 const Expr &mirrors_x, bool is_planar, const Target &target) {
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
     const auto channels = static_cast<int>(is_planar ? 1 : literal(size.channels).value_or(0));
@@ -39,7 +39,9 @@ inline void schedule_pixel_moves(Func result, const Image &size, const Expr &tra
     }
     result.unroll(x, 4, TailStrategy::GuardWithIf);
     if (!literal(cast<int>(transposes))) {
-        result.specialize(transposes);
+        // Each direction of reading gets a loop of its own, with a constant step.
+        result.specialize(transposes).specialize(mirrors_x);
+        result.specialize(mirrors_x);
     }
 }
 
