@@ -6,18 +6,18 @@
 namespace sylvite {
 namespace {
 
-const KernelTable &table_of_step(const SubgraphStep &step, const Operator &composite,
+const KernelTable *table_of_step(const SubgraphStep &step, const Operator &composite,
                                  const KernelTable &table) {
     for (const KernelTable::Part &part : table.parts) {
         if (&part.describe() == step.op) {
-            return *part.table;
+            return part.table;
         }
     }
     if (step.op != &composite) {
         throw std::logic_error(
             message("{} is not listed as a part of {}", step.op->name, composite.name));
     }
-    return table;
+    return &table;
 }
 
 // A view in C order, with no data.
@@ -62,7 +62,7 @@ void run_subgraph(Invocation &invocation, const Subgraph &steps, const KernelTab
             place.whole_input.type = operands[0].type;
             part.strip = &place;
         }
-        run_prebuilt(part, table_of_step(step, invocation.op, table));
+        run_prebuilt(part, *table_of_step(step, invocation.op, table));
     }
 }
 
