@@ -12,6 +12,21 @@ target_compile_definitions(sylvite_core PRIVATE SYLVITE_VERSION="${PROJECT_VERSI
 sylvite_add_layer(drivers OBJECT core sylvite_core)
 sylvite_add_layer(catalogue OBJECT call sylvite_core)
 sylvite_add_layer(dispatch OBJECT call sylvite_catalogue)
+# Other builds keep an object for each source, so that a static program takes only those that it needs.
+if(SYLVITE_QUICK)
+    set_target_properties(sylvite_core sylvite_dispatch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # A family that is in no group, as a new one is, compiles alone.
+    file(GLOB description catalogue/description/*.cpp)
+    sylvite_compile_together(sylvite_catalogue description ${description})
+    foreach(group "correlation;correlation_parameters;alpha;batch;box;copy;gray;morphology;yuv"
+            "filter;convert;flow;integral;orient;pad;resize;unsharp"
+            "pool;pool_parameters;denoise;warp"
+            "tone;match;normalize;scale_sub_region")
+        list(GET group 0 name)
+        list(TRANSFORM group REPLACE ".+" "catalogue/\\0.cpp")
+        sylvite_compile_together(sylvite_catalogue ${name} ${group})
+    endforeach()
+endif()
 file(GLOB_RECURSE core_sources base/*.cpp core/*.cpp drivers/*.cpp)
 set(core_objects $<TARGET_OBJECTS:sylvite_base> $<TARGET_OBJECTS:sylvite_core> $<TARGET_OBJECTS:sylvite_drivers>)
 

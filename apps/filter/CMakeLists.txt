@@ -8,3 +8,4 @@ target_link_libraries(sylvite-filter PRIVATE sylvite_chain sylvite_imageio Halid
 # The time of a job is spent in codecs and kernels.
 sylvite_use_profile(light sylvite_chain sylvite-filter)
 sylvite_compile_with(-O0 main.cpp)
+sylvite_compile_together(sylvite-filter jobs completion.cpp folder.cpp job.cpp strip_step.cpp strips.cpp)
