@@ -29,23 +29,19 @@ public:
         ++size_;
     }
 
-    // Adds the bytes of `view`, and returns the lowest address among them.
-    int64_t add(const View &view) {
+    // Adds the bytes of `view`, counted from the lowest of them.
+    void add(const View &view) {
         const int64_t size = size_of(view.type);
-        auto lowest = static_cast<int64_t>(reinterpret_cast<intptr_t>(view.data));
         add(1, size - 1);
         for (const Axis &axis : view.used_axes()) {
             add(std::abs(axis.stride) * size, axis.extent - 1);
-            lowest += std::min<int64_t>(axis.stride, 0) * size * (axis.extent - 1);
         }
-        return lowest;
     }
 
-    [[nodiscard]] int64_t span() const { return span_; }
-
+    // `offset` must lie between 0 and the largest in the set.
     [[nodiscard]] bool may_contain(int64_t offset) const {
         int budget = 4096;
-        return offset >= 0 && offset <= span_ && search(0, offset, span_, budget);
+        return search(0, offset, span_, budget);
     }
 
 private:
@@ -73,6 +69,23 @@ private:
     int64_t span_ = 0;
 };
 
+// The addresses of the lowest and the highest byte of a view that is not empty.
+struct AddressRange {
+    int64_t lowest, highest;
+};
+
+AddressRange addresses_of(const View &view) {
+    const int64_t size = size_of(view.type);
+    const auto first = static_cast<int64_t>(reinterpret_cast<intptr_t>(view.data));
+    AddressRange range{first, first + size - 1};
+    for (const Axis &axis : view.used_axes()) {
+        const int64_t travel = axis.stride * size * (axis.extent - 1);
+        range.lowest += std::min<int64_t>(travel, 0);
+        range.highest += std::max<int64_t>(travel, 0);
+    }
+    return range;
+}
+
 // Each device has addresses of its own, and so has each OpenCL buffer.
 bool share_addresses(const View &a, const View &b) {
     return same_device(a.device, b.device) &&
@@ -85,13 +98,17 @@ bool overlap(const View &a, const View &b) {
     if (a.elements() == 0 || b.elements() == 0 || !share_addresses(a, b)) {
         return false;
     }
+    const AddressRange of_a = addresses_of(a);
+    const AddressRange of_b = addresses_of(b);
+    if (of_a.highest < of_b.lowest || of_b.highest < of_a.lowest) {
+        return false;
+    }
     // A shared byte is so far above a's lowest and so far below b's highest, and the two distances
     // add up to the gap between those ends.
     Offsets offsets;
-    const int64_t a_lowest = offsets.add(a);
-    const int64_t a_span = offsets.span();
-    const int64_t b_lowest = offsets.add(b);
-    return offsets.may_contain(b_lowest + (offsets.span() - a_span) - a_lowest);
+    offsets.add(a);
+    offsets.add(b);
+    return offsets.may_contain(of_b.highest - of_a.lowest);
 }
 
 bool overlaps_itself(const View &view) {

@@ -19,14 +19,6 @@ bool product_fits(int64_t a, int64_t b, int64_t maximum) {
 
 } // namespace
 
-int64_t View::elements() const {
-    int64_t count = 1;
-    for (const Axis &axis : used_axes()) {
-        count *= axis.extent;
-    }
-    return count;
-}
-
 View View::in_c_order() const {
     View dense{.type = type, .rank = rank, .axes = {}};
     int64_t stride = 1;
@@ -70,35 +62,33 @@ View view_of_shape(const DLTensor *tensor, std::string_view name) {
     return view;
 }
 
-View view_of(const DLTensor *tensor, std::string_view name) {
-    View view = view_of_shape(tensor, name);
-    const DLDeviceType device = tensor->device.device_type;
+void attach_memory(View &view, const DLTensor &tensor, std::string_view name) {
+    const DLDeviceType device = tensor.device.device_type;
     if (device == kDLCUDA || device == kDLOpenCL) {
-        view.device = tensor->device;
-        view.allocation = static_cast<std::byte *>(tensor->data);
+        view.device = tensor.device;
+        view.allocation = static_cast<std::byte *>(tensor.data);
     } else {
         require_supported(device == kDLCPU || device == kDLCUDAHost,
                           "{} is on device type {}, but must be on the CPU, CUDA or OpenCL", name,
                           static_cast<int>(device));
     }
     if (view.elements() == 0) {
-        return view;
+        return;
     }
-    require(tensor->data != nullptr, "{} has null data", name);
-    require(tensor->byte_offset <= static_cast<uint64_t>(kMaxSpan),
-            "{} has a byte_offset of {}, which is too large to address", name, tensor->byte_offset);
-    view.data = static_cast<std::byte *>(tensor->data) + tensor->byte_offset;
+    require(tensor.data != nullptr, "{} has null data", name);
+    require(tensor.byte_offset <= static_cast<uint64_t>(kMaxSpan),
+            "{} has a byte_offset of {}, which is too large to address", name, tensor.byte_offset);
+    view.data = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
     int64_t room = kMaxSpan;
-    for (int i = 0; tensor->strides != nullptr && i < view.rank; ++i) {
+    for (int i = 0; tensor.strides != nullptr && i < view.rank; ++i) {
         if (Axis &axis = view.axes[i]; axis.extent > 1) {
-            axis.stride = tensor->strides[i];
+            axis.stride = tensor.strides[i];
             require(product_fits(axis.stride, axis.extent - 1, room),
                     "{} has a stride of {} on axis {}, which is too large to address", name,
                     axis.stride, i);
             room -= std::abs(axis.stride) * (axis.extent - 1);
         }
     }
-    return view;
 }
 
 } // namespace sylvite

@@ -31,7 +31,13 @@ struct View {
     [[nodiscard]] std::span<const Axis> used_axes() const {
         return {axes.data(), static_cast<size_t>(rank)};
     }
-    [[nodiscard]] int64_t elements() const;
+    [[nodiscard]] int64_t elements() const {
+        int64_t count = 1;
+        for (const Axis &axis : used_axes()) {
+            count *= axis.extent;
+        }
+        return count;
+    }
     [[nodiscard]] size_t bytes() const { return elements() * size_of(type); }
 
     // Returns a dense view of the same type and shape, with no data. An extent of 0 becomes 1.
@@ -42,7 +48,14 @@ struct View {
 // Refuses a tensor whose type or shape is malformed or past a limit. Reads nothing else of it.
 View view_of_shape(const DLTensor *tensor, std::string_view name);
 
-// Also checks the device, the data pointer and the strides, after which no offset can overflow.
-View view_of(const DLTensor *tensor, std::string_view name);
+// Completes the view of this tensor's shape. It checks the device, the data pointer and the strides,
+// after which no offset can overflow.
+void attach_memory(View &view, const DLTensor &tensor, std::string_view name);
+
+inline View view_of(const DLTensor *tensor, std::string_view name) {
+    View view = view_of_shape(tensor, name);
+    attach_memory(view, *tensor, name);
+    return view;
+}
 
 } // namespace sylvite

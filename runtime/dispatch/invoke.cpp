@@ -14,6 +14,17 @@ Tensors given(const Operator &op, Tensors inputs) {
     return inputs;
 }
 
+// Runs the shape rule. It leaves the inputs' shapes in `views`, which has a place for each.
+OutputTypes infer(const Operator &op, Tensors inputs, const Arguments &arguments,
+                  std::span<View> views) {
+    std::array<TensorType, kMaxInputs> types;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        views[i] = view_of_shape(inputs[i], op.inputs.at(i).name);
+        types[i] = type_of(views[i]);
+    }
+    return op.infer({types.data(), inputs.size()}, arguments);
+}
+
 void require_separate(const Operator &op, std::span<const View> inputs,
                       std::span<const View> outputs) {
     for (size_t o = 0; o < outputs.size(); ++o) {
@@ -92,25 +103,21 @@ sylvite_shape shape_of(const TensorType &type) {
 }
 
 OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &arguments) {
-    inputs = given(op, inputs);
-    std::array<TensorType, kMaxInputs> types;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-        types[i] = type_of(view_of_shape(inputs[i], op.inputs.at(i).name));
-    }
-    return op.infer({types.data(), inputs.size()}, arguments);
+    std::array<View, kMaxInputs> views;
+    return infer(op, given(op, inputs), arguments, views);
 }
 
 void invoke(const Operator &op, const KernelTable &kernels, sylvite_context *context,
             Tensors inputs, const Arguments &arguments, Tensors outputs) {
-    const OutputTypes wanted = infer_outputs(op, inputs, arguments);
     inputs = given(op, inputs);
     std::array<View, kMaxInputs + kMaxOutputs> views;
+    const OutputTypes wanted = infer(op, inputs, arguments, views);
     const std::span input_views(views.data(), inputs.size());
     const std::span output_views(views.data() + kMaxInputs, outputs.size());
     double elements = 0;
     DeviceChoice choice(context);
     for (size_t i = 0; i < inputs.size(); ++i) {
-        input_views[i] = view_of(inputs[i], op.inputs[i].name);
+        attach_memory(input_views[i], *inputs[i], op.inputs[i].name);
         choice.add(input_views[i], op.inputs[i].name);
         elements += static_cast<double>(input_views[i].elements());
     }
