@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -122,7 +123,9 @@ std::optional<uint64_t> encode(double value, ElementType type) {
         return narrow_float_bits(value, 8, 7);
     case ElementType::f32:
     case ElementType::c64:
-        return narrow_float_bits(value, 8, 23);
+        // A cast is quicker, but is defined only within range.
+        return std::abs(value) <= FLT_MAX ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                                          : narrow_float_bits(value, 8, 23);
     case ElementType::f64:
         return std::bit_cast<uint64_t>(value);
     case ElementType::boolean:

@@ -94,6 +94,9 @@ inline Condition operator>(Size a, Size b) {
     return b < a;
 }
 inline Condition operator<=(Size a, Size b) {
+    if (a.is_known() && b.is_known()) {
+        return {a.offset() <= b.offset() ? 1 : 0};
+    }
     return a < b + 1;
 }
 inline Condition operator>=(Size a, Size b) {
@@ -106,6 +109,9 @@ inline Condition operator||(Condition a, Condition b) {
     return {a.is_certain() || b.is_certain() ? 1 : max(a.truth, b.truth)};
 }
 inline Condition operator==(Size a, Size b) {
+    if (a.is_known() && b.is_known()) {
+        return {a.offset() == b.offset() ? 1 : 0};
+    }
     return a <= b && a >= b;
 }
 

@@ -250,7 +250,7 @@ struct Patches {
         Traits traits{.footprints = Footprint::anywhere(Access::scaled), .flat = FlatUse::never};
         traits.derived = pool_grad_parameters(window(variant.columns, pixels.w, volume.w),
                                               window(variant.rows, pixels.h, volume.h));
-        traits.derived.append({{"count_include_pad", 0}});
+        traits.derived.add("count_include_pad", 0);
         return traits;
     }
 

@@ -118,8 +118,8 @@ Traits correlation_traits(const CorrelationVariant &variant, const ImageType &im
     const std::array of_columns = columns.fields();
     const std::array of_rows = rows.fields();
     for (size_t i = 0; i < kCorrelationFields.size(); ++i) {
-        traits.derived.append(
-            {{kCorrelationFields[i][0], of_columns[i]}, {kCorrelationFields[i][1], of_rows[i]}});
+        traits.derived.add(kCorrelationFields[i][0], of_columns[i]);
+        traits.derived.add(kCorrelationFields[i][1], of_rows[i]);
     }
     // About eight products take as long as one element takes to copy.
     const Size products = pass == CorrelationPass::forward

@@ -43,10 +43,6 @@ struct ImageView {
 
     [[nodiscard]] std::byte *at(int64_t offset) const { return data + offset * size_of(type); }
 
-    [[nodiscard]] ImageView as_bits() const {
-        return {data, bits_type(type), x, y, c, n, allocation};
-    }
-
     // The buffer is indexed (x, y, c, n).
     [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {
         const Buffer result(data, type, {x, y, c, n});
@@ -63,13 +59,15 @@ struct ImageView {
     }
 
     // `rows` says whether flat rows are made of a planar or of a packed tensor.
-    [[nodiscard]] ImageView reshaped(Reshape reshape, Storage rows) const {
-        if (reshape == Reshape::whole_planes) {
-            return {data, type, {x.extent * y.extent, 1}, c, {}, n};
+    void reshape(Reshape into, Storage rows) {
+        if (into == Reshape::whole_planes) {
+            x = {x.extent * y.extent, 1};
+            y = c;
+            c = {};
+        } else if (into == Reshape::flat_rows && rows != Storage::planar) {
+            x = {x.extent * c.extent, 1};
+            c = {};
         }
-        return reshape == Reshape::flat_rows && rows != Storage::planar
-                   ? ImageView{data, type, {x.extent * c.extent, 1}, y, {}, n}
-                   : *this;
     }
     [[nodiscard]] int64_t pixel_size(Storage storage) const {
         return storage == Storage::planar ? 1 : c.extent;

@@ -145,10 +145,10 @@ private:
             if (argument.is_tensor()) {
                 const View &view = ready(argument.index, &argument != &wanted.back());
                 const auto storage = static_cast<Storage>(argument.storage);
-                const ImageView image = image_of(view, argument);
+                ImageView image = image_of(view, argument);
                 const auto reshape = static_cast<Reshape>(argument.reshape);
-                arguments.add(reshape == Reshape::none ? image.buffer(storage)
-                                                       : image.reshaped(reshape, storage).buffer());
+                image.reshape(reshape, storage);
+                arguments.add(image.buffer(reshape == Reshape::none ? storage : Storage::any));
                 most_elements = std::max(most_elements, view.elements());
             } else if (argument.kind == PlanArgument::Kind::size) {
                 arguments.add(static_cast<int32_t>(sizes_[argument.index]));

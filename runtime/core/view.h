@@ -48,8 +48,8 @@ struct View {
 // Refuses a tensor whose type or shape is malformed or past a limit. Reads nothing else of it.
 View view_of_shape(const DLTensor *tensor, std::string_view name);
 
-// Completes the view of this tensor's shape. It checks the device, the data pointer and the strides,
-// after which no offset can overflow.
+// Completes the view of this tensor's shape. It checks the device, the data pointer and the
+// strides, after which no offset can overflow.
 void attach_memory(View &view, const DLTensor &tensor, std::string_view name);
 
 inline View view_of(const DLTensor *tensor, std::string_view name) {

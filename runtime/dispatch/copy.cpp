@@ -73,8 +73,8 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
                function_for(kernel, call) != nullptr;
     });
     require_built(found != kernels.end() ? &*found : nullptr, call);
-    launch(call, *found, std::array{image(from, &CopyAxis::from), image(to, &CopyAxis::to)},
-           Storage::planar, values);
+    std::array images{image(from, &CopyAxis::from), image(to, &CopyAxis::to)};
+    launch(call, *found, images, Storage::planar, values);
 }
 
 } // namespace

@@ -4,13 +4,6 @@
 
 namespace sylvite {
 
-ImageView Invocation::image_of(const View &view) const {
-    const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout_);
-    const auto axis = [&](int index) { return index >= 0 ? view.axes[index] : Axis{}; };
-    return {view.data,     view.type,     axis(order.w),  axis(order.h),
-            axis(order.c), axis(order.n), view.allocation};
-}
-
 Invocation::StandIn Invocation::stand_in_for(const ImageView &image, Storage storage) const {
     StandIn stand_in{image, nullptr};
     ImageView &dense = stand_in.image;

@@ -29,7 +29,12 @@ public:
     // This says how tensors are read as images, and must come before the calls below.
     void set_layout(Layout layout) { layout_ = layout; }
 
-    [[nodiscard]] ImageView image_of(const View &view) const;
+    [[nodiscard]] ImageView image_of(const View &view) const {
+        const AxisOrder order = axis_order(view.rank, view.rank == 2 ? Layout::nhwc : layout_);
+        const auto axis = [&](int index) { return index >= 0 ? view.axes[index] : Axis{}; };
+        return {view.data,     view.type,     axis(order.w),  axis(order.h),
+                axis(order.c), axis(order.n), view.allocation};
+    }
 
     // Both lie in scratch. The copy of an input serves the kernels of every output.
     ImageView copy_of_input(size_t index, Storage storage);

@@ -42,28 +42,30 @@ void require_built(const PrebuiltKernel *kernel, const Call &call) {
     }
 }
 
-void launch(Call &call, const PrebuiltKernel &kernel, std::span<const ImageView> images,
-            Storage rows, const CallValues &values) {
+void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
+            const CallValues &values) {
     const Reshape reshape = kernel.needs.reshape;
-    const auto passed = [&](size_t i) {
-        const ImageView image = kernel.needs.moves_bits ? images[i].as_bits() : images[i];
-        return image.reshaped(kernel.needs.reshape_of(kernel.tensors[i]), rows);
-    };
     const size_t output = images.size() - 1;
+    const ImageView &result = images[output];
+    const ElementType element = result.type;
+    const int64_t pixel_size =
+        reshape == Reshape::flat_rows ? images[0].pixel_size(rows) : images[0].x.extent;
+    for (size_t i = 0; i < images.size(); ++i) {
+        images[i].type = kernel.tensors[i].type;
+        images[i].reshape(kernel.needs.reshape_of(kernel.tensors[i]), rows);
+    }
     KernelArguments arguments(call, images.size() + kernel.scalars.size() + 5);
     for (size_t i = 0; i < output; ++i) {
-        arguments.add(passed(i).buffer(kernel.tensors[i].storage));
+        arguments.add(images[i].buffer(kernel.tensors[i].storage));
     }
     if (reshape != Reshape::none) {
-        arguments.add(static_cast<int32_t>(
-            reshape == Reshape::flat_rows ? images[0].pixel_size(rows) : images[0].x.extent));
+        arguments.add(static_cast<int32_t>(pixel_size));
     }
-    const ImageView result = passed(output);
-    for (const Axis &axis : {result.x, result.y, result.c, result.n}) {
-        arguments.add(static_cast<int32_t>(axis.extent));
+    for (const Axis *axis : {&result.x, &result.y, &result.c, &result.n}) {
+        arguments.add(static_cast<int32_t>(axis->extent));
     }
     for (const PassedScalar &scalar : kernel.scalars) {
-        add_scalar(arguments, scalar, values, images[output].type);
+        add_scalar(arguments, scalar, values, element);
     }
     arguments.add(result.buffer(kernel.tensors[output].storage));
     call.announce(kernel.name);

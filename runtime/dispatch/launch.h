@@ -32,8 +32,8 @@ KernelFunction *function_for(const PrebuiltKernel &kernel, const Call &call);
 void require_built(const PrebuiltKernel *kernel, const Call &call);
 
 // `images` are the inputs and then the output, which lie as the kernel needs. `rows` says whether
-// those that it takes as flat rows are planar or packed.
-void launch(Call &call, const PrebuiltKernel &kernel, std::span<const ImageView> images,
-            Storage rows, const CallValues &values);
+// those that it takes as flat rows are planar or packed. The views are left as the kernel saw them.
+void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
+            const CallValues &values);
 
 } // namespace sylvite

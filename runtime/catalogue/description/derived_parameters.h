@@ -30,10 +30,13 @@ public:
         return *this;
     }
 
+    void add(std::string_view name, Size value) {
+        require_room_for(1);
+        std::construct_at(entries_ + count_++, DerivedParameter{name, value});
+    }
+
     void append(std::initializer_list<DerivedParameter> entries) {
-        if (count_ + entries.size() > kCapacity) {
-            throw std::logic_error("an operator has too many derived parameters");
-        }
+        require_room_for(entries.size());
         std::uninitialized_copy(entries.begin(), entries.end(), entries_ + count_);
         count_ += entries.size();
     }
@@ -53,6 +56,12 @@ public:
 
 private:
     static constexpr size_t kCapacity = 32;
+
+    void require_room_for(size_t more) const {
+        if (count_ + more > kCapacity) {
+            throw std::logic_error("an operator has too many derived parameters");
+        }
+    }
 
     size_t count_ = 0;
     union {
