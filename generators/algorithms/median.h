@@ -68,6 +68,13 @@ inline Func median_by_sorting(const Func &keys, int radius, const Expr &pixel) {
     return define("median", sorted(candidates)[candidates.size() / 2]);
 }
 
+// How many keys of a window's row one turn of the loop counts. A loop over a short row spends half
+// of its time on itself, so that row is written out. Keys of 32 bits are slower so.
+inline int keys_per_turn(Type key, const Expr &radius) {
+    const std::optional<int64_t> known = literal(radius);
+    return known && *known <= 7 && key.bits() <= 16 ? 2 * static_cast<int>(*known) + 1 : 1;
+}
+
 // Finds the median by binary search over its bits, counting the keys below each guess. The type
 // `count` must hold the window's area.
 inline Func median_by_counting(const Func &keys, const Expr &radius, const Expr &pixel,
@@ -79,11 +86,15 @@ inline Func median_by_counting(const Func &keys, const Expr &radius, const Expr 
     search(x, y, c, n) = Tuple(constant(type, 0), none);
     const Expr known = search(x, y, c, n)[0];
     const Expr lesser = search(x, y, c, n)[1];
-    const RDom tap(-radius, side, -radius, side, "tap");
+    const int per_turn = keys_per_turn(type, radius);
+    const RDom tap(-radius, side / per_turn, -radius, side, "tap");
     for (int bit = type.bits() - 1; bit >= 0; --bit) {
         const Expr guess = known | ir::make_const(type, uint64_t{1} << bit);
-        search(x, y, c, n) =
-            Tuple(known, lesser + cast(count, keys(x + tap.x * pixel, y + tap.y, c, n) < guess));
+        Expr total = lesser;
+        for (int i = 0; i < per_turn; ++i) {
+            total += cast(count, keys(x + (tap.x + i) * pixel, y + tap.y, c, n) < guess);
+        }
+        search(x, y, c, n) = Tuple(known, total);
         search(x, y, c, n) =
             Tuple(select(lesser <= cast(count, side * side / 2), guess, known), none);
     }
