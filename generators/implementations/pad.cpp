@@ -1,5 +1,6 @@
 #include "generators/algorithms/pad.h"
 #include "generators/implementations/implementation.h"
+#include "runtime/catalogue/description/image_type.h"
 #include "schedules/cpu/loops.h"
 
 namespace sylvite::aot {
@@ -37,12 +38,19 @@ Func constant_rows(Site &site) {
     return result;
 }
 
+// The generic schedule is the faster for rows of a vector or two.
+double cost_of_rows(const TensorType &input, const Arguments &arguments) {
+    const ImageType image = image_type(input, "x", layout_of(arguments));
+    const Size row = image.layout == Layout::nchw ? image.w : image.w * image.c;
+    return (row <= 16).is_certain() ? 2 : 1;
+}
+
 Implementation with_a_constant(const Requirements &condition) {
     return {.name = "constant",
             .condition = condition,
             .loops = Loops::own,
             .forward = constant_rows,
-            .cost = costs<20>,
+            .cost = cost_of_rows,
             .on_cpu = moving_bits(VectorAxis::flat, Storage::planar, TargetSet::common)};
 }
 

@@ -48,6 +48,9 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("warp_affine", TILTED, [RGB], ["pairs"]),
         ("rotate", "turns=1", [RGB], ["pixels"]),
         ("flip", PLANES, [MAPS], ["rows"]),
+        ("pad", "pads=[1, 2, 3, 4], value=9", [((5, 40, 3), np.uint8)], ["constant"]),
+        ("pad_same", f"kernel=3, {PLANES}", [((2, 3, 4, 70), np.float32)], ["constant"]),
+        ("pad_same", f"kernel=3, {PLANES}", [((2, 3, 4, 9), np.float32)], ["border"]),
         ("box_blur", "radius=20", [RGB], ["running_sums"]),
         ("box_blur", f"radius=20, {PLANES}", [MAPS], ["scanned"]),
         ("box_blur", "radius=2", [RGB], ["folded"]),
@@ -74,6 +77,13 @@ def test_a_call_alone_takes_the_implementation_that_suits_it(op, arguments, tens
     text = text_of(op, arguments, arrays)
     assert implementations(text) == chosen
     assert_as_prebuilt(text, op, arguments, arrays)
+
+
+@pytest.mark.parametrize(("dtype", "radius"), [(np.uint8, 7), (np.uint8, 8), (np.uint16, 3)])
+def test_a_median_is_the_same_whether_its_rows_are_written_out_or_looped(dtype, radius):
+    image = noise(21, 45, 3, dtype=dtype)
+    text = text_of("median", f"radius={radius}", [image])
+    np.testing.assert_array_equal(piped(text, image), filtered(f"median(radius={radius})", image))
 
 
 def test_free_sizes_leave_the_choice_to_the_call():
