@@ -100,11 +100,13 @@ Func equalized(Site &site) {
     const Func levels = equalized_levels(counted, site.type);
     const Expr sample = site.inputs[0].here();
     const Func binned = define("bin", counted.bin_of(sample));
+    const Func looked_up = define("looked_up", levels(binned(x, y, c, n), c, n));
     const Func result =
-        define("equalized", choose(is_alpha(site, c), sample, levels(binned(x, y, c, n), c, n)));
+        define("equalized", choose(is_alpha(site, c), sample, looked_up(x, y, c, n)));
     site.is_on_device()
         ? gpu::schedule_equalization(counted, result, site.result)
-        : cpu::schedule_equalization(counted, binned, result, site.result, site.target);
+        : cpu::schedule_equalization(counted, binned, looked_up, result, site.result,
+                                     literal(site.integer("alpha")) != 0, site.target);
     return result;
 }
 

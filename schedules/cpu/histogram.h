@@ -70,9 +70,9 @@ inline void schedule_otsu(Histogram s, const Target &target) {
     schedule_histogram(s, by_channel_groups(s.table.in().compute_root()), target);
 }
 
-// `result` looks up `binned`, the bin of each of its samples.
-inline void schedule_equalization(const Histogram &s, Func binned, Func result, const Image &size,
-                                  const Target &target) {
+// `binned` is the bin of each sample of `result`, and `looked_up` the table's entry for that bin.
+inline void schedule_equalization(const Histogram &s, Func binned, Func looked_up, Func result,
+                                  const Image &size, bool may_keep_alpha, const Target &target) {
     constexpr auto kGuard = TailStrategy::GuardWithIf;
     const Var run("run");
     const Var strip("strip");
@@ -81,9 +81,16 @@ inline void schedule_equalization(const Histogram &s, Func binned, Func result, 
         .split(y, strip, y, rows_per_task(size.width, size.height), kGuard)
         .reorder(x, c, run, y, strip)
         .parallel(strip)
-        .never_partition_all()
-        .unroll(x, 8, kGuard)
-        .partition(x, Halide::Partition::Auto);
+        .never_partition_all();
+    // The bytes of a grey row are neighbours, so eight lookups share one store. Where alpha is
+    // blended in, LLVM joins the stores itself, and a separate stage only spills registers.
+    if (result.type() == Halide::UInt(8) && literal(size.channels) == 1 && !may_keep_alpha) {
+        result.vectorize(x, 8, kGuard);
+        looked_up.compute_at(result, x).bound_storage(x, 8).unroll(x, 8, kGuard);
+    } else {
+        result.unroll(x, 8, kGuard);
+    }
+    result.partition(x, Halide::Partition::Auto);
     if (s.range) {
         binned.compute_at(result, c).vectorize(x, lanes_of(Halide::Float(32), target), kGuard);
     }

@@ -86,6 +86,14 @@ def test_a_median_is_the_same_whether_its_rows_are_written_out_or_looped(dtype, 
     np.testing.assert_array_equal(piped(text, image), filtered(f"median(radius={radius})", image))
 
 
+@pytest.mark.parametrize("sizes", ["H, W", "9, 1029"])
+def test_grey_rows_are_equalised_to_their_ends(sizes):
+    text = f"input x: u8[{sizes}, 1]\ny = equalize(x)\noutput y\n"
+    for width in [1, 7, 8, 45, 1029] if "W" in sizes else [1029]:
+        image = noise(9, width, 1) // 3
+        np.testing.assert_array_equal(piped(text, image), filtered("equalize()", image))
+
+
 def test_free_sizes_leave_the_choice_to_the_call():
     arguments = "size=[8, 10], method=area"
     halved, shrunk, shrunk_far = (noise(*size, 3) for size in [(16, 20), (11, 13), (30, 70)])
