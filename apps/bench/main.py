@@ -13,6 +13,8 @@ import chart
 import cv2
 import onnxruntime
 import torch
+from assorted import ASSORTED
+from everyday import EVERYDAY
 from fused import fused_against_prebuilt
 from native import Sylvite
 from operator_calls import OPERATOR_CALLS
@@ -33,6 +35,12 @@ PEERS_ON_AVX2 = {
 }
 TARGETS = {name: row.target for name, row in ROWS.items() if row.target}
 PICTURES = {f"image_{name}": make for name, make in PICTURE_WORKLOADS.items()}
+# Each set's mean and worst row are reported.
+SETS = {
+    "the image operators": PICTURES,
+    "the everyday pipelines": {f"everyday_{make.__name__}": make for make in EVERYDAY},
+    "the assorted pipelines": {f"assorted_{make.__name__}": make for make in ASSORTED},
+}
 
 
 def table(
@@ -56,9 +64,14 @@ def table(
             f" | {share:.0%} |",
             flush=True,
         )
-    if PICTURES.keys() <= ratios.keys():
-        mean = statistics.geometric_mean(ratios[name] for name in PICTURES)
-        print(f"\nOver the image operators, the geometric mean is {mean:.2f}x.")
+    for title, rows in SETS.items():
+        if rows.keys() <= ratios.keys():
+            mean = statistics.geometric_mean(ratios[name] for name in rows)
+            worst = min(rows, key=lambda name: ratios[name])
+            print(
+                f"\nOver {title}, the geometric mean is {mean:.2f}x."
+                f" The worst is {worst}, at {ratios[worst]:.2f}x."
+            )
     return ratios
 
 
@@ -93,7 +106,8 @@ def main() -> None:
             parser.error("no call matches")
         fused_against_prebuilt(sylvite, calls, options.rounds, options.fused == "free")
         return
-    known = {name: row.workload for name, row in ROWS.items()} | PICTURES
+    known = {name: row.workload for name, row in ROWS.items()}
+    known |= {name: make for rows in SETS.values() for name, make in rows.items()}
     names = [name for name in known if any(part in name for part in options.rows or [""])]
     if not names:
         parser.error(f"no workload matches; they are {', '.join(known)}")

@@ -26,7 +26,7 @@ class Tensor(ctypes.Structure):
         ("ndim", ctypes.c_int32),
         ("dtype", DataType),
         ("shape", ctypes.POINTER(ctypes.c_int64)),
-        ("strides", ctypes.c_void_p),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
         ("byte_offset", ctypes.c_uint64),
     )
 
@@ -48,7 +48,7 @@ class Allocator(ctypes.Structure):
 
 
 def pointers_to(arrays: Sequence[np.ndarray]) -> Any:
-    """The arrays are in C order, and must outlive the result."""
+    """The arrays must outlive the result."""
     tensors = [
         Tensor(
             array.ctypes.data,
@@ -56,6 +56,7 @@ def pointers_to(arrays: Sequence[np.ndarray]) -> Any:
             array.ndim,
             DataType(KINDS.index(array.dtype.kind), 8 * array.itemsize, 1),
             (ctypes.c_int64 * array.ndim)(*array.shape),
+            (ctypes.c_int64 * array.ndim)(*(stride // array.itemsize for stride in array.strides)),
         )
         for array in arrays
     ]

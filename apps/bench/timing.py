@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import statistics
 import sys
 import time
@@ -45,6 +46,11 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
             ours, results if isinstance(results, tuple) else [results], strict=True
         ):
             wanted = np.asarray(result).reshape(got.shape).astype(np.float64)
+            if workload.mean_error is not None:
+                inside = tuple(slice(8, -8) if side > 16 else slice(None) for side in got.shape)
+                if not (mean := np.abs(got - wanted)[inside].mean()) <= workload.mean_error:
+                    sys.exit(f"the result differs from {name}'s by {mean} on average")
+                continue
             allowed = workload.levels + (
                 1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
             )
@@ -56,7 +62,8 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
 
 def call_of(sylvite: Sylvite, workload: Workload) -> Call:
     if "\n" in workload.op:
-        return sylvite.pipeline(workload.op, workload.inputs)
+        outputs = len(re.findall(r"^ *output ", workload.op, re.MULTILINE))
+        return sylvite.pipeline(workload.op, workload.inputs, outputs)
     return sylvite.operator(workload.op, workload.inputs, workload.args)
 
 

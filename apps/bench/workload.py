@@ -23,6 +23,9 @@ class Workload:
     levels: float = 0  # how far a result may be from a peer's that rounds to integers on the way
     reference: Callable[[], Any] | None = None  # checked against, where the peers are less exact
     margin: int = 0  # rows and columns at the edges that a peer leaves unknown
+    # In place of `levels`, a limit on the mean difference. It suits a chain of calls, in which a
+    # level's difference may be amplified or may flip a threshold. Borders are left out.
+    mean_error: float | None = None
 
 
 @dataclass(frozen=True)
