@@ -4,6 +4,7 @@
 #include "generators/algorithms/numbers.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace sylvite::algorithm {
 
@@ -73,21 +74,63 @@ inline Expr power_of(const Expr &a, const Expr &b) {
     return choose(is_one, 1.0F, choose(Halide::reinterpret<int32_t>(a) < 0, of_negative, size));
 }
 
-// Raises `a` to a literal power. Small whole powers become products.
-inline Expr power_of(const Expr &a, double exponent) {
+// Returns the cube root of an f32 that is not negative. A third of its exponent gives a guess r at
+// the inverse root, within 4%. Then the root is a r^2 (1 - e)^(-2/3), where e = 1 - a r^3, and six
+// terms of the binomial series are enough.
+inline Expr cube_root(const Expr &a) {
     using ir::Call;
+    const Expr is_tiny = is_less(a, 0x1p-100F);
+    const Expr normal = exactly(Call::strict_mul, a, select(is_tiny, 0x1p48F, 1.0F));
+    constexpr float kBitsOfGuess = 0x54A21D00;
+    const Expr guess = Halide::reinterpret<float>(
+        cast<int32_t>(kBitsOfGuess - cast<float>(Halide::reinterpret<int32_t>(normal)) / 3));
+    const Expr root = exactly(Call::strict_mul, exactly(Call::strict_mul, normal, guess), guess);
+    const Expr error = 1 - root * guess;
+    std::array<double, 7> terms{1};
+    for (int k = 1; k < std::ssize(terms); ++k) {
+        terms.at(k) = terms.at(k - 1) * (k - 1.0 / 3) / k;
+    }
+    Expr series = 0.0F;
+    for (const double term : std::views::reverse(terms)) {
+        series = series * error + static_cast<float>(term);
+    }
+    const Expr scale = select(is_tiny, 0x1p-16F, 1.0F);
+    return choose(is_less(a, INFINITY), root * series * scale, a);
+}
+
+inline Expr product_of(const Expr &factor, int count, Expr product = {}) {
+    for (int i = 0; i < count; ++i) {
+        product = product.defined() ? exactly(ir::Call::strict_mul, product, factor) : factor;
+    }
+    return product;
+}
+
+// Raises `a` to a literal power. A small one that is whole becomes a product, and one of halves,
+// thirds or quarters a product with roots.
+inline Expr power_of(const Expr &a, double exponent) {
     const Expr one = constant(a.type(), 1);
+    const double size = std::abs(exponent);
+    const auto signed_power = [&](const Expr &power) {
+        return exponent < 0 ? quotient(one, power) : power;
+    };
     if (exponent == 0.5) {
         return sqrt(a);
     }
-    if (exponent != std::trunc(exponent) || std::abs(exponent) > 8) {
-        return power_of(a, constant(a.type(), exponent));
+    if (size == std::trunc(size) && size <= 8) {
+        return size == 0 ? one : signed_power(product_of(a, static_cast<int>(size)));
     }
-    Expr product = one;
-    for (int i = 0; i < std::abs(exponent); ++i) {
-        product = i == 0 ? a : exactly(Call::strict_mul, product, a);
+    for (const int degree : {2, 3, 4}) {
+        const double parts = std::round(size * degree);
+        if (a.type().bits() == 32 && size < 4 && std::fmod(parts, degree) != 0 &&
+            static_cast<float>(parts / degree) == static_cast<float>(size)) {
+            const Expr base = magnitude_of(a);
+            const Expr root = degree == 3 ? cube_root(base) : sqrt(degree == 2 ? base : sqrt(base));
+            const int count = static_cast<int>(parts);
+            const Expr power = product_of(root, count % degree, product_of(base, count / degree));
+            return choose(is_less(a, 0.0F) && is_less(base, INFINITY), NAN, signed_power(power));
+        }
     }
-    return exponent < 0 ? quotient(one, product) : product;
+    return power_of(a, constant(a.type(), exponent));
 }
 
 } // namespace sylvite::algorithm

@@ -23,13 +23,19 @@ inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool 
         return overreadable ? position : unsafe_promise_clamped(position, 0, size - 1);
     };
     const Expr batch = image.batch / (block.height * block.width);
-    s.source_column(x) = (x + block.left) / block.width;
-    s.column_phase(x) = (x + block.left) % block.width;
+    const Expr column = (x + block.left) / block.width;
+    const Expr phase = (x + block.left) % block.width;
+    s.source_column(x) = column;
+    s.column_phase(x) = phase;
+    // A fused kernel shows the placer its divisions, so that it can take the phases apart.
+    const bool divides = overreadable && literal(block.width) == 2;
     const Expr row = y + block.top;
-    const Expr source = (row % block.height * block.width + s.column_phase(x)) * batch + n;
+    const Expr source =
+        (row % block.height * block.width + (divides ? phase : Expr(s.column_phase(x)))) * batch +
+        n;
     s.result(x, y, c, n) =
-        image.at(within(s.source_column(x), image.width), within(row / block.height, image.height),
-                 c, within(source, image.batch));
+        image.at(within(divides ? column : Expr(s.source_column(x)), image.width),
+                 within(row / block.height, image.height), c, within(source, image.batch));
     return s;
 }
 

@@ -38,28 +38,59 @@ inline Weights tabulated(const Weights &weights, Type real) {
             weights.skips_zeros, weights.most_in_f32};
 }
 
+// Literal weights cost nothing to fetch, so more of their taps are written out.
+constexpr int kMostLiteralTaps = 33;
+
+// Sums term(tap) over the taps of `weights`, from 0.
+template <typename Term>
+Func filter_sum(const std::string &name, const Weights &weights, const Term &term) {
+    const Expr &count = weights.taps.count;
+    if (ir::can_prove(count <= kMostLiteralTaps) && ir::is_const(ir::simplify(weights.at(0)))) {
+        return sum_of(name, {x, y, c, n}, {0, count, kMostLiteralTaps}, term);
+    }
+    return long_sum_of(name, {x, y, c, n}, count, weights.most_in_f32, term);
+}
+
+constexpr double kLeastSigma = 1e-3;
+
+inline double gaussian_weight(int64_t offset, int64_t radius, double sigma) {
+    const auto bell = [&](int64_t at) {
+        return std::exp(std::pow(static_cast<double>(at) / std::max(sigma, kLeastSigma), 2) / -2);
+    };
+    double total = 0;
+    for (int64_t at = -radius; at <= radius; ++at) {
+        total += bell(at);
+    }
+    return bell(offset) / total;
+}
+
 inline Weights gaussian_weights(const Expr &sigma, const Expr &radius) {
     const Taps taps{-radius, 2 * radius + 1};
     const auto bell = [=](const Expr &tap) {
-        const Expr distance = cast<double>(tap - radius) / max(sigma, constant(sigma.type(), 1e-3));
+        const Expr distance =
+            cast<double>(tap - radius) / max(sigma, constant(sigma.type(), kLeastSigma));
         return exp(distance * distance / -2);
     };
     const Func total = sum_of("weight_total", {}, {0, taps.count}, bell);
-    return {taps, [=](const Expr &tap) { return bell(tap) / total(); }};
+    const auto reach = literal(radius);
+    const auto spread = ir::as_const_float(sigma);
+    return {taps, [=](const Expr &tap) -> Expr {
+                const auto known = literal(tap - radius);
+                return reach && spread && known ? Expr(gaussian_weight(*known, *reach, *spread))
+                                                : bell(tap) / total();
+            }};
 }
 
 inline Func separable_filter(const Func &source, const Weights &row, const Weights &column,
                              const Expr &pixel) {
     const Weights down_weights = tabulated(column, source.type());
-    const Func down = long_sum_of(
-        "filter_down", {x, y, c, n}, column.taps.count, column.most_in_f32, [&](const Expr &tap) {
-            return down_weights.times(tap, source(x, y + column.taps.first + tap, c, n));
-        });
+    const Func down = filter_sum("filter_down", column, [&](const Expr &tap) {
+        return down_weights.times(tap, source(x, y + column.taps.first + tap, c, n));
+    });
     const Weights across_weights = tabulated(row, source.type());
-    return long_sum_of(
-        "filter_across", {x, y, c, n}, row.taps.count, row.most_in_f32, [&](const Expr &tap) {
-            return across_weights.times(tap, down(x + (row.taps.first + tap) * pixel, y, c, n));
-        });
+    return filter_sum("filter_across", row, [&](const Expr &tap) {
+        return across_weights.times(tap, down(x + (row.taps.first + tap) * pixel, y, c, n));
+    });
 }
 
 inline Func laplacian(const Func &source, const Expr &pixel) {

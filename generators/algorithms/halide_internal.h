@@ -48,12 +48,28 @@ using Halide::Internal::ReductionVariable;
 using Halide::Internal::substitute_in_all_lets;
 using Halide::Internal::Variable;
 
+// The same definitions as graphs of nodes, which schedules/rewriting matches and replaces.
+using Halide::Internal::Add;
+using Halide::Internal::as_const_uint;
+using Halide::Internal::Cast;
+using Halide::Internal::common_subexpression_elimination;
+using Halide::Internal::EQ;
+using Halide::Internal::expr_match;
+using Halide::Internal::find_constant_bounds;
+using Halide::Internal::graph_equal;
+using Halide::Internal::graph_substitute;
+using Halide::Internal::IRGraphDeepCompare;
+using Halide::Internal::IRGraphMutator;
+using Halide::Internal::Select;
+using Halide::Internal::Sub;
+
 // Lowered statements, for the passes in schedules/lowering and for a pipeline's entry points.
 using Halide::Internal::Allocate;
 using Halide::Internal::AssertStmt;
 using Halide::Internal::Atomic;
 using Halide::Internal::Block;
 using Halide::Internal::Evaluate;
+using Halide::Internal::extract_lane;
 using Halide::Internal::For;
 using Halide::Internal::ForType;
 using Halide::Internal::gpu_block_name;
@@ -63,7 +79,9 @@ using Halide::Internal::LetStmt;
 using Halide::Internal::Load;
 using Halide::Internal::LoweredArgument;
 using Halide::Internal::Ramp;
+using Halide::Internal::ScopedBinding;
 using Halide::Internal::ScopedValue;
+using Halide::Internal::Shuffle;
 using Halide::Internal::Stmt;
 using Halide::Internal::Store;
 using Halide::Internal::unique_name;

@@ -4,6 +4,8 @@
 
 #include "generators/algorithms/image.h"
 
+#include <bit>
+
 namespace sylvite::algorithm {
 
 inline Expr constant(Type type, double value) {
@@ -78,13 +80,21 @@ inline Image real_image(const Image &image) {
     return real_image(image, real_type(image.type()));
 }
 
-// Rounds a value that is within the range of `type`, with ties to even. Adding a number whose last
-// bit is worth 1 does that in one step, and leaves the integer in the low bits.
+// `rounded` takes any f32 above minus this.
+constexpr double kLargestRounded = 0x1p22;
+
+// Rounds with ties to even. Adding a number whose last bit is worth 1 does that in one step, and
+// leaves the integer in the low bits. An f32 saturates, which on a CPU is how vectors are narrowed
+// anyway. An f64 must be within the range of `type`.
 inline Expr rounded(Type type, const Expr &value) {
-    const Type real = value.type();
-    const Expr sum = exactly(ir::Call::strict_add, value,
-                             constant(real, real.bits() == 32 ? 0x1.8p23 : 0x1.8p52));
-    return cast(type, reinterpret(Halide::UInt(real.bits()), sum));
+    if (value.type().bits() == 64) {
+        return cast(type, Halide::reinterpret<uint64_t>(
+                              exactly(ir::Call::strict_add, value, Expr(0x1.8p52))));
+    }
+    constexpr float kWholeBits = 0x1.8p23F;
+    const Expr bits =
+        Halide::reinterpret<int32_t>(exactly(ir::Call::strict_add, value, kWholeBits));
+    return saturating_cast(type, bits - std::bit_cast<int32_t>(kWholeBits));
 }
 
 // Converts without rescaling. To an integer it rounds, with ties to even, saturates, and takes NaN
@@ -102,7 +112,7 @@ inline Expr to_type(Type type, const Expr &value) {
     const Expr zero = constant(real, 0);
     const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
                                        : max(choose(is_not_number(value), zero, wide), lowest);
-    return rounded(type, min(raised, cast(real, type.max())));
+    return rounded(type, real.bits() == 64 ? min(raised, cast(real, type.max())) : raised);
 }
 
 } // namespace sylvite::algorithm

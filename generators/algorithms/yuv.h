@@ -43,7 +43,7 @@ inline Func yuv_to_rgb(const Yuv &samples, const Expr &is_bt709, const Expr &is_
         select(c == 0, v * (gain * (1 - red)), c == 1,
                u * (gain * (blue - 1) * blue / green) + v * (gain * (red - 1) * red / green),
                u * (gain * (1 - blue)));
-    return define("rgb", rounded(Halide::UInt(8), clamp(luma + tint, 0, 255)));
+    return define("rgb", rounded(Halide::UInt(8), luma + tint));
 }
 
 } // namespace sylvite::algorithm

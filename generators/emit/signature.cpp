@@ -2,8 +2,10 @@
 
 #include "generators/emit/autoscheduler.h"
 #include "runtime/base/text.h"
+#include "schedules/lowering/byte_gathers.h"
 #include "schedules/lowering/checked_memory.h"
 #include "schedules/lowering/gpu.h"
+#include "schedules/lowering/pixel_shuffles.h"
 
 #include <iostream>
 #include <sstream>
@@ -86,17 +88,18 @@ Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage s
     return buffer;
 }
 
-Halide::Pipeline Signature::pipeline() const {
-    Halide::Pipeline pipeline(result_);
-    cpu::stream_ahead(pipeline, streaming_);
-    return pipeline;
-}
-
 Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
-    Halide::Pipeline made = pipeline();
+    Halide::Pipeline made(result_);
     if (autoscheduling_) {
         autoschedule(made, *autoscheduling_, target);
     }
+    if (!target.has_gpu_feature()) {
+        made.add_custom_lowering_pass(new cpu::ByteGathers);
+        if (target.has_feature(Halide::Target::AVX2)) {
+            cpu::shuffle_within_blocks(made);
+        }
+    }
+    cpu::stream_ahead(made, streaming_);
     if (target.has_gpu_feature()) {
         gpu::add_lowering_passes(made, target);
     } else {
@@ -124,7 +127,7 @@ Halide::Module Signature::compile(const std::string &name, const Halide::Target 
 
 std::string Signature::fingerprint() const {
     std::vector<uint8_t> serialised;
-    Halide::serialize_pipeline(pipeline(), serialised);
+    Halide::serialize_pipeline(result_, serialised);
     std::string text(serialised.begin(), serialised.end());
     for (const Halide::Parameter &parameter : parameters_) {
         text += Halide::type_to_c_type(parameter.type(), true) + constraints_of(parameter);

@@ -44,7 +44,6 @@ public:
                                     const cpu::Streaming &streaming = {}, int channels = 0);
 
     [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
-    [[nodiscard]] Halide::Pipeline pipeline() const;
 
     // With `takes_array`, it also has NAME_argv, which takes its arguments as one array.
     [[nodiscard]] Halide::Module compile(const std::string &name, const Halide::Target &target,

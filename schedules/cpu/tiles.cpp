@@ -1,5 +1,9 @@
 #include "schedules/cpu/tiles.h"
 
+#include "schedules/rewriting/definitions.h"
+#include "schedules/rewriting/rewriting.h"
+#include "schedules/stages/instructions.h"
+
 namespace sylvite::cpu {
 namespace {
 
@@ -19,11 +23,38 @@ Type widest_type(const std::vector<PlacedStage> &stages) {
     return widest;
 }
 
+// Returns the widest type in a rewritten stage, and in the sums that are inlined into it.
+Type widest_type(const std::vector<PlacedStage> &stages, const PlacedStage &stage,
+                 const Var &axis) {
+    Type widest = stages::widest_in(rewriting::values_of(stage.func.function()), axis);
+    for (const stages::Call &call : stage.calls) {
+        const PlacedStage &callee = stages[call.callee];
+        if (callee.is_image() && !callee.is_stored()) {
+            widest = std::ranges::max({widest, widest_type(stages, callee, axis)}, {}, &Type::bits);
+        }
+    }
+    return widest;
+}
+
+// A rewritten stage fills whole registers of the type that it stores, as long as its widest type
+// then takes no more than four. A sum over taps has that many, to hide the latency of its
+// additions.
+int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape) {
+    if (shape.vector_axis == VectorAxis::channels) {
+        return 1;
+    }
+    const int least = stage.sums_taps ? 4 : shape.vector_axis == VectorAxis::pixels ? 1 : 2;
+    return std::min(
+        {std::max(widest.bytes() / stage.func.types()[0].bytes(), least), widest.bytes(), 4});
+}
+
 GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &stages) {
-    const auto stored = std::ranges::count_if(stages, &PlacedStage::is_stored);
+    const auto stored = std::ranges::count_if(
+        stages, [](const PlacedStage &stage) { return stage.is_stored() && !stage.is_lookup(); });
+    const bool looks_up = std::ranges::any_of(stages, &PlacedStage::is_lookup);
     const bool slides = std::ranges::count(stages, Placement::tile, &PlacedStage::placement) == 0;
     const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
-    GroupKnobs usual{.tile_width = stored == 0             ? 16384
+    GroupKnobs usual{.tile_width = stored == 0             ? (looks_up ? 2048 : 16384)
                                    : stored <= 4 && slides ? 768
                                                            : 512,
                      .tile_height = stored == 0 ? 8
@@ -43,6 +74,13 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
         usual.tile_width = 64;
         usual.vectors = 1;
     }
+    const PlacedStage &last = stages.back();
+    if (shape.rewrites) {
+        usual.vectors = usual_vectors(last, widest_type(stages, last, x), shape);
+    }
+    if (last.halves_rows && shape.vector_axis != VectorAxis::channels) {
+        usual.unrolled_rows = 2;
+    }
     return usual;
 }
 
@@ -51,7 +89,10 @@ public:
     TileScheduler(Tiled &tiled, const TiledShape &shape, const Target &target)
         : tiled_(tiled), shape_(shape), target_(target),
           axis_(shape.vector_axis == VectorAxis::channels ? c : x),
-          lanes_(lanes_of(widest_type(tiled.stages), target) * tiled.knobs.vectors) {
+          lanes_(lanes_of(shape.rewrites ? widest_type(tiled.stages, tiled.stages.back(), axis_)
+                                         : widest_type(tiled.stages),
+                          target) *
+                 tiled.knobs.vectors) {
         if (shape.vector_axis != VectorAxis::channels) {
             tiled.knobs.tile_width = (tiled.knobs.tile_width + lanes_ - 1) / lanes_ * lanes_;
         }
@@ -62,6 +103,8 @@ public:
         for (const PlacedStage &stage : tiled_.stages) {
             if (stage.placement == Placement::table) {
                 schedule_table(stage.func);
+            } else if (stage.is_lookup()) {
+                schedule_lookup(stage);
             } else if (stage.turns) {
                 schedule_turn(stage);
             } else if (stage.is_stored() && !feeds_turn(stage)) {
@@ -105,9 +148,10 @@ private:
         }
         if (rows > 1) {
             result.unroll(line_);
-            if (shape_.vector_axis == VectorAxis::channels ||
-                shape_.vector_axis == VectorAxis::pixels) {
+            if (shape_.vector_axis == VectorAxis::channels) {
                 result.reorder(lane_, line_, c, x);
+            } else if (shape_.vector_axis == VectorAxis::pixels) {
+                result.reorder(lane_, c, line_, x);
             }
         }
         if (shape_.is_scratch) {
@@ -117,11 +161,19 @@ private:
         row_ = {result, y};
         result.never_partition_all().partition(axis_, Halide::Partition::Auto);
 
-        Func value = tiled_.stages.back().func;
-        value.compute_at(result, axis_)
-            .bound_extent(axis_, lanes_)
-            .vectorize(axis_)
-            .store_in(MemoryType::Register);
+        const PlacedStage &last = tiled_.stages.back();
+        Func value = last.func;
+        value.compute_at(result, axis_).bound_extent(axis_, lanes_).store_in(MemoryType::Register);
+        // Even and odd columns, and rows, are computed apart. Their choices are then made when
+        // compiling, and what they have in common is computed once.
+        if (last.has_phases && axis_.same_as(x) && lanes_ > 2) {
+            const Var phase("phase");
+            value.align_bounds(x, 2).split(x, x, phase, 2).unroll(phase);
+        }
+        if (last.halves_rows && rows % 2 == 0) {
+            value.align_bounds(y, 2);
+        }
+        value.vectorize(axis_);
         for (const Var &other : {x, y, c, n}) {
             if (!other.same_as(axis_)) {
                 value.bound_extent(other, other.same_as(c)   ? tiled_.tile_channels
@@ -145,6 +197,29 @@ private:
                     table.args()[0], lanes_of(Halide::Float(64), target_), TailStrategy::RoundUp);
             }
         }
+    }
+
+    void schedule_lookup(const PlacedStage &stage) const {
+        const PlacedStage *host = &stage;
+        while (host->is_lookup()) {
+            host = &tiled_.stages[host->reader];
+        }
+        Func(stage.func)
+            .compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y, 0))
+            .vectorize(x, lanes_for(stage), TailStrategy::RoundUp)
+            .never_partition_all()
+            .partition(x, Halide::Partition::Auto);
+    }
+
+    [[nodiscard]] int lanes_for(const PlacedStage &stage) const {
+        if (stage.is_transposed()) {
+            return lanes_of(stage.func.types()[0], target_);
+        }
+        if (!shape_.rewrites) {
+            return lanes_;
+        }
+        const Type widest = widest_type(tiled_.stages, stage, axis_);
+        return lanes_of(widest, target_) * usual_vectors(stage, widest, shape_);
     }
 
     [[nodiscard]] bool feeds_turn(const PlacedStage &stage) const {
@@ -178,13 +253,13 @@ private:
 
     void schedule_stored(Func func, const PlacedStage &stage) const {
         const Var axis = stage.is_transposed() ? y : axis_;
-        const int lanes = stage.is_transposed() ? lanes_of(func.types()[0], target_) : lanes_;
+        const int lanes = lanes_for(stage);
         func.store_at(tile_)
             .compute_at(stage.placement == Placement::rows ? row_ : tile_)
             .align_storage(axis, lanes);
         if (axis.same_as(c)) {
             func.reorder_storage(c, x, y, n);
-        } else if (stage.halves) {
+        } else if (stage.halves_columns) {
             func.align_bounds(x, 2);
         }
         const std::vector<Stage> definitions = definitions_of(func);
@@ -194,7 +269,7 @@ private:
                 definition.reorder(c, x);
             }
             if (i > 0) {
-                schedule_patch(func, i - 1);
+                schedule_patch(func, i - 1, lanes);
                 continue;
             }
             definition.split(axis, axis, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
@@ -216,7 +291,7 @@ private:
     }
 
     // Halide trims the loops of a patch to where its condition holds.
-    void schedule_patch(Func func, int update) const {
+    void schedule_patch(Func func, int update, int lanes) const {
         Stage patch = func.update(update);
         const RVar step = func.rvars(update).front();
         if (axis_.same_as(c)) {
@@ -225,7 +300,7 @@ private:
             patch.reorder(x, step);
         }
         if (!ir::expr_uses_var(func.function().update(update).predicate(), axis_.name())) {
-            patch.vectorize(axis_, lanes_, TailStrategy::RoundUp);
+            patch.vectorize(axis_, lanes, TailStrategy::RoundUp);
         }
         patch.never_partition_all();
     }
@@ -242,7 +317,21 @@ private:
 
 Tiled schedule_tiles(const StagedOutput &kept, const TiledShape &shape, GroupKnobs knobs,
                      const Target &target) {
-    Tiled tiled{.stages = stages::place_stages(kept.value, knobs.stages, kProcessor)};
+    Tiled tiled{};
+    if (shape.rewrites) {
+        const bool holds_pixels = shape.vector_axis == VectorAxis::pixels;
+        const rewriting::Kernel kernel{.result = kept.value,
+                                       .channels = holds_pixels ? shape.channels : 0,
+                                       .few_channels = shape.vector_axis == VectorAxis::flat ||
+                                                       (shape.channels > 0 && shape.channels <= 4),
+                                       .has_rows = shape.vector_axis != VectorAxis::channels};
+        const auto [chosen, scheduled] =
+            rewriting::rewrite(kernel, knobs.stages, kProcessor, target);
+        tiled = {.chosen = chosen, .stages = scheduled};
+    } else {
+        tiled.chosen = tiled.stages =
+            stages::place_stages(stages::stages_behind(kept.value), knobs.stages, kProcessor);
+    }
     fill_in(knobs, usual_knobs(shape, tiled.stages));
     tiled.knobs = std::move(knobs);
     TileScheduler(tiled, shape, target).run(kept.result);

@@ -16,12 +16,13 @@ struct TiledShape {
     // If the result is scratch, only its tiles run in parallel: Halide would size it too large
     // behind a loop fused with n.
     bool is_scratch = false;
+    bool rewrites = false; // Its arguments are literals, so it gains from schedules/rewriting.
 };
 
 struct Tiled {
-
     GroupKnobs knobs; // These have the defaults filled in.
-    std::vector<stages::PlacedStage> stages;
+    // These are as the algorithm has them, and as they are scheduled once they are rewritten.
+    std::vector<stages::PlacedStage> chosen, stages;
     int tile_channels;
 };
 

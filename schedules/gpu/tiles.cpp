@@ -1,6 +1,7 @@
 #include "schedules/gpu/tiles.h"
 
 #include "runtime/base/error.h"
+#include "schedules/rewriting/inlining.h"
 
 #include <numeric>
 
@@ -111,7 +112,7 @@ class TileScheduler {
 public:
     TileScheduler(const StagedOutput &kept, const TiledShape &shape, const GroupKnobs &knobs)
         : shape_(shape), knobs_(knobs),
-          stages_(place_stages(kept.value, knobs.stages,
+          stages_(place_stages(stages::stages_behind(kept.value), knobs.stages,
                                shape.may_share ? kWithSharing : kWithoutSharing)),
           last_(static_cast<int>(stages_.size()) - 1),
           shares_(shape.may_share && std::ranges::any_of(stages_, &PlacedStage::is_stored)),
@@ -124,6 +125,11 @@ public:
             for (Stage definition : definitions_of(stages_[i].func)) {
                 definition.never_partition_all();
             }
+        }
+        if (shape_.holds_pixels && std::ranges::all_of(stages_, [](const PlacedStage &stage) {
+                return stage.placement == Placement::inlined || !stage.is_image();
+            })) {
+            rewriting::inline_stages(stages_, block_of(last_).pixel_channels);
         }
         std::map<int, Func> roots{{last_, result_}};
         for (int i = last_; i >= 0; --i) {

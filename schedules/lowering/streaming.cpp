@@ -53,9 +53,25 @@ protected:
         if (store->param.defined()) {
             value = after_fetching(value, store->param, store->index, streaming_.writes);
         }
-        fetched_.clear();
+        if (streaming_.has_one_front) {
+            fetched_.clear();
+        }
         return Store::make(store->name, value, store->index, store->param, store->predicate,
                            store->alignment);
+    }
+
+    Stmt visit(const For *loop) override {
+        const ScopedValue inside(fetched_, {});
+        return IRMutator::visit(loop);
+    }
+
+    Stmt visit(const IfThenElse *branch) override {
+        const auto side = [&](const Stmt &body) {
+            const ScopedValue inside(fetched_);
+            return mutate(body);
+        };
+        return IfThenElse::make(branch->condition, side(branch->then_case),
+                                side(branch->else_case));
     }
 
 private:
@@ -88,7 +104,7 @@ private:
         return value;
     }
 
-    // Neighbouring taps of one store share a fetch.
+    // Neighbouring accesses in one step of a loop share a fetch.
     bool is_new(const std::string &tensor, const Expr &position, int line) {
         for (const auto &[other_tensor, other] : fetched_) {
             if (other_tensor == tensor) {

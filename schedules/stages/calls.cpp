@@ -87,20 +87,21 @@ public:
             for (const Expr &found : finder.calls) {
                 const auto *call = found.as<ir::Call>();
                 const ir::Function callee(call->func);
-                if (!callee.same_as(function) && !is_input(callee)) {
+                if (is_input(callee)) {
+                    stage.reads_tensor = true;
+                } else if (!callee.same_as(function)) {
                     stage.calls.push_back({add(callee), call->args, i});
                 }
             }
             stage.operations += stage.is_patch(i) ? 0 : finder.operations;
             stage.is_costly = stage.is_costly || finder.is_costly;
         }
-        const std::string &name = function.name();
-        stage.key = name.substr(0, name.find('$'));
+        stage.key = stage.name();
         if (const int count = ++namesakes_[stage.key]; count > 1) {
             stage.key += "#" + std::to_string(count);
         }
         stages.push_back(stage);
-        return indices_[name] = static_cast<int>(stages.size()) - 1;
+        return indices_[function.name()] = static_cast<int>(stages.size()) - 1;
     }
 
 private:

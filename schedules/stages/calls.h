@@ -7,6 +7,11 @@ namespace sylvite::stages {
 
 using namespace algorithm; // NOLINT(google-build-using-namespace): schedules name its Vars.
 
+// These name the lookup table of a function of one byte, and a stage that holds the bytes at which
+// one is read. That stage has one reader, and is computed for each of its rows.
+constexpr std::string_view kCurve = "curve";
+constexpr std::string_view kLookupIndex = "table_index";
+
 struct Call {
     int callee;
     std::vector<Expr> arguments;
@@ -17,9 +22,13 @@ struct Stage {
     Func func;
     std::string key; // Its name in records: "sum", or "sum#2" for the second of that name.
     std::vector<Call> calls{};
-    int operations = 0;     // This counts operations on values, and leaves out those on indices.
-    bool is_costly = false; // It divides by a variable, or calls a function or reads memory.
+    int operations = 0;        // This counts operations on values, and leaves out those on indices.
+    bool is_costly = false;    // It divides by a variable, or calls a function or reads memory.
+    bool reads_tensor = false; // It calls an input itself.
 
+    // Returns the name that the algorithm gave it.
+    [[nodiscard]] std::string name() const { return func.name().substr(0, func.name().find('$')); }
+    [[nodiscard]] bool is_lookup() const { return name() == kLookupIndex; }
     // An image is indexed by x, y, c and n, in this order or with y first. Any other Func is a
     // lookup table.
     [[nodiscard]] bool is_image() const;

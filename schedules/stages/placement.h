@@ -15,7 +15,13 @@ struct PlacedStage : Stage {
     bool may_inline = false, may_store = false;
     bool turns = false;        // It is a transposed copy of another stage.
     bool reads_pixels = false; // With what is inlined into it, it loads a tensor or mixes channels.
-    bool halves = false;       // With what is inlined into it, it reads something at x / 2.
+    // With what is inlined into it, it reads something at x / 2, or at y / 2.
+    bool halves_columns = false, halves_rows = false;
+    bool has_phases = false; // Likewise, it reads another image for odd columns than for even.
+    bool sums_taps = false;  // It, or what is inlined into it, has a loop over taps.
+    bool is_strided = false; // Some reader takes only a share of its columns.
+    int repeats = 0;         // Each element would be computed this often if it were inlined.
+    int reader = -1; // It is read for this stage, which is stored or last, and perhaps others.
 
     [[nodiscard]] bool is_stored() const {
         return placement == Placement::rows || placement == Placement::tile;
@@ -27,11 +33,14 @@ struct Processor {
     // gather or to patch.
     bool has_vectors;
     int cost_of_storing; // This counts operations.
+    // These two are for a kernel that schedules/rewriting will inline. It takes any depth, and lets
+    // the channels of a pixel that are computed together share their work.
+    bool inlines_itself = false, holds_pixels = false;
 };
 
-// `chosen` overrides the default where that is allowed. The last stage is `result`, which is left
-// for the caller to place.
-std::vector<PlacedStage> place_stages(const Func &result,
+// `chosen` overrides the default where that is allowed. The last stage is left for the caller to
+// place.
+std::vector<PlacedStage> place_stages(const std::vector<Stage> &stages,
                                       const std::map<std::string, Placement> &chosen,
                                       const Processor &processor);
 

@@ -6,8 +6,8 @@
 namespace sylvite::stages {
 
 inline void schedule_plainly(const StagedOutput &kept) {
-    for (PlacedStage &stage :
-         place_stages(kept.value, {}, {.has_vectors = false, .cost_of_storing = 4})) {
+    for (PlacedStage &stage : place_stages(stages_behind(kept.value), {},
+                                           {.has_vectors = false, .cost_of_storing = 4})) {
         if (stage.placement != Placement::inlined) {
             stage.func.compute_root();
         }

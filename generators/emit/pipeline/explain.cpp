@@ -15,6 +15,10 @@ std::string bytes_text(double bytes) {
                            : message("{} MiB", std::ceil(bytes / 104857.6) / 10);
 }
 
+std::string name_of_type(const Halide::Type &type) {
+    return message("{}{}", type.is_float() ? "f" : type.is_int() ? "i" : "u", type.bits());
+}
+
 std::string stages_text(const GroupKernel &kernel, bool on_device) {
     stages::Extents origin{};
     stages::Extents tile{};
@@ -22,18 +26,19 @@ std::string stages_text(const GroupKernel &kernel, bool on_device) {
         tile.at(axis) = std::clamp<int64_t>(kernel.size.at(axis), 1, kernel.tile.at(axis));
         origin.at(axis) = axis < 2 ? (kernel.size.at(axis) - tile.at(axis)) / 2 : 0;
     }
-    const auto whole = stages::estimate_extents(kernel.stages, origin, tile);
-    const auto row = stages::estimate_extents(kernel.stages, origin, {tile[0], 1, tile[2]});
+    const auto whole = stages::estimate_extents(kernel.scheduled, origin, tile);
+    const auto row = stages::estimate_extents(kernel.scheduled, origin, {tile[0], 1, tile[2]});
     std::string text;
     std::string launched;
     double total = 0;
-    for (size_t i = 0; i < kernel.stages.size(); ++i) {
-        const stages::PlacedStage &stage = kernel.stages[i];
+    for (size_t i = 0; i < kernel.scheduled.size(); ++i) {
+        const stages::PlacedStage &stage = kernel.scheduled[i];
         if (stage.is_stored()) {
             const stages::Extents &extents = stage.placement == Placement::rows ? row[i] : whole[i];
             total += static_cast<double>(bytes_of(stage, extents));
-            text += message("    {:<24} {:<5} {} x {} x {}\n", stage.key,
-                            fusion::name_of(stage.placement), extents[0], extents[1], extents[2]);
+            text += message("    {:<24} {:<5} {} x {} x {} of {}\n", stage.key,
+                            fusion::name_of(stage.placement), extents[0], extents[1], extents[2],
+                            name_of_type(stage.func.types()[0]));
         } else if (stage.placement == Placement::table && on_device) {
             launched += message("    {:<24} whole\n", stage.key);
         }

@@ -129,10 +129,15 @@ private:
     }
 
     void schedule_on_cpu(const StagedOutput &output, const GroupKnobs &knobs) {
-        const cpu::Tiled tiled = cpu::schedule_tiles(
-            output, {vector_axis_, layout_of(group_.root()).channels, group_.halo}, knobs, target_);
+        const cpu::Tiled tiled = cpu::schedule_tiles(output,
+                                                     {.vector_axis = vector_axis_,
+                                                      .channels = layout_of(group_.root()).channels,
+                                                      .halo = group_.halo,
+                                                      .rewrites = true},
+                                                     knobs, target_);
         kernel_.knobs = tiled.knobs;
-        kernel_.stages = tiled.stages;
+        kernel_.stages = tiled.chosen;
+        kernel_.scheduled = tiled.stages;
         kernel_.tile = {tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels};
     }
 
@@ -144,7 +149,7 @@ private:
                                                       group_.vector_axis == VectorAxis::pixels},
                                                      knobs);
         kernel_.knobs = tiled.knobs;
-        kernel_.stages = tiled.stages;
+        kernel_.stages = kernel_.scheduled = tiled.stages;
         kernel_.tile = tiled.tile;
     }
 

@@ -16,7 +16,8 @@ struct GroupKernel {
     std::vector<fusion::Choice> choices; // Those of its group, where `scheduled` made it.
     bool has_own_schedule = false;
     GroupKnobs knobs; // With the defaults filled in.
-    std::vector<stages::PlacedStage> stages;
+    // These are as a record names them, and as they run once they are rewritten.
+    std::vector<stages::PlacedStage> stages, scheduled;
     stages::Extents size{}, tile{}; // Of the result at the estimated sizes, and of a tile of it.
 };
 
