@@ -5,7 +5,7 @@ find_file(SYLVITE_DLPACK_HEADER dlpack/dlpack.h REQUIRED)
 configure_file("${SYLVITE_DLPACK_HEADER}" "${SYLVITE_DATA}/include/dlpack/dlpack.h" COPYONLY)
 configure_file(include/sylvite/core.h "${SYLVITE_DATA}/include/sylvite/core.h" COPYONLY)
 
-add_library(sylvite_core_archive STATIC ${core_objects} "${SYLVITE_GENERATED}/halide_runtime.o")
+add_library(sylvite_core_archive STATIC ${core_objects} ${halide_objects})
 add_dependencies(sylvite_core_archive sylvite_halide_runtime)
 set_target_properties(sylvite_core_archive PROPERTIES OUTPUT_NAME sylvite_core
                       ARCHIVE_OUTPUT_DIRECTORY "${SYLVITE_DATA}/${SYLVITE_ARCHITECTURE}")
@@ -17,8 +17,8 @@ if(SYLVITE_ARM64_CXX AND NOT SYLVITE_ARCHITECTURE STREQUAL "arm-64")
     # fmt's own folder alone, so that the host's other headers stay out of reach.
     find_path(SYLVITE_FMT_INCLUDE fmt/format.h REQUIRED)
     file(CREATE_LINK "${SYLVITE_FMT_INCLUDE}/fmt" "${folder}/include/fmt" SYMBOLIC)
-    set(objects "${folder}/halide_runtime.o")
-    add_custom_command(OUTPUT ${objects} COMMAND generate_runtime ${objects} arm-64-linux DEPENDS generate_runtime)
+    set(objects "${folder}/halide_runtime.o" "${folder}/repack_baseline.o")
+    add_custom_command(OUTPUT ${objects} COMMAND generate_runtime "${folder}" arm-64-linux DEPENDS generate_runtime)
     foreach(source IN LISTS core_sources)
         cmake_path(GET source STEM stem)
         add_custom_command(

@@ -15,6 +15,9 @@ sylvite_add_layer(dispatch OBJECT call sylvite_catalogue)
 # Other builds keep an object for each source, so that a static program takes only those that it needs.
 if(SYLVITE_QUICK)
     set_target_properties(sylvite_core sylvite_dispatch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # These need kernels, which the compiler cannot link.
+    set_source_files_properties(core/bands.cpp core/pipeline.cpp core/plan_runner.cpp core/repack.cpp
+                                PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     # A family that is in no group, as a new one is, compiles alone.
     file(GLOB description catalogue/description/*.cpp)
     sylvite_compile_together(sylvite_catalogue description ${description})
@@ -34,11 +37,12 @@ set(core_objects $<TARGET_OBJECTS:sylvite_base> $<TARGET_OBJECTS:sylvite_core> $
 add_library(sylvite_descriptions STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue>)
 target_link_libraries(sylvite_descriptions PUBLIC sylvite_include Threads::Threads ${CMAKE_DL_LIBS})
 
-sylvite_generate(
-    "${SYLVITE_GENERATED}/halide_runtime.o"
-    COMMAND generate_runtime "${SYLVITE_GENERATED}/halide_runtime.o"
-    DEPENDS generate_runtime)
-add_custom_target(sylvite_halide_runtime DEPENDS "${SYLVITE_GENERATED}/halide_runtime.o")
+set(halide_objects "${SYLVITE_GENERATED}/halide_runtime.o" "${SYLVITE_GENERATED}/repack_baseline.o")
+if(SYLVITE_ARCHITECTURE STREQUAL "x86-64")
+    list(APPEND halide_objects "${SYLVITE_GENERATED}/repack_avx2.o")
+endif()
+sylvite_generate("${halide_objects}" COMMAND generate_runtime "${SYLVITE_GENERATED}" DEPENDS generate_runtime)
+add_custom_target(sylvite_halide_runtime DEPENDS ${halide_objects})
 include(../cmake/Core.cmake)
 include(../cmake/Operators.cmake)
 
@@ -53,7 +57,7 @@ add_custom_command(
     VERBATIM)
 
 add_library(sylvite STATIC ${core_objects} $<TARGET_OBJECTS:sylvite_catalogue> $<TARGET_OBJECTS:sylvite_dispatch>
-            $<TARGET_OBJECTS:sylvite_operators> "${SYLVITE_GENERATED}/halide_runtime.o" "${inflate}")
+            $<TARGET_OBJECTS:sylvite_operators> ${halide_objects} "${inflate}")
 add_dependencies(sylvite sylvite_halide_runtime)
 sylvite_add_kernels(sylvite)
 target_link_libraries(sylvite PUBLIC Threads::Threads ${CMAKE_DL_LIBS}

@@ -46,6 +46,10 @@ struct GroupKnobs {
     int parallelism = 0; // An autoscheduler is told that the machine has this many cores.
     int beam_size = 0;   // This replaces the beam size of Adams2019 or Anderson2021.
 
+    // For a kernel that is one call, this names the operator's implementation to use where it
+    // suits.
+    std::string implementation{};
+
     friend bool operator==(const GroupKnobs &, const GroupKnobs &) = default;
 };
 

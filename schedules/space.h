@@ -3,6 +3,8 @@
 
 #include "schedules/knobs.h"
 
+#include <functional>
+
 namespace sylvite {
 
 struct GroupSpace {
@@ -15,6 +17,12 @@ struct GroupSpace {
         std::string title;
         bool is_operator; // Otherwise it is arithmetic.
     };
+    struct Call {
+        int node;
+        std::string title;
+        std::vector<int> operands;
+        std::vector<std::string> implementations{}; // It could have one of these instead.
+    };
 
     int root = 0;
     std::string title{};
@@ -23,6 +31,7 @@ struct GroupSpace {
     // These are the keys of all its stages, in order, whether or not they may be stored.
     std::vector<std::string> stage_keys{};
     std::map<int, Node> nodes{}; // It computes or reads these, and each may be stored or fused.
+    std::vector<Call> calls{};
 };
 
 // The decisions as they look from one schedule.
@@ -30,6 +39,9 @@ struct Space {
     std::vector<GroupSpace> groups{}; // They are in the order in which they run.
     std::set<int> stored{};
     bool is_on_device = false;
+    // If there is a cost model, this gives its estimate for a schedule's groups and
+    // implementations.
+    std::function<double(const GraphSchedule &)> cost_of{};
 };
 
 } // namespace sylvite

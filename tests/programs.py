@@ -1,5 +1,6 @@
 """Where the built programs and the reference data are, and how tests run them."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -80,3 +81,15 @@ def noise(*shape, dtype=np.uint8, seed=1):
     return (values * (np.iinfo(dtype).max + 1) if np.dtype(dtype).kind in "ui" else values).astype(
         dtype
     )
+
+
+def explained(text, *flags):
+    """What sylvite-gen explain says of the pipeline, for this CPU."""
+    Path("given.syl").write_text(text)
+    return run("sylvite-gen", "explain", "given.syl", "--target", "host", *flags).stdout
+
+
+def all_fused(text):
+    """A schedule record in which the pipeline stores only what it must."""
+    explained(text, "--save-schedule", "usual.json")
+    return json.dumps(json.loads(Path("usual.json").read_text()) | {"forward": {"stored": []}})

@@ -19,10 +19,12 @@ from fused import fused_against_prebuilt
 from native import Sylvite
 from operator_calls import OPERATOR_CALLS
 from picture_workloads import PICTURE_WORKLOADS
+from random_chains import random_chains
 from rows import ROWS
 from scaling import scaling
 from sweep import sweep
 from timing import measure
+from views import views_against_dense
 from workload import Workload
 
 # The peers read these when they load. ONNX Runtime has no such switch.
@@ -95,10 +97,27 @@ def main() -> None:
         const="fixed",
         help="time one-operator pipelines, of fixed or free sizes, against the prebuilt operators",
     )
+    mode.add_argument(
+        "--chains",
+        type=int,
+        nargs="?",
+        const=200,
+        metavar="COUNT",
+        help="time random chains of operators against the same prebuilt calls one by one",
+    )
+    parser.add_argument("--first-seed", type=int, default=0, help="of those chains")
+    mode.add_argument("--views", action="store_true", help="time views against dense arrays")
     options = parser.parse_args()
     if options.avx2 and not PEERS_ON_AVX2.items() <= os.environ.items():
         os.execve(sys.executable, sys.orig_argv, os.environ | PEERS_ON_AVX2)
     sylvite = Sylvite(options.build.resolve(), options.threads, 2 if options.avx2 else 0)
+    if options.chains:
+        seeds = range(options.first_seed, options.first_seed + options.chains)
+        random_chains(sylvite, seeds, options.rounds)
+        return
+    if options.views:
+        views_against_dense(sylvite, options.rounds)
+        return
     if options.fused:
         parts = options.rows or [""]
         calls = [call for call in OPERATOR_CALLS if any(part in call.title for part in parts)]

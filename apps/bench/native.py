@@ -79,7 +79,7 @@ Call = Callable[[], list[np.ndarray]]
 
 
 class Sylvite:
-    """Makes calls whose outputs are allocated once."""
+    """Makes calls whose outputs are allocated once, or are the arrays given as `into`."""
 
     def __init__(self, build: Path, threads: int, simd: int) -> None:
         self.build = build
@@ -116,13 +116,15 @@ class Sylvite:
         spelt = ", ".join(f"{key}={value}" for key, value in arguments.items())
         return self.operator_from_text(f"{name}({spelt})", inputs)
 
-    def operator_from_text(self, call_text: str, inputs: list[np.ndarray]) -> Call:
+    def operator_from_text(
+        self, call_text: str, inputs: list[np.ndarray], into: Sequence[np.ndarray] = ()
+    ) -> Call:
         text = call_text.encode()
         bridge = self.bridge
         count = ctypes.c_size_t(len(inputs))
         shapes = (Shape * 2)()
         bridge.check(bridge.functions.bridge_shapes(text, pointers_to(inputs), count, shapes))
-        outputs = [shape.allocate() for shape in shapes if shape.ndim > 0]
+        outputs = list(into) or [shape.allocate() for shape in shapes if shape.ndim > 0]
         arrays = inputs + outputs
         tensors = pointers_to(arrays)
 
@@ -145,7 +147,9 @@ class Sylvite:
                 subprocess.run([str(word) for word in command], cwd=folder, check=True)
             return Library(Path(folder, "timed.so"), self.threads, self.simd)
 
-    def pipeline(self, text: str, inputs: list[np.ndarray], outputs: int = 1) -> Call:
+    def pipeline(
+        self, text: str, inputs: list[np.ndarray], outputs: int = 1, into: Sequence[np.ndarray] = ()
+    ) -> Call:
         if text not in self.pipelines:
             self.pipelines[text] = self.compiled(text)
         library = self.pipelines[text]
@@ -153,7 +157,7 @@ class Sylvite:
         library.check(
             library.functions.timed_shape(*pointers_to(inputs), *map(ctypes.byref, shapes))
         )
-        arrays = [*inputs, *(shape.allocate() for shape in shapes)]
+        arrays = [*inputs, *(into or [shape.allocate() for shape in shapes])]
         tensors = pointers_to(arrays)
 
         def call() -> list[np.ndarray]:

@@ -92,7 +92,7 @@ ROWS = {
     "avg_pool_nhwc": pool("avg", Images(16, 256, 35, 35, "nhwc"), 1, 2.2),
     "avg_pool_nchw": pool("avg", Images(16, 256, 35, 35), 1, 2.2),
     "fused_unsharp": Row(
-        fused.unsharp, Images(1, 3, 2160, 3840, "nhwc"), {}, 4, [{"radius": 1}, {"radius": 6}]
+        fused.unsharp, Images(1, 3, 2160, 3840, "nhwc"), {}, 3, [{"radius": 1}, {"radius": 6}]
     ),
     "fused_harris": Row(fused.harris, Images(1, 1, 2160, 3840, "nhwc"), {}, 10, [{"window": 5}]),
     "fused_nv12": Row(fused.frame_to_tensor, Images(1, 1, 1080, 1920), {}),

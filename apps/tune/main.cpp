@@ -8,6 +8,7 @@
 #include "apps/tune/subjects.h"
 #include "generators/emit/digest.h"
 #include "generators/emit/pipeline/migration.h"
+#include "generators/fusion/record_keys.h"
 #include "generators/tuning/child.h"
 #include "runtime/core/cpu.h"
 
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 struct Options {
     std::string subject, target;
     std::vector<std::string> shapes, params, types;
-    fs::path output, report;
+    fs::path output, report, start;
     bool with_gradient = false;
     size_t mebibytes = 8192;
     cli::Machine machine;
@@ -39,6 +40,7 @@ void add_flags(CLI::App &app, Options &options) {
     app.add_option("--shape", options.shapes,
                    "As in image=2160x3840x3. Name an input again to tune for a mix")
         ->allow_extra_args(false);
+    app.add_option("--from", options.start, "A record to start the search at");
     app.add_option("--budget", settings.budget, "Seconds in all")
         ->check(CLI::Range(2.0, 1e6))
         ->capture_default_str();
@@ -126,6 +128,25 @@ fusion::ScheduleRecord record_to_update(const Subject &subject,
     return record;
 }
 
+GraphSchedule schedule_in(const fs::path &path, const Subject &subject,
+                          const std::optional<aot::Pipeline> &pipeline,
+                          const aot::Machine &machine) {
+    if (pipeline) {
+        const fusion::ScheduleRecord record = read_record(path, {*pipeline, "", {machine}});
+        return pipeline->gradient ? fusion::numbered(record.gradient, *pipeline->gradient)
+                                  : fusion::numbered(record.forward, pipeline->forward);
+    }
+    const fusion::ScheduleRecord record =
+        fusion::record_from_json(io::read_file(path, fusion::kMaxRecordBytes + 1));
+    require(record.pipeline == subject.record.pipeline && record.target == subject.record.target,
+            "cannot use the schedule {}: it was made for another kernel or target", path.native());
+    fusion::Notes notes;
+    const GroupSpace kernel = subject.space_at({}).groups.at(0);
+    const GroupKnobs knobs = fusion::prebuilt_knobs(record, kernel.stage_keys, notes);
+    std::cerr << fusion::notes_text(path, notes);
+    return {.groups = {{kernel.root, knobs}}};
+}
+
 Result tune_with_progress(const Subject &subject, Settings settings) {
     const cli::Progress progress;
     progress.show(0, "compiling the default");
@@ -185,6 +206,10 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     }
     require(options.report.empty() || is_directory(fs::absolute(options.report).parent_path()),
             "there is no folder for {}", options.report.native());
+
+    if (!options.start.empty()) {
+        settings.start = schedule_in(options.start, *subject, pipeline, request.machine);
+    }
 
     const Result result = tune_with_progress(*subject, settings);
     (options.with_gradient ? record.gradient : record.forward) =

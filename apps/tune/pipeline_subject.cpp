@@ -27,6 +27,7 @@ public:
             }
             timed.push_back(inputs_of(aot::complete_shapes(graph_, all)));
         }
+        space_of_ = aot::spaces_of(graph_, machine_, aot::tuned_shapes(graph_, record));
         for (const auto &sizes : kOddSizes) {
             const aot::Shapes shapes =
                 aot::shapes_with(graph_, [&](int i) { return sizes.at(i % sizes.size()); });
@@ -43,7 +44,7 @@ public:
     }
 
     [[nodiscard]] Space space_at(const GraphSchedule &schedule) const override {
-        return aot::space_of(graph_, schedule, machine_, aot::tuned_shapes(graph_, record));
+        return space_of_(schedule);
     }
 
     [[nodiscard]] KeyedSchedule keyed(const GraphSchedule &schedule) const override {
@@ -97,6 +98,7 @@ private:
     const language::Graph &graph_;
     aot::Machine machine_;
     LoadedPipeline::Params params_;
+    aot::SpaceOf space_of_;
 };
 
 } // namespace

@@ -18,22 +18,6 @@ struct Box {
     [[nodiscard]] Expr side() const { return 2 * radius + 1; }
 };
 
-struct DirectBoxSum {
-    Func down;
-    Func sum;
-};
-
-// Adds one tap at a time. This suits windows so small that bytes sum within 16 bits.
-inline DirectBoxSum direct_box_sum(const Func &source, const Box &box) {
-    const Taps taps{-box.radius, box.side()};
-    DirectBoxSum s;
-    s.down = sum_of("box_down", {x, y, c, n}, taps,
-                    [&](const Expr &tap) -> Expr { return source(x, y + tap, c, n); });
-    s.sum = sum_of("box_sum", {x, y, c, n}, taps,
-                   [&](const Expr &tap) -> Expr { return s.down(x + tap * box.pixel, y, c, n); });
-    return s;
-}
-
 // Sums a square of `taps` on a side, in stages that fuse with others. `source` must be defined
 // everywhere.
 inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {

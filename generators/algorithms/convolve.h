@@ -45,8 +45,14 @@ constexpr int kMostLiteralTaps = 33;
 template <typename Term>
 Func filter_sum(const std::string &name, const Weights &weights, const Term &term) {
     const Expr &count = weights.taps.count;
-    if (ir::can_prove(count <= kMostLiteralTaps) && ir::is_const(ir::simplify(weights.at(0)))) {
-        return sum_of(name, {x, y, c, n}, {0, count, kMostLiteralTaps}, term);
+    const std::optional<int64_t> known = literal(count);
+    if (known && *known <= kMostLiteralTaps && ir::is_const(ir::simplify(weights.at(0)))) {
+        Expr sum = term(0);
+        for (int tap = 1; tap < *known; ++tap) {
+            sum += term(tap);
+        }
+        // Weights of 0 and 1 must not count as work when stages are placed.
+        return define(name, ir::simplify(sum));
     }
     return long_sum_of(name, {x, y, c, n}, count, weights.most_in_f32, term);
 }

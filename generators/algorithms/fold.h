@@ -7,7 +7,6 @@ namespace sylvite::algorithm {
 
 struct Taps {
     Expr first, count;
-    int most_unrolled = 15;
 };
 
 // Starts from `start` and applies step(value so far, tap) for each tap in order. A few taps that
@@ -15,8 +14,9 @@ struct Taps {
 template <typename Step>
 Func fold(const std::string &name, const std::vector<Var> &axes, const Taps &taps,
           const Tuple &start, const Step &step) {
+    constexpr int kMostUnrolled = 15;
     Func folded(name);
-    if (const auto count = literal(taps.count); count && *count <= taps.most_unrolled) {
+    if (const auto count = literal(taps.count); count && *count <= kMostUnrolled) {
         Tuple value = start;
         for (int i = 0; i < *count; ++i) {
             value = step(value, taps.first + i);

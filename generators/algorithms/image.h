@@ -48,10 +48,22 @@ inline Func define(const std::string &name, const Expr &value) {
 struct StagedOutput {
     Func value, result;
 
-    explicit StagedOutput(const Func &source)
-        : value(define("vector", source(x, y, c, n))), result(define("result", value(x, y, c, n))) {
+    explicit StagedOutput(const Func &source) : StagedOutput(std::vector{source}) {}
+
+    // Several images of one size are a tuple, with a tensor for each.
+    explicit StagedOutput(const std::vector<Func> &sources) : value("vector"), result("result") {
+        std::vector<Expr> values;
+        for (const Func &source : sources) {
+            values.emplace_back(source(x, y, c, n));
+        }
+        value(x, y, c, n) = Tuple(values);
+        result(x, y, c, n) = value(x, y, c, n);
     }
 };
+
+inline std::optional<int64_t> literal(const Expr &value) {
+    return ir::as_const_int(ir::simplify(value));
+}
 
 // Returns value(channel) for the channel of each element of flat rows.
 template <typename Value>
@@ -60,12 +72,11 @@ Expr per_channel(const Expr &pixel, const Value &value) {
         return value(c);
     }
     Func table("per_channel");
-    table(x, c) = value(c + x % pixel);
+    // Vectors have no division of integers, and a kernel may fill this table for each band of rows.
+    const Expr pixels = cast<int>((cast<double>(x) + Expr(0.5)) / cast<double>(pixel));
+    const Expr phase = literal(pixel) ? x % pixel : clamp(x - pixels * pixel, 0, pixel - 1);
+    table(x, c) = value(c + phase);
     return table(x, c);
-}
-
-inline std::optional<int64_t> literal(const Expr &value) {
-    return ir::as_const_int(ir::simplify(value));
 }
 
 inline Expr ceil_div(const Expr &dividend, const Expr &divisor) {

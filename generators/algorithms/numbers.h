@@ -80,6 +80,8 @@ inline Image real_image(const Image &image) {
     return real_image(image, real_type(image.type()));
 }
 
+// The last bit of this number is worth 1, as is that of any within kLargestRounded of it.
+constexpr float kWholeBits = 0x1.8p23F;
 // `rounded` takes any f32 above minus this.
 constexpr double kLargestRounded = 0x1p22;
 
@@ -91,7 +93,6 @@ inline Expr rounded(Type type, const Expr &value) {
         return cast(type, Halide::reinterpret<uint64_t>(
                               exactly(ir::Call::strict_add, value, Expr(0x1.8p52))));
     }
-    constexpr float kWholeBits = 0x1.8p23F;
     const Expr bits =
         Halide::reinterpret<int32_t>(exactly(ir::Call::strict_add, value, kWholeBits));
     return saturating_cast(type, bits - std::bit_cast<int32_t>(kWholeBits));

@@ -30,20 +30,27 @@ inline Yuv i420_samples(const std::vector<Image> &planes, const Expr &height) {
     return {planes[0].at(x, y, 0, n), chroma(0), chroma(1)};
 }
 
+// The sums have 20 fractional bits, which makes them as precise as f32 in half the instructions.
 inline Func yuv_to_rgb(const Yuv &samples, const Expr &is_bt709, const Expr &is_full) {
-    const Expr red = select(is_bt709, 0.2126F, 0.299F);
-    const Expr blue = select(is_bt709, 0.0722F, 0.114F);
-    const Expr luma = max(cast<float>(samples.y) - select(is_full, 0.0F, 16.0F), 0) *
-                      select(is_full, 1.0F, 255.0F / 219);
-    const Expr gain = 2 * select(is_full, 1.0F, 255.0F / 224);
-    const Expr u = cast<float>(samples.u) - 128;
-    const Expr v = cast<float>(samples.v) - 128;
+    constexpr int kBits = 20;
+    const auto fixed = [](const Expr &weight) { return round(weight * (1 << kBits)); };
+    const Expr red = select(is_bt709, Expr(0.2126), Expr(0.299));
+    const Expr blue = select(is_bt709, Expr(0.0722), Expr(0.114));
     const Expr green = 1 - red - blue;
-    const Expr tint =
-        select(c == 0, v * (gain * (1 - red)), c == 1,
-               u * (gain * (blue - 1) * blue / green) + v * (gain * (red - 1) * red / green),
-               u * (gain * (1 - blue)));
-    return define("rgb", rounded(Halide::UInt(8), luma + tint));
+    const Expr luma = cast<int>(saturating_sub(samples.y, cast<uint8_t>(select(is_full, 0, 16)))) *
+                      cast<int>(fixed(select(is_full, Expr(1.0), Expr(255.0 / 219))));
+    const Expr gain = 2 * select(is_full, Expr(1.0), Expr(255.0 / 224));
+    // The offset centres the chroma, and adds the half that rounds.
+    const auto tint = [&](const Expr &of_u, const Expr &of_v) {
+        const Expr u = fixed(gain * of_u);
+        const Expr v = fixed(gain * of_v);
+        return cast<int>(samples.u) * cast<int>(u) + cast<int>(samples.v) * cast<int>(v) +
+               cast<int>((1 << (kBits - 1)) - 128 * (u + v));
+    };
+    const Expr colour =
+        select(c == 0, tint(0, 1 - red), c == 1,
+               tint((blue - 1) * blue / green, (red - 1) * red / green), tint(1 - blue, 0));
+    return define("rgb", Halide::saturating_cast<uint8_t>((luma + colour) >> kBits));
 }
 
 } // namespace sylvite::algorithm

@@ -2,12 +2,13 @@
 
 #include "generators/emit/autoscheduler.h"
 #include "runtime/base/text.h"
-#include "schedules/lowering/byte_gathers.h"
 #include "schedules/lowering/checked_memory.h"
+#include "schedules/lowering/gathers.h"
 #include "schedules/lowering/gpu.h"
 #include "schedules/lowering/pixel_shuffles.h"
 
 #include <iostream>
+#include <span>
 #include <sstream>
 
 namespace sylvite::aot {
@@ -30,6 +31,18 @@ std::string constraints_of(const Halide::Parameter &parameter) {
     return text.str();
 }
 
+void constrain_strides(Halide::OutputImageParam &buffer, Storage storage, int channels) {
+    if (storage != Storage::planar) {
+        buffer.dim(0).set_stride(Halide::Expr());
+    }
+    if (storage >= Storage::interleaved) {
+        buffer.dim(2).set_stride(1);
+    }
+    if (storage == Storage::packed) {
+        buffer.dim(0).set_stride(channels);
+    }
+}
+
 } // namespace
 
 Halide::Type halide_type(ElementType type) {
@@ -42,15 +55,7 @@ void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int
     for (int axis = 0; axis < buffer.dimensions(); ++axis) {
         buffer.dim(axis).set_min(0);
     }
-    if (storage != Storage::planar) {
-        buffer.dim(0).set_stride(Halide::Expr());
-    }
-    if (storage >= Storage::interleaved) {
-        buffer.dim(2).set_stride(1);
-    }
-    if (storage == Storage::packed) {
-        buffer.dim(0).set_stride(channels);
-    }
+    constrain_strides(buffer, storage, channels);
     if (channels > 0) {
         buffer.dim(2).set_extent(channels);
     }
@@ -83,9 +88,13 @@ Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage s
                                            const cpu::Streaming &streaming, int channels) {
     result_ = result;
     streaming_ = streaming;
-    Halide::OutputImageParam buffer = result.output_buffer();
-    constrain(buffer, storage, channels);
-    return buffer;
+    std::vector<Halide::OutputImageParam> buffers = result.output_buffers();
+    // Halide gives the others the first one's bounds.
+    for (Halide::OutputImageParam &buffer : std::span(buffers).subspan(1)) {
+        constrain_strides(buffer, storage, channels);
+    }
+    constrain(buffers[0], storage, channels);
+    return buffers[0];
 }
 
 Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
@@ -94,7 +103,7 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
         autoschedule(made, *autoscheduling_, target);
     }
     if (!target.has_gpu_feature()) {
-        made.add_custom_lowering_pass(new cpu::ByteGathers);
+        made.add_custom_lowering_pass(new cpu::Gathers);
         if (target.has_feature(Halide::Target::AVX2)) {
             cpu::shuffle_within_blocks(made);
         }
@@ -132,7 +141,7 @@ std::string Signature::fingerprint() const {
     for (const Halide::Parameter &parameter : parameters_) {
         text += Halide::type_to_c_type(parameter.type(), true) + constraints_of(parameter);
     }
-    return text + constraints_of(result_.output_buffer().parameter()) +
+    return text + constraints_of(result_.output_buffers()[0].parameter()) +
            message("{} {} {} {}", streaming_.reads, streaming_.writes, streaming_.rows,
                    streaming_.has_one_front);
 }

@@ -1,4 +1,4 @@
-// A kernel's arguments, in the order in which they are declared. The output comes last.
+// A kernel's arguments, in the order in which they are declared. The outputs come last.
 #pragma once
 
 #include "generators/algorithms/border.h"

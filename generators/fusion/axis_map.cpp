@@ -2,6 +2,8 @@
 
 #include "runtime/catalogue/description/image_type.h"
 
+#include <utility>
+
 namespace sylvite::fusion {
 namespace {
 
@@ -221,6 +223,27 @@ std::vector<Read> reads_of(const Graph &graph, const Node &node, const AxisMap &
         reads.push_back(read_of(graph, node, axis_map, i, preferred[node.operands[i]]));
     }
     return reads;
+}
+
+std::optional<Read> strided_read(const Graph &graph, const Node &node, const AxisMap &axis_map,
+                                 const std::vector<AxisMap> &preferred) {
+    constexpr int kLongestStep = 4;
+    if (node.kind != Kind::view) {
+        return std::nullopt;
+    }
+    const AxisMap roles = reads_of(graph, node, axis_map, preferred)[0].axis_map;
+    Node dense = node;
+    std::array steps{1, 1};
+    for (const int dimension : {kX, kY}) {
+        if (Slice *slice = roles.at(dimension) >= 0 ? &dense.slices[roles.at(dimension)] : nullptr;
+            slice != nullptr && slice->step > 1 && slice->step <= kLongestStep) {
+            steps.at(dimension) = static_cast<int>(std::exchange(slice->step, 1));
+        }
+    }
+    Read read = reads_of(graph, dense, axis_map, preferred)[0];
+    read.steps = steps;
+    read.is_flat = read.is_flat && steps[kX] == 1;
+    return read.access == Access::stencil ? std::optional(read) : std::nullopt;
 }
 
 } // namespace sylvite::fusion

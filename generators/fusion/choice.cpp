@@ -8,10 +8,6 @@ using aot::implementations_of;
 using aot::Loops;
 using aot::Requirements;
 
-// Storing a tensor and reading it again, on each side of a call, costs this much in the units of
-// Cost. Next to another stencil it is free, since fusing the two would recompute their margins.
-constexpr double kCostOfLeaving = 2;
-
 // Symbolic sizes can leave a condition open until the call.
 bool is_impossible(const Condition &condition) {
     return condition.truth.is(0);
@@ -23,12 +19,6 @@ Condition holds(const Requirements &requirements, const language::OperatorCall &
         all = all && call.integer(name) == value;
     }
     return all;
-}
-
-double cost_of(const Implementation &implementation, const Graph &graph, const Node &node) {
-    return implementation.cost != nullptr
-               ? implementation.cost(graph[node.operands[0]].type, node.call->arguments)
-               : 1;
 }
 
 // The tensors of a call as a prebuilt kernel would see them, if they were in C order.
@@ -89,75 +79,6 @@ private:
     std::vector<Tensor> tensors_;
 };
 
-// The implementations that cannot fuse, and that are no dearer than the general one, in the order
-// of the list. It ends at the first that is certain, or else with the general one.
-std::vector<Choice> choices_for(const Graph &graph, NodeId id,
-                                const std::vector<AxisMap> &preferred) {
-    const Node &node = graph[id];
-    const Implementation &general = general_implementation(node);
-    const bool may_fuse = general.loops == Loops::fused;
-    const CallTensors tensors(graph, id, preferred);
-    std::vector<Choice> choices;
-    Condition is_left{1}; // No earlier choice holds.
-    for (const Implementation &implementation : implementations_of(*node.call->op)) {
-        if (implementation.loops == Loops::fused || &implementation == &general ||
-            cost_of(implementation, graph, node) > cost_of(general, graph, node)) {
-            continue;
-        }
-        for (const Variant &variant : implementation.on_cpu) {
-            const Condition suits = tensors.suit(variant);
-            if (is_impossible(suits)) {
-                continue;
-            }
-            const Condition applies = suits && holds(implementation.condition, *node.call);
-            if (!is_impossible(applies)) {
-                choices.push_back({&implementation, &variant, is_left && applies, !may_fuse});
-                is_left = is_left && Condition{1 - applies.truth};
-            }
-            break;
-        }
-        if (is_impossible(is_left)) {
-            return choices;
-        }
-    }
-    choices.push_back({.when = is_left});
-    return choices;
-}
-
-// Whether a schedule leaves a call free to take `choices`. Knobs that were tuned for the general
-// implementation keep it, and so does a scheduler, which needs a body with no loops.
-bool allows(const GraphSchedule &schedule, NodeId id, const std::vector<Choice> &choices) {
-    const auto knobs = schedule.groups.find(id);
-    if (knobs == schedule.groups.end() || knobs->second == GroupKnobs()) {
-        return true;
-    }
-    return choices[0].takes_knobs ||
-           (choices.back().takes_knobs && knobs->second.scheduler.empty());
-}
-
-// Marks each stencil that reads another, or that another reads.
-std::vector<bool> stencils_in_a_row(const Graph &graph) {
-    const auto is_stencil = [&](NodeId id) {
-        return graph[id].call != nullptr && graph[id].call->traits.halo() > 0;
-    };
-    std::vector<bool> marks(graph.nodes.size());
-    for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-        for (const NodeId operand : graph[id].operands) {
-            if (is_stencil(id) && is_stencil(operand)) {
-                marks[id] = marks[operand] = true;
-            }
-        }
-    }
-    return marks;
-}
-
-bool is_one_call(const Graph &graph, const Group &group) {
-    return std::ranges::all_of(group.members, [&](const Member &member) {
-        return member.is_loaded || &member == &group.root() ||
-               (member.is_side_input && graph[member.node].operands.empty());
-    });
-}
-
 } // namespace
 
 const Implementation &general_implementation(const Node &node) {
@@ -178,40 +99,52 @@ const Implementation &general_implementation(const Node &node) {
     return *general;
 }
 
-ChosenFusion choose(const Graph &graph, const GraphSchedule &schedule, bool on_device) {
-    const std::vector<AxisMap> preferred = preferred_axis_maps(graph);
-    std::map<NodeId, std::vector<Choice>> special;
-    std::set<NodeId> apart;
-    const std::vector<bool> is_in_a_row = stencils_in_a_row(graph);
-    for (NodeId id = 0; id < std::ssize(graph.nodes) && !on_device; ++id) {
-        const Node &node = graph[id];
-        if (node.kind != Node::Kind::call) {
+std::vector<Choice> special_choices(const Graph &graph, NodeId id,
+                                    const std::vector<AxisMap> &preferred) {
+    const Node &node = graph[id];
+    const Implementation &general = general_implementation(node);
+    const CallTensors tensors(graph, id, preferred);
+    std::vector<Choice> choices;
+    for (const Implementation &implementation : implementations_of(*node.call->op)) {
+        if (implementation.loops == Loops::fused || &implementation == &general) {
             continue;
         }
-        const std::vector<Choice> choices = choices_for(graph, id, preferred);
-        const Implementation *first = choices[0].implementation;
-        if (first == nullptr || !allows(schedule, id, choices)) {
-            continue;
-        }
-        special[id] = choices;
-        // An operand that is a constant would not be stored.
-        const bool has_constants = std::ranges::any_of(node.operands, [&](NodeId operand) {
-            return graph[operand].operands.empty() && graph[operand].kind != Node::Kind::input;
-        });
-        if (choices.size() == 1 && !has_constants &&
-            cost_of(*first, graph, node) + (is_in_a_row[id] ? 0 : kCostOfLeaving) <
-                cost_of(general_implementation(node), graph, node)) {
-            apart.insert(id);
+        for (const Variant &variant : implementation.on_cpu) {
+            const Condition suits = tensors.suit(variant);
+            if (is_impossible(suits)) {
+                continue;
+            }
+            const Condition applies = suits && holds(implementation.condition, *node.call);
+            if (!is_impossible(applies)) {
+                choices.push_back(
+                    {&implementation, &variant, applies, general.loops != Loops::fused});
+            }
+            break;
         }
     }
-    ChosenFusion chosen{fuse(graph, schedule.stored, apart)};
-    for (const Group &group : chosen.fusion.groups) {
-        const auto found = special.find(group.root().node);
-        chosen.choices.push_back(found != special.end() && is_one_call(graph, group)
-                                     ? found->second
-                                     : std::vector<Choice>(1));
+    return choices;
+}
+
+std::vector<Choice> in_turn(const std::vector<Choice> &choices) {
+    std::vector<Choice> turns;
+    Condition is_left{1}; // No earlier choice holds.
+    for (const Choice &choice : choices) {
+        turns.push_back(choice);
+        turns.back().when = is_left && choice.when;
+        is_left = is_left && Condition{1 - choice.when.truth};
+        if (is_impossible(is_left)) {
+            return turns;
+        }
     }
-    return chosen;
+    turns.push_back({.when = is_left});
+    return turns;
+}
+
+bool is_one_call(const Graph &graph, const Group &group) {
+    return std::ranges::all_of(group.members, [&](const Member &member) {
+        return member.is_loaded || &member == &group.root() ||
+               (member.is_side_input && graph[member.node].operands.empty());
+    });
 }
 
 } // namespace sylvite::fusion

@@ -1,4 +1,4 @@
-// Which implementation computes each call of a pipeline.
+// Which implementations could compute a call of a pipeline.
 #pragma once
 
 #include "generators/fusion/groups.h"
@@ -19,16 +19,20 @@ struct Choice {
     bool takes_knobs = true; // The group's knobs in a schedule are meant for it.
 };
 
-struct ChosenFusion {
-    Fusion fusion;
-    std::vector<std::vector<Choice>> choices; // For each group, with the most general last.
-};
-
 // The implementation that takes any tensors on any target, as Implementations describes.
 const Implementation &general_implementation(const Node &node);
 
-// Cuts the graph into groups, and chooses how each is computed. A call leaves its neighbours'
-// kernel only for an implementation that saves more than storing its input and its result costs.
-ChosenFusion choose(const Graph &graph, const GraphSchedule &schedule, bool on_device);
+// Returns the implementations of a call that cannot fuse and that may suit it on a CPU, in the
+// order of the list. The condition of each says when it suits, whether or not another does.
+std::vector<Choice> special_choices(const Graph &graph, NodeId id,
+                                    const std::vector<AxisMap> &preferred);
+
+// Makes each choice yield to those before it. The result ends at the first that is certain, or else
+// with the general implementation.
+std::vector<Choice> in_turn(const std::vector<Choice> &choices);
+
+// Says whether the group is one call on tensors in memory, which is what those implementations
+// need.
+bool is_one_call(const Graph &graph, const Group &group);
 
 } // namespace sylvite::fusion

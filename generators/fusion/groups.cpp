@@ -10,15 +10,21 @@ constexpr int kMostMembers = 96;
 constexpr int kMostStencilsInRow = 12;
 constexpr int kMostInFrame = 24;
 
-// By default: past these, a tile would be mostly margin.
+// Where no cost decides: past these, a tile would be mostly margin.
 constexpr int64_t kWidestHalo = 48;
 constexpr int kUsualStencilsInRow = 6;
 
 // A node's uses share one stage if they are in the same group and frame, and in the same roles. A
-// frame is a system of coordinates: reading at another scale or far away starts a new one.
+// frame is a system of coordinates: reading far away starts a new one, and so does reading at
+// another scale, unless that is a small whole number.
 struct Context {
+    static constexpr std::array kOwnScale{2, 2};
+    static constexpr std::array kPhases{1, 1};
+
     NodeId group, frame;
     AxisMap axis_map;
+    // Two steps along the root's x and y are this many of the node's.
+    std::array<int, 2> scale = kOwnScale;
 
     friend auto operator<=>(const Context &, const Context &) = default;
 };
@@ -56,9 +62,8 @@ int work_of(Kind kind) {
 
 class Fuser {
 public:
-    Fuser(const Graph &graph, const std::optional<std::set<NodeId>> &chosen,
-          const std::set<NodeId> &apart)
-        : graph_(graph), chosen_(chosen), apart_(apart), preferred_(preferred_axis_maps(graph)),
+    Fuser(const Graph &graph, const Cuts &cuts)
+        : graph_(graph), cuts_(cuts), preferred_(preferred_axis_maps(graph)),
           uses_(graph.nodes.size()), is_stored_(graph.nodes.size()) {
         for (const Node &node : graph.nodes) {
             int work = work_of(node.kind);
@@ -85,7 +90,10 @@ public:
             if (is_stored_[id]) {
                 Group &group = fusion_.groups.emplace_back();
                 std::map<std::pair<NodeId, Context>, int> members;
-                add_member(group, id, {id, kOwnFrame, preferred_[id]}, {}, members);
+                for (const NodeId result : results_[id]) {
+                    const int member = add_member(group, result, own_context(id), {}, members);
+                    group.members[member].is_result = true;
+                }
                 group.vector_axis = vector_axis_of(group);
             }
         }
@@ -95,18 +103,48 @@ public:
 private:
     static constexpr NodeId kOwnFrame = -1;
 
-    [[nodiscard]] std::vector<Read> reads(NodeId id, const AxisMap &axis_map) const {
+    [[nodiscard]] Context own_context(NodeId root) const {
+        return {root, kOwnFrame, preferred_[root]};
+    }
+
+    // The last stage of a kernel takes each phase of its columns and rows by itself, and so knows
+    // which image of the batch each comes from.
+    [[nodiscard]] bool has_phases(NodeId id, const Context &context, const Use &use) const {
+        const Node &node = graph_[id];
+        return cuts_.fuses_strides && node.kind == Kind::call &&
+               node.call->op == &describe::batch_to_space() &&
+               node.call->integer("block_height").is(2) &&
+               node.call->integer("block_width").is(2) &&
+               extent_of(node.type, context.axis_map, kN).is(1) && use.stencils == 0 &&
+               context.frame == kOwnFrame && context.scale == Context::kOwnScale;
+    }
+
+    [[nodiscard]] std::vector<Read> reads(NodeId id, const Context &context, const Use &use) const {
+        const AxisMap &axis_map = context.axis_map;
         std::vector<Read> found = reads_of(graph_, graph_[id], axis_map, preferred_);
+        if (cuts_.fuses_strides && context.frame == kOwnFrame &&
+            std::ranges::max(context.scale) <= Context::kOwnScale[0] * 2) {
+            if (const auto strided = strided_read(graph_, graph_[id], axis_map, preferred_)) {
+                found = {*strided};
+            }
+        }
+        const bool joins_phases = context.scale == Context::kPhases &&
+                                  graph_[id].kind == Kind::concat &&
+                                  graph_[id].axis == axis_map[kN];
         for (size_t i = 0; i < found.size(); ++i) {
-            if (apart_.contains(id)) {
-                found[i].access = Access::whole;
+            if (joins_phases || has_phases(id, context, use)) {
+                found[i].access = Access::stencil;
             }
             // A row or a column that repeats across the image would be made again for every tile.
+            // One pixel that takes little making is made once for each of them.
             const NodeId operand = graph_[id].operands[i];
+            const auto is_one = [&](int dimension) {
+                return extent_of(graph_[operand].type, found[i].axis_map, dimension).is(1);
+            };
+            const bool is_trivial = is_one(kX) && is_one(kY) && work_[operand] <= 8;
             for (const int dimension : {kX, kY}) {
-                if (graph_[id].kind == Kind::elementwise && has_tensors_[operand] &&
-                    extent_of(graph_[operand].type, found[i].axis_map, dimension).is(1) &&
-                    !extent_of(graph_[id].type, axis_map, dimension).is(1)) {
+                if (graph_[id].kind == Kind::elementwise && has_tensors_[operand] && !is_trivial &&
+                    is_one(dimension) && !extent_of(graph_[id].type, axis_map, dimension).is(1)) {
                     found[i].access = Access::distant;
                 }
             }
@@ -117,12 +155,17 @@ private:
     // Calls visit(operand, its context, its use) for each operand of `id`.
     template <typename Visit>
     void for_operands(NodeId id, const Context &context, const Use &use, const Visit &visit) const {
-        const std::vector<Read> found = reads(id, context.axis_map);
+        const std::vector<Read> found = reads(id, context, use);
         for (size_t i = 0; i < found.size(); ++i) {
             const Read &read = found[i];
             const bool same_frame = read.access == Access::stencil;
+            const std::array scale = has_phases(id, context, use)
+                                         ? Context::kPhases
+                                         : std::array{context.scale[kX] * read.steps[kX],
+                                                      context.scale[kY] * read.steps[kY]};
             visit(graph_[id].operands[i],
-                  Context{context.group, same_frame ? context.frame : id, read.axis_map},
+                  Context{context.group, same_frame ? context.frame : id, read.axis_map,
+                          same_frame ? scale : Context::kOwnScale},
                   Use{.access = read.access,
                       .halo = use.halo + read.halo,
                       .stencils = use.stencils + (read.halo > 0 ? 1 : 0),
@@ -140,7 +183,7 @@ private:
         const bool own_frame = context.frame == kOwnFrame;
         // A scaled read makes its operand again for each tap, so that must have no stages.
         return (own_frame || frame_sizes_[context.frame] < kMostInFrame) &&
-               std::ranges::all_of(reads(id, context.axis_map), [&](const Read &read) {
+               std::ranges::all_of(reads(id, context, use), [&](const Read &read) {
                    const bool is_shift =
                        node.call == nullptr && read.access == Access::stencil && use.stencils < 2;
                    return own_frame
@@ -164,7 +207,27 @@ private:
         });
     }
 
-    void place(NodeId id) {
+    // An output is written by its partner's kernel if no other kernel reads it.
+    bool joins_partner(NodeId id) {
+        const auto partner = cuts_.partners.find(id);
+        if (partner == cuts_.partners.end()) {
+            return false;
+        }
+        const NodeId root = partner->second;
+        const Context context = own_context(root);
+        std::map<Context, Use> uses = uses_[id];
+        const Use &use = uses[context];
+        if (uses.size() > 1 || preferred_[id] != preferred_[root] || !can_fuse(id, context, use) ||
+            !can_fuse(root, context, {})) {
+            return false;
+        }
+        uses_[id] = uses;
+        is_stored_[id] = false;
+        results_[root].insert(id);
+        return true;
+    }
+
+    void choose_storage(NodeId id) {
         std::map<Context, Use> &uses = uses_[id];
         constexpr int kCheapToRepeat = 3;
         const bool may_fuse = !is_stored_[id] &&
@@ -174,13 +237,20 @@ private:
                               });
         is_stored_[id] = !may_fuse;
         if (may_fuse && !uses.empty() && has_tensors_[id]) {
-            is_stored_[id] = chosen_ ? chosen_->contains(id) : is_better_stored(id);
+            is_stored_[id] = cuts_.stored ? cuts_.stored->contains(id) : is_better_stored(id);
             (is_stored_[id] ? fusion_.stored : fusion_.fused).insert(id);
         }
         if (is_stored_[id]) {
-            uses = {{{id, kOwnFrame, preferred_[id]}, {}}};
+            uses = {{own_context(id), {}}};
+            results_[id] = {id};
         }
-        for (const auto &[context, use] : uses) {
+    }
+
+    void place(NodeId id) {
+        if (!joins_partner(id)) {
+            choose_storage(id);
+        }
+        for (const auto &[context, use] : uses_[id]) {
             ++sizes_[context.group];
             ++frame_sizes_[context.frame];
             for_operands(id, context, use,
@@ -206,12 +276,16 @@ private:
                       .is_side_input = use.is_side_input};
         if (!member.is_loaded) {
             const auto own = uses_[id].find(context);
-            for_operands(id, context, own != uses_[id].end() ? own->second : use,
-                         [&](NodeId operand, const Context &inner, const Use &next) {
-                             group.halo = std::max(group.halo, next.halo);
-                             member.operands.push_back(
-                                 add_member(group, operand, inner, next, members));
-                         });
+            const Use &merged = own != uses_[id].end() ? own->second : use;
+            member.is_flat = std::ranges::all_of(reads(id, context, merged), &Read::is_flat);
+            member.is_local = std::ranges::all_of(
+                reads_of(graph_, graph_[id], context.axis_map, preferred_),
+                [](const Read &read) { return read.access == Access::stencil; });
+            for_operands(
+                id, context, merged, [&](NodeId operand, const Context &inner, const Use &next) {
+                    group.halo = std::max(group.halo, next.halo);
+                    member.operands.push_back(add_member(group, operand, inner, next, members));
+                });
         }
         group.members.push_back(member);
         return members[{id, context}] = static_cast<int>(group.members.size()) - 1;
@@ -233,9 +307,8 @@ private:
         if (!extent_of(node.type, member.axis_map, kC).is(channels) || is_one_column) {
             return false;
         }
-        return member.is_loaded
-                   ? storage_of(node.type, member.axis_map) == Storage::packed
-                   : std::ranges::all_of(reads(member.node, member.axis_map), &Read::is_flat);
+        return member.is_loaded ? storage_of(node.type, member.axis_map) == Storage::packed
+                                : member.is_flat;
     }
 
     [[nodiscard]] VectorAxis vector_axis_of(const Group &group) const {
@@ -264,7 +337,7 @@ private:
                                                          : VectorAxis::planes;
         }
         const bool shares_pixels = std::ranges::any_of(group.members, [&](const Member &member) {
-            const bool in_memory = member.is_loaded || &member == &root;
+            const bool in_memory = member.is_loaded || member.is_result;
             return graph_[member.node].type.rank > 0 && !member.is_side_input &&
                    (!channels(member).is(channels(root)) ||
                     (in_memory && storage(member) == Storage::packed));
@@ -273,22 +346,38 @@ private:
     }
 
     const Graph &graph_;
-    const std::optional<std::set<NodeId>> &chosen_;
-    const std::set<NodeId> &apart_;
+    const Cuts &cuts_;
     std::vector<AxisMap> preferred_;
     std::vector<std::map<Context, Use>> uses_;
     std::vector<bool> is_stored_;
     std::vector<int> work_; // Simple operations since the inputs, up to 100.
     std::vector<bool> has_tensors_;
     std::map<NodeId, int> sizes_, frame_sizes_;
+    std::map<NodeId, std::set<NodeId>> results_; // By the root of each group.
     Fusion fusion_;
 };
 
 } // namespace
 
-Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen,
-            const std::set<NodeId> &apart) {
-    return Fuser(graph, chosen, apart).run();
+Fusion fuse(const Graph &graph, const Cuts &cuts) {
+    return Fuser(graph, cuts).run();
+}
+
+bool is_local(const Graph &graph, const Group &group) {
+    const auto rows = [&](const Member &member) {
+        return extent_of(graph[member.node].type, member.axis_map, kY);
+    };
+    return std::ranges::all_of(group.members, [&](const Member &member) {
+        const Kind kind = graph[member.node].kind;
+        // Only arithmetic repeats a row, and only a tensor's rows can be told from the others.
+        const bool repeats_a_row = std::ranges::any_of(member.operands, [&](int operand) {
+            return !rows(group.members[operand]).is(rows(member));
+        });
+        return member.is_local && !member.is_side_input &&
+               (kind == Kind::elementwise || !repeats_a_row) &&
+               (rows(member).is(1) ||
+                (rows(member).is(rows(group.root())) && kind != Kind::constant));
+    });
 }
 
 std::optional<int64_t> halo_of(const Graph &graph) {

@@ -16,6 +16,9 @@ struct Member {
     Access access;               // How it is read.
     std::vector<int> operands{}; // Earlier members.
     bool is_side_input = false;
+    bool is_result = false; // The kernel writes it. The root is one, and other outputs may be.
+    bool is_flat = true;    // It reads its operands in a way that works in flat rows.
+    bool is_local = true;   // It reads them at its own place, give or take a halo.
 };
 
 struct Group {
@@ -32,10 +35,21 @@ struct Fusion {
     std::set<NodeId> fused;    // Those that could have been.
 };
 
-// Stores `chosen`, and whatever else must be. With no choice given, it keeps groups small enough
-// for their tiles to stay in cache. Each call that is kept `apart` gets a group to itself.
-Fusion fuse(const Graph &graph, const std::optional<std::set<NodeId>> &chosen = {},
-            const std::set<NodeId> &apart = {});
+struct Cuts {
+    // These nodes are stored, besides those that must be. With none given, groups are kept small
+    // enough for their tiles to fit a GPU's shared memory.
+    std::optional<std::set<NodeId>> stored{};
+    // Each of these outputs is written by the kernel of a later one of its shape, if it can be.
+    std::map<NodeId, NodeId> partners{};
+    // Slices with small steps, and the interleaving of 2 x 2 phases, fuse with what they read.
+    bool fuses_strides = false;
+};
+
+Fusion fuse(const Graph &graph, const Cuts &cuts = {});
+
+// Says whether a band of the group's rows can be computed from the same band of what it reads, and
+// its halo, without knowing where that lies.
+bool is_local(const Graph &graph, const Group &group);
 
 // How far each output pixel depends on its neighbours, or none if the graph is not local: if it
 // changes the grid, or a result depends on where a pixel is.

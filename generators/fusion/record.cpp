@@ -56,7 +56,7 @@ std::string text(const Json &value, std::string_view name) {
 }
 
 GroupKnobs knobs_from(const Json &json) {
-    std::vector<std::string_view> known{"stages", "scheduler"};
+    std::vector<std::string_view> known{"stages", "scheduler", "implementation"};
     std::ranges::transform(all_knobs(), std::back_inserter(known), &Knob::name);
     require_keys(json, "a group", known);
     GroupKnobs knobs;
@@ -66,6 +66,7 @@ GroupKnobs knobs_from(const Json &json) {
                 "scheduler is {}, but must be {}", shown(json["scheduler"]),
                 join(kSchedulers, " or "));
     }
+    knobs.implementation = text(json.value("implementation", Json("")), "implementation");
     for (const Knob &knob : all_knobs()) {
         if (json.contains(knob.name)) {
             knobs.*knob.field = number(json[knob.name], knob.name, knob.maximum);
@@ -117,6 +118,9 @@ Json json_of(const Schedule<Node> &schedule) {
     }
     for (const auto &[root, knobs] : schedule.groups) {
         Json &group = json["groups"][to_text(root)] = Json::object();
+        if (!knobs.implementation.empty()) {
+            group["implementation"] = knobs.implementation;
+        }
         if (!knobs.scheduler.empty()) {
             group["scheduler"] = knobs.scheduler;
         }

@@ -39,7 +39,7 @@ Implementations alpha_step(bool gives_samples) {
     return {{.name = "pixels",
              .loops = Loops::own,
              .forward = by_pixels<body>,
-             .cost = costs<20>,
+             .cost = dearer_than_general,
              .on_cpu = Variants{typed(packed_pixels(ElementType::u8, 4))} + general},
             {.name = "pointwise", .forward = body, .on_device = general}};
 }

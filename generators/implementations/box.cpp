@@ -65,6 +65,15 @@ Func folded(Site &site) {
     return from_sums(site, sums);
 }
 
+// The window's area is odd, so the mean is never a tie.
+Func short_sums(Site &site) {
+    const Box box = box_of(site);
+    const Func sum = folded_sum(
+        with_border(real_image(site.inputs[0], Halide::UInt(16)), site.edges(box.radius)), box);
+    const Expr area = cast<uint16_t>(box.side() * box.side());
+    return site.finish(cast<uint8_t>((sum(x, y, c, n) + area / 2) / area));
+}
+
 Func blur_adjoint(Site &site) {
     const Box box = box_of(site);
     return filter_adjoint({site.upstream()}, site.edges(box.radius),
@@ -82,15 +91,6 @@ struct Moments {
         : extended(extend(site.inputs[0], site.pixel, border_of(site, filter))),
           powers(moments_of(define("sample", cast(sum, extended.at(x, y, c, n))), filter)) {}
 };
-
-Func direct(Site &site) {
-    Moments moments(site, Filter::blur, Halide::UInt(16));
-    const DirectBoxSum sum = direct_box_sum(moments.powers[0], box_of(site));
-    const Func result = from_sums(site, {sum.sum});
-    cpu::schedule_border(moments.extended, cpu::schedule_direct_box_sum(result, sum, site.target));
-    site.streaming = {.rows = 4};
-    return result;
-}
 
 template <Filter filter>
 Func running(Site &site) {
@@ -131,8 +131,17 @@ Func scanned(Site &site) {
     return result;
 }
 
-double folded_cost(const TensorType & /*input*/, const Arguments &arguments) {
-    return 1 + arguments.real("radius") / 16;
+template <Filter filter>
+double running_cost(const CostedCall &call) {
+    const bool is_small =
+        call.input.type == u8 && call.arguments.integer("radius") <= kSmallBoxRadius;
+    return (is_small ? 3 : 6) * (filter == Filter::blur ? 1 : 2);
+}
+
+template <Filter filter>
+double scanned_cost(const CostedCall &call) {
+    const double passes = std::log2(2 * call.arguments.real("radius") + 1);
+    return (1.5 + 0.5 * passes) * (filter == Filter::blur ? size_of(call.input.type) / 4.0 : 4);
 }
 
 template <Filter filter>
@@ -147,19 +156,18 @@ Implementations box_filter(Body adjoint) {
         {.name = "running_sums",
          .loops = Loops::own,
          .forward = running<filter>,
-         .cost = costs<20>,
+         .cost = running_cost<filter>,
          .on_cpu = {from(u8).with({{"is_small", 1}}),
                     from(u8, filter == Filter::blur ? TargetSet::common : TargetSet::general),
                     from(u16)}},
         {.name = "scanned",
          .loops = Loops::own,
          .forward = scanned<filter>,
-         .cost = costs<20>,
+         .cost = scanned_cost<filter>,
          .on_cpu = {from(f32), from(f64)}},
         {.name = "folded",
          .forward = folded<filter>,
          .adjoint = adjoint,
-         .cost = folded_cost,
          .on_device = in_either_layout({on_device(u8).with({{"is_small", 1}}), on_device(f32)}) +
                       Variants{on_device(u8), on_device(u16), on_device(f64)}}};
 }
@@ -168,13 +176,12 @@ Implementations box_filter(Body adjoint) {
 
 Implementations implement::box_blur() {
     Implementations list = box_filter<Filter::blur>(blur_adjoint);
-    list.insert(list.begin(), {with_premultiplied_alpha(),
-                               {.name = "direct",
-                                .condition = {{"is_tiny", 1}},
-                                .loops = Loops::own,
-                                .forward = direct,
-                                .cost = costs<20>,
-                                .on_cpu = {flat_rows(u8, u8).with({})}}});
+    Implementation tiny{
+        .name = "short_sums", .condition = {{"has_short_sums", 1}}, .forward = short_sums};
+    for (const int radius : {1, 2, 3, 4}) {
+        tiny.on_cpu.push_back(flat_rows(u8, u8).with({{"radius", radius}}));
+    }
+    list.insert(list.begin(), {with_premultiplied_alpha(), tiny});
     return list;
 }
 

@@ -99,8 +99,10 @@ Implementations from_yuv(const std::vector<TensorLayout> &chroma) {
 
 Implementations implement::convert() {
     using enum ElementType;
-    Implementation rows{
-        .name = "rows", .loops = Loops::own, .forward = converted_rows, .cost = costs<20>};
+    Implementation rows{.name = "rows",
+                        .loops = Loops::own,
+                        .forward = converted_rows,
+                        .cost = dearer_than_general};
     Implementation pointwise{.name = "pointwise", .forward = converted};
     for (const ElementType from : describe::convert().inputs[0].types) {
         for (const ElementType to : {u8, u16, i32, f32, f64}) {
@@ -132,13 +134,13 @@ Implementations implement::gray() {
              .condition = {{"is_colour", 1}},
              .loops = Loops::own,
              .forward = gray_of_colour,
-             .cost = costs<20>,
+             .cost = dearer_than_general,
              .on_cpu = of_colour},
             {.name = "copy",
              .condition = {{"is_colour", 0}},
              .loops = Loops::own,
              .forward = gray_of_grey,
-             .cost = costs<20>,
+             .cost = dearer_than_general,
              .on_cpu = moving_bits(VectorAxis::planes)},
             {.name = "pointwise",
              .forward = gray_forward,

@@ -18,8 +18,14 @@ enum class Loops : uint8_t {
 
 using Body = Func (*)(Site &);
 
-// The time for each element of the result, in units of a copy of it.
-using Cost = double (*)(const TensorType &input, const Arguments &arguments);
+// One call, at a pipeline's typical sizes. Times count cycles of arithmetic for each element of the
+// result, as schedules/cpu/cost.h does.
+struct CostedCall {
+    TensorType input, result;
+    const Arguments &arguments;
+    double general; // This is the time of the operator's general implementation.
+};
+using Cost = double (*)(const CostedCall &);
 
 struct Implementation {
     std::string_view name; // It is seen in `explain`, in symbols and in tests.
@@ -27,7 +33,8 @@ struct Implementation {
     Loops loops = Loops::fused;
     Body forward = nullptr;
     Body adjoint = nullptr;
-    // Only differences between an operator's implementations matter. Left out, it is 1.
+    // It is for loops of its own. Left out, they take as long as the general implementation, and
+    // are preferred where that would have a kernel to itself.
     Cost cost = nullptr;
     // Earlier variants are preferred. On a device, the last that suits a call must take any
     // strides.
@@ -51,9 +58,9 @@ namespace implement {
 
 const Implementations &implementations_of(const Operator &op);
 
-template <int tenths>
-double costs(const TensorType & /*input*/, const Arguments & /*arguments*/) {
-    return tenths / 10.0;
+// This is the cost of an implementation that only suits a prebuilt kernel's run-time arguments.
+inline double dearer_than_general(const CostedCall &call) {
+    return 2 * call.general;
 }
 
 // The entry of an operator whose description has alpha_subgraph.

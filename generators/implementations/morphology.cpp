@@ -23,9 +23,11 @@ Func scanned(Site &site) {
     return s.result;
 }
 
-double folded_cost(const TensorType & /*input*/, const Arguments &arguments) {
-    const std::span<const int64_t> radius = arguments.list("radius");
-    return 1 + static_cast<double>(radius[0] + radius[1]) / 4;
+// Each doubling of the window's width is one more pass over a row.
+double scanned_cost(const CostedCall &call) {
+    const auto width = static_cast<double>(2 * call.arguments.list("radius")[1] + 1);
+    const double slower = is_integer(call.input.type) ? 1 : 1.3;
+    return (0.25 + 0.08 * std::log2(width)) * size_of(call.input.type) * slower;
 }
 
 template <bool is_greatest>
@@ -37,13 +39,12 @@ Implementations extremes() {
     }
     return {{.name = "folded",
              .forward = folded<is_greatest>,
-             .cost = folded_cost,
              .on_cpu = small,
              .on_device = any_strides_of_samples()},
             {.name = "scanned",
              .loops = Loops::own,
              .forward = scanned<is_greatest>,
-             .cost = costs<24>,
+             .cost = scanned_cost,
              .on_cpu = flat_rows_of_samples()}};
 }
 

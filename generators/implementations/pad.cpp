@@ -39,10 +39,10 @@ Func constant_rows(Site &site) {
 }
 
 // The generic schedule is the faster for rows of a vector or two.
-double cost_of_rows(const TensorType &input, const Arguments &arguments) {
-    const ImageType image = image_type(input, "x", layout_of(arguments));
+double cost_of_rows(const CostedCall &call) {
+    const ImageType image = image_type(call.input, "x", layout_of(call.arguments));
     const Size row = image.layout == Layout::nchw ? image.w : image.w * image.c;
-    return (row <= 16).is_certain() ? 2 : 1;
+    return call.general * ((row <= 16).is_certain() ? 2 : 1);
 }
 
 Implementation with_a_constant(const Requirements &condition) {

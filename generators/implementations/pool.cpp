@@ -97,17 +97,20 @@ Func gradient_in_tiles(Site &site) {
 
 // The tiles of `rows` and `channels` need masked loads, which AVX2 has only for wide elements. The
 // generic schedule is also the faster for a few interleaved channels, which it keeps side by side.
-double cost_of_tiles(const TensorType &input, const Arguments &arguments) {
-    const ImageType image = image_type(input, "x", layout_of(arguments));
+double cost_of_tiles(const CostedCall &call) {
+    const ImageType image = image_type(call.input, "x", layout_of(call.arguments));
     const bool is_planar = image.layout == Layout::nchw || image.c.is(1);
-    return image.type == f32 && (is_planar || (image.c > 4).is_certain()) ? 1 : 2;
+    return call.general * (image.type == f32 && (is_planar || (image.c > 4).is_certain()) ? 1 : 2);
 }
 
 // The generic schedule is the faster for interleaved pixels, and for a mean with a stride.
 template <Pooling pooling>
-double cost_of_gradient_tiles(const TensorType & /*input*/, const Arguments &arguments) {
+double cost_of_gradient_tiles(const CostedCall &call) {
+    const Arguments &arguments = call.arguments;
     const int64_t stride = arguments.list(arguments.has("stride") ? "stride" : "kernel")[1];
-    return layout_of(arguments) == Layout::nchw && (pooling == Pooling::max || stride == 1) ? 1 : 2;
+    return call.general *
+           (layout_of(arguments) == Layout::nchw && (pooling == Pooling::max || stride == 1) ? 1
+                                                                                             : 2);
 }
 
 // A square window that has variants of its own for f32.

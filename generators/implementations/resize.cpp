@@ -1,5 +1,6 @@
 #include "generators/algorithms/resize.h"
 #include "generators/implementations/implementation.h"
+#include "runtime/catalogue/description/image_type.h"
 #include "schedules/cpu/resize.h"
 #include "schedules/stages/placement.h"
 
@@ -88,6 +89,56 @@ Func in_blocks(Site &site) {
     return result;
 }
 
+template <int channels>
+Func in_pixels(Site &site) {
+    PixelResampling pixels;
+    Expr shrink;
+    site.pixel = channels;
+    site.streaming = {.reads = 256, .writes = 320};
+    const Func result =
+        in_strips(site, site.overreadable_input(0), [&](const Image &image, const Axes &axes) {
+            shrink = cast<float>(axes.columns.from) / axes.columns.to;
+            pixels = resample_pixels(image, resampling_band(axes.columns),
+                                     resampling_band(axes.rows), channels);
+            return pixels.result;
+        });
+    cpu::schedule_pixel_resampling(pixels, result, shrink, channels,
+                                   literal(site.integer("row_taps")) == 4, site.target);
+    return result;
+}
+
+// What a resize's cost follows from.
+struct Shrinking {
+    double across, row_taps, column_taps;
+
+    explicit Shrinking(const CostedCall &call) {
+        const auto sides = [&](const TensorType &type) {
+            const ImageType image = image_type(type, "x", layout_of(call.arguments));
+            return std::pair(static_cast<double>(image.h.value()),
+                             static_cast<double>(image.w.value()));
+        };
+        const Traits traits = describe::resize().traits({&call.input, 1}, call.arguments);
+        const auto taps = [&](std::string_view name) {
+            return static_cast<double>(traits.derived.find(name)->value.value());
+        };
+        across = sides(call.input).second / sides(call.result).second;
+        row_taps = taps("row_taps");
+        column_taps = taps("column_taps");
+    }
+
+    [[nodiscard]] double cost_down() const { return across * (0.1 + 0.2 * row_taps); }
+};
+
+double cost_of_pixels(const CostedCall &call) {
+    const Shrinking by(call);
+    return by.cost_down() + 0.25 * by.column_taps + 0.45;
+}
+
+double cost_of_blocks(const CostedCall &call) {
+    const Shrinking by(call);
+    return by.cost_down() + 0.07 * (8 * by.across + by.column_taps) + 0.6;
+}
+
 Func resize_adjoint(Site &site, const Image &upstream) {
     const auto [columns, rows] = axes_of(site, site.result);
     return resample(upstream, adjoint_band(columns), adjoint_band(rows), site.pixel, turns(site));
@@ -153,6 +204,13 @@ Implementations filters(Body of_nearest, Body of_others, Body adjoint) {
              .on_device = in_either_layout(any_strides_of_samples())}};
 }
 
+// It reads flat rows, and writes whole pixels.
+Variant packed_rows(int channels) {
+    Variant variant = flat_rows(ElementType::u8, ElementType::u8);
+    variant.tensors[1] = {ElementType::u8, Storage::packed, channels};
+    return variant;
+}
+
 Variant halving(VectorAxis axis, const TensorLayout &tensor) {
     return {.vector_axis = axis,
             .tensors = {tensor, tensor},
@@ -171,13 +229,27 @@ Implementations implement::resize() {
                   .condition = {{"halves", 1}},
                   .loops = Loops::tiled,
                   .forward = halved,
-                  .cost = costs<5>,
                   .on_cpu = {halving(VectorAxis::planes, {u8, Storage::planar}),
                              halving(VectorAxis::pixels, {u8, Storage::packed, 3})}},
+                 {.name = "rgb_pixels",
+                  .condition = {{"suits_pixels", 1}},
+                  .loops = Loops::own,
+                  .forward = in_pixels<3>,
+                  .cost = cost_of_pixels,
+                  .on_cpu = {packed_rows(3).with({{"row_taps", 2}, {"column_taps", 2}}),
+                             packed_rows(3).with({{"row_taps", 4}, {"column_taps", 4}}),
+                             packed_rows(3).with({})}},
+                 {.name = "rgba_pixels",
+                  .condition = {{"suits_pixels", 1}},
+                  .loops = Loops::own,
+                  .forward = in_pixels<4>,
+                  .cost = cost_of_pixels,
+                  .on_cpu = {packed_rows(4).with({})}},
                  {.name = "blocks",
                   .condition = {{"suits_blocks", 1}},
                   .loops = Loops::own,
                   .forward = in_blocks,
+                  .cost = cost_of_blocks,
                   .on_cpu = {flat_rows(u8, u8).with({})}}});
     return list;
 }

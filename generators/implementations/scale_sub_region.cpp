@@ -54,7 +54,7 @@ Implementations scaling(const Operator &op, Body adjoint) {
             {.name = "rows",
              .loops = Loops::own,
              .forward = in_rows,
-             .cost = costs<20>,
+             .cost = dearer_than_general,
              .on_cpu = variants(VectorAxis::flat, Storage::planar)},
             {.name = "pointwise",
              .forward = pointwise,

@@ -60,7 +60,7 @@ public:
     Expr real_or(std::string_view has_name, const Expr &fallback) {
         return select(flag(has_name), real(has_name.substr(4)), cast<double>(fallback));
     }
-    Edges edges(const Expr &halo) { return {integer("border"), halo, pixel}; }
+    Edges edges(const Expr &halo) { return {integer("border"), ir::simplify(halo), pixel}; }
     [[nodiscard]] const Image &upstream() const { return inputs.back(); }
 
     // `value` in the result's type.

@@ -34,6 +34,7 @@ Implementations costly_curve(const Requirements &condition) {
              .condition = condition,
              .loops = Loops::own,
              .forward = looked_up,
+             .cost = dearer_than_general,
              .on_cpu = {flat_rows(ElementType::u8, ElementType::u8).with({}, TargetSet::general)}},
             pointwise([](Site &site) {
                 const Expr sample = site.inputs[0].here();

@@ -45,7 +45,10 @@ std::vector<Trial> Search::propose(size_t count) const {
     std::mt19937_64 random(seed_ * 1000003 + trials_.size());
     std::vector<Trial> proposed;
     const auto offer = [&](const Trial &trial) {
-        const auto is_same = [&](const Trial &other) { return other.schedule == trial.schedule; };
+        // The default is the first trial, but a search from a record has yet to weigh it.
+        const auto is_same = [&](const Trial &other) {
+            return other.schedule == trial.schedule && (&other != trials_.data() || best_ == 0);
+        };
         const auto goes_same_way = [&](const Trial &other) {
             return !trial.direction.empty() && other.direction == trial.direction;
         };

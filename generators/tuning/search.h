@@ -27,6 +27,7 @@ public:
 
     [[nodiscard]] const std::vector<Trial> &trials() const { return trials_; }
     [[nodiscard]] const Trial &best() const { return trials_.at(best_); }
+    [[nodiscard]] bool has_stalled() const { return trials_.size() - best_ > 4; }
 
 private:
     [[nodiscard]] double weight_of(const Move &move) const;

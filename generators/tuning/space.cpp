@@ -4,6 +4,7 @@
 #include "runtime/base/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sylvite::tuning {
 namespace {
@@ -35,6 +36,13 @@ public:
             for (const auto &[id, node] : group.nodes) {
                 add_node(id, node);
             }
+            for (const GroupSpace::Call &call : group.calls) {
+                add_implementations(call);
+            }
+        }
+        if (space_.cost_of && schedule_.stored) {
+            moves_.push_back(
+                {"group by the model", "the model", SIZE_MAX, 2 * promise_of({}, 1), {}});
         }
         return moves_;
     }
@@ -86,22 +94,60 @@ private:
         const std::string change =
             message("{} {} (node {})", is_stored ? "fuse" : "store", node.title, id);
         GraphSchedule &next = add(change, change, is_stored ? 0.8 : node.is_operator ? 0.6 : 0.15);
-        std::set<int> &stored = next.stored.emplace(space_.stored);
-        if (stored.erase(id) == 0) {
-            stored.insert(id);
+        next.stored = space_.stored;
+        set_stored(next, id, !is_stored);
+        if (is_stored || node.is_operator) {
+            moves_.back().promise = promise_of(next, moves_.back().promise);
         }
-        // Stages of one name are numbered within their group.
-        for (const GroupSpace &group : space_.groups) {
-            if (group.nodes.contains(id) && next.groups.contains(group.root)) {
-                next.groups[group.root].stages.clear();
+    }
+
+    // The call gets a kernel to itself, which those implementations need.
+    void add_implementations(const GroupSpace::Call &call) {
+        for (const std::string &name : call.implementations) {
+            const std::string change = message("{} (node {}) is {}", call.title, call.node, name);
+            GraphSchedule &next = add(change, change, 1);
+            next.stored = space_.stored;
+            set_stored(next, call.node, true);
+            for (const int operand : call.operands) {
+                set_stored(next, operand, true);
             }
+            next.groups[call.node] = {.implementation = name};
+            moves_.back().promise = promise_of(next, 1);
         }
-        next.groups.erase(id);
+    }
+
+    // Does nothing to a node that has no choice.
+    void set_stored(GraphSchedule &schedule, int id, bool is_stored) const {
+        for (const GroupSpace &group : space_.groups) {
+            if (!group.nodes.contains(id) || space_.stored.contains(id) == is_stored) {
+                continue;
+            }
+            std::set<int> &stored =
+                schedule.stored.emplace(schedule.stored.value_or(space_.stored));
+            is_stored ? (void)stored.insert(id) : (void)stored.erase(id);
+            // Stages of one name are numbered within their group.
+            if (schedule.groups.contains(group.root)) {
+                schedule.groups[group.root].stages.clear();
+                schedule.groups[group.root].implementation.clear();
+            }
+            schedule.groups.erase(id);
+        }
+    }
+
+    // Groups and implementations matter far more than loops do. So they come first, in the model's
+    // order, unless it expects them to be a third slower.
+    double promise_of(const GraphSchedule &next, double without_model) {
+        if (!space_.cost_of) {
+            return without_model;
+        }
+        cost_now_ = cost_now_ > 0 ? cost_now_ : space_.cost_of(schedule_);
+        return 10 * std::pow(cost_now_ / space_.cost_of(next), 8);
     }
 
     const GraphSchedule &schedule_;
     const Space &space_;
     size_t index_ = 0;
+    double cost_now_ = 0;
     std::vector<Move> moves_;
 };
 

@@ -11,7 +11,7 @@ struct Move {
     std::string change;    // As people read it. Equal changes to other schedules read the same.
     std::string direction; // Shared by moves that are likely to help or hurt together.
     size_t group;          // Whose time it affects most.
-    double promise;        // Before anything has been measured. Up to 1.
+    double promise;        // Before anything has been measured. That of a loop's knob is up to 1.
     GraphSchedule schedule;
 };
 

@@ -12,8 +12,8 @@ struct Trial {
 
     std::string failure{}; // Empty if it was timed, and was not found wrong.
     double ratio = 0;      // Its time over that of the schedule that it was derived from.
-    double relative = 0;   // Its time over the default's.
-    bool is_best = false;  // It beat every earlier one, and its results were checked.
+    double relative = 0;   // Its time over the default's, in the same race.
+    bool is_best = false;  // The search starts from it, or it beat the best and was checked.
     std::vector<double> group_seconds{};
     double ended = 0; // Seconds into the search.
 };

@@ -8,6 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fstream>
+
 namespace sylvite::tuning {
 namespace {
 
@@ -15,6 +17,8 @@ using Json = nlohmann::json;
 
 // Smaller gains than this come and go with a library's place in memory.
 constexpr double kWorthHaving = 0.985;
+
+constexpr std::string_view kStart = "the record";
 
 // Hopeless candidates go after a round or two. Promising ones get enough to be sure of.
 bool is_settled(const Times &times, double seconds) {
@@ -29,7 +33,8 @@ public:
     Tuner(const Subject &subject, const Settings &settings)
         : subject_(subject), settings_(settings),
           journal_(settings.folder,
-                   message("{}{} {} {} {}", fusion::to_json(subject.record), settings.seed,
+                   message("{}{}{} {} {} {}", fusion::to_json(subject.record),
+                           fusion::to_json(settings.start), settings.seed,
                            static_cast<int>(settings.strategy), settings.threads, settings.key)),
           search_([&](const GraphSchedule &at) { return subject.space_at(at); }, settings.strategy,
                   settings.seed) {}
@@ -47,10 +52,23 @@ public:
         } else {
             settings_.on_trial(search_, true);
         }
+        if (search_.trials().size() == 1 && settings_.start != GraphSchedule()) {
+            try_all({{std::string(kStart), "", settings_.start}}, search_.best(),
+                    settings_.trial_seconds);
+        }
+        // Rivals are slow to compile and seldom win, so they wait until the search stops gaining.
+        search_until([&] { return elapsed() > 0.6 * settings_.budget && search_.has_stalled(); });
         try_rivals(false);
         try_rivals(true);
+        search_until([] { return false; });
+        return final_race();
+    }
+
+private:
+    template <typename Condition>
+    void search_until(const Condition &is_done) {
         const size_t together = std::clamp(available_cpus(), 1, 8);
-        for (double last = 0; time_to_search() > last;) {
+        for (double last = 0; time_to_search() > last && !is_done();) {
             const Stopwatch watch;
             const std::vector<Trial> proposed = search_.propose(together);
             if (proposed.empty()) {
@@ -59,10 +77,8 @@ public:
             try_all(proposed, search_.best(), settings_.trial_seconds);
             last = std::min(watch.seconds(), settings_.budget / 20);
         }
-        return final_race();
     }
 
-private:
     [[nodiscard]] double elapsed() const { return resumed_at_ + watch_.seconds(); }
     [[nodiscard]] double time_for_final() const {
         return std::clamp(settings_.budget / 15, 1.5, 20.0);
@@ -79,8 +95,8 @@ private:
     }
 
     [[nodiscard]] GraphSchedule scheduled_by(std::string_view scheduler, int beam_size = 0) const {
-        GraphSchedule schedule;
         const Space space = subject_.space_at({});
+        GraphSchedule schedule;
         for (const GroupSpace &group : space.groups) {
             // Halide's advice for a GPU is its count of multiprocessors, as on a large one here.
             schedule.groups[group.root] = {.scheduler = std::string(scheduler),
@@ -123,12 +139,9 @@ private:
             require(outcome.succeeded, "{}", outcome.text);
             return outcome.text;
         };
-        const GraphSchedule unscheduled = scheduled_by(kUnscheduled);
-        std::ranges::for_each(compile({{}, unscheduled}, time_to_search()), require_done);
-        const std::string seconds = require_done(alone(time_to_search(), [&] {
-            save_results(subject_, load(unscheduled), settings_.folder);
-            return time_groups(subject_, load({}));
-        }));
+        require_done(compile({GraphSchedule()}, time_to_search())[0]);
+        const std::string seconds =
+            require_done(alone(time_to_search(), [&] { return time_groups(subject_, load({})); }));
         note({.change = "the default",
               .ratio = 1,
               .relative = 1,
@@ -150,7 +163,7 @@ private:
                 waiting.push_back({title, "", scheduled_by(name, greedy ? 1 : 0), true});
             }
         }
-        if (!waiting.empty()) {
+        if (!waiting.empty() && time_to_search() > 0) {
             try_all(waiting, search_.trials()[0],
                     std::min(settings_.trial_seconds, settings_.budget / (greedy ? 10 : 5)));
         }
@@ -164,14 +177,12 @@ private:
             compile(schedules, std::min(seconds, time_to_search()));
         for (size_t i = 0; i < trials.size(); ++i) {
             Trial &trial = trials[i];
-            const Outcome outcome = !compiled[i].succeeded
-                                        ? compiled[i]
-                                        : alone(std::min(seconds, time_to_search()),
-                                                [&] { return judge(trial, base); });
+            const Outcome outcome =
+                compiled[i].succeeded ? judged(trial, base, seconds) : compiled[i];
             if (outcome.succeeded) {
                 const Json found = Json::parse(outcome.text);
                 trial.ratio = found["ratio"];
-                trial.relative = base.relative * trial.ratio;
+                trial.relative = found["relative"];
                 trial.is_best = found.contains("groups");
                 trial.group_seconds = found.value("groups", std::vector<double>());
             } else if (time_to_search() <= 0) {
@@ -180,39 +191,76 @@ private:
                 trial.failure = (compiled[i].succeeded ? "" : "while compiling, ") + outcome.text;
             }
             note(trial);
-            if (!trial.is_best && !trial.is_rival) {
+            if (!trial.is_best && !trial.is_rival && trial.schedule != GraphSchedule()) {
                 remove(library_of(trial.schedule));
             }
         }
     }
 
-    [[nodiscard]] Json judge(const Trial &trial, const Trial &base) const {
-        const Loaded loaded = load(trial.schedule);
+    // Times the trial, and checks its results if it might be kept.
+    [[nodiscard]] Outcome judged(const Trial &trial, const Trial &base, double seconds) const {
+        const Outcome timed =
+            alone(std::min(seconds, time_to_search()), [&] { return raced(trial, base); });
+        if (!timed.succeeded || !(trial.is_rival || Json::parse(timed.text).contains("groups"))) {
+            return timed;
+        }
+        Outcome checked = saved_reference();
+        if (checked.succeeded) {
+            checked = alone(std::min(seconds, time_to_search()), [&] {
+                require_same_results(subject_, load(trial.schedule), load({}), settings_.folder);
+                return Json();
+            });
+        }
+        return checked.succeeded ? timed : checked;
+    }
+
+    // The default runs in every race, so that no gain is a product of others.
+    [[nodiscard]] Json raced(const Trial &trial, const Trial &base) const {
+        std::vector contestants{load(base.schedule), load(trial.schedule)};
+        const bool is_from_default = base.schedule == GraphSchedule();
+        if (!is_from_default) {
+            contestants.push_back(load({}));
+        }
         const Stopwatch watch;
-        const Times times = race(subject_, {load(base.schedule), loaded}, [&](const Times &so_far) {
+        const Times times = race(subject_, contestants, [&](const Times &so_far) {
             return is_settled(so_far, watch.seconds());
         });
         const Comparison seen = compare(times[1], times[0]);
-        Json found{{"ratio", seen.ratio}};
+        const double relative = compare(times[1], is_from_default ? times[0] : times[2]).ratio;
+        Json found{{"ratio", seen.ratio}, {"relative", relative}};
+        // Another of its batch may have become the best since it was proposed.
+        const Trial &best = search_.best();
         const bool wins = seen.ratio < kWorthHaving && seen.is_below(1) &&
-                          base.relative * seen.ratio < search_.best().relative;
-        if (wins || trial.is_rival) {
-            require_same_results(subject_, loaded, load({}), settings_.folder);
-        }
-        if (wins && !trial.is_rival) {
-            found["groups"] = time_groups(subject_, loaded);
+                          (best.schedule == base.schedule || seen.ratio < best.ratio);
+        if ((wins && !trial.is_rival) || trial.change == kStart) {
+            found["groups"] = time_groups(subject_, contestants[1]);
         }
         return found;
+    }
+
+    // Plain loops are slow, so their results are made only once there is a schedule to check.
+    [[nodiscard]] Outcome saved_reference() const {
+        const GraphSchedule unscheduled = scheduled_by(kUnscheduled);
+        const std::filesystem::path mark = settings_.folder / "results-are-saved";
+        if (exists(mark)) {
+            return {true};
+        }
+        const Outcome compiled = compile({unscheduled}, time_to_search())[0];
+        return !compiled.succeeded ? compiled : alone(time_to_search(), [&] {
+            save_results(subject_, load(unscheduled), settings_.folder);
+            require(std::ofstream(mark).good(), "cannot write {}", mark.native());
+            return Json();
+        });
     }
 
     [[nodiscard]] Result final_race() const {
         Result result{search_.trials(), {{"default"}}};
         for (const Trial &trial : result.trials) {
-            if (trial.is_rival) {
+            if (trial.is_rival || trial.change == kStart) {
                 result.finalists.push_back({trial.change, trial.schedule, trial.failure});
             }
         }
-        if (search_.best().schedule != GraphSchedule()) {
+        if (search_.best().schedule != GraphSchedule() && search_.best().change != kStart) {
             result.finalists.push_back({"search", search_.best().schedule});
         }
         const Outcome raced = alone(settings_.trial_seconds + time_for_final(), [&] {

@@ -1,4 +1,4 @@
-// A whole search: the default, the rivals, trials until the budget is spent, and a final race.
+// A whole search: the default, trials, rivals with the time that is left, and a final race.
 #pragma once
 
 #include "generators/tuning/measure.h"
@@ -15,7 +15,8 @@ struct Settings {
     int threads = 1;           // That kernels run on.
     double trial_seconds = 60; // To compile one schedule, and again to time it.
     size_t trial_bytes = size_t{8} << 30;
-    std::string key{}; // Anything else that a resumed search must share.
+    GraphSchedule start{}; // The search sets out from here.
+    std::string key{};     // Anything else that a resumed search must share.
     std::function<void(const Search &, bool is_resumed)> on_trial = [](const Search &, bool) {};
     std::function<void()> on_discard = [] {}; // The folder held trials that cannot be resumed.
 };

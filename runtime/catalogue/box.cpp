@@ -12,10 +12,10 @@ Parameter radius_parameter() {
     return Parameter::integer("radius", 0, 1024, "The window's side is 2 * radius + 1.");
 }
 
-DerivedParameters derived(const Arguments &arguments) {
+DerivedParameters derived(ElementType type, const Arguments &arguments) {
     const int64_t radius = arguments.integer("radius");
     return {{"is_small", radius <= kSmallBoxRadius ? 1 : 0},
-            {"is_tiny", radius <= kTinyBoxRadius ? 1 : 0}};
+            {"has_short_sums", type == u8 && radius <= kShortSumRadius ? 1 : 0}};
 }
 
 // Floats are summed in blocks of one window's height.
@@ -47,7 +47,7 @@ const Operator &describe::box_blur() {
                 return with_alpha({.footprints = bordered(
                                        Footprint::stencil(arguments.integer("radius")), arguments),
                                    .gradient = Gradient::linear,
-                                   .derived = derived(arguments),
+                                   .derived = derived(inputs[0].type, arguments),
                                    .row_period = row_period(sums_floats, arguments)},
                                   arguments.flag("alpha"));
             },
@@ -81,7 +81,7 @@ const Operator &describe::adaptive_threshold() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 return Traits{.footprints = Footprint::stencil(arguments.integer("radius")),
-                              .derived = derived(arguments),
+                              .derived = derived(inputs[0].type, arguments),
                               .row_period = row_period(!is_integer(inputs[0].type), arguments)};
             }};
     return description;

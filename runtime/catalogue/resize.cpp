@@ -101,6 +101,9 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
     const Condition suits_blocks = image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
                                    image.w <= sides.width * (nearest ? 1 : 3) &&
                                    taps(image.h, sides.height) <= kMostByteTapsInF32;
+    // Pixels are summed in f32 alone too, and every column of the rows that they read is converted.
+    const Condition suits_pixels = Condition{nearest ? 0 : 1} && image.w <= sides.width * 8 &&
+                                   taps(image.h, sides.height) <= kMostByteTapsInF32;
     const bool averages =
         method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
@@ -120,7 +123,8 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                    {"row_taps", row_taps},
                                    {"column_taps", column_taps},
                                    {"halves", averages ? halves.truth : 0},
-                                   {"suits_blocks", suits_blocks.truth}}},
+                                   {"suits_blocks", suits_blocks.truth},
+                                   {"suits_pixels", suits_pixels.truth}}},
                       arguments.flag("alpha") && !nearest);
 }
 

@@ -1,5 +1,7 @@
 // These hooks replace the weak allocator, thread pool and aborting error handler of Sylvite's own,
 // renamed, Halide runtime. A kernel's user context is its Call.
+#include "runtime/core/halide_hooks.h"
+
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/thread_pool.h"

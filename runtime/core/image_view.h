@@ -41,7 +41,33 @@ struct ImageView {
                (x.extent == 1 ? c.stride == 1 : std::abs(c.stride) < std::abs(x.stride));
     }
 
+    // Says whether it has a few channels to a pixel, and yet no kernel could load them densely.
+    [[nodiscard]] bool has_odd_pixels() const {
+        return channels_are_innermost() && c.extent <= 4 && std::abs(c.stride) == 1 &&
+               x.stride > 0 && x.stride <= 4 && !is_stored(Storage::packed);
+    }
+
     [[nodiscard]] std::byte *at(int64_t offset) const { return data + offset * size_of(type); }
+
+    [[nodiscard]] ImageView rows(int64_t first, int64_t count) const {
+        return {at(first * y.stride), type, x, {count, y.stride}, c, n, allocation};
+    }
+
+    // Returns an image of the same size that fills `memory`, and is stored so.
+    [[nodiscard]] ImageView made_dense(std::byte *memory, Storage storage) const {
+        ImageView dense{memory, type, x, y, c, n};
+        const bool planar = storage == Storage::planar || storage == Storage::any;
+        int64_t elements = 1;
+        for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
+                                 : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
+            axis->stride = axis->extent > 1 ? elements : 0;
+            require_fits_kernel(axis->stride);
+            elements *= axis->extent;
+        }
+        return dense;
+    }
+
+    [[nodiscard]] int64_t elements() const { return x.extent * y.extent * c.extent * n.extent; }
 
     // The buffer is indexed (x, y, c, n).
     [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {

@@ -14,7 +14,7 @@
 namespace sylvite {
 
 // Changes with any record below, or with what kernels expect of the core.
-constexpr int32_t kPlanVersion = 2;
+constexpr int32_t kPlanVersion = 3;
 constexpr int kMaxPipelineRank = 4;
 
 // Bytes from the start of the plan, and a count of records.
@@ -47,7 +47,8 @@ struct PlanCheck {
 };
 
 struct PlanArgument {
-    enum class Kind : int32_t { tensor, param, size };
+    // `rows` is the height of the images that the kernel is given, which may be a band of them.
+    enum class Kind : int32_t { tensor, param, size, rows };
 
     Kind kind;
     int32_t index;               // Of a value, or for a size of a formula.
@@ -59,12 +60,16 @@ struct PlanArgument {
 };
 
 struct PlanStep {
-    Table<PlanArgument> arguments; // The last is the tensor that it writes.
+    Table<PlanArgument> arguments;
     int32_t kernel;
     int32_t cost; // For each element written, in units of a copy.
     // Where an operator's implementation depends on the sizes, it has a step for each. A step runs
     // only if this formula is not 0, which it is for all but one of them.
     int32_t condition;
+    int32_t results; // It writes this many tensors, which are its last arguments.
+    // A band of rows depends on this many more on either side. It is -1 if the kernel must be given
+    // whole images.
+    int32_t halo;
 };
 
 struct Plan {

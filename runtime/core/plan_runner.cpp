@@ -1,11 +1,13 @@
 #include "runtime/core/plan_runner.h"
 
 #include "runtime/base/error.h"
-#include "runtime/core/image_view.h"
+#include "runtime/core/bands.h"
 #include "runtime/core/kernel_arguments.h"
+#include "runtime/core/repack.h"
 #include "runtime/core/transfer.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 namespace sylvite {
@@ -54,6 +56,22 @@ bool suits(const ImageView &image, const PlanArgument &argument) {
             image.has_dense_planes());
 }
 
+// Copies between two tensors of one shape, wherever they are.
+void move_elements(Call &call, const View &from, const View &to) {
+    const auto any_roles = [](const View &view) {
+        PlanArgument argument{.axes = {-1, -1, -1, -1}};
+        std::iota(argument.axes.begin(), argument.axes.begin() + view.rank, 0);
+        return image_of(view, argument);
+    };
+    if (is_host(from.device) && is_host(to.device) && from.elements() > 0 &&
+        can_repack(any_roles(from)) && can_repack(any_roles(to))) {
+        call.set_work(static_cast<double>(from.elements()));
+        repack_in_parallel(call, any_roles(from), any_roles(to));
+    } else {
+        transfer(call, from, to);
+    }
+}
+
 class PlanRunner {
 public:
     PlanRunner(const PipelineEntry &pipeline, sylvite_context *context, const PlanSizes &sizes,
@@ -83,7 +101,8 @@ private:
     struct Slot {
         View view; // What kernels use.
         bool is_in_scratch = false;
-        const PlanStep *last_use = nullptr;
+        int uses = 0; // By the steps that run.
+        const PlanStep *last_use = nullptr, *latest = nullptr;
         ScratchMemory memory;
     };
 
@@ -96,12 +115,14 @@ private:
     void choose_memory(const PlanStep &step) {
         for (const PlanArgument &argument : plan_[step.arguments]) {
             if (!argument.is_tensor()) {
-                require_supported(argument.kind == PlanArgument::Kind::param ||
+                require_supported(argument.kind != PlanArgument::Kind::size ||
                                       fits_kernel(sizes_[argument.index]),
                                   "its sizes are past the limit of {}", INT32_MAX);
                 continue;
             }
             Slot &slot = slots_[argument.index];
+            slot.uses += slot.latest != &step ? 1 : 0;
+            slot.latest = &step;
             if (slot.last_use == nullptr) {
                 slot.last_use = &step;
                 slot.view = given_[argument.index];
@@ -129,7 +150,7 @@ private:
             slot.memory = call_.borrow(slot.view.bytes());
             slot.view = placed_in(call_, slot.memory.get(), slot.view);
             if (is_read && given_[index].data != nullptr) {
-                transfer(call_, given_[index], slot.view);
+                move_elements(call_, given_[index], slot.view);
             } else if (is_read) {
                 fill_with_zeros(call_, slot.view);
             }
@@ -137,30 +158,100 @@ private:
         return slot.view;
     }
 
-    void run(const PlanStep &step) {
+    // `images` has one for each of the step's tensors. Returns the kernel's result.
+    int launch(const PlanStep &step, std::span<ImageView> images) {
         const std::span<const PlanArgument> wanted = plan_[step.arguments];
         KernelArguments arguments(call_, wanted.size());
-        int64_t most_elements = 0;
+        auto image = images.begin();
         for (const PlanArgument &argument : wanted) {
             if (argument.is_tensor()) {
-                const View &view = ready(argument.index, &argument != &wanted.back());
                 const auto storage = static_cast<Storage>(argument.storage);
-                ImageView image = image_of(view, argument);
                 const auto reshape = static_cast<Reshape>(argument.reshape);
-                image.reshape(reshape, storage);
-                arguments.add(image.buffer(reshape == Reshape::none ? storage : Storage::any));
-                most_elements = std::max(most_elements, view.elements());
-            } else if (argument.kind == PlanArgument::Kind::size) {
-                arguments.add(static_cast<int32_t>(sizes_[argument.index]));
-            } else {
+                image->reshape(reshape, storage);
+                arguments.add(image++->buffer(reshape == Reshape::none ? storage : Storage::any));
+            } else if (argument.kind == PlanArgument::Kind::param) {
                 arguments.add_address(arguments_[argument.index]);
+            } else {
+                const bool is_size = argument.kind == PlanArgument::Kind::size;
+                arguments.add(static_cast<int32_t>(is_size ? sizes_[argument.index]
+                                                           : images.back().y.extent));
+            }
+        }
+        return launch_(step.kernel, arguments.data());
+    }
+
+    [[nodiscard]] bool is_result(const PlanStep &step, const PlanArgument &argument) const {
+        return &plan_[step.arguments].back() - &argument < step.results;
+    }
+
+    // A caller's tensor that needs a copy, and that no other step would share it with.
+    [[nodiscard]] bool is_lone_view(int32_t index) const {
+        return slots_[index].is_in_scratch && slots_[index].uses == 1 &&
+               given_[index].data != nullptr;
+    }
+
+    bool run_in_bands(const PlanStep &step) {
+        const std::span<const PlanArgument> wanted = plan_[step.arguments];
+        if (call_.is_on_device() || std::ranges::none_of(wanted, [&](const PlanArgument &argument) {
+                return argument.is_tensor() && is_lone_view(argument.index);
+            })) {
+            return false;
+        }
+        Bands bands(step.halo);
+        for (const PlanArgument &argument : wanted) {
+            if (argument.is_tensor()) {
+                const bool is_written = is_result(step, argument);
+                const View &view = is_lone_view(argument.index)
+                                       ? given_[argument.index]
+                                       : ready(argument.index, !is_written);
+                bands.add(image_of(view, argument), static_cast<Storage>(argument.storage),
+                          is_written);
+            }
+        }
+        if (!bands.are_worthwhile()) {
+            return false;
+        }
+        set_work(step);
+        bands.run(call_, [&](std::span<ImageView> images) { return launch(step, images); });
+        return true;
+    }
+
+    void run_whole(const PlanStep &step) {
+        std::array<std::byte, 16 * sizeof(ImageView)> room;
+        std::pmr::monotonic_buffer_resource arena(room.data(), room.size(),
+                                                  std::pmr::new_delete_resource());
+        std::pmr::vector<ImageView> images(&arena);
+        images.reserve(step.arguments.count);
+        for (const PlanArgument &argument : plan_[step.arguments]) {
+            if (argument.is_tensor()) {
+                images.push_back(
+                    image_of(ready(argument.index, !is_result(step, argument)), argument));
+            }
+        }
+        set_work(step);
+        call_.check(launch(step, images));
+    }
+
+    void set_work(const PlanStep &step) {
+        int64_t most_elements = 0;
+        for (const PlanArgument &argument : plan_[step.arguments]) {
+            if (argument.is_tensor()) {
+                most_elements = std::max(most_elements, given_[argument.index].elements());
             }
         }
         call_.set_work(static_cast<double>(most_elements) * step.cost);
-        call_.check(launch_(step.kernel, arguments.data()));
-        const int32_t result = wanted.back().index;
-        if (slots_[result].is_in_scratch && given_[result].data != nullptr) {
-            transfer(call_, slots_[result].view, given_[result]);
+    }
+
+    void run(const PlanStep &step) {
+        const std::span<const PlanArgument> wanted = plan_[step.arguments];
+        if (!run_in_bands(step)) {
+            run_whole(step);
+        }
+        for (const PlanArgument &result : wanted.last(step.results)) {
+            const Slot &slot = slots_[result.index];
+            if (slot.memory != nullptr && given_[result.index].data != nullptr) {
+                move_elements(call_, slot.view, given_[result.index]);
+            }
         }
         for (const PlanArgument &argument : wanted) {
             if (argument.is_tensor() && slots_[argument.index].last_use == &step) {

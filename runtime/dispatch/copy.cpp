@@ -1,5 +1,6 @@
 #include "runtime/dispatch/copy.h"
 
+#include "runtime/core/repack.h"
 #include "runtime/dispatch/launch.h"
 
 #include <algorithm>
@@ -80,6 +81,15 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
 } // namespace
 
 void copy(Call &call, const ImageView &from, const ImageView &to) {
+    const auto has_few_channels = [](const ImageView &image) {
+        return image.channels_are_innermost()
+                   ? image.c.extent <= 4
+                   : image.c.extent == 1 && image.x.stride > 1 && image.x.stride <= 4;
+    };
+    if (can_repack(from) && can_repack(to) && (has_few_channels(from) || has_few_channels(to))) {
+        repack_in_parallel(call, from, to);
+        return;
+    }
     const bool aligned = from.is_aligned() && to.is_aligned();
     const int64_t parts = aligned ? 1 : size_of(from.type);
     const auto pair = [&](Axis ImageView::*axis) {

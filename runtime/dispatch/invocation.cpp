@@ -5,18 +5,9 @@
 namespace sylvite {
 
 Invocation::StandIn Invocation::stand_in_for(const ImageView &image, Storage storage) const {
-    StandIn stand_in{image, nullptr};
-    ImageView &dense = stand_in.image;
-    const bool planar = storage == Storage::planar || storage == Storage::any;
-    int64_t elements = 1;
-    for (Axis *axis : planar ? std::array{&dense.x, &dense.y, &dense.c, &dense.n}
-                             : std::array{&dense.c, &dense.x, &dense.y, &dense.n}) {
-        axis->stride = axis->extent > 1 ? elements : 0;
-        require_fits_kernel(axis->stride);
-        elements *= axis->extent;
-    }
-    stand_in.memory = call.borrow(elements * size_of(image.type));
-    dense.data = stand_in.memory.get();
+    StandIn stand_in{image.made_dense(nullptr, storage),
+                     call.borrow(image.elements() * size_of(image.type))};
+    stand_in.image.data = stand_in.memory.get();
     return stand_in;
 }
 

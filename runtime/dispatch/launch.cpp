@@ -42,8 +42,8 @@ void require_built(const PrebuiltKernel *kernel, const Call &call) {
     }
 }
 
-void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
-            const CallValues &values) {
+int run_kernel(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
+               const CallValues &values) {
     const Reshape reshape = kernel.needs.reshape;
     const size_t output = images.size() - 1;
     const ImageView &result = images[output];
@@ -68,8 +68,7 @@ void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> image
         add_scalar(arguments, scalar, values, element);
     }
     arguments.add(result.buffer(kernel.tensors[output].storage));
-    call.announce(kernel.name);
-    call.check(function_for(kernel, call)(arguments.data()));
+    return function_for(kernel, call)(arguments.data());
 }
 
 } // namespace sylvite

@@ -33,7 +33,14 @@ void require_built(const PrebuiltKernel *kernel, const Call &call);
 
 // `images` are the inputs and then the output, which lie as the kernel needs. `rows` says whether
 // those that it takes as flat rows are planar or packed. The views are left as the kernel saw them.
-void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
-            const CallValues &values);
+// It returns the kernel's result.
+int run_kernel(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images, Storage rows,
+               const CallValues &values);
+
+inline void launch(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> images,
+                   Storage rows, const CallValues &values) {
+    call.announce(kernel.name);
+    call.check(run_kernel(call, kernel, images, rows, values));
+}
 
 } // namespace sylvite

@@ -1,5 +1,6 @@
 #include "runtime/dispatch/prebuilt.h"
 
+#include "runtime/core/bands.h"
 #include "runtime/dispatch/launch.h"
 #include "runtime/dispatch/subgraph.h"
 
@@ -14,12 +15,27 @@ enum class Fit : uint8_t {
     best,      // It needs no copy, or gains more than the copies cost.
 };
 
+// Returns how many rows a band of the result reads on either side, or -1 if that is not all it
+// needs.
+int64_t halo_for_bands(const Invocation &invocation, const Traits &traits) {
+    for (size_t i = 0; i < invocation.inputs.size(); ++i) {
+        const auto &[access, rows, columns, is_slice] = traits.footprints[i];
+        if (access != Access::stencil || rows.kind != AxisFootprint::Kind::window ||
+            rows.stride != 1 || invocation.op.inputs[i].is_side_input) {
+            return -1;
+        }
+    }
+    const bool is_plain =
+        invocation.strip == nullptr && !invocation.call.is_on_device() && traits.row_period == 1;
+    return is_plain ? traits.halo() : -1;
+}
+
 // The part of a call that computes one of its outputs.
 class OutputCall {
 public:
     OutputCall(Invocation &invocation, const Traits &traits, int output)
         : invocation_(invocation), values_{traits.derived, invocation.arguments}, output_(output),
-          count_(invocation.inputs.size() + 1) {
+          count_(invocation.inputs.size() + 1), halo_(halo_for_bands(invocation, traits)) {
         for (size_t i = 0; i < count_; ++i) {
             images_[i] = invocation.image_of(i + 1 < count_ ? invocation.inputs[i]
                                                             : invocation.outputs[output]);
@@ -32,11 +48,17 @@ public:
     void run(const KernelTable &table) {
         const PrebuiltKernel *kernel = choose(table);
         require_built(kernel, invocation_.call);
+        std::array<Storage, kMaxInputs + 1> storages{};
+        bool all_suit = true;
         for (size_t i = 0; i < count_; ++i) {
-            const TensorLayout &tensor = kernel->tensors[i];
-            const Storage storage =
-                kernel->needs.reshape_of(tensor) == Reshape::flat_rows ? rows_ : tensor.storage;
-            if (!images_[i].suits(storage)) {
+            storages[i] = storage_for(*kernel, i);
+            all_suit = all_suit && images_[i].suits(storages[i]);
+        }
+        if (!all_suit && run_in_bands(*kernel, storages)) {
+            return;
+        }
+        for (size_t i = 0; i < count_; ++i) {
+            if (const Storage storage = storages[i]; !images_[i].suits(storage)) {
                 images_[i] = i + 1 < count_ ? invocation_.copy_of_input(i, storage)
                                             : invocation_.stand_in_for_output(output_, storage);
             }
@@ -45,6 +67,38 @@ public:
     }
 
 private:
+    [[nodiscard]] Storage storage_for(const PrebuiltKernel &kernel, size_t i) const {
+        const TensorLayout &tensor = kernel.tensors[i];
+        if (kernel.needs.reshape_of(tensor) == Reshape::flat_rows) {
+            return rows_;
+        }
+        // A kernel that takes any strides still has vector loops only for the dense ones.
+        const bool gains = tensor.storage != Storage::planar && i + 1 < count_ &&
+                           images_[i].has_odd_pixels() && !invocation_.call.is_on_device() &&
+                           !invocation_.op.inputs[i].is_side_input;
+        return gains ? Storage::packed : tensor.storage;
+    }
+
+    [[nodiscard]] bool run_in_bands(const PrebuiltKernel &kernel,
+                                    std::span<const Storage> storages) const {
+        Bands bands(kernel.needs.reshape == Reshape::whole_planes ? -1 : halo_);
+        for (size_t i = 0; i < count_; ++i) {
+            if (images_[i].y.extent != images_[0].y.extent) {
+                return false;
+            }
+            bands.add(images_[i], storages[i], i + 1 == count_);
+        }
+        if (!bands.are_worthwhile()) {
+            return false;
+        }
+        Call &call = invocation_.call;
+        call.announce(kernel.name);
+        bands.run(call, [&](std::span<ImageView> images) {
+            return run_kernel(call, kernel, images, rows_, values_);
+        });
+        return true;
+    }
+
     // The first of the kernels that fit best.
     [[nodiscard]] const PrebuiltKernel *choose(const KernelTable &table) const {
         const PrebuiltKernel *chosen = nullptr;
@@ -95,7 +149,9 @@ private:
                                            ? rows_ != Storage::packed
                                            : is_first && !is_interleaved;
             if ((reshape == Reshape::whole_planes && !image.has_dense_planes()) ||
-                (tensor.storage == Storage::interleaved && has_no_pixels)) {
+                ((tensor.storage == Storage::interleaved ||
+                  (tensor.storage == Storage::packed && needs.reshape == Reshape::flat_rows)) &&
+                 has_no_pixels)) {
                 return Fit::none;
             }
             is_first = is_first && tensor.storage == Storage::any;
@@ -111,6 +167,7 @@ private:
     CallValues values_;
     int output_;
     size_t count_;
+    int64_t halo_;
     std::array<ImageView, kMaxInputs + 1> images_;
     Storage rows_; // How the tensors lie for a kernel that takes flat rows.
 };

@@ -12,33 +12,18 @@ inline void schedule_border(Extended s, const LoopLevel &task) {
     s.source_row.compute_at(task);
 }
 
-// Each of these two returns the loop over tiles.
-inline LoopLevel schedule_direct_box_sum(Func result, DirectBoxSum s, const Target &target) {
-    const int lanes = 2 * lanes_of(s.sum.type(), target);
-    const Var tile_x("tile_x");
-    const Var tile_y("tile_y");
-    result.tile(x, y, tile_x, tile_y, x, y, 4096, 32, TailStrategy::GuardWithIf)
-        .never_partition({y});
-    const Var task = run_in_parallel(result, {tile_x, tile_y, c, n});
-    result.vectorize(x, lanes, TailStrategy::GuardWithIf);
-    in_whole_vectors(s.down, {result, y}, x, lanes / 2);
-    if (s.down.has_update_definition()) {
-        s.down.update().reorder(x, s.down.rvars().front());
-    }
-    in_whole_vectors(s.sum.in(), {result, y}, x, 2 * lanes);
-    return {result, task};
-}
-
-// `result` is a plain function of `sums`, which have tiles of one size.
+// `result` is a plain function of `sums`, which have tiles of one size. Returns the loop over
+// tiles.
 inline LoopLevel schedule_box_sums(Func result, const std::vector<TiledBoxSum> &sums,
                                    const Target &target) {
     const int lanes = lanes_of(sums[0].sum.type(), target);
     const Var tile_x("tile_x");
     const Var tile_y("tile_y");
-    result.tile(x, y, tile_x, tile_y, x, y, sums[0].tile_width, sums[0].tile_height,
-                TailStrategy::GuardWithIf);
+    in_vectors(result, 2 * lanes)
+        .tile(x, y, tile_x, tile_y, x, y, sums[0].tile_width / (2 * lanes), sums[0].tile_height,
+              TailStrategy::GuardWithIf)
+        .never_partition({y});
     const Var task = run_in_parallel(result, {tile_x, tile_y, c, n});
-    result.never_partition({y}).vectorize(x, 2 * lanes, TailStrategy::GuardWithIf);
     for (TiledBoxSum s : sums) {
         s.down.compute_at(result, task).align_storage(x, lanes);
         for (int i = 0; i < s.down.num_update_definitions(); ++i) {

@@ -6,7 +6,9 @@
 namespace sylvite::cpu {
 
 inline void schedule_gray(const Halide::ImageParam &input, Func result, const Target &target) {
-    schedule_rows(result, input.width(), input.height(), lanes_of(Halide::Float(32), target));
+    // Bytes are narrowed a whole register at a time.
+    const Type filled = result.type().bits() == 8 ? result.type() : Halide::Float(32);
+    schedule_rows(result, input.width(), input.height(), lanes_of(filled, target));
     result.specialize(input.dim(0).stride() == 1);
     for (const int channels : {3, 4}) {
         result.specialize(input.dim(0).stride() == channels && input.dim(2).stride() == 1);

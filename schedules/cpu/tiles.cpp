@@ -43,9 +43,26 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     if (shape.vector_axis == VectorAxis::channels) {
         return 1;
     }
+    const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();
     const int least = stage.sums_taps ? 4 : shape.vector_axis == VectorAxis::pixels ? 1 : 2;
-    return std::min(
-        {std::max(widest.bytes() / stage.func.types()[0].bytes(), least), widest.bytes(), 4});
+    // Where few registers are written after many taps, more at once make the loop's own cost less.
+    if (widest.bytes() == 2 && narrowest == 1 && stage.calls.size() > 4 && least > 1) {
+        return 4;
+    }
+    return std::min({std::max(widest.bytes() / narrowest, least), widest.bytes(), 4});
+}
+
+// Each row of a stage has a cost of its own, so rows are as long as the first-level cache allows.
+int width_for_rings(const std::vector<PlacedStage> &stages, const TiledShape &shape) {
+    constexpr int64_t kRingBytes = 20 << 10;
+    constexpr int64_t kStep = 256;
+    const int64_t channels = shape.vector_axis == VectorAxis::pixels ? shape.channels : 1;
+    const auto extents = stages::estimate_extents(stages, {kStep, kStep, 0}, {kStep, 1, channels});
+    int64_t bytes = 1;
+    for (size_t i = 0; i < stages.size(); ++i) {
+        bytes += stages[i].is_stored() ? bytes_of(stages[i], extents[i]) : 0;
+    }
+    return static_cast<int>(std::min<int64_t>(kRingBytes / bytes, 8) * kStep);
 }
 
 GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &stages) {
@@ -54,16 +71,20 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
     const bool looks_up = std::ranges::any_of(stages, &PlacedStage::is_lookup);
     const bool slides = std::ranges::count(stages, Placement::tile, &PlacedStage::placement) == 0;
     const bool turns = std::ranges::any_of(stages, &PlacedStage::turns);
-    GroupKnobs usual{.tile_width = stored == 0             ? (looks_up ? 2048 : 16384)
-                                   : stored <= 4 && slides ? 768
-                                                           : 512,
-                     .tile_height = stored == 0 ? 8
-                                                : static_cast<int>(std::clamp<int64_t>(
-                                                      8 * shape.halo, slides ? 64 : 32, 512)),
-                     .vectors = widest_type(stages).bits() >= 32 ? 2 : 1,
-                     .prefetch = stored == 0 ? 2048 : 0,
-                     .unrolled_rows = 1,
-                     .prefetch_rows = stored == 0 || turns ? 0 : 2};
+    GroupKnobs usual{
+        .tile_width = stored == 0             ? (looks_up ? 2048 : 16384)
+                      : stored <= 4 && slides ? 768
+                                              : 512,
+        .tile_height = stored == 0 ? 8
+                                   : static_cast<int>(std::clamp<int64_t>(8 * shape.halo,
+                                                                          slides ? 64 : 32, 512)),
+        .vectors = widest_type(stages).bits() >= 32 ||
+                           widest_type(stages).bits() > stages.back().func.types()[0].bits()
+                       ? 2
+                       : 1,
+        .prefetch = stored == 0 ? 2048 : 0,
+        .unrolled_rows = 1,
+        .prefetch_rows = stored == 0 || turns ? 0 : 2};
     if (turns) {
         usual.tile_width = 256;
         usual.tile_height = 32;
@@ -77,6 +98,9 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
     const PlacedStage &last = stages.back();
     if (shape.rewrites) {
         usual.vectors = usual_vectors(last, widest_type(stages, last, x), shape);
+        if (stored > 0 && slides && !turns && shape.vector_axis != VectorAxis::channels) {
+            usual.tile_width = std::max(usual.tile_width, width_for_rings(stages, shape));
+        }
     }
     if (last.halves_rows && shape.vector_axis != VectorAxis::channels) {
         usual.unrolled_rows = 2;
@@ -205,7 +229,7 @@ private:
             host = &tiled_.stages[host->reader];
         }
         Func(stage.func)
-            .compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y, 0))
+            .compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y))
             .vectorize(x, lanes_for(stage), TailStrategy::RoundUp)
             .never_partition_all()
             .partition(x, Halide::Partition::Auto);
@@ -276,7 +300,7 @@ private:
             if (shape_.vector_axis == VectorAxis::pixels && stage.reads_pixels) {
                 const Var channel("channel");
                 definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
-                    .reorder(lane_, channel, axis)
+                    .reorder(lane_, channel, axis, axis.same_as(x) ? y : x)
                     .unroll(channel);
             }
             // Neighbouring rows then share their loads.

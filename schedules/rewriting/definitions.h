@@ -1,6 +1,7 @@
 // Rewrites see a Func's values with no `let` in them: what is used twice is one shared node.
 #pragma once
 
+#include "schedules/lowering/children.h"
 #include "schedules/rewriting/idioms.h"
 
 namespace sylvite::rewriting {
@@ -32,16 +33,7 @@ inline const ir::Call *as_func_call(const Expr &value) {
     return call != nullptr && call->call_type == ir::Call::Halide ? call : nullptr;
 }
 
-inline std::vector<Expr> children_of(const Expr &value) {
-    struct Children : ir::IRGraphVisitor {
-        std::vector<Expr> found;
-
-        using IRGraphVisitor::include;
-        void include(const Expr &child) override { found.push_back(child); }
-    } children;
-    value.accept(&children);
-    return children.found;
-}
+using ir::children_of;
 
 // Calls `visit` once for each node, parents first, and goes on below those for which it is true.
 template <typename Visit>

@@ -120,11 +120,14 @@ struct Accumulator {
 
 // Divides by 2 ^ bits, with ties to even.
 Expr shifted_to_even(const Expr &raw, int bits) {
+    if (bits == 1) {
+        return rounding_mul_shift_right(raw, wrapped(kParts / 2), 15) & ~(raw & 1);
+    }
     return bits == 0 ? raw : (raw + wrapped((1 << (bits - 1)) - 1) + ((raw >> bits) & 1)) >> bits;
 }
 
 // The origin must be even, so that ties go the same way.
-std::optional<Expr> rounded_from(const Linear &sum, double origin, Type type) {
+std::optional<Expr> rounded_from(const Linear &sum, double origin, Type type, bool may_err) {
     constexpr int kMostBits = 14;
     const auto fits = [&](int bits) {
         const Range range = sum.range() + Range{-sum.error, sum.error + 0.5};
@@ -142,7 +145,7 @@ std::optional<Expr> rounded_from(const Linear &sum, double origin, Type type) {
     }
     // One product gains nothing from fixed point.
     if (!near->is_exact() &&
-        !(type == Halide::UInt(8) && sum.terms.size() > 1 && near->error <= kMostError &&
+        !(may_err && type == Halide::UInt(8) && sum.terms.size() > 1 && near->error <= kMostError &&
           near->bias <= kMostBias && sum.flat.tolerates(near->error))) {
         return std::nullopt;
     }
@@ -291,10 +294,17 @@ std::optional<Linear> on_scale(const Linear &sum, const Scale &scale) {
 
 std::optional<Expr> rounded_sum(const Linear &sum, Type type) {
     if (sum.is_byte() && !sum.terms.empty()) {
-        return saturating_cast(type, sum.terms[0].atom.raw);
+        const Expr &byte = sum.terms[0].atom.raw;
+        return type.can_represent(byte.type()) ? cast(type, byte) : saturating_cast(type, byte);
     }
-    const std::optional<Expr> plain = rounded_from(sum, 0, type);
-    return plain ? plain : rounded_from(sum, 2 * std::round(sum.range().middle() / 2), type);
+    for (const bool may_err : {false, true}) {
+        for (const double origin : {0.0, 2 * std::round(sum.range().middle() / 2)}) {
+            if (const std::optional<Expr> whole = rounded_from(sum, origin, type, may_err)) {
+                return whole;
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace sylvite::rewriting

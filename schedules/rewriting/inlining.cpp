@@ -138,9 +138,12 @@ bool mixes_channels(const std::vector<Expr> &values) {
 }
 
 // Returns `values` as a choice by channel, each side of which is written out for its own.
-std::vector<Expr> by_channel(Inliner &inliner, std::vector<Expr> values, int first, int last) {
+std::vector<Expr> by_channel(Inliner &inliner, std::vector<Expr> values, int outputs, int first,
+                             int last) {
     for (Expr &value : values) {
-        inliner.start_definition();
+        if ((&value - values.data()) % outputs == 0) {
+            inliner.start_definition();
+        }
         std::vector<Expr> sides;
         for (int channel = first; channel <= last; ++channel) {
             sides.push_back(inliner.expanded(value, {{c.name(), channel}}));
@@ -190,14 +193,17 @@ void inline_stages(const std::vector<stages::PlacedStage> &stages, int channels)
         const ir::Function function = stage->func.function();
         std::vector<Expr> values = values_of(function);
         for (Expr &value : values) {
-            inliner.start_definition();
+            if ((&value - values.data()) % function.outputs() == 0) {
+                inliner.start_definition();
+            }
             value = inliner.expanded(value, {});
         }
         const auto first = literal(own.min);
         const auto last = literal(own.max);
         if (channels > 0 && first && last && *last - *first < kMostChannels &&
             !stage->reads_tensor && !is_reduction(function) && mixes_channels(values)) {
-            values = by_channel(inliner, values, static_cast<int>(*first), static_cast<int>(*last));
+            values = by_channel(inliner, values, function.outputs(), static_cast<int>(*first),
+                                static_cast<int>(*last));
         }
         add_demands(demands, values, own);
         set_values(function, values);

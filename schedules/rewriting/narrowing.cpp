@@ -94,6 +94,10 @@ private:
         if (const std::optional<Expr> exact = from_integer(value)) {
             return exact;
         }
+        if (const auto *converted = value.as<ir::Cast>();
+            converted != nullptr && value.type() == Halide::Float(32)) {
+            return rounded_in_place(converted->value);
+        }
         using enum Idiom::Kind;
         const Idiom idiom = idiom_of(value);
         if (idiom.kind == rounding) {
@@ -147,18 +151,54 @@ private:
                static_cast<float>(one->offset);
     }
 
-    std::optional<Expr> as_integer(const Expr &real, Type type) {
+    std::optional<Expr> in_fixed_point(const Expr &real, Type type) {
+        // A choice by position is mostly made when compiling, so its sides need no common scale.
+        if (const auto [kind, operands] = idiom_of(real);
+            kind == Idiom::Kind::choice && !reads_data(operands[0])) {
+            std::vector<Expr> sides;
+            for (const Expr &side : std::span(operands).subspan(1)) {
+                const bool is_hinted = idiom_of(side).kind == Idiom::Kind::hint;
+                ByNode<Expr> &known = rounded_sides_[{type.code(), type.bits()}];
+                if (!known.contains(side)) {
+                    known[side] = is_hinted ? Expr() : in_fixed_point(side, type).value_or(Expr());
+                }
+                sides.push_back(known[side]);
+            }
+            if (std::ranges::all_of(sides, &Expr::defined)) {
+                return chosen(operands[0], sides);
+            }
+        }
         for (const Precision precision : {Precision::exact, Precision::fine}) {
             const std::optional<Linear> sum = sums_.of(real, precision);
             if (const std::optional<Expr> whole = sum ? rounded_sum(*sum, type) : std::nullopt) {
                 return whole;
             }
         }
+        return std::nullopt;
+    }
+
+    std::optional<Expr> as_integer(const Expr &real, Type type) {
+        if (const std::optional<Expr> whole = in_fixed_point(real, type)) {
+            return whole;
+        }
         const std::optional<Range> range = ranges_.of(real);
         if (!range || range->magnitude() >= kLargestRounded) {
             return std::nullopt;
         }
         return rounded(type, without_division(real));
+    }
+
+    // A float that is rounded only to become a float again need not be narrowed on the way.
+    std::optional<Expr> rounded_in_place(const Expr &whole) {
+        const auto [kind, operands] = idiom_of(whole);
+        if (kind != Idiom::Kind::rounding || !ranges_.of(operands[0]) ||
+            in_fixed_point(operands[0], whole.type())) {
+            return std::nullopt;
+        }
+        const Expr within = clamp(without_division(operands[0]), cast<float>(whole.type().min()),
+                                  cast<float>(whole.type().max()));
+        return exactly(ir::Call::strict_sub, exactly(ir::Call::strict_add, within, kWholeBits),
+                       kWholeBits);
     }
 
     // A whole number over an odd one is never near a tie, so its reciprocal rounds the same way.
@@ -176,6 +216,7 @@ private:
 
     Sums sums_;
     Ranges ranges_;
+    std::map<std::pair<int, int>, ByNode<Expr>> rounded_sides_; // By the code and bits of a type.
     std::map<std::string, const stages::PlacedStage *> stages_;
     // For each Func that the new kernel has, by name, the stage that it is or stands for.
     std::map<std::string, const stages::PlacedStage *> reached_;

@@ -200,10 +200,10 @@ void tabulate_curves(const std::vector<stages::PlacedStage> &stages, bool few_ch
     for (const stages::PlacedStage &stage : stages) {
         const ir::Function function = stage.func.function();
         if ((stage.is_stored() || &stage == &stages.back()) && !stage.is_transposed() &&
-            function.outputs() == 1 && !is_reduction(function)) {
+            !is_reduction(function)) {
             std::vector<Expr> values = values_of(function);
             for (Expr &value : values) {
-                value = tabulator.tabulated(value, &value != values.data());
+                value = tabulator.tabulated(value, &value - values.data() >= function.outputs());
             }
             set_values(function, values);
         }

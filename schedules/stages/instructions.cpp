@@ -27,9 +27,7 @@ public:
             const auto *call = value.as<ir::Call>();
             const bool reads = call != nullptr && (call->call_type == ir::Call::Halide ||
                                                    call->call_type == ir::Call::Image);
-            found.push_back({value, reads && std::ranges::any_of(call->args, [&](const Expr &at) {
-                                        return variation_of(at) == Variation::data;
-                                    })});
+            found.push_back({value, reads && is_gathered(*call)});
             return true;
         });
     }
@@ -40,6 +38,21 @@ private:
         index, // It is integer arithmetic on the position, which addresses and loop bounds absorb.
         data,
     };
+
+    // Lanes lie apart where data places them, where they run down a column, or where flat rows are
+    // read pixel by pixel in another order.
+    bool is_gathered(const ir::Call &read) {
+        const auto is_scrambled = [&](const Expr &node) {
+            const auto *rest = node.as<ir::Mod>();
+            return rest != nullptr && !ir::is_const(rest->b, 2) &&
+                   variation_of(node) != Variation::none;
+        };
+        return std::ranges::any_of(
+                   read.args,
+                   [&](const Expr &at) { return variation_of(at) == Variation::data; }) ||
+               (read.args.size() == 4 && (variation_of(read.args[1]) != Variation::none ||
+                                          rewriting::has_node(read.args[0], is_scrambled)));
+    }
 
     Variation variation_of(const Expr &value) {
         if (!variations_.contains(value)) {

@@ -263,7 +263,8 @@ private:
             PlacedStage &host = stages_[use.host];
             host.halves_columns = host.halves_columns || (column.halves && !use.is_patch);
             host.has_phases = host.has_phases || (column.halves && !use.is_patch && alternates);
-            host.halves_rows = host.halves_rows || (row.halves && !use.is_patch);
+            host.halves_rows =
+                host.halves_rows || (row.halves && !use.is_patch && !use.is_gathered);
             host.sums_taps = host.sums_taps || ((column.has_taps || row.has_taps) && !use.is_patch);
             host.reads_pixels = host.reads_pixels || is_leaf(callee) || !ir::equal(index[2], c);
             std::vector<Use> &known = uses_[call.callee];

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import filtered, noise, piped, run, type_name
+from programs import explained, filtered, noise, piped, run, type_name
 
 TILTED = "matrix=[[0.9, 0.2, -3], [-0.2, 0.9, 4]]"
 SAME = "kernel=3, padding=same"
@@ -24,11 +24,6 @@ def text_of(op, arguments, arrays, sizes=None):
     return "\n".join([*lines, f"output y = {op}({operands}, {arguments})"])
 
 
-def explained(text):
-    Path("given.syl").write_text(text)
-    return run("sylvite-gen", "explain", "given.syl", "--target", "host").stdout
-
-
 def implementations(text):
     return re.findall(r"implementation: (.*)", explained(text))
 
@@ -42,8 +37,10 @@ def assert_as_prebuilt(text, op, arguments, arrays):
 @pytest.mark.parametrize(
     ("op", "arguments", "tensors", "chosen"),
     [
-        ("gamma", "gamma=2", [RGB], ["lookup_table"]),
-        ("resize", "size=[17, 50], method=bicubic", [RGB], ["blocks"]),
+        ("gamma", "gamma=2", [RGB], ["pointwise"]),
+        ("resize", "size=[17, 50], method=bicubic", [RGB], ["rgb_pixels"]),
+        ("resize", "size=[9, 8], method=lanczos", [((23, 63, 4), np.uint8)], ["rgba_pixels"]),
+        ("resize", "size=[17, 50], method=bicubic", [((23, 37, 1), np.uint8)], ["blocks"]),
         ("resize", "size=[11, 18], method=area", [((22, 36, 3), np.uint8)], ["halving"]),
         ("warp_affine", TILTED, [RGB], ["pairs"]),
         ("rotate", "turns=1", [RGB], ["pixels"]),
@@ -53,7 +50,7 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("pad_same", f"kernel=3, {PLANES}", [((2, 3, 4, 9), np.float32)], ["border"]),
         ("box_blur", "radius=20", [RGB], ["running_sums"]),
         ("box_blur", f"radius=20, {PLANES}", [MAPS], ["scanned"]),
-        ("box_blur", "radius=2", [RGB], ["folded"]),
+        ("box_blur", "radius=2", [RGB], ["short_sums"]),
         ("close", "radius=[4, 5]", [RGB], ["scanned", "scanned"]),
         ("batch_to_space", f"block=[1, 2], crops=1, {PLANES}", [MAPS], ["moves"]),
         ("space_to_batch", "block=3, pads=[1, 2, 2, 0]", [PIXEL_MAPS], ["moves"]),
@@ -98,7 +95,9 @@ def test_free_sizes_leave_the_choice_to_the_call():
     arguments = "size=[8, 10], method=area"
     halved, shrunk, shrunk_far = (noise(*size, 3) for size in [(16, 20), (11, 13), (30, 70)])
     text = text_of("resize", arguments, [halved], "h, w, 3")
-    assert implementations(text) == ["halving, blocks or separable, by the sizes of the call"]
+    assert implementations(text) == [
+        "halving, rgb_pixels, blocks or separable, by the sizes of the call"
+    ]
     for image in (halved, shrunk, shrunk_far):
         assert_as_prebuilt(text, "resize", arguments, [image])
 

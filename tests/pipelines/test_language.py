@@ -81,7 +81,8 @@ def test_indexing_is_numpys():
 
 
 def test_concat_transposition_and_broadcasting():
-    x, row = noise(5, 40, 3), noise(40, 1, dtype=np.float32)
+    # Products of these are exact, and so the same whether or not they are fused with a sum.
+    x, row = noise(5, 40, 3), noise(40, 1) / np.float32(256)
     text = """
         input x: u8[h, w, 3]
         input row: f32[w, 1]

@@ -1,16 +1,18 @@
 """sylvite.compile."""
 
 import gc
+import json
 import pickle
 import signal
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sylvite
 import sylvite.torch
 import torch
-from programs import noise
+from programs import explained, noise
 from sylvite import _jit
 
 TEXT = """
@@ -142,3 +144,42 @@ def test_an_old_pickle_of_a_module_does_too():
     with pytest.warns(UserWarning, match="layout=nchw"):
         opened = pickle.loads(pickle.dumps(module))
     torch.testing.assert_close(opened(x), wanted)
+
+
+def test_a_schedule_record_is_used_and_travels_with_a_pickle():
+    explained(TEXT, "--save-schedule", "r.json")
+    record = json.loads(Path("r.json").read_text())
+    for knobs in record["forward"]["groups"].values():
+        knobs |= {"tile_height": 3, "stages": {"no_such_stage": "tile"}}
+    Path("r.json").write_text(json.dumps(record))
+    with pytest.warns(UserWarning, match="no_such_stage"):
+        tuned = sylvite.compile(TEXT, schedule=Path("r.json"))
+    usual = sylvite.compile(TEXT)
+    assert tuned._libraries.load() is not usual._libraries.load()
+    Path("r.json").unlink()
+    for pipeline in (tuned, pickle.loads(pickle.dumps(tuned))):
+        assert pipeline.record == tuned.record
+        for got, wanted in zip(pipeline(X, bias=1), usual(X, bias=1), strict=True):
+            np.testing.assert_allclose(got, wanted, atol=1e-6)
+
+
+def test_a_record_that_does_not_apply_is_refused():
+    explained(TEXT, "--save-schedule", "r.json")
+    with pytest.raises(ValueError, match="made for another pipeline"):
+        sylvite.compile(TEXT.replace("radius=3", "radius=4"), schedule="r.json")
+    record = json.loads(Path("r.json").read_text())
+    for content, cause in [("", "empty"), ("{", "not JSON")]:
+        Path("bad.json").write_text(content)
+        with pytest.raises(ValueError, match=cause):
+            sylvite.compile(TEXT, schedule="bad.json")
+    with pytest.raises(FileNotFoundError):
+        sylvite.compile(TEXT, schedule="absent.json")
+
+    Path("r.json").write_text(json.dumps(record | {"target": "x86-64-baseline"}))
+    with pytest.raises(ValueError, match="made for x86-64-baseline"):
+        sylvite.compile(TEXT, schedule="r.json")
+    # A pickle of that kind comes from another machine, and must still open.
+    elsewhere = sylvite.compile(TEXT)
+    elsewhere.record = Path("r.json").read_bytes()
+    with pytest.warns(UserWarning, match="default schedule"):
+        assert pickle.loads(pickle.dumps(elsewhere)).outputs == elsewhere.outputs

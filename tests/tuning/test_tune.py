@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import BUILD, EXAMPLES, noise, piped, run
+from programs import BUILD, EXAMPLES, all_fused, noise, piped, run
 
 TEXT = "input image: f32[h, w]\noutput y = image | sobel | box_blur(radius=1)\n"
 
@@ -127,3 +127,22 @@ def test_a_file_that_is_no_record_is_not_replaced():
     Path("r.json").write_text('{"precious": 1}')
     assert "is not replaced" in tune(status=1).stderr
     assert Path("r.json").read_text() == '{"precious": 1}'
+
+
+def test_a_search_starts_at_a_record_and_first_tries_the_models_groups():
+    text = "input x: u8[h, w]\noutput y = u8(x - box_blur(x, radius=100) + 128)\n"
+    Path("bad.json").write_text(all_fused(text))
+    Path("p.syl").write_text(text)
+    flags = ["--shape", "x=400x600", "--from", "bad.json", "-o", "r.json", "--budget", "1000"]
+    command = [BUILD / "bin/sylvite-tune", "p.syl", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tuner:
+        lines = [tuner.stderr.readline() for _ in range(3)]
+        tuner.kill()
+    assert ": the record: " in lines[1]
+    assert any(change in lines[2] for change in ["by the model", "store box_blur", "running_sums"])
+
+
+def test_a_record_to_start_at_must_be_for_the_subject():
+    Path("other.json").write_text(all_fused("input x: u8[h, w]\noutput y = sobel(x)"))
+    assert "another pipeline" in tune("--from", "other.json", status=1).stderr
+    assert "another kernel" in tune("--from", "other.json", subject="median", status=1).stderr

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import subprocess
+import warnings
 import weakref
 
 from sylvite import _native
@@ -12,31 +13,35 @@ from sylvite._programs import PROGRAMS
 _OK, _INVALID_ARGUMENT, _UNSUPPORTED = b"0", b"1", b"2"
 
 
-def ask_compiler(text: str, *words: str) -> bytes:
+def ask_compiler(text: str, *words: str, record: bytes = b"") -> bytes:
     """The answer of sylvite-jit, whose source describes what it takes and prints."""
     command = [str(PROGRAMS / "sylvite-jit"), *words]
-    done = subprocess.run(command, input=text.encode(), capture_output=True)
+    done = subprocess.run(command, input=record + text.encode(), capture_output=True)
     status, _, answer = done.stdout.partition(b"\n")
     if status != _OK:
         cause = (answer + done.stderr).decode(errors="replace")
         kind = ValueError if status in (_INVALID_ARGUMENT, _UNSUPPORTED) else RuntimeError
         raise kind(cause or f"the compiler ended with {done.returncode}")
+    for note in done.stderr.decode(errors="replace").splitlines() if record else ():
+        warnings.warn(f"in the schedule, {note}", stacklevel=5)
     return answer
 
 
 class Libraries:
-    """Those of one text. `overlaps` maps the formula of each size that can be cut into chunks to
-    how far the chunks must overlap."""
+    """Those of one text and schedule record. `overlaps` maps the formula of each size that can be
+    cut into chunks to how far the chunks must overlap."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, record: bytes) -> None:
         self._text = text
+        self._record = record
         self._loaded: dict[tuple[str, str], _native.Library] = {}
         self.overlaps: dict[int, int] = {}
 
     def load(self, target: str = "host", part: str = "forward") -> _native.Library:
         """`part` is forward or grad."""
         if (target, part) not in self._loaded:
-            answer = ask_compiler(self._text, _native.__file__, target, part)
+            words = _native.__file__, target, part, str(len(self._record))
+            answer = ask_compiler(self._text, *words, record=self._record)
             line, _, path = answer.partition(b"\n")
             pairs = (word.split(b":") for word in line.split())
             self.overlaps = {int(formula): int(overlap) for formula, overlap in pairs}
@@ -45,11 +50,11 @@ class Libraries:
         return self._loaded[target, part]
 
 
-_in_use: weakref.WeakValueDictionary[str, Libraries] = weakref.WeakValueDictionary()
+_in_use: weakref.WeakValueDictionary[tuple[str, bytes], Libraries] = weakref.WeakValueDictionary()
 
 
 @functools.lru_cache(maxsize=256)
-def libraries_of(text: str) -> Libraries:
+def libraries_of(text: str, record: bytes = b"") -> Libraries:
     """They stay loaded while anything holds them. The most recent also stay for a Dask worker,
     which unpickles a pipeline for each task, and for PyTorch's graphs, which hold only the text."""
-    return _in_use.setdefault(text, Libraries(text))
+    return _in_use.setdefault((text, record), Libraries(text, record))

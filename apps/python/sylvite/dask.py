@@ -29,7 +29,7 @@ def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
     elements along it. Every other axis is joined into one chunk. A pipeline that is not local must
     take a batch.
     """
-    libraries = libraries_of(pipeline.text)
+    libraries = libraries_of(pipeline.text, pipeline.record)
     library, margins = libraries.load(), libraries.overlaps
     if pipeline.halo is None and all(len(sizes) < _BATCH_RANK for _, _, sizes in library.inputs):
         raise ValueError(

@@ -7,9 +7,10 @@
 
 namespace sylvite::aot {
 
-// What the tuner may change in `schedule`, which is for `graph`.
-Space space_of(const language::Graph &graph, const GraphSchedule &schedule, const Machine &machine,
-               const Shapes &shapes);
+// Gives what the tuner may change in a schedule. It refers to `graph`, and is quicker after its
+// first call.
+using SpaceOf = std::function<Space(const GraphSchedule &)>;
+SpaceOf spaces_of(const language::Graph &graph, const Machine &machine, const Shapes &shapes = {});
 
 // The record that is in force, with every default written out.
 fusion::ScheduleRecord full_record(const Compilation &compilation);

@@ -43,11 +43,13 @@ std::string stages_text(const GroupKernel &kernel, bool on_device) {
             launched += message("    {:<24} whole\n", stage.key);
         }
     }
+    const auto tables = std::ranges::count(kernel.scheduled, stages::kCurve, &stages::Stage::name);
     const char *holder = on_device ? "block" : "thread";
     return message("  {}: {}\n", on_device ? "shared memory" : "scratch",
                    text.empty() ? "none"
                                 : message("about {} for each {}", bytes_text(total), holder)) +
-           text + (launched.empty() ? "" : "  launched before it:\n" + launched);
+           text + (launched.empty() ? "" : "  launched before it:\n" + launched) +
+           (tables == 0 ? "" : message("  lookup tables: {}\n", tables));
 }
 
 // It names the implementation of a call at the root, where the operator has more than one.
@@ -65,8 +67,15 @@ std::string implementations_text(const Node &root, const std::vector<fusion::Cho
                    names.size() > 1 ? ", by the sizes of the call" : "");
 }
 
-std::string group_text(const Graph &graph, const fusion::Group &group, const GroupKernel &kernel,
+std::string cycles_text(double cycles) {
+    return message("{}", std::round(cycles / 1e4) / 100);
+}
+
+std::string group_text(const Graph &graph, const Scheduled &all, size_t index,
                        const std::vector<int64_t> &estimates, bool on_device) {
+    const fusion::Group &group = all.fusion.groups[index];
+    const GroupKernel &kernel = all.kernels[index];
+    std::vector<std::string> also_written;
     std::vector<std::string> read;
     std::vector<std::string> computed;
     for (const fusion::Member &member : group.members) {
@@ -78,14 +87,25 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
         } else if (!member.is_loaded && !node.operands.empty()) {
             computed.push_back(title);
         }
+        if (member.is_result && &member != &group.root()) {
+            also_written.push_back(node.name);
+        }
     }
     const language::NodeId id = group.root().node;
     const TensorType &type = graph[id].type;
     std::string text =
         message("group {}: {}\n  key: {}\n  reads: {}\n  fuses: {}\n", id, type,
                 graph[id].keys.at(0), read.empty() ? "nothing" : join(read), join(computed));
-    text += implementations_text(graph[id], kernel.choices);
-    if (kernel.has_own_schedule || !kernel.choices.back().takes_knobs) {
+    text += also_written.empty() ? "" : message("  also writes: {}\n", join(also_written));
+    text += implementations_text(graph[id], all.choices[index]);
+    if (!on_device) {
+        const fusion::Estimate &estimate = all.estimates[index];
+        text +=
+            message("  estimate: {} million cycles, from arithmetic {}, margins {} and memory {}\n",
+                    cycles_text(estimate.total()), cycles_text(estimate.arithmetic),
+                    cycles_text(estimate.margins), cycles_text(estimate.memory));
+    }
+    if (kernel.has_own_schedule || !all.choices[index].back().takes_knobs) {
         text += "  loops: the operator's own schedule\n";
     } else if (!kernel.knobs.scheduler.empty()) {
         text += message("  loops: scheduled by {}\n", kernel.knobs.scheduler);
@@ -114,13 +134,13 @@ std::string group_text(const Graph &graph, const fusion::Group &group, const Gro
 
 std::string loop_nests(const Graph &graph, const GraphSchedule &schedule, const Machine &machine,
                        const Shapes &shapes) {
-    const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
+    const Scheduled all = Scheduler(graph, machine, shapes).scheduled(schedule);
+    const std::vector<GroupKernel> &kernels = all.kernels;
     const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
     std::string text;
     for (size_t i = 0; i < kernels.size(); ++i) {
-        text += group_text(graph, fusion.groups[i], kernels[i], estimates,
-                           machine.hardware.is_device()) +
-                "\n" + kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
+        text += group_text(graph, all, i, estimates, machine.hardware.is_device()) + "\n" +
+                kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
     }
     return text;
 }
@@ -144,25 +164,25 @@ std::string explain(const Compilation &compilation, const Shapes &shapes) {
     const Machine &machine = compilation.machines.back();
     fusion::ScheduleRecord record = compilation.record_for(machine);
     std::string text;
-    for_graphs(compilation, record,
-               [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
-                   const auto [fusion, kernels] = scheduled(graph, schedule, machine, shapes);
-                   const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
-                   std::vector<std::string> sizes;
-                   for (const Symbol &symbol : graph.symbols->all()) {
-                       if (symbol.formula.kind == Formula::Kind::extent) {
-                           sizes.push_back(
-                               message("{} = {}", symbol.text, estimates[symbol.index]));
-                       }
-                   }
-                   text += message("{}{} on {}: {} kernel{}.{}\n", text.empty() ? "" : "\n", name,
-                                   machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
-                                   sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
-                   for (size_t i = 0; i < kernels.size(); ++i) {
-                       text += "\n" + group_text(graph, fusion.groups[i], kernels[i], estimates,
-                                                 machine.hardware.is_device());
-                   }
-               });
+    for_graphs(
+        compilation, record,
+        [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
+            const Scheduled all = Scheduler(graph, machine, shapes).scheduled(schedule);
+            const std::vector<GroupKernel> &kernels = all.kernels;
+            const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+            std::vector<std::string> sizes;
+            for (const Symbol &symbol : graph.symbols->all()) {
+                if (symbol.formula.kind == Formula::Kind::extent) {
+                    sizes.push_back(message("{} = {}", symbol.text, estimates[symbol.index]));
+                }
+            }
+            text += message("{}{} on {}: {} kernel{}.{}\n", text.empty() ? "" : "\n", name,
+                            machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
+                            sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
+            for (size_t i = 0; i < kernels.size(); ++i) {
+                text += "\n" + group_text(graph, all, i, estimates, machine.hardware.is_device());
+            }
+        });
     return text;
 }
 

@@ -15,8 +15,7 @@ std::string graphviz(const Compilation &compilation) {
         compilation, record,
         [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
             for (const fusion::Group &group :
-                 fusion::choose(graph, schedule, compilation.machines.back().hardware.is_device())
-                     .fusion.groups) {
+                 Scheduler(graph, compilation.machines.back()).chosen(schedule).fusion.groups) {
                 const language::NodeId root = group.root().node;
                 const auto id_of = [&](const fusion::Member &member) {
                     return message("\"{} {} {}\"", name, member.is_loaded ? member.node : root,

@@ -2,7 +2,6 @@
 
 #include "generators/emit/autoscheduler.h"
 #include "generators/emit/pipeline/node_values.h"
-#include "runtime/base/formula_values.h"
 #include "schedules/cpu/relayout.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
@@ -35,21 +34,40 @@ public:
         pixel_ = vector_axis_ == VectorAxis::flat           ? size(extent(root, fusion::kC))
                  : vector_axis_ == VectorAxis::whole_planes ? size(extent(root, fusion::kX))
                                                             : 1;
+        if (choice_.variant == nullptr && !target_.has_gpu_feature() && knobs.scheduler.empty()) {
+            kernel_.halo = static_cast<int>(fusion::is_local(graph_, group_) ? group_.halo : -1);
+        }
+        if (kernel_.halo > 0) {
+            rows_ = kernel_.signature.scalar("rows");
+            Halide::Parameter parameter = rows_.as<ir::Variable>()->param;
+            parameter.set_estimate(static_cast<int>(estimate(extent(root, fusion::kY))));
+            kernel_.arguments.push_back({PlanArgument::Kind::rows});
+        }
         std::vector<Value> values;
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
         }
         kernel_.has_own_schedule =
             std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
-        const Func value = values.back().image().at;
-        const TensorLayout layout = layout_of(root);
+        std::vector<const Member *> results;
+        std::vector<Func> sources;
+        std::vector<TensorLayout> layouts;
+        for (size_t i = 0; i < values.size(); ++i) {
+            if (group_.members[i].is_result) {
+                results.push_back(&group_.members[i]);
+                sources.push_back(values[i].image().at);
+                layouts.push_back(layout_of(group_.members[i]));
+            }
+        }
+        const TensorLayout layout = layouts.back();
+        std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         if (kernel_.has_own_schedule) {
             kernel_.knobs.scheduler.clear();
             kernel_.signature.output(is_transposed(root) ? cpu::as_pixels(values.back().image())
-                                                         : value,
+                                                         : sources.back(),
                                      layout.storage, streaming_, layout.channels);
         } else {
-            const StagedOutput output(value);
+            const StagedOutput output(sources);
             if (is_autoscheduled(knobs)) {
                 kernel_.signature.autoschedule_with(knobs);
             } else if (knobs.scheduler == kUnscheduled) {
@@ -62,9 +80,11 @@ public:
             }
             kernel_.signature.output(output.result, layout.storage,
                                      cpu::streaming_of(kernel_.knobs, target_), layout.channels);
-            std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         }
-        add_tensor(root, layout);
+        for (size_t i = 0; i < results.size(); ++i) {
+            add_tensor(*results[i], layouts[i]);
+        }
+        kernel_.results = static_cast<int>(results.size());
         if (!choice_.takes_knobs) {
             kernel_.knobs = {};
             kernel_.stages.clear();
@@ -129,12 +149,14 @@ private:
     }
 
     void schedule_on_cpu(const StagedOutput &output, const GroupKnobs &knobs) {
-        const cpu::Tiled tiled = cpu::schedule_tiles(output,
-                                                     {.vector_axis = vector_axis_,
-                                                      .channels = layout_of(group_.root()).channels,
-                                                      .halo = group_.halo,
-                                                      .rewrites = true},
-                                                     knobs, target_);
+        const cpu::TiledShape shape{.vector_axis = vector_axis_,
+                                    .channels = layout_of(group_.root()).channels,
+                                    .halo = group_.halo,
+                                    .rewrites = true};
+        const cpu::Tiled tiled = cpu::schedule_tiles(output, shape, knobs, target_);
+        kernel_.work = [tiled, shape, size = kernel_.size, target = target_] {
+            return cpu::work_of(tiled, shape, size, target);
+        };
         kernel_.knobs = tiled.knobs;
         kernel_.stages = tiled.chosen;
         kernel_.scheduled = tiled.stages;
@@ -185,9 +207,11 @@ private:
         const Size channels = extent(member, fusion::kC);
         TensorLayout layout{type.type, fusion::storage_of(type, member.axis_map),
                             channels.is_known() ? static_cast<int>(channels.value()) : 0};
+        const TensorLayout *wanted = wanted_for(member);
         if (target_.has_gpu_feature()) {
             layout.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
         } else if (layout.storage == Storage::packed &&
+                   (wanted == nullptr || wanted->storage != Storage::packed) &&
                    (vector_axis_ != VectorAxis::pixels || layout.channels == 0)) {
             layout.storage = Storage::interleaved;
         }
@@ -220,7 +244,8 @@ private:
     Image shape_of(const Member &member) {
         const auto [width, height, channels, batch] =
             seen_extents(member, [&](const Size &one) { return size(one); });
-        return {Func(), width, height, channels, batch};
+        const bool has_rows = rows_.defined() && !extent(member, fusion::kY).is(1);
+        return {Func(), width, has_rows ? rows_ : height, channels, batch};
     }
 
     void add_tensor(const Member &member, const TensorLayout &layout) {
@@ -298,32 +323,13 @@ private:
     cpu::Streaming streaming_;
     GroupKernel kernel_;
     Expr pixel_;
+    Expr rows_; // In a kernel that may be run on bands, this stands for the height of its images.
     bool is_planar_ = true;
     std::map<int32_t, Expr> sizes_;
     std::map<NodeId, Expr> params_;
 };
 
 } // namespace
-
-std::vector<int64_t> estimate_sizes(const language::Graph &graph,
-                                    const std::vector<std::vector<int64_t>> &extents) {
-    const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
-    const std::vector<fusion::AxisMap> axis_map = fusion::preferred_axis_maps(graph);
-    const auto extent = [&](int64_t index, int64_t axis) -> int64_t {
-        if (index < std::ssize(extents) && !extents[index].empty()) {
-            return extents[index].at(axis);
-        }
-        constexpr std::array kTypical{3840, 2160, 3, 1};
-        // An input is taken to be laid out as the first operator of its rank has it.
-        const NodeId input = inputs[index].node;
-        const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
-            return node.call != nullptr && node.type.rank == graph[input].type.rank;
-        });
-        const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
-        return kTypical.at(fusion::dimension_of(axis_map[model], static_cast<int>(axis)));
-    };
-    return formula_values(graph.symbols->all(), extent, &Symbol::formula);
-}
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
                          const fusion::Choice &choice, const GroupKnobs &knobs,

@@ -3,7 +3,8 @@
 
 #include "generators/emit/signature.h"
 #include "generators/fusion/choice.h"
-#include "schedules/stages/placement.h"
+#include "generators/fusion/sizes.h"
+#include "schedules/cpu/cost.h"
 
 namespace sylvite::aot {
 
@@ -13,21 +14,18 @@ using KernelArgument = PlanArgument;
 struct GroupKernel {
     Signature signature;
     std::vector<KernelArgument> arguments;
-    std::vector<fusion::Choice> choices; // Those of its group, where `scheduled` made it.
+    int results = 1; // It writes this many of the last arguments.
+    int halo = -1;   // This is as in a PlanStep.
     bool has_own_schedule = false;
     GroupKnobs knobs; // With the defaults filled in.
     // These are as a record names them, and as they run once they are rewritten.
     std::vector<stages::PlacedStage> stages, scheduled;
-    stages::Extents size{}, tile{}; // Of the result at the estimated sizes, and of a tile of it.
+    stages::Extents size{}, tile{};  // Of the result at the estimated sizes, and of a tile of it.
+    std::function<cpu::Work()> work; // Counts it, if it has the generic schedule for a CPU.
 };
 
-// Each formula's value for a typical call: `extents` has the shapes of such inputs as are known.
-std::vector<int64_t> estimate_sizes(const language::Graph &graph,
-                                    const std::vector<std::vector<int64_t>> &extents = {});
-
-inline int64_t estimate_of(const Size &size, const std::vector<int64_t> &estimates) {
-    return size.offset() + (size.is_known() ? 0 : estimates.at(size.symbol()->index));
-}
+using fusion::estimate_of;
+using fusion::estimate_sizes;
 
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
                          const fusion::Choice &choice, const GroupKnobs &knobs,

@@ -30,7 +30,7 @@ public:
             }
         }
         std::map<NodeId, std::vector<std::string>> stage_keys; // By the root of each kernel.
-        for (const GroupSpace &group : space_of(graph_, schedule, machine, {}).groups) {
+        for (const GroupSpace &group : spaces_of(graph_, machine)(schedule).groups) {
             stage_keys[group.root] = group.stage_keys;
         }
         const auto ends_kernel = [&](std::optional<NodeId> node) {

@@ -5,7 +5,7 @@
 #include "generators/emit/object_file.h"
 #include "generators/emit/pipeline/entry_points.h"
 #include "generators/emit/pipeline/plan_writer.h"
-#include "generators/emit/pipeline/shapes.h"
+#include "generators/emit/pipeline/scheduled.h"
 #include "generators/emit/targets.h"
 #include "generators/fusion/record_keys.h"
 #include "generators/graph/gradient.h"
@@ -80,7 +80,7 @@ private:
                    const fusion::Choice &choice, const GroupKnobs &knobs, const Target &target,
                    const std::vector<int64_t> &estimates) {
         const language::Node &root = graph[group.root().node];
-        const std::string subject = message("{} on line {}", root.origin.label, root.origin.line);
+        const std::string subject = subject_of(graph, group);
         std::set<int> members;
         for (const fusion::Member &member : group.members) {
             members.insert(member.is_loaded ? ~member.node : member.node);
@@ -96,8 +96,12 @@ private:
                                            ? choice.implementation->name
                                            : "") +
                            fusion::to_json(GraphSchedule{members, {{0, chosen}}}));
-            step = {kernel.arguments, static_cast<int>(kernels_.size()) - 1,
-                    cost_of(kernel, root, estimates), choice.when};
+            step = {kernel.arguments,
+                    static_cast<int>(kernels_.size()) - 1,
+                    cost_of(kernel, root, estimates),
+                    choice.when,
+                    kernel.results,
+                    kernel.halo};
             return kernel.knobs;
         };
         without_halide_errors(subject, [&] {
@@ -115,13 +119,12 @@ private:
         for (const Machine &machine : compilation_.machines) {
             const ScheduleRecord record = compilation_.record_for(machine);
             GraphSchedule schedule = fusion::numbered(record.*part, graph);
-            const std::vector<int64_t> estimates =
-                estimate_sizes(graph, tuned_shapes(graph, record));
-            const auto [fusion, choices] =
-                fusion::choose(graph, schedule, machine.hardware.is_device());
-            for (size_t i = 0; i < choices.size(); ++i) {
-                const fusion::Group &group = fusion.groups[i];
-                for (const fusion::Choice &choice : choices[i]) {
+            const Shapes shapes = tuned_shapes(graph, record);
+            const fusion::ChosenFusion chosen = Scheduler(graph, machine, shapes).chosen(schedule);
+            const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
+            for (size_t i = 0; i < chosen.choices.size(); ++i) {
+                const fusion::Group &group = chosen.fusion.groups[i];
+                for (const fusion::Choice &choice : chosen.choices[i]) {
                     steps.at(machine.hardware.index())
                         .push_back(add_group(graph, group, choice,
                                              schedule.groups[group.root().node],

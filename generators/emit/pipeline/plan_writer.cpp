@@ -21,7 +21,8 @@ public:
             std::vector<PlanStep> records;
             for (const Step &step : steps.at(target)) {
                 records.push_back({arguments(step.arguments), step.kernel, step.cost,
-                                   static_cast<int32_t>(step.when.truth.formula(*graph_.symbols))});
+                                   static_cast<int32_t>(step.when.truth.formula(*graph_.symbols)),
+                                   step.results, step.halo});
             }
             plan.steps.at(target) = table(records);
         }
@@ -76,7 +77,7 @@ private:
 
     Table<PlanArgument> arguments(std::vector<PlanArgument> all) {
         for (PlanArgument &argument : all) {
-            if (argument.kind != PlanArgument::Kind::size) {
+            if (argument.is_tensor() || argument.kind == PlanArgument::Kind::param) {
                 const auto known = indices_.find(argument.index);
                 argument.index =
                     known != indices_.end()

@@ -10,6 +10,7 @@ struct Step {
     int kernel;
     int cost;
     Condition when;
+    int results, halo;
 };
 
 using StepsByTarget = ByTarget<std::vector<Step>>;

@@ -5,31 +5,39 @@
 #include "generators/emit/pipeline/group_kernel.h"
 #include "generators/emit/pipeline/pipeline.h"
 #include "generators/emit/pipeline/shapes.h"
+#include "generators/fusion/grouping.h"
 #include "generators/fusion/record_keys.h"
 
 namespace sylvite::aot {
 
-struct Scheduled {
-    fusion::Fusion fusion;
-    std::vector<GroupKernel> kernels; // For the most general choice of each group.
+struct Scheduled : fusion::ChosenFusion {
+    std::vector<GroupKernel> kernels{}; // For the most general choice of each group.
 };
 
-inline Scheduled scheduled(const language::Graph &graph, GraphSchedule schedule,
-                           const Machine &machine, const Shapes &shapes = {}) {
-    const fusion::ChosenFusion chosen =
-        fusion::choose(graph, schedule, machine.hardware.is_device());
-    Scheduled result{chosen.fusion};
-    const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
-    without_halide_errors("the pipeline", [&] {
-        for (size_t i = 0; i < chosen.choices.size(); ++i) {
-            const fusion::Group &group = chosen.fusion.groups[i];
-            GroupKernel &kernel = result.kernels.emplace_back(define_group(
-                graph, group, chosen.choices[i].back(), schedule.groups[group.root().node],
-                Halide::Target(machine.target), estimates));
-            kernel.choices = chosen.choices[i];
-        }
-    });
-    return result;
+// It remembers the cost of each group that it has weighed, and refers to `graph`.
+class Scheduler {
+public:
+    Scheduler(const language::Graph &graph, const Machine &machine, const Shapes &shapes = {});
+
+    [[nodiscard]] const language::Graph &graph() const { return graph_; }
+    [[nodiscard]] bool is_for_device() const { return machine_.hardware.is_device(); }
+
+    [[nodiscard]] fusion::ChosenFusion chosen(const GraphSchedule &schedule) const;
+    [[nodiscard]] Scheduled scheduled(GraphSchedule schedule) const;
+    // This is as in a CostModel.
+    [[nodiscard]] std::vector<fusion::Choice> specials_of(language::NodeId call) const;
+
+private:
+    const language::Graph &graph_;
+    Machine machine_;
+    Shapes shapes_;
+    std::shared_ptr<fusion::CostModel> model_; // A GPU has none.
+};
+
+// Names a group in a message.
+inline std::string subject_of(const language::Graph &graph, const fusion::Group &group) {
+    const language::Origin &origin = graph[group.root().node].origin;
+    return message("{} on line {}", origin.label, origin.line);
 }
 
 // Calls visit(title, graph, its schedule in `record`). What `visit` changes goes into the record.

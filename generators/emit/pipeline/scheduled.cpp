@@ -1,0 +1,46 @@
+#include "generators/emit/pipeline/scheduled.h"
+
+namespace sylvite::aot {
+
+Scheduler::Scheduler(const language::Graph &graph, const Machine &machine, const Shapes &shapes)
+    : graph_(graph), machine_(machine), shapes_(shapes) {
+    if (machine.hardware.is_device()) {
+        return;
+    }
+    const Halide::Target target(machine.target);
+    model_ = std::make_shared<fusion::CostModel>(
+        graph, shapes,
+        [&graph, target](const fusion::Group &group, const fusion::Choice &choice,
+                         const std::vector<int64_t> &sizes) {
+            cpu::Work work;
+            without_halide_errors(subject_of(graph, group), [&] {
+                work = define_group(graph, group, choice, {}, target, sizes).work();
+            });
+            return work;
+        });
+}
+
+fusion::ChosenFusion Scheduler::chosen(const GraphSchedule &schedule) const {
+    return model_ != nullptr ? fusion::choose_for_cpu(graph_, schedule, *model_)
+                             : fusion::choose_for_device(graph_, schedule);
+}
+
+std::vector<fusion::Choice> Scheduler::specials_of(language::NodeId call) const {
+    return model_ != nullptr ? model_->specials_of(call) : std::vector<fusion::Choice>();
+}
+
+Scheduled Scheduler::scheduled(GraphSchedule schedule) const {
+    Scheduled result{chosen(schedule)};
+    const std::vector<int64_t> estimates = fusion::estimate_sizes(graph_, shapes_);
+    without_halide_errors("the pipeline", [&] {
+        for (size_t i = 0; i < result.choices.size(); ++i) {
+            const fusion::Group &group = result.fusion.groups[i];
+            result.kernels.push_back(define_group(graph_, group, result.choices[i].back(),
+                                                  schedule.groups[group.root().node],
+                                                  Halide::Target(machine_.target), estimates));
+        }
+    });
+    return result;
+}
+
+} // namespace sylvite::aot

@@ -1,0 +1,24 @@
+// This decides where a graph is cut into kernels, and which implementation computes each.
+#pragma once
+
+#include "generators/fusion/cost_model.h"
+
+namespace sylvite::fusion {
+
+struct ChosenFusion {
+    Fusion fusion;
+    std::vector<std::vector<Choice>> choices{}; // For each group, with the most general last.
+    std::vector<Estimate> estimates{};          // For each group, on a CPU.
+
+    [[nodiscard]] double total() const;
+};
+
+// A GPU has no cost model, and no implementation that a pipeline need choose.
+ChosenFusion choose_for_device(const Graph &graph, const GraphSchedule &schedule);
+
+// Whatever `schedule` leaves open is decided by cost. The search starts with a kernel for each
+// call, as if the operators were called one by one, and joins two kernels only where that is
+// cheaper.
+ChosenFusion choose_for_cpu(const Graph &graph, const GraphSchedule &schedule, CostModel &model);
+
+} // namespace sylvite::fusion
