@@ -55,6 +55,11 @@ public:
     [[nodiscard]] ChosenFusion searched(const std::map<NodeId, NodeId> &partners) const {
         constexpr size_t kMostForTwoRounds = 24;
         std::set<NodeId> stored = ends_of_calls(graph_);
+        // Each trial cuts the whole graph again, so their time grows with the square of its size.
+        constexpr int kMostCalls = 128;
+        if (std::ranges::count_if(graph_.nodes, [](const Node &node) { return node.call != nullptr; }) > kMostCalls) {
+            return costed({usual_cuts(stored), partners, true});
+        }
         ChosenFusion best = costed({stored, partners, true});
         for (int rounds = stored.size() <= kMostForTwoRounds ? 2 : 1; rounds > 0; --rounds) {
             for (const NodeId id : std::vector(stored.rbegin(), stored.rend())) {
@@ -74,6 +79,21 @@ public:
     }
 
 private:
+    // Returns the cuts that keep groups small, and those round each call that is much quicker alone.
+    [[nodiscard]] std::set<NodeId> usual_cuts(const std::set<NodeId> &all) const {
+        std::set<NodeId> stored = fuse(graph_, {.fuses_strides = true}).stored;
+        for (const Group &group : fuse(graph_, {all}).groups) {
+            if (!model_.specials_for(group).empty() &&
+                1.5 * model_.estimate(group, model_.best_for(group)).total() <
+                    model_.estimate(group, std::vector<Choice>(1)).total()) {
+                for (const Member &member : group.members) {
+                    stored.insert(member.node);
+                }
+            }
+        }
+        return stored;
+    }
+
     const Graph &graph_;
     CostModel &model_;
 };

@@ -373,7 +373,11 @@ bool is_local(const Graph &graph, const Group &group) {
         const bool repeats_a_row = std::ranges::any_of(member.operands, [&](int operand) {
             return !rows(group.members[operand]).is(rows(member));
         });
-        return member.is_local && !member.is_side_input &&
+        // A gradient carries what happens at an edge further in than it reads.
+        const Node &node = graph[member.node];
+        const bool may_be_gradient = !member.is_loaded && node.call != nullptr &&
+                                     (kind == Kind::adjoint || node.operands.size() > 1);
+        return member.is_local && !member.is_side_input && !may_be_gradient &&
                (kind == Kind::elementwise || !repeats_a_row) &&
                (rows(member).is(1) ||
                 (rows(member).is(rows(group.root())) && kind != Kind::constant));

@@ -18,15 +18,13 @@ enum class Fit : uint8_t {
 // Returns how many rows a band of the result reads on either side, or -1 if that is not all it
 // needs.
 int64_t halo_for_bands(const Invocation &invocation, const Traits &traits) {
-    for (size_t i = 0; i < invocation.inputs.size(); ++i) {
-        const auto &[access, rows, columns, is_slice] = traits.footprints[i];
-        if (access != Access::stencil || rows.kind != AxisFootprint::Kind::window ||
-            rows.stride != 1 || invocation.op.inputs[i].is_side_input) {
-            return -1;
-        }
-    }
-    const bool is_plain =
-        invocation.strip == nullptr && !invocation.call.is_on_device() && traits.row_period == 1;
+    // An operator of several inputs may be a gradient, which carries what happens at an edge
+    // further in than it reads.
+    const Footprint &read = traits.footprints[0];
+    const bool is_plain = invocation.inputs.size() == 1 && read.access == Access::stencil &&
+                          read.rows.kind == AxisFootprint::Kind::window && read.rows.stride == 1 &&
+                          invocation.strip == nullptr && !invocation.call.is_on_device() &&
+                          traits.row_period == 1;
     return is_plain ? traits.halo() : -1;
 }
 

@@ -55,6 +55,16 @@ std::optional<Scale> scale_for(const std::vector<Linear> &sums, Precision precis
     return exact || precision == Precision::exact ? exact : fine_scale(range_of_any(sums));
 }
 
+// Each channel of each image in a batch is flat at a value of its own. This names the one that is
+// read, unless it is the reader's.
+std::string plane_of(const ir::Call &read) {
+    std::ostringstream name;
+    if (!is_variable(read.args[2], c) || !is_variable(read.args[3], n)) {
+        name << " at " << read.args[2] << " of " << read.args[3];
+    }
+    return name.str();
+}
+
 // Moves a literal that is compared with multiples of `step` to one that gives the same answers.
 double snapped(double bound, const Linear &other, bool is_on_left) {
     const double step = std::min(other.granularity(), 1.0);
@@ -118,13 +128,8 @@ std::optional<Linear> Sums::found(const Expr &value, Precision precision) {
             std::ranges::transform(call->args, std::back_inserter(place), rewritten_);
             Expr &raw = sum->terms[0].atom.raw;
             raw = Func(ir::Function(as_func_call(raw)->func))(place);
-            // Another channel of a flat picture has another value.
-            if (!is_variable(call->args[2], c) && !sum->flat.gains.empty()) {
-                std::ostringstream channel;
-                channel << " at " << call->args[2];
-                for (const auto &[image, gain] : std::exchange(sum->flat.gains, {})) {
-                    sum->flat.gains[image + channel.str()] = gain;
-                }
+            for (const auto &[image, gain] : std::exchange(sum->flat.gains, {})) {
+                sum->flat.gains[image + plane_of(*call)] = gain;
             }
         }
         return sum;
@@ -167,17 +172,12 @@ std::optional<Linear> Sums::found(const Expr &value, Precision precision) {
 }
 
 Linear Sums::of_byte(const Expr &byte) {
-    std::ostringstream image;
-    if (const ir::Call *call = as_func_call(byte); call != nullptr && call->args.size() == 4) {
-        image << call->name;
-        if (!is_variable(call->args[2], c)) {
-            image << " at " << call->args[2];
-        }
-    } else {
-        image << ++sources_;
-    }
+    const ir::Call *call = as_func_call(byte);
+    const std::string image = call != nullptr && call->args.size() == 4
+                                  ? call->name + plane_of(*call)
+                                  : std::to_string(++sources_);
     const Atom atom{rewritten_(byte), ranges_.of(byte).value_or(Range{0, 255})};
-    return {.terms = {{atom, 1}}, .flat = {{{image.str(), 1}}}};
+    return {.terms = {{atom, 1}}, .flat = {{{image, 1}}}};
 }
 
 // What is not linear has no gains. It can stand as an image of its own if it is whole wherever the

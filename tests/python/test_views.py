@@ -89,6 +89,12 @@ def test_so_may_other_types_and_numbers_of_channels(dtype, channels, pixel, chan
         assert_as_dense(CALLS["erode"], image, pixel, channel)
 
 
+def test_a_gradient_sees_no_edge_between_bands():
+    blur = sylvite.compile("input x: f32[h, w, 3]\noutput y = gaussian_blur(x, sigma=2, radius=2)")
+    x, dy = (noise(HEIGHT, WIDTH, 3, dtype=np.float32, seed=i)[..., ::-1] for i in (1, 2))
+    np.testing.assert_allclose(blur.grad(x, dy), blur.grad(x.copy(), dy.copy()), atol=1e-6)
+
+
 def test_a_row_that_repeats_and_a_constant_for_each_row_keep_their_places():
     column = [[[i % 251]] for i in range(HEIGHT)]
     text = f"input x: u8[{HEIGHT}, w, 3]\ninput row: u8[1, w, 3]\n"
