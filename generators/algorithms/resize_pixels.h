@@ -12,6 +12,7 @@ struct PixelResampling {
     Var lane{"lane"};
     Func real, down; // These have flat rows.
     Func across;     // This and `bytes` are indexed (lane, x, y, n), and x counts pixels.
+    Func row_of, start{"resize_start"}; // These lookup tables say where each tap reads.
     Func bytes{"resized_bytes"};
     Func result;
 };
@@ -22,6 +23,7 @@ inline PixelResampling resample_pixels(const Image &image, const Band &columns, 
     PixelResampling s;
     s.real = real_image(image).at;
     const BandTables down = tables_of("resize_down", rows, Halide::Float(32), 1);
+    s.row_of = down.index;
     // The promises tell Halide which rows and columns a tile needs.
     const auto promised = [](const Expr &index, const Band &band, const Var &axis, int unit) {
         return unsafe_promise_clamped(index, tap_position(band, axis, 0, 1) * unit,
@@ -31,10 +33,9 @@ inline PixelResampling resample_pixels(const Image &image, const Band &columns, 
         return down.weight(y, tap) * s.real(x, promised(down.index(y, tap), rows, y, 1), c, n);
     });
     const BandTables tables = tables_of("resize_across", columns, Halide::Float(32), 1);
-    Func start("resize_start");
-    start(x, y) = tables.index(x, y) * channels;
+    s.start(x, y) = tables.index(x, y) * channels;
     s.across = sum_of("resize_across", {s.lane, x, y, n}, {0, columns.taps}, [&](const Expr &tap) {
-        const Expr first = promised(start(x, tap), columns, x, channels);
+        const Expr first = promised(s.start(x, tap), columns, x, channels);
         return tables.weight(x, tap) * s.down(first + s.lane, y, 0, n);
     });
     s.bytes(s.lane, x, y, n) = rounded(image.type(), s.across(s.lane, x, y, n));

@@ -6,7 +6,7 @@ namespace sylvite::fusion {
 namespace {
 
 // A byte that is read or written costs this much, unless its tensor stays in a core's own cache.
-constexpr double kCyclesPerByte = 0.08;
+constexpr double kCyclesPerByte = 0.11;
 constexpr double kCachedBytes = 256 << 10;
 // This share of the shorter of arithmetic and memory does not hide behind the longer.
 constexpr double kUnhidden = 0.4;

@@ -37,6 +37,16 @@ std::map<NodeId, NodeId> possible_partners(const Graph &graph, const GraphSchedu
     return partners;
 }
 
+// A cut takes scratch that grows with the image, so it must save this share of the kernel it ends.
+constexpr double kWorthOfJoining = 0.15;
+
+double cost_of_group(const ChosenFusion &chosen, NodeId root) {
+    const std::vector<Group> &groups = chosen.fusion.groups;
+    const auto found =
+        std::ranges::find(groups, root, [](const Group &group) { return group.root().node; });
+    return chosen.estimates.at(found - groups.begin()).total();
+}
+
 class Grouper {
 public:
     Grouper(const Graph &graph, CostModel &model) : graph_(graph), model_(model) {}
@@ -57,7 +67,8 @@ public:
         std::set<NodeId> stored = ends_of_calls(graph_);
         // Each trial cuts the whole graph again, so their time grows with the square of its size.
         constexpr int kMostCalls = 128;
-        if (std::ranges::count_if(graph_.nodes, [](const Node &node) { return node.call != nullptr; }) > kMostCalls) {
+        if (std::ranges::count_if(
+                graph_.nodes, [](const Node &node) { return node.call != nullptr; }) > kMostCalls) {
             return costed({usual_cuts(stored), partners, true});
         }
         ChosenFusion best = costed({stored, partners, true});
@@ -68,7 +79,7 @@ public:
                 }
                 stored.erase(id);
                 ChosenFusion joined = costed({stored, partners, true});
-                if (joined.total() <= best.total()) {
+                if (joined.total() <= best.total() + kWorthOfJoining * cost_of_group(best, id)) {
                     best = std::move(joined);
                 } else {
                     stored.insert(id);
@@ -79,7 +90,8 @@ public:
     }
 
 private:
-    // Returns the cuts that keep groups small, and those round each call that is much quicker alone.
+    // Returns the cuts that keep groups small, and those round each call that is much quicker
+    // alone.
     [[nodiscard]] std::set<NodeId> usual_cuts(const std::set<NodeId> &all) const {
         std::set<NodeId> stored = fuse(graph_, {.fuses_strides = true}).stored;
         for (const Group &group : fuse(graph_, {all}).groups) {

@@ -17,8 +17,8 @@ struct ChosenFusion {
 ChosenFusion choose_for_device(const Graph &graph, const GraphSchedule &schedule);
 
 // Whatever `schedule` leaves open is decided by cost. The search starts with a kernel for each
-// call, as if the operators were called one by one, and joins two kernels only where that is
-// cheaper.
+// call, as if the operators were called one by one, and joins two kernels unless they are clearly
+// cheaper apart.
 ChosenFusion choose_for_cpu(const Graph &graph, const GraphSchedule &schedule, CostModel &model);
 
 } // namespace sylvite::fusion

@@ -12,7 +12,7 @@ using stages::PlacedStage;
 constexpr double kInstructionsPerCycle = 3;
 // These count instructions for each register.
 constexpr double kStore = 2;
-constexpr double kStoreInWholeTile = 6; // It is too large for the first-level cache.
+constexpr double kStoreInWholeTile = 5; // It is too large for the first-level cache.
 constexpr double kTransposition = 6;
 constexpr double kPixelShuffle = 5;
 // Starting a stage's loop along a row takes this many instructions, and patching its ends as many.

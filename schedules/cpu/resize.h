@@ -87,6 +87,9 @@ inline void schedule_pixel_resampling(PixelResampling s, Func result, const Expr
     constexpr int kMostPixels = 96;
     const int lanes = lanes_of(Halide::Float(32), target);
     schedule_tables_of(s.across, lanes);
+    // The last tile is computed whole, and what it reads from these is trusted as an address.
+    s.row_of.align_extent(x, kRows);
+    s.start.align_extent(x, kPixels);
 
     const Var chunk("chunk");
     const Var line("line");
@@ -128,7 +131,7 @@ inline void schedule_pixel_resampling(PixelResampling s, Func result, const Expr
     }
 
     if (converts_once) {
-        in_whole_vectors(s.real.hoist_storage(task), {result, chunk}, x, 4 * lanes);
+        in_whole_vectors(s.real, {result, chunk}, x, 4 * lanes);
     }
     Func down = s.down.in();
     // Rows a literal apart need no registers. Beside the chunk, a row holds up to 49 taps of four

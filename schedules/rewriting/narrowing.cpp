@@ -136,6 +136,11 @@ private:
 
     // Returns a float that is converted from one integer, where that saves work.
     std::optional<Expr> from_integer(const Expr &value) {
+        // A strict product with 1 is there to hide its operand from Halide.
+        const ir::Call *product = ir::Call::as_intrinsic(value, {ir::Call::strict_mul});
+        if (product != nullptr && ir::is_const_one(product->args[1])) {
+            return std::nullopt;
+        }
         const std::optional<Linear> sum = sums_.of(value, Precision::exact);
         if (!sum || sum->terms.empty() || sum->may_be_negative_zero ||
             (sum->terms.size() == 1 && !sum->terms[0].atom.is_computed) ||

@@ -145,4 +145,5 @@ def test_a_search_starts_at_a_record_and_first_tries_the_models_groups():
 def test_a_record_to_start_at_must_be_for_the_subject():
     Path("other.json").write_text(all_fused("input x: u8[h, w]\noutput y = sobel(x)"))
     assert "another pipeline" in tune("--from", "other.json", status=1).stderr
-    assert "another kernel" in tune("--from", "other.json", subject="median", status=1).stderr
+    flags = ["--from", "other.json", "--shape", "x=50x50"]
+    assert "another kernel" in tune(*flags, subject="median", status=1).stderr

@@ -34,7 +34,7 @@ public:
         pixel_ = vector_axis_ == VectorAxis::flat           ? size(extent(root, fusion::kC))
                  : vector_axis_ == VectorAxis::whole_planes ? size(extent(root, fusion::kX))
                                                             : 1;
-        if (choice_.variant == nullptr && !target_.has_gpu_feature() && knobs.scheduler.empty()) {
+        if (choice_.variant == nullptr && !target_.has_gpu_feature()) {
             kernel_.halo = static_cast<int>(fusion::is_local(graph_, group_) ? group_.halo : -1);
         }
         if (kernel_.halo > 0) {
