@@ -88,11 +88,18 @@ def draw_chain(sylvite: Sylvite, images: list[np.ndarray], seed: int) -> Chain:
 
 
 def check_alike(chain: Chain, fused: np.ndarray) -> None:
-    """Later steps amplify a byte that rounds the other way, so this compares on average."""
+    """A byte may round the other way, and later steps may amplify that. So the mean difference may
+    be a hundredth of the range, or what a level's change in one input sample of 50 makes."""
     wanted = chain.one_by_one().astype(np.float64)
     known = np.isfinite(wanted)
     error = np.abs(fused - wanted)[known].mean()
-    if not error <= 0.01 * max(np.ptp(wanted[known]), np.abs(wanted[known]).max()):
+    allowed = 0.01 * max(np.ptp(wanted[known]), np.abs(wanted[known]).max())
+    if error > allowed and chain.image.dtype == np.uint8:
+        changes = np.random.default_rng(0).random(chain.image.shape) < 1 / 50
+        chain.image ^= changes
+        allowed = np.abs(chain.one_by_one() - wanted)[known].mean()
+        chain.image ^= changes
+    if not error <= allowed:
         sys.exit(f"{chain.text}differs from its operators by {error} on average")
 
 

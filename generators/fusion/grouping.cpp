@@ -38,7 +38,7 @@ std::map<NodeId, NodeId> possible_partners(const Graph &graph, const GraphSchedu
 }
 
 // A cut takes scratch that grows with the image, so it must save this share of the kernel it ends.
-constexpr double kWorthOfJoining = 0.15;
+constexpr double kWorthOfJoining = 0.1;
 
 double cost_of_group(const ChosenFusion &chosen, NodeId root) {
     const std::vector<Group> &groups = chosen.fusion.groups;

@@ -141,7 +141,8 @@ double running_cost(const CostedCall &call) {
 template <Filter filter>
 double scanned_cost(const CostedCall &call) {
     const double passes = std::log2(2 * call.arguments.real("radius") + 1);
-    return (1.5 + 0.5 * passes) * (filter == Filter::blur ? size_of(call.input.type) / 4.0 : 4);
+    return filter == Filter::blur ? (1.5 + 0.5 * passes) * size_of(call.input.type) / 4
+                                  : 8 + 1.2 * passes;
 }
 
 template <Filter filter>
