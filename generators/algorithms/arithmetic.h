@@ -4,6 +4,7 @@
 #include "generators/algorithms/numbers.h"
 
 #include <cmath>
+#include <numbers>
 #include <ranges>
 
 namespace sylvite::algorithm {
@@ -37,26 +38,71 @@ inline Expr divide_no_nan(const Expr &gradient, const Expr &divisor) {
                   quotient(gradient, divisor));
 }
 
-// Halide's f32 polynomials are right only for finite, normal numbers. f64 goes to the C library.
+// This is one comparison of an f32's bits. LLVM would make a slow test of class of two comparisons.
+inline Expr is_positive_and_finite(const Expr &a) {
+    constexpr int kLowestOfExponent = 1 << 23;
+    return Halide::reinterpret<int32_t>(Halide::reinterpret<uint32_t>(a) + kLowestOfExponent) >
+           kLowestOfExponent;
+}
+
+// Halide's own exp and log of an f32 are right only for finite, normal numbers, and are slower than
+// these two. An f64 goes to the C library.
+//
+// exp(a) is 2^k exp(r), for the whole k that leaves the smallest r. The power of two is applied in
+// halves, as it may itself be beyond the normal numbers.
 inline Expr exp_of(const Expr &a) {
+    using Halide::reinterpret;
+    using ir::Call;
     if (a.type().bits() == 64) {
         return exp(a);
     }
-    // exp(a) is computed as exp(a / 2) squared. The square can be denormal or near the largest
-    // float, where Halide's polynomial is wrong.
-    const Expr root = exp(clamp(choose(is_not_number(a), 0.0F, a), -110.0F, 100.0F) * 0.5F);
-    return choose(is_not_number(a), a, exactly(ir::Call::strict_mul, root, root));
+    const Expr bounded = clamp(a, -104.0F, 89.0F);
+    const Expr shifted =
+        exactly(Call::strict_add, bounded * std::numbers::log2e_v<float>, kWholeBits);
+    const Expr k = exactly(Call::strict_sub, shifted, kWholeBits);
+    // This is ln(2) to so few bits that its product with k is exact.
+    constexpr float kShortLn2 = 0x1.62Ep-1F;
+    const Expr r = exactly(Call::strict_sub, bounded, k * kShortLn2) -
+                   k * static_cast<float>(std::numbers::ln2 - kShortLn2);
+    const Expr square = r * r;
+    const Expr even = 0.5F + square * (1.0F / 24 + square * (1.0F / 720));
+    const Expr odd = 1.0F / 6 + square * (1.0F / 120 + square * (1.0F / 5040));
+    const Expr series = exactly(Call::strict_add, r + square * (even + r * odd), 1.0F);
+    const Expr bits = reinterpret<uint32_t>(shifted);
+    const Expr half = bits >> 1;
+    const Expr usual =
+        exactly(Call::strict_mul, reinterpret<float>(reinterpret<uint32_t>(series) + (half << 23)),
+                reinterpret<float>((bits - half + 127) << 23));
+    return choose(is_not_number(a), a, usual);
 }
 
+// With a = 2^k (1 + f) and s = f / (2 + f), ln(1 + f) is 2 atanh(s). The first term of that series,
+// 2 s, is written as f - s f, so that its larger part is exact.
 inline Expr log_of(const Expr &a) {
+    using Halide::reinterpret;
+    using ir::Call;
     if (a.type().bits() == 64) {
         return log(a);
     }
     const Expr is_tiny = is_less(a, 0x1p-100F);
-    const Expr usual =
-        log(select(is_tiny, a * 0x1p50F, a)) - select(is_tiny, 50 * std::log(2.0F), 0.0F);
-    return choose(is_less(0.0F, a) && is_less(a, INFINITY), usual,
+    const Expr bits =
+        reinterpret<uint32_t>(exactly(Call::strict_mul, a, select(is_tiny, 0x1p50F, 1.0F)));
+    const Expr k = reinterpret<int32_t>(bits - kBitsOfRootHalf) >> 23;
+    const Expr near_one = reinterpret<float>(bits - (reinterpret<uint32_t>(k) << 23));
+    const Expr f = exactly(Call::strict_sub, near_one, 1.0F);
+    const Expr s = exactly(Call::strict_div, f, near_one + 1);
+    const Expr z = s * s;
+    const Expr series = 2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9)));
+    const Expr usual = cast<float>(k - select(is_tiny, 50, 0)) * std::numbers::ln2_v<float> + f -
+                       s * (f - z * series);
+    return choose(is_positive_and_finite(a), usual,
                   choose(is_equal(a, 0.0F), -INFINITY, choose(is_less(a, 0.0F), NAN, a)));
+}
+
+// This leaves out the special cases of a power. It is right for an f32 `a` that is not negative and
+// a finite `b` that is not zero.
+inline Expr plain_power(const Expr &a, const Expr &b) {
+    return exp_of(exactly(ir::Call::strict_mul, b, log_of(a)));
 }
 
 inline Expr power_of(const Expr &a, const Expr &b) {
@@ -64,10 +110,10 @@ inline Expr power_of(const Expr &a, const Expr &b) {
     if (a.type().bits() == 64) {
         return Call::make(a.type(), "pow_f64", {a, b}, Call::PureExtern);
     }
-    const Expr size = exp_of(exactly(Call::strict_mul, b, log_of(abs(a))));
+    const Expr size = plain_power(magnitude_of(a), b);
     const Expr is_whole = is_equal(floor(b), b);
     const Expr is_odd = is_whole && !is_equal(floor(b * 0.5F), b * 0.5F);
-    const Expr of_negative = choose(is_whole || is_equal(a, -INFINITY) || is_equal(a, 0.0F),
+    const Expr of_negative = choose(is_whole || !is_positive_and_finite(magnitude_of(a)),
                                     choose(is_odd, negated(size), size), NAN);
     const Expr is_one = is_equal(b, 0.0F) || is_equal(a, 1.0F) ||
                         (is_equal(a, -1.0F) && is_equal(abs(b), INFINITY));
@@ -129,6 +175,11 @@ inline Expr power_of(const Expr &a, double exponent) {
             const Expr power = product_of(root, count % degree, product_of(base, count / degree));
             return choose(is_less(a, 0.0F) && is_less(base, INFINITY), NAN, signed_power(power));
         }
+    }
+    // The logarithm of a negative number is NaN already, but a power of minus infinity is not.
+    if (const auto single = static_cast<float>(exponent);
+        a.type().bits() == 32 && std::isfinite(single) && single != std::trunc(single)) {
+        return plain_power(choose(is_equal(a, -INFINITY), INFINITY, a), single);
     }
     return power_of(a, constant(a.type(), exponent));
 }

@@ -85,6 +85,9 @@ constexpr float kWholeBits = 0x1.8p23F;
 // `rounded` takes any f32 above minus this.
 constexpr double kLargestRounded = 0x1p22;
 
+// These are the bits of sqrt(1/2), by which a logarithm brings its argument near 1.
+constexpr int kBitsOfRootHalf = 0x3F3504F3;
+
 // Rounds with ties to even. Adding a number whose last bit is worth 1 does that in one step, and
 // leaves the integer in the low bits. An f32 saturates, which on a CPU is how vectors are narrowed
 // anyway. An f64 must be within the range of `type`.

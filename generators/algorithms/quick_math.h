@@ -27,9 +27,8 @@ inline Expr falloff(const Expr &power) {
 // Returns log2 of a positive, normal number. The exponent gives the whole part. What is left, m,
 // lies from sqrt(1/2) to sqrt(2), and ln(m) = 2 atanh((m - 1) / (m + 1)) is summed as a series.
 inline Expr quick_log2(const Expr &value) {
-    constexpr int kRootHalf = 0x3F3504F3;
     const Expr bits = Halide::reinterpret<int32_t>(value);
-    const Expr whole = (bits - kRootHalf) >> 23;
+    const Expr whole = (bits - kBitsOfRootHalf) >> 23;
     const Expr rest = Halide::reinterpret<float>(bits - (whole << 23));
     const Expr ratio = exactly(ir::Call::strict_div, rest - 1, rest + 1);
     const Expr square = ratio * ratio;

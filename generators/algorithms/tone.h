@@ -11,12 +11,12 @@ inline Expr fraction_of_white(const Expr &sample) {
     return cast(real, sample) * (1 / cast(real, white(sample.type())));
 }
 
-// Returns base ^ exponent, for a `base` that is not negative and came from the type `samples`.
-// Bytes can do with six digits.
+// Returns base ^ exponent, for a positive `exponent` and a `base` that is not negative and came
+// from the type `samples`. Bytes can do with six digits.
 inline Expr tone_power(const Expr &base, const Expr &exponent, Type samples) {
     const Expr power = cast(base.type(), exponent);
     if (samples != Halide::UInt(8)) {
-        return power_of(base, power);
+        return base.type().bits() == 32 ? plain_power(base, power) : power_of(base, power);
     }
     return select(base > 0, falloff(quick_log2(base) * power), 0.0F);
 }

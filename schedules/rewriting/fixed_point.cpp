@@ -76,6 +76,9 @@ struct Accumulator {
     Expr total{};
     double error = 0, bias = 0;
     double drift = 0; // This is what the errors of the weights come to on a white picture.
+    // One product that is rounded waits until the constant is known. See `finish`.
+    Expr waiting{};
+    double waiting_parts = 0;
 
     void add(const Expr &value) { total = total.defined() ? total + value : value; }
 
@@ -111,10 +114,28 @@ struct Accumulator {
         if (const double coarseness = lowest_bit(parts) * atom.step / kParts; coarseness < 1) {
             error += 0.5;
             bias += coarseness / 2;
+            if (!waiting.defined() && std::abs(parts) < kParts / 2) {
+                waiting = atom.raw;
+                waiting_parts = parts;
+                return;
+            }
         }
         if (parts != 0) {
             add(rounding_mul_shift_right(atom.raw, wrapped(parts), 15));
         }
+    }
+
+    // Adds the constant, and returns how far it is missed. Rounding a product down is the same as
+    // taking a half from it and rounding to the nearest, so the constant may have a half.
+    double finish() {
+        if (waiting.defined()) {
+            const bool has_half = std::abs(constant - std::round(constant)) > 0.25;
+            add(has_half ? mul_shift_right(waiting, wrapped(2 * waiting_parts), 16)
+                         : rounding_mul_shift_right(waiting, wrapped(waiting_parts), 15));
+            constant += has_half ? 0.5 : 0;
+        }
+        add(wrapped(std::round(constant)));
+        return std::abs(constant - std::round(constant));
     }
 };
 
@@ -138,18 +159,31 @@ std::optional<Expr> rounded_from(const Linear &sum, double origin, Type type, bo
            fits(bits + 1)) {
         ++bits;
     }
-    const std::optional<Linear> near =
-        fits(bits) ? on_scale(sum, {1.0 / (1 << bits), origin}) : std::nullopt;
-    if (!near || near->terms[0].atom.range.high + (1 << bits) / 2.0 > kShort.high) {
+    if (!fits(bits)) {
         return std::nullopt;
     }
-    // One product gains nothing from fixed point.
-    if (!near->is_exact() &&
-        !(may_err && type == Halide::UInt(8) && sum.terms.size() > 1 && near->error <= kMostError &&
-          near->bias <= kMostBias && sum.flat.tolerates(near->error))) {
+    const double unit = 1.0 / (1 << bits);
+    const auto counted_from = [&](double start) -> Expr {
+        const std::optional<Linear> near = on_scale(sum, {unit, start});
+        if (!near || near->terms[0].atom.range.high + 0.5 / unit > kShort.high) {
+            return {};
+        }
+        // One product gains nothing from fixed point.
+        const bool is_close = may_err && type == Halide::UInt(8) && sum.terms.size() > 1 &&
+                              near->error <= kMostError && near->bias <= kMostBias &&
+                              sum.flat.tolerates(near->error);
+        return near->is_exact() || is_close ? near->terms[0].atom.raw : Expr();
+    };
+    // A sum that is approximate anyway stands half a unit off, where it meets no ties.
+    if (const Expr raw = may_err && bits > 0 ? counted_from(origin + unit / 2) : Expr();
+        raw.defined()) {
+        return saturating_cast(type, ((raw + wrapped(0.5 / unit)) >> bits) + wrapped(origin));
+    }
+    const Expr raw = counted_from(origin);
+    if (!raw.defined()) {
         return std::nullopt;
     }
-    return saturating_cast(type, shifted_to_even(near->terms[0].atom.raw, bits) + wrapped(origin));
+    return saturating_cast(type, shifted_to_even(raw, bits) + wrapped(origin));
 }
 
 } // namespace
@@ -275,9 +309,7 @@ std::optional<Linear> on_scale(const Linear &sum, const Scale &scale) {
     for (const Bundle &bundle : bundles_of(sum, unit)) {
         made.add(bundle);
     }
-    const double constant = std::round(made.constant);
-    const double missed = std::abs(constant - made.constant);
-    made.add(wrapped(constant));
+    const double missed = made.finish();
     const double added = made.error + missed;
     const Range range = (sum.range() + -origin) * (1 / unit) + Range{-added, added};
     const Atom atom{

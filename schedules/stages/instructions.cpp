@@ -94,10 +94,9 @@ double weight_of(const Expr &value) {
     if (call->is_intrinsic(Call::strict_mul) && ir::is_const_one(call->args[1])) {
         return 0;
     }
-    static const std::map<std::string, double> known{
-        {"strict_div", kDivision}, {"sqrt_f32", 14}, {"sqrt_f64", 24},
-        {"exp_f32", 20},           {"log_f32", 26},  {"pow_f32", 50},
-        {"exp_f64", 240},          {"log_f64", 240}, {"pow_f64", 600}};
+    static const std::map<std::string, double> known{{"strict_div", kDivision}, {"sqrt_f32", 14},
+                                                     {"sqrt_f64", 24},          {"exp_f64", 240},
+                                                     {"log_f64", 240},          {"pow_f64", 600}};
     const auto found = known.find(call->name);
     return found != known.end() ? found->second : 1;
 }

@@ -39,6 +39,25 @@ def test_functions_keep_numpys_rules_for_special_values(dtype):
             np.testing.assert_allclose(got, function(a, b), rtol=2e-5, atol=1e-44, err_msg=text)
 
 
+@pytest.mark.parametrize(("name", "function"), [("exp", np.exp), ("log", np.log)])
+def test_exp_and_log_are_within_five_units_of_the_last_place(name, function):
+    random = np.random.default_rng(1)
+    x = np.concatenate(
+        [
+            random.integers(0, 2**32, 50_000, np.uint32).view(np.float32),
+            np.float32(random.uniform(-110, 90, 50_000)),
+            np.float32(random.uniform(0.5, 2, 50_000)),
+        ]
+    )
+    got = piped(f"input x: f32[n]\noutput y = {name}(x)", x)
+    with np.errstate(all="ignore"):
+        exact = function(np.float64(x))
+        wanted = np.float32(exact)
+    finite = np.isfinite(wanted)
+    np.testing.assert_array_equal(got[~finite], wanted[~finite])
+    assert np.all(abs(got[finite] - exact[finite]) <= 5 * np.spacing(abs(wanted[finite])))
+
+
 def test_arithmetic_never_wraps_and_casts_round_to_even():
     x = np.uint8([[0, 1, 3, 5, 200, 255]])
     outputs = {

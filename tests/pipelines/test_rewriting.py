@@ -59,7 +59,7 @@ def test_a_table_may_stand_between_two_filters(size):
 
 
 def test_constant_powers_keep_numpys_rules():
-    powers = ["1 / 3", "2 / 3", "-1 / 3", "1.5", "-0.5", "0.25", "2.75", "7 / 3", "0.45"]
+    powers = ["1 / 3", "2 / 3", "-1 / 3", "1.5", "-0.5", "0.25", "2.75", "7 / 3", "0.45", "-1.1"]
     special = [0, -0.0, -1, -1e-40, 1e-40, 3e38, np.inf, -np.inf, np.nan]
     x = np.float32([*special, *np.geomspace(1e-12, 1e12, 4000)])
     outputs = "".join(f"output y{i} = x ** ({power})\n" for i, power in enumerate(powers))
