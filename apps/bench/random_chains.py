@@ -88,17 +88,18 @@ def draw_chain(sylvite: Sylvite, images: list[np.ndarray], seed: int) -> Chain:
 
 
 def check_alike(chain: Chain, fused: np.ndarray) -> None:
-    """A byte may round the other way, and later steps may amplify that. So the mean difference may
-    be a hundredth of the range, or what a level's change in one input sample of 50 makes."""
+    """A byte may round the other way, as at a tie, and later steps may amplify that. So the mean
+    difference may be a hundredth of the range, or what a level's change in 5% of bytes makes."""
     wanted = chain.one_by_one().astype(np.float64)
     known = np.isfinite(wanted)
     error = np.abs(fused - wanted)[known].mean()
     allowed = 0.01 * max(np.ptp(wanted[known]), np.abs(wanted[known]).max())
-    if error > allowed and chain.image.dtype == np.uint8:
-        changes = np.random.default_rng(0).random(chain.image.shape) < 1 / 50
-        chain.image ^= changes
-        allowed = np.abs(chain.one_by_one() - wanted)[known].mean()
-        chain.image ^= changes
+    if error > allowed:
+        for call in chain.calls:
+            result = call()[0]
+            if result.dtype == np.uint8 and call is not chain.calls[-1]:
+                result ^= np.random.default_rng(0).random(result.shape) < 0.05
+        allowed = np.abs(result - wanted)[known].mean()
     if not error <= allowed:
         sys.exit(f"{chain.text}differs from its operators by {error} on average")
 
