@@ -13,6 +13,8 @@ constexpr double kInstructionsPerCycle = 3;
 // These count instructions for each register.
 constexpr double kStore = 2;
 constexpr double kStoreInWholeTile = 5; // It is too large for the first-level cache.
+constexpr double kSpill = 16; // This is added where a stage all but fills the second level too.
+constexpr int64_t kSpilledBytes = 384 << 10;
 constexpr double kTransposition = 6;
 constexpr double kPixelShuffle = 5;
 // Starting a stage's loop along a row takes this many instructions, and patching its ends as many.
@@ -59,10 +61,11 @@ Rate rate_of(const std::vector<PlacedStage> &stages, const PlacedStage &stage,
     }
     Rate rate;
     // A stage that is written out for each channel counts them all already.
-    (shape.vector_axis != VectorAxis::pixels || has_channel_loop(values) ? rate.per_element
-                                                                         : rate.per_pixel) =
-        count *
-        (stage.is_stored() || is_last ? 1 : std::max(stage.repeats / function.outputs(), 1));
+    double &own_rate = shape.vector_axis != VectorAxis::pixels || has_channel_loop(values)
+                           ? rate.per_element
+                           : rate.per_pixel;
+    own_rate = count *
+               (stage.is_stored() || is_last ? 1 : std::max(stage.repeats / function.outputs(), 1));
     for (const Type &type : stage.func.types()) {
         const double moves = stage.turns ? kTransposition + kStoreInWholeTile
                              : stage.placement == Placement::tile ? kStoreInWholeTile
@@ -73,10 +76,9 @@ Rate rate_of(const std::vector<PlacedStage> &stages, const PlacedStage &stage,
     if (shape.vector_axis == VectorAxis::pixels) {
         for (const stages::Call &call : stage.calls) {
             const PlacedStage &callee = stages[call.callee];
-            (has_channel_loop(values) ? rate.per_element : rate.per_pixel) +=
-                callee.reads_tensor && call.definition == 0 && callee.is_image()
-                    ? kPixelShuffle * callee.func.types()[0].bytes() / register_bytes
-                    : 0;
+            own_rate += callee.reads_tensor && call.definition == 0 && callee.is_image()
+                            ? kPixelShuffle * callee.func.types()[0].bytes() / register_bytes
+                            : 0;
         }
         rate.per_element += is_last && shape.channels > 1
                                 ? kPixelShuffle * stage.func.types()[0].bytes() / register_bytes
@@ -94,7 +96,7 @@ Work work_of(const Tiled &tiled, const TiledShape &shape, const Extents &size,
     for (const PlacedStage &stage : tiled.stages) {
         rates.push_back(rate_of(tiled.stages, stage, shape, target));
     }
-    const auto cycles_in = [&](const Extents &wanted) {
+    const auto cycles_in = [&](const Extents &wanted, bool may_spill) {
         Extents tile{};
         Extents origin{};
         for (int axis = 0; axis < 3; ++axis) {
@@ -110,14 +112,20 @@ Work work_of(const Tiled &tiled, const TiledShape &shape, const Extents &size,
                 return static_cast<double>(all[i].at(axis) > 0 ? all[i].at(axis) : tile.at(axis));
             };
             const auto &[per_element, per_pixel, per_row] = rates[i];
+            if (const int64_t bytes = bytes_of(tiled.stages[i], all[i]);
+                may_spill && tiled.stages[i].placement == Placement::tile &&
+                bytes > kSpilledBytes) {
+                count += kSpill * static_cast<double>(bytes) / lanes_of(Halide::UInt(8), target);
+            }
             count +=
                 along(1) * (along(0) * (per_pixel + per_element * along(2)) + per_row * along(2));
         }
         return count / kInstructionsPerCycle / static_cast<double>(tile[0] * tile[1] * tile[2]);
     };
     const double in_tiles =
-        cycles_in({tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels});
-    const double whole = std::min(cycles_in({size[0], size[1], tiled.tile_channels}), in_tiles);
+        cycles_in({tiled.knobs.tile_width, tiled.knobs.tile_height, tiled.tile_channels}, true);
+    const double whole =
+        std::min(cycles_in({size[0], size[1], tiled.tile_channels}, false), in_tiles);
     return {whole, in_tiles - whole};
 }
 

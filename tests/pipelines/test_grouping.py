@@ -33,6 +33,11 @@ def test_estimates_follow_the_sizes():
     assert large / small == pytest.approx(4, rel=0.05)
 
 
+def test_explain_shows_the_kernels_that_are_compiled_whatever_shape_it_is_given():
+    text = f"{RGB}output y = u8(x - box_blur(x, radius=60) + 128)"
+    assert kernels(text, "--shape", "x=4x4x3") == kernels(text) == 2
+
+
 def test_no_more_than_three_stages_in_a_chain_slide():
     chain = "gaussian_blur(sigma=1) | threshold | open | close(radius=2)"
     text = f"{GREY}output y = x | {chain}"

@@ -73,7 +73,8 @@ fusion::ScheduleRecord full_record(const Compilation &compilation) {
     fusion::ScheduleRecord record = compilation.record_for(machine);
     for_graphs(compilation, record,
                [&](const std::string &, const Graph &graph, GraphSchedule &schedule) {
-                   const Scheduled all = Scheduler(graph, machine).scheduled(schedule);
+                   const Scheduled all =
+                       Scheduler(graph, machine, tuned_shapes(graph, record)).scheduled(schedule);
                    const std::vector<GroupKernel> &kernels = all.kernels;
                    const GraphSchedule given = std::exchange(schedule, {all.fusion.stored});
                    for (size_t i = 0; i < kernels.size(); ++i) {

@@ -167,7 +167,12 @@ std::string explain(const Compilation &compilation, const Shapes &shapes) {
     for_graphs(
         compilation, record,
         [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
-            const Scheduled all = Scheduler(graph, machine, shapes).scheduled(schedule);
+            // The choices are those of a compilation, which knows only its record's shapes.
+            const Scheduled all =
+                Scheduler(graph, machine, shapes)
+                    .scheduled(
+                        schedule,
+                        Scheduler(graph, machine, tuned_shapes(graph, record)).chosen(schedule));
             const std::vector<GroupKernel> &kernels = all.kernels;
             const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
             std::vector<std::string> sizes;

@@ -29,8 +29,15 @@ std::vector<fusion::Choice> Scheduler::specials_of(language::NodeId call) const 
     return model_ != nullptr ? model_->specials_of(call) : std::vector<fusion::Choice>();
 }
 
-Scheduled Scheduler::scheduled(GraphSchedule schedule) const {
-    Scheduled result{chosen(schedule)};
+Scheduled Scheduler::scheduled(const GraphSchedule &schedule) const {
+    return scheduled(schedule, chosen(schedule));
+}
+
+Scheduled Scheduler::scheduled(GraphSchedule schedule, fusion::ChosenFusion made) const {
+    Scheduled result{std::move(made)};
+    for (size_t i = 0; i < result.estimates.size(); ++i) {
+        result.estimates[i] = model_->estimate(result.fusion.groups[i], result.choices[i]);
+    }
     const std::vector<int64_t> estimates = fusion::estimate_sizes(graph_, shapes_);
     without_halide_errors("the pipeline", [&] {
         for (size_t i = 0; i < result.choices.size(); ++i) {

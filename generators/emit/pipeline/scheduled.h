@@ -23,7 +23,9 @@ public:
     [[nodiscard]] bool is_for_device() const { return machine_.hardware.is_device(); }
 
     [[nodiscard]] fusion::ChosenFusion chosen(const GraphSchedule &schedule) const;
-    [[nodiscard]] Scheduled scheduled(GraphSchedule schedule) const;
+    [[nodiscard]] Scheduled scheduled(const GraphSchedule &schedule) const;
+    // Keeps the choices that were made for other shapes, and estimates them for its own.
+    [[nodiscard]] Scheduled scheduled(GraphSchedule schedule, fusion::ChosenFusion made) const;
     // This is as in a CostModel.
     [[nodiscard]] std::vector<fusion::Choice> specials_of(language::NodeId call) const;
 
