@@ -54,17 +54,32 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     return std::min({std::max(widest.bytes() / narrowest, least), widest.bytes(), 4});
 }
 
-// Each row of a stage has a cost of its own, so rows are as long as the first-level cache allows.
-int width_for_rings(const std::vector<PlacedStage> &stages, const TiledShape &shape) {
+// Each row of a stage has a cost of its own, so rows are as long as the caches allow. Rings must
+// fit the first level, and whole tiles the second.
+void enlarge_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages,
+                   const TiledShape &shape) {
     constexpr int64_t kRingBytes = 20 << 10;
-    constexpr int64_t kStep = 256;
-    const int64_t channels = shape.vector_axis == VectorAxis::pixels ? shape.channels : 1;
-    const auto extents = stages::estimate_extents(stages, {kStep, kStep, 0}, {kStep, 1, channels});
-    int64_t bytes = 1;
-    for (size_t i = 0; i < stages.size(); ++i) {
-        bytes += stages[i].is_stored() ? bytes_of(stages[i], extents[i]) : 0;
+    constexpr int64_t kTileBytes = 256 << 10;
+    constexpr int kStep = 256;
+    const auto bytes_in = [&](Placement placement, int64_t width, int64_t height) {
+        const int64_t channels = shape.vector_axis == VectorAxis::pixels ? shape.channels : 1;
+        const auto extents =
+            stages::estimate_extents(stages, {kStep, kStep, 0}, {width, height, channels});
+        int64_t bytes = 0;
+        for (size_t i = 0; i < stages.size(); ++i) {
+            bytes += stages[i].placement == placement ? bytes_of(stages[i], extents[i]) : 0;
+        }
+        return bytes;
+    };
+    const int height = std::max(knobs.tile_height, 64);
+    const int64_t in_rings = bytes_in(Placement::rows, kStep, 1);
+    const int64_t in_tiles = bytes_in(Placement::tile, kStep, height);
+    const int64_t steps =
+        std::min({kRingBytes / (in_rings + 1), kTileBytes / (in_tiles + 1), int64_t{8}});
+    if (steps * kStep > knobs.tile_width) {
+        knobs.tile_width = static_cast<int>(steps) * kStep;
+        knobs.tile_height = height;
     }
-    return static_cast<int>(std::min<int64_t>(kRingBytes / bytes, 8) * kStep);
 }
 
 GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &stages) {
@@ -100,8 +115,8 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
     const PlacedStage &last = stages.back();
     if (shape.rewrites) {
         usual.vectors = usual_vectors(last, widest_type(stages, last, x), shape);
-        if (stored > 0 && slides && !turns && shape.vector_axis != VectorAxis::channels) {
-            usual.tile_width = std::max(usual.tile_width, width_for_rings(stages, shape));
+        if (stored > 0 && !turns && shape.vector_axis != VectorAxis::channels) {
+            enlarge_tiles(usual, stages, shape);
         }
     }
     if (last.halves_rows && shape.vector_axis != VectorAxis::channels) {
