@@ -11,7 +11,7 @@ namespace {
 // With a wider halo, computing it twice costs more than a whole copy does.
 constexpr int64_t kWidestBandHalo = 4;
 constexpr int64_t kRowsForEachOfHalo = 16;
-constexpr int64_t kBandBytes = 96 << 10;
+constexpr int64_t kBandBytes = 192 << 10;
 // Past this, a band is not worth having, and its strides may not fit a kernel.
 constexpr int64_t kMostBandBytes = 16 << 20;
 
@@ -21,10 +21,19 @@ int64_t bytes_of_row(const ImageView &image) {
 
 } // namespace
 
+int64_t Bands::bytes_of_copied_row(bool is_for_bands) const {
+    int64_t bytes = 0;
+    for (const auto &[image, storage, is_result] : tensors_) {
+        bytes += !image.suits(storage) || (is_for_bands && is_result && halo_ > 0)
+                     ? bytes_of_row(image)
+                     : 0;
+    }
+    return bytes;
+}
+
 int64_t Bands::rows_per_band() const {
     // Tiles have a multiple of eight rows.
-    return std::max(kBandBytes / bytes_of_row(tensors_.back().image) / 8 * 8 + 8,
-                    kRowsForEachOfHalo * halo_);
+    return std::max(kBandBytes / bytes_of_copied_row(true) / 8 * 8 + 8, kRowsForEachOfHalo * halo_);
 }
 
 bool Bands::are_worthwhile() const {
@@ -36,10 +45,13 @@ bool Bands::are_worthwhile() const {
     const auto is_small = [&](const Tensor &tensor) {
         return bytes_of_row(tensor.image) <= kMostBandBytes / rows_per_band();
     };
-    return halo_ >= 0 && halo_ <= kWidestBandHalo && std::ranges::all_of(tensors_, takes_part) &&
-           height() >= 4 * rows_per_band() && std::ranges::all_of(tensors_, is_small) &&
-           std::ranges::any_of(tensors_,
-                               [](const Tensor &one) { return !one.image.suits(one.storage); });
+    if (halo_ < 0 || halo_ > kWidestBandHalo || !std::ranges::all_of(tensors_, takes_part)) {
+        return false;
+    }
+    // To pass a much larger result through scratch would cost more than a whole copy of the views.
+    const int64_t bytes_of_views = bytes_of_copied_row(false);
+    return bytes_of_views > 0 && bytes_of_copied_row(true) <= 3 * bytes_of_views &&
+           height() >= 4 * rows_per_band() && std::ranges::all_of(tensors_, is_small);
 }
 
 void Bands::run(Call &call, const std::function<int(std::span<ImageView>)> &kernel) const {

@@ -36,6 +36,8 @@ private:
     };
 
     [[nodiscard]] int64_t height() const { return tensors_.back().image.y.extent; }
+    // Counts a row of each view, and with `is_for_bands` of each result that has a halo to drop.
+    [[nodiscard]] int64_t bytes_of_copied_row(bool is_for_bands) const;
     [[nodiscard]] int64_t rows_per_band() const;
     int run_band(Call &call, int64_t first, int64_t count,
                  const std::function<int(std::span<ImageView>)> &kernel) const;

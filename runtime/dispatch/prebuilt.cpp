@@ -38,8 +38,13 @@ public:
             images_[i] = invocation.image_of(i + 1 < count_ ? invocation.inputs[i]
                                                             : invocation.outputs[output]);
         }
-        const bool is_packed = images_[0].channels_are_innermost() &&
-                               suits_flat_rows(images_[0].c.extent, traits.halo()).is_certain();
+        // Where the first input and the result lie differently, the narrower one is copied.
+        const ImageView &result = images_[count_ - 1];
+        const bool follows_result = size_of(result.type) > size_of(images_[0].type) &&
+                                    result.c.extent == images_[0].c.extent;
+        has_pixels_ = (follows_result ? result : images_[0]).channels_are_innermost();
+        const bool is_packed =
+            has_pixels_ && suits_flat_rows(images_[0].c.extent, traits.halo()).is_certain();
         rows_ = is_packed ? Storage::packed : Storage::planar;
     }
 
@@ -129,10 +134,20 @@ private:
         return values_.hold(kernel.condition) && function_for(kernel, invocation_.call) != nullptr;
     }
 
+    // A kernel for any strides is no better at odd pixels, or at planes beside pixels.
+    [[nodiscard]] bool is_worth_packing(const ImageView &image) const {
+        const auto has_pixels = [](const ImageView &one) {
+            return one.c.extent > 1 && one.channels_are_innermost();
+        };
+        return !invocation_.call.is_on_device() &&
+               (image.has_odd_pixels() ||
+                (image.c.extent <= 4 && image.is_stored(Storage::planar) &&
+                 (has_pixels(images_[0]) || has_pixels(images_[count_ - 1]))));
+    }
+
     [[nodiscard]] Fit fit_of(const PrebuiltKernel &kernel) const {
         const TensorNeeds &needs = kernel.needs;
-        if (needs.reshape == Reshape::flat_rows && images_[0].channels_are_innermost() &&
-            !values_.hold(kernel.packs_if)) {
+        if (needs.reshape == Reshape::flat_rows && has_pixels_ && !values_.hold(kernel.packs_if)) {
             return Fit::none;
         }
         Fit fit = Fit::best;
@@ -153,7 +168,8 @@ private:
                 return Fit::none;
             }
             is_first = is_first && tensor.storage == Storage::any;
-            if (reshape != Reshape::flat_rows && !image.is_stored(tensor.storage)) {
+            if (reshape != Reshape::flat_rows && !image.is_stored(tensor.storage) &&
+                !(tensor.storage == Storage::packed && is_worth_packing(image))) {
                 const bool keeps_order = is_interleaved == (tensor.storage != Storage::planar);
                 fit = std::min(fit, keeps_order ? Fit::copied : Fit::reordered);
             }
@@ -167,7 +183,8 @@ private:
     size_t count_;
     int64_t halo_;
     std::array<ImageView, kMaxInputs + 1> images_;
-    Storage rows_; // How the tensors lie for a kernel that takes flat rows.
+    bool has_pixels_; // The tensor whose layout the others follow has its channels innermost.
+    Storage rows_;    // How the tensors lie for a kernel that takes flat rows.
 };
 
 } // namespace

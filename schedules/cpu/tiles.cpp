@@ -235,7 +235,7 @@ private:
         for (Stage stage : definitions_of(table)) {
             if (table.dimensions() > 0) {
                 stage.never_partition_all().vectorize(
-                    table.args()[0], lanes_of(Halide::Float(64), target_), TailStrategy::RoundUp);
+                    table.args()[0], lanes_of(Halide::UInt(16), target_), TailStrategy::RoundUp);
             }
         }
     }

@@ -10,7 +10,7 @@ import sylvite
 from programs import noise
 
 # Each of these has several bands, and the last is short.
-HEIGHT, WIDTH = 333, 701
+HEIGHT, WIDTH = 555, 701
 GAP = 77
 
 
@@ -49,6 +49,8 @@ CALLS = {
     "invert": sylvite.invert,
     "erode": partial(sylvite.erode, radius=2),
     "median": sylvite.median,
+    "convert": partial(sylvite.convert, type="f32"),
+    "laplacian": sylvite.laplacian,
     "box_blur": partial(sylvite.box_blur, radius=9),
     "resize": partial(sylvite.resize, scale=0.5, method="nearest"),
     "pointwise": pipeline("max(x, [9, 99, 200])"),
