@@ -39,9 +39,10 @@ std::vector<Choice> CostModel::specials_for(const Group &group) const {
 
 std::vector<Choice> CostModel::best_for(const Group &group) {
     std::vector<Choice> choices = specials_for(group);
+    constexpr double kTie = 1.001; // Rounding must not decide between equal costs.
     std::erase_if(choices, [&](const Choice &choice) {
         return !choice.takes_knobs &&
-               estimate(group, choice).total() > estimate(group, Choice()).total();
+               estimate(group, choice).total() > kTie * estimate(group, Choice()).total();
     });
     return in_turn(choices);
 }

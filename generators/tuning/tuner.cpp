@@ -199,7 +199,7 @@ private:
 
     // Times the trial, and checks its results if it might be kept.
     [[nodiscard]] Outcome judged(const Trial &trial, const Trial &base, double seconds) const {
-        const Outcome timed =
+        Outcome timed =
             alone(std::min(seconds, time_to_search()), [&] { return raced(trial, base); });
         if (!timed.succeeded || !(trial.is_rival || Json::parse(timed.text).contains("groups"))) {
             return timed;

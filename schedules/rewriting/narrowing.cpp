@@ -64,7 +64,7 @@ public:
     Expr mutate(const Expr &value) override {
         if (!expr_replacements.contains(value)) {
             const std::optional<Expr> special = rewritten(value);
-            expr_replacements[value] = special ? *special : IRMutator::mutate(value);
+            expr_replacements[value] = special ? *special : IRGraphMutator::mutate(value);
         }
         return expr_replacements[value];
     }

@@ -27,6 +27,13 @@ def test_a_call_leaves_a_kernel_for_an_implementation_that_is_much_cheaper():
     assert total(wide) < total(wide, "--schedule", "fused.json")
 
 
+@pytest.mark.parametrize("planes", ["1, 3", "8, 512", "7, 100"])
+def test_an_operators_own_loops_win_a_tie(planes):
+    text = f"input x: f32[{planes}, h, w]\ninput dy: f32[{planes}, h, w]\noutput y = "
+    text += "max_pool_grad(x, dy, kernel=3, stride=1, padding=same, layout=nchw)"
+    assert "implementation: rows" in explained(text)
+
+
 def test_estimates_follow_the_sizes():
     text = f"{RGB}output y = gaussian_blur(x, sigma=2)"
     small, large = (total(text, "--shape", f"x={rows}x2000x3") for rows in (1000, 4000))
