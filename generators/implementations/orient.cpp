@@ -51,6 +51,11 @@ Func by_pixels(Site &site) {
     return result;
 }
 
+// A turn is made in blocks that stay in the cache, where the general one gathers columns.
+double cost_of_pixel_moves(const CostedCall &call) {
+    return std::min(call.general, 1.1);
+}
+
 Implementations reorienting() {
     const Variants planar = moving_bits(VectorAxis::planes, Storage::planar);
     Variants shallow;
@@ -72,6 +77,7 @@ Implementations reorienting() {
         {.name = "pixels",
          .loops = Loops::own,
          .forward = by_pixels,
+         .cost = cost_of_pixel_moves,
          .on_cpu = shallow + moving_bits(VectorAxis::channels, Storage::interleaved) +
                    each_with(planar, {{"transposes", 1}})},
         {.name = "gather",

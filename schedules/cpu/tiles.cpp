@@ -37,16 +37,18 @@ Type widest_type(const std::vector<PlacedStage> &stages, const PlacedStage &stag
 }
 
 // A rewritten stage fills whole registers of the type that it stores, as long as its widest type
-// then takes no more than four. A sum over taps has that many, and so has a long formula of few
-// values, because each of their steps waits for the one before.
+// then takes no more than four. A sum over taps has that many, and so has any other long chain of
+// steps, to hide their latency.
 int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape) {
     if (shape.vector_axis == VectorAxis::channels) {
         return 1;
     }
     const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();
     const bool is_of_pixels = shape.vector_axis == VectorAxis::pixels;
-    const bool is_long_formula = !is_of_pixels && stage.operations >= 20 && stage.calls.size() <= 2;
-    const int least = stage.sums_taps || is_long_formula ? 4 : is_of_pixels ? 1 : 2;
+    const bool waits =
+        stage.sums_taps ||
+        (!is_of_pixels && stages::is_long_chain(rewriting::values_of(stage.func.function()), x));
+    const int least = waits ? 4 : is_of_pixels ? 1 : 2;
     // Where few registers are written after many taps, more at once make the loop's own cost less.
     if (widest.bytes() == 2 && narrowest == 1 && stage.calls.size() > 4 && least > 1) {
         return 4;

@@ -14,7 +14,7 @@ class VectorNodes {
 public:
     struct Node {
         Expr value;
-        bool is_gather;
+        double gathering; // This counts instructions for each element, or is 0 for a vector's work.
     };
     std::vector<Node> found;
 
@@ -27,7 +27,7 @@ public:
             const auto *call = value.as<ir::Call>();
             const bool reads = call != nullptr && (call->call_type == ir::Call::Halide ||
                                                    call->call_type == ir::Call::Image);
-            found.push_back({value, reads && is_gathered(*call)});
+            found.push_back({value, reads ? gathering_of(*call) : 0});
             return true;
         });
     }
@@ -40,18 +40,23 @@ private:
     };
 
     // Lanes lie apart where data places them, where they run down a column, or where flat rows are
-    // read pixel by pixel in another order.
-    bool is_gathered(const ir::Call &read) {
+    // read pixel by pixel in another order. Each lane of a column is in another line of the cache.
+    double gathering_of(const ir::Call &read) {
+        constexpr double kGather = 4;
+        constexpr double kColumn = 7;
         const auto is_scrambled = [&](const Expr &node) {
             const auto *rest = node.as<ir::Mod>();
             return rest != nullptr && !ir::is_const(rest->b, 2) &&
                    variation_of(node) != Variation::none;
         };
-        return std::ranges::any_of(
-                   read.args,
-                   [&](const Expr &at) { return variation_of(at) == Variation::data; }) ||
-               (read.args.size() == 4 && (variation_of(read.args[1]) != Variation::none ||
-                                          rewriting::has_node(read.args[0], is_scrambled)));
+        if (std::ranges::any_of(
+                read.args, [&](const Expr &at) { return variation_of(at) == Variation::data; })) {
+            return kGather;
+        }
+        return read.args.size() != 4                             ? 0
+               : variation_of(read.args[1]) != Variation::none   ? kColumn
+               : rewriting::has_node(read.args[0], is_scrambled) ? kGather
+                                                                 : 0;
     }
 
     Variation variation_of(const Expr &value) {
@@ -118,13 +123,42 @@ int bytes_in(const Expr &value) {
 
 double instructions_in(const std::vector<Expr> &values, const Halide::Var &axis,
                        const Halide::Target &target) {
-    constexpr double kGather = 4;
     const double register_bytes = target.natural_vector_size<uint8_t>();
     double count = 0;
-    for (const auto &[value, is_gather] : VectorNodes(values, axis).found) {
-        count += is_gather ? kGather : weight_of(value) * bytes_in(value) / register_bytes;
+    for (const auto &[value, gathering] : VectorNodes(values, axis).found) {
+        count += gathering > 0 ? gathering : weight_of(value) * bytes_in(value) / register_bytes;
     }
     return count;
+}
+
+bool is_long_chain(const std::vector<Expr> &values, const Halide::Var &axis) {
+    constexpr int kLong = 16;
+    constexpr int kSideBySide = 3;
+    rewriting::ByNode<int> depths;
+    int count = 0;
+    for (const VectorNodes::Node &node : VectorNodes(values, axis).found) {
+        depths[node.value] = -1;
+    }
+    const std::function<int(const Expr &)> depth_of = [&](const Expr &value) {
+        if (!depths.contains(value)) {
+            return 0;
+        }
+        if (depths[value] < 0) {
+            int deepest = 0;
+            for (const Expr &operand : children_of(value)) {
+                deepest = std::max(deepest, depth_of(operand));
+            }
+            const int step = weight_of(value) > 0 ? 1 : 0;
+            count += step;
+            depths[value] = deepest + step;
+        }
+        return depths[value];
+    };
+    int depth = 0;
+    for (const Expr &value : values) {
+        depth = std::max(depth, depth_of(value));
+    }
+    return depth >= kLong && count <= kSideBySide * depth;
 }
 
 Halide::Type widest_in(const std::vector<Expr> &values, const Halide::Var &axis) {

@@ -14,6 +14,10 @@ constexpr double kLookupInstructions = 3;
 double instructions_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis,
                        const Halide::Target &target);
 
+// Says whether `values` take many steps in a row, with little else to do while each waits for the
+// one before. A logarithm is such a chain.
+bool is_long_chain(const std::vector<Halide::Expr> &values, const Halide::Var &axis);
+
 // Returns the widest type of what varies along `axis` in `values`, leaving out indices.
 Halide::Type widest_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis);
 
