@@ -123,6 +123,11 @@ inline Expr tap_position(const Band &band, const Expr &element, const Expr &tap,
     return clamp_within(band.first(element / unit) + tap, band.from) * unit;
 }
 
+// Halide cannot bound a table's entries, and must know them where the source has tables of its own.
+inline Expr within_source(const Expr &index, const Band &band, const Expr &unit) {
+    return unsafe_promise_clamped(index, 0, band.from * unit - 1);
+}
+
 inline BandTables tables_of(const std::string &name, const Band &band, Type real,
                             const Expr &unit) {
     BandTables tables{Func(name + "_index"), Func(name + "_weight")};
@@ -152,7 +157,7 @@ inline auto band_terms(const std::string &name, const Func &source, Type samples
             // The promise tells Halide which columns a tile needs.
             place.push_back(!own.same_as(axis) ? own
                             : axis.same_as(y)
-                                ? Expr(tables.index(y, tap))
+                                ? within_source(tables.index(y, tap), band, 1)
                                 : unsafe_promise_clamped(tables.index(x, tap), position(0),
                                                          position(band.taps - 1) + unit - 1));
         }
@@ -201,7 +206,8 @@ inline Func resample_sparsely(const Image &image, const Band &columns, const Ban
     };
     return define("resized", blend(down, y, [&](const Expr &row) {
                       return blend(across, x, [&](const Expr &column) -> Expr {
-                          return source(column, row, c, n);
+                          return source(within_source(column, columns, pixel),
+                                        within_source(row, rows, 1), c, n);
                       });
                   }));
 }
