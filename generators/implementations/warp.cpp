@@ -1,5 +1,6 @@
 #include "schedules/cpu/warp.h"
 #include "generators/implementations/implementation.h"
+#include "runtime/catalogue/description/image_type.h"
 #include "schedules/gpu/warp.h"
 
 namespace sylvite::aot {
@@ -81,6 +82,13 @@ Func backward(Site &site) {
     return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
 }
 
+// A pixel's channels are loaded together, where the general implementation gathers each of them.
+double cost_of_pairs(const CostedCall &call) {
+    const ImageType image = image_type(call.input, "x", layout_of(call.arguments));
+    const auto channels = static_cast<double>(image.c.value());
+    return (channels == 1 ? 5.5 : 9) / channels;
+}
+
 // A warp with an adjoint takes a flow field as its second input.
 Implementations warping(Body paired, Body forward, Body adjoint = nullptr) {
     const auto fitted = [&](Variant variant, Storage field) {
@@ -90,8 +98,11 @@ Implementations warping(Body paired, Body forward, Body adjoint = nullptr) {
         }
         return variant;
     };
-    Implementation pairs{
-        .name = "pairs", .condition = {{"reads_pairs", 1}}, .loops = Loops::own, .forward = paired};
+    Implementation pairs{.name = "pairs",
+                         .condition = {{"reads_pairs", 1}},
+                         .loops = Loops::own,
+                         .forward = paired,
+                         .cost = cost_of_pairs};
     Implementation gather{.name = "gather", .forward = forward, .adjoint = adjoint};
     for (const int channels : {1, 3, 4}) {
         pairs.on_cpu.push_back(fitted(packed_pixels(u8, channels), Storage::packed));

@@ -46,8 +46,7 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();
     const bool is_of_pixels = shape.vector_axis == VectorAxis::pixels;
     const bool waits =
-        stage.sums_taps ||
-        (!is_of_pixels && stages::is_long_chain(rewriting::values_of(stage.func.function()), x));
+        stage.sums_taps || stages::is_long_chain(rewriting::values_of(stage.func.function()), x);
     const int least = waits ? 4 : is_of_pixels ? 1 : 2;
     // Where few registers are written after many taps, more at once make the loop's own cost less.
     if (widest.bytes() == 2 && narrowest == 1 && stage.calls.size() > 4 && least > 1) {

@@ -27,6 +27,22 @@ def test_a_call_leaves_a_kernel_for_an_implementation_that_is_much_cheaper():
     assert total(wide) < total(wide, "--schedule", "fused.json")
 
 
+def test_a_warp_of_bytes_keeps_its_paired_loads_before_a_filter():
+    text = f"{RGB}output y = x | warp_affine(matrix=[[0.9, 0.1, 5], [-0.1, 0.9, 20]]) | median"
+    assert "implementation: pairs" in explained(text)
+
+
+@pytest.mark.parametrize("second", ["scale=0.5, method=area", "scale=0.2, antialias=false"])
+def test_a_nearest_resize_fuses_into_the_reads_of_another(second):
+    chain = f"resize(scale=0.7, method=nearest) | resize({second})"
+    text = f"input x: f32[h, w, 3]\noutput y = x | {chain}"
+    Path("fused.json").write_text(all_fused(text))
+    assert kernels(text, "--schedule", "fused.json") == 1
+    image = noise(103, 141, 3).astype(np.float32)
+    got = piped(text, image, flags=["--schedule", "fused.json"])
+    np.testing.assert_allclose(got, filtered(chain, image), rtol=1e-5)
+
+
 @pytest.mark.parametrize("planes", ["1, 3", "8, 512", "7, 100"])
 def test_an_operators_own_loops_win_a_tie(planes):
     text = f"input x: f32[{planes}, h, w]\ninput dy: f32[{planes}, h, w]\noutput y = "
