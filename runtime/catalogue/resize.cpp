@@ -79,16 +79,21 @@ Sides fitted(const ImageType &image, const Arguments &arguments) {
             min(max(round_div(image.w * size[0], image.h), 1), size[1])};
 }
 
-Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments &arguments) {
+Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments &arguments,
+                     bool enlarges = false) {
     const auto method = static_cast<ResizeMethod>(arguments.integer("method"));
     const bool antialias = arguments.flag("antialias");
     const int64_t radius = method == ResizeMethod::lanczos   ? (antialias ? 3 : 4)
                            : method == ResizeMethod::bicubic ? 2
                                                              : 1;
-    // How many input pixels one output pixel reads.
+    // This counts the input pixels that one output pixel reads. Where the scale alone settles that,
+    // a pipeline of free sizes knows it too, and unrolls its taps.
     const auto taps = [&](const Size &from, const Size &to) -> Size {
         if (method == ResizeMethod::nearest) {
             return 1;
+        }
+        if (enlarges) {
+            return 2 * radius;
         }
         if (method == ResizeMethod::area) {
             return min(ceil_div(from, to) + min(from % to, 1), from);
@@ -122,7 +127,7 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                    {"result_top", 0},
                                    {"row_taps", row_taps},
                                    {"column_taps", column_taps},
-                                   {"halves", averages ? halves.truth : 0},
+                                   {"halves", averages && !enlarges ? halves.truth : 0},
                                    {"suits_blocks", suits_blocks.truth},
                                    {"suits_pixels", suits_pixels.truth}}},
                       arguments.flag("alpha") && !nearest);
@@ -200,7 +205,9 @@ const Operator &describe::resize() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
-                return resize_traits(image, resized(image, arguments), arguments);
+                const bool enlarges =
+                    arguments.has("scale") && std::ranges::min(arguments.reals("scale")) > 1;
+                return resize_traits(image, resized(image, arguments), arguments, enlarges);
             },
         .subgraph = weighted_unless_nearest<resize>};
     return description;
