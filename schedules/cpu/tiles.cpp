@@ -45,9 +45,10 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     }
     const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();
     const bool is_of_pixels = shape.vector_axis == VectorAxis::pixels;
-    const bool waits =
-        stage.sums_taps || stages::is_long_chain(rewriting::values_of(stage.func.function()), x);
-    const int least = waits ? 4 : is_of_pixels ? 1 : 2;
+    const stages::Steps steps = stages::steps_in(rewriting::values_of(stage.func.function()), x);
+    const int least = stage.sums_taps || steps.is_long_chain() ? 4
+                      : is_of_pixels || steps.is_wide()        ? 1
+                                                               : 2;
     // Where few registers are written after many taps, more at once make the loop's own cost less.
     if (widest.bytes() == 2 && narrowest == 1 && stage.calls.size() > 4 && least > 1) {
         return 4;

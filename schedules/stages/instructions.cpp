@@ -131,9 +131,7 @@ double instructions_in(const std::vector<Expr> &values, const Halide::Var &axis,
     return count;
 }
 
-bool is_long_chain(const std::vector<Expr> &values, const Halide::Var &axis) {
-    constexpr int kLong = 16;
-    constexpr int kSideBySide = 3;
+Steps steps_in(const std::vector<Expr> &values, const Halide::Var &axis) {
     rewriting::ByNode<int> depths;
     int count = 0;
     for (const VectorNodes::Node &node : VectorNodes(values, axis).found) {
@@ -158,7 +156,7 @@ bool is_long_chain(const std::vector<Expr> &values, const Halide::Var &axis) {
     for (const Expr &value : values) {
         depth = std::max(depth, depth_of(value));
     }
-    return depth >= kLong && count <= kSideBySide * depth;
+    return {count, depth};
 }
 
 Halide::Type widest_in(const std::vector<Expr> &values, const Halide::Var &axis) {

@@ -14,9 +14,17 @@ constexpr double kLookupInstructions = 3;
 double instructions_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis,
                        const Halide::Target &target);
 
-// Says whether `values` take many steps in a row, with little else to do while each waits for the
-// one before. A logarithm is such a chain.
-bool is_long_chain(const std::vector<Halide::Expr> &values, const Halide::Var &axis);
+// A formula's vector operations, and the most of them that must follow one another.
+struct Steps {
+    int count, depth;
+
+    // There is little else to do while each step waits for the one before, as in a logarithm.
+    [[nodiscard]] bool is_long_chain() const { return depth >= 16 && count <= 3 * depth; }
+    // So many values are live at once that they fill the registers, as in a sorting network.
+    [[nodiscard]] bool is_wide() const { return count >= 64 && count >= 5 * depth; }
+};
+
+Steps steps_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis);
 
 // Returns the widest type of what varies along `axis` in `values`, leaving out indices.
 Halide::Type widest_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis);
