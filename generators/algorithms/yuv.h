@@ -30,27 +30,42 @@ inline Yuv i420_samples(const std::vector<Image> &planes, const Expr &height) {
     return {planes[0].at(x, y, 0, n), chroma(0), chroma(1)};
 }
 
-// The sums have 20 fractional bits, which makes them as precise as f32 in half the instructions.
-inline Func yuv_to_rgb(const Yuv &samples, const Expr &is_bt709, const Expr &is_full) {
-    constexpr int kBits = 20;
-    const auto fixed = [](const Expr &weight) { return round(weight * (1 << kBits)); };
-    const Expr red = select(is_bt709, Expr(0.2126), Expr(0.299));
-    const Expr blue = select(is_bt709, Expr(0.0722), Expr(0.114));
-    const Expr green = 1 - red - blue;
-    const Expr luma = cast<int>(saturating_sub(samples.y, cast<uint8_t>(select(is_full, 0, 16)))) *
-                      cast<int>(fixed(select(is_full, Expr(1.0), Expr(255.0 / 219))));
-    const Expr gain = 2 * select(is_full, Expr(1.0), Expr(255.0 / 224));
-    // The offset centres the chroma, and adds the half that rounds.
-    const auto tint = [&](const Expr &of_u, const Expr &of_v) {
-        const Expr u = fixed(gain * of_u);
-        const Expr v = fixed(gain * of_v);
-        return cast<int>(samples.u) * cast<int>(u) + cast<int>(samples.v) * cast<int>(v) +
-               cast<int>((1 << (kBits - 1)) - 128 * (u + v));
+// Sums have this many fractional bits, which makes them as precise as f32 in half the instructions.
+constexpr int kYuvBits = 20;
+
+// Returns the weights of Y, U and V in one channel of RGB, and then its offset. That takes off the
+// black level, centres the chroma, and adds the half that rounds.
+inline std::array<int, 4> yuv_weights(int channel, bool is_bt709, bool is_full) {
+    const auto fixed = [](double weight) {
+        return static_cast<int>(std::lround(weight * (1 << kYuvBits)));
     };
-    const Expr colour =
-        select(c == 0, tint(0, 1 - red), c == 1,
-               tint((blue - 1) * blue / green, (red - 1) * red / green), tint(1 - blue, 0));
-    return define("rgb", Halide::saturating_cast<uint8_t>((luma + colour) >> kBits));
+    const double red = is_bt709 ? 0.2126 : 0.299;
+    const double blue = is_bt709 ? 0.0722 : 0.114;
+    const double green = 1 - red - blue;
+    const double gain = is_full ? 2 : 2 * 255.0 / 224;
+    const int of_y = fixed(is_full ? 1 : 255.0 / 219);
+    const int of_u = fixed(gain * std::array{0.0, (blue - 1) * blue / green, 1 - blue}.at(channel));
+    const int of_v = fixed(gain * std::array{1 - red, (red - 1) * red / green, 0.0}.at(channel));
+    return {of_y, of_u, of_v,
+            (1 << (kYuvBits - 1)) - (is_full ? 0 : 16) * of_y - 128 * (of_u + of_v)};
+}
+
+inline Func yuv_to_rgb(const Yuv &samples, const Expr &is_bt709, const Expr &is_full) {
+    const auto weight = [&](int channel, int term) {
+        const auto in_range = [&](bool of_bt709) {
+            return select(is_full, yuv_weights(channel, of_bt709, true).at(term),
+                          yuv_weights(channel, of_bt709, false).at(term));
+        };
+        return select(is_bt709, in_range(true), in_range(false));
+    };
+    const auto tint = [&](int channel) {
+        return cast<int>(samples.u) * weight(channel, 1) +
+               cast<int>(samples.v) * weight(channel, 2) + weight(channel, 3);
+    };
+    const Expr luma =
+        cast<int>(max(samples.y, cast<uint8_t>(select(is_full, 0, 16)))) * weight(0, 0);
+    const Expr colour = select(c == 0, tint(0), c == 1, tint(1), tint(2));
+    return define("rgb", Halide::saturating_cast<uint8_t>((luma + colour) >> kYuvBits));
 }
 
 } // namespace sylvite::algorithm
