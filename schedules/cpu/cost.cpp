@@ -19,6 +19,8 @@ constexpr double kTransposition = 6;
 constexpr double kPixelShuffle = 5;
 // Starting a stage's loop along a row takes this many instructions, and patching its ends as many.
 constexpr double kRowStart = 90;
+// A window with a condition is taken to keep as much of its square as a small disc does.
+constexpr double kTapsInDisc = 0.55;
 
 bool has_channel_loop(const std::vector<Expr> &values) {
     return std::ranges::any_of(values, [](const Expr &value) {
@@ -51,9 +53,9 @@ Rate rate_of(const std::vector<PlacedStage> &stages, const PlacedStage &stage,
         if (stage.is_patch(static_cast<int>(i))) {
             continue;
         }
-        double taps = 1;
-        for (const ir::ReductionVariable &tap :
-             (i == 0 ? function.definition() : function.update(i - 1)).schedule().rvars()) {
+        const ir::Definition &definition = i == 0 ? function.definition() : function.update(i - 1);
+        double taps = ir::is_const_one(definition.predicate()) ? 1 : kTapsInDisc;
+        for (const ir::ReductionVariable &tap : definition.schedule().rvars()) {
             taps *= static_cast<double>(literal(stages::estimated(tap.extent)).value_or(8));
         }
         const auto own = std::span(values).subspan(i * outputs, outputs);

@@ -19,7 +19,10 @@ struct Steps {
     int count, depth;
 
     // There is little else to do while each step waits for the one before, as in a logarithm.
-    [[nodiscard]] bool is_long_chain() const { return depth >= 16 && count <= 3 * depth; }
+    // Chains as long as a power's do not overlap even where each channel has one.
+    [[nodiscard]] bool is_long_chain() const {
+        return depth >= 16 && count <= (depth >= 48 ? 5 : 3) * depth;
+    }
     // So many values are live at once that they fill the registers, as in a sorting network.
     [[nodiscard]] bool is_wide() const { return count >= 64 && count >= 5 * depth; }
 };
