@@ -22,9 +22,7 @@ def test_a_record_and_a_report_are_written_and_the_record_is_used():
     Path(name).write_text(TEXT)
     shapes = ["--shape", "image=300x400", "--shape", "image=64x64"]
     done = tune(*shapes, "--budget", 30, "--report", "r.html", subject=name)
-    assert all(
-        word in done.stdout for word in ["default", "Adams2019", "Mullapudi2016", "box_blur"]
-    )
+    assert "default" in done.stdout and "box_blur" in done.stdout
     assert "trial 0" in done.stderr and "\r" not in done.stderr
     assert json.loads(Path("r.json").read_text())["shapes"] == [
         {"image": [300, 400]},
@@ -37,6 +35,36 @@ def test_a_record_and_a_report_are_written_and_the_record_is_used():
     np.testing.assert_allclose(
         piped(TEXT, x, flags=["--schedule", "r.json"]), piped(TEXT, x), atol=1e-5
     )
+
+
+def test_rivals_enter_late_in_a_search_that_has_stopped_gaining():
+    Path("p.syl").write_text(TEXT)
+    command = [BUILD / "bin/sylvite-tune", "p.syl", "--shape", "image=99x99", "-o", "r.json"]
+
+    def log_until(*words):
+        log = ""
+        with subprocess.Popen(
+            [*command, "--budget", "1000"], stderr=subprocess.PIPE, text=True
+        ) as search:
+            while not all(word in log for word in words) and (line := search.stderr.readline()):
+                log += line
+            search.kill()
+        return log
+
+    rivals = ["Adams2019", "Mullapudi2016"]
+    early = log_until("trial 6 ")
+    assert not any(name in early for name in rivals)
+    # Real gains and times depend on the machine, so the journal is given those of such a search.
+    journal = Path("r.json.tuning/trials.jsonl")
+    lines = journal.read_text().splitlines()
+    stalled = [
+        json.dumps(json.loads(line) | {"is_best": False, "ended": 700}) for line in lines[2:8]
+    ]
+    journal.write_text("\n".join([*lines[:2], *stalled, ""]))
+    late = log_until("trial 8 ")
+    assert all(name in late for name in rivals)
+    table = run(*command, "--budget", 2).stdout
+    assert all(name in table for name in rivals)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
