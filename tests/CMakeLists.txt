@@ -33,7 +33,7 @@ sylvite_use_profile(test sylvite_failing_heap)
 sylvite_add_pipeline(filtered_sums generated/filtered_sums.syl GRAD FOR host)
 
 sylvite_add_tests(generated sylvite_failing_heap filtered_sums)
-sylvite_add_tests(language sylvite_pipelines)
+sylvite_add_tests(language sylvite_loader sylvite_pipelines)
 sylvite_add_tests(emit sylvite_pipelines sylvite_emit)
 sylvite_add_tests(ops)
 sylvite_add_tests(pipelines sylvite_loader sylvite_pipelines)

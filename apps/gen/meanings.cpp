@@ -242,8 +242,10 @@ private:
         const auto side = [&](int axis) {
             return axis >= 0 ? static_cast<double>(value_of(from.extents.at(axis))) : 1;
         };
-        const PictureEffect effect = node.call->op->picture(PictureCall{
-            node.call->arguments, side(order.h), side(order.w), before.float_white(from.type)});
+        const Arguments arguments =
+            node.call->arguments.resolved([&](const Size &size) { return value_of(size); });
+        const PictureEffect effect = node.call->op->picture(
+            PictureCall{arguments, side(order.h), side(order.w), before.float_white(from.type)});
         trace.meaning = before.after(effect, from.type, node.type.type, channels_of(from),
                                      channels_of(node.type));
         const bool keeps_units = effect.range == Range::kept || effect.range == Range::relative;

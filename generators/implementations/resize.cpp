@@ -114,14 +114,19 @@ struct Shrinking {
     explicit Shrinking(const CostedCall &call) {
         const auto sides = [&](const TensorType &type) {
             const ImageType image = image_type(type, "x", layout_of(call.arguments));
-            return std::pair(static_cast<double>(image.h.value()),
-                             static_cast<double>(image.w.value()));
+            return std::array{image.h, image.w};
         };
-        const Traits traits = describe::resize().traits({&call.input, 1}, call.arguments);
+        // The arguments that give the result's size may be symbolic, but its estimate is not.
+        Arguments arguments = call.arguments;
+        if (!arguments.has("scale")) {
+            arguments.set(arguments.index_of("size"), sylvite::Value::of_sizes(sides(call.result)));
+        }
+        const Traits traits = describe::resize().traits({&call.input, 1}, arguments);
         const auto taps = [&](std::string_view name) {
             return static_cast<double>(traits.derived.find(name)->value.value());
         };
-        across = sides(call.input).second / sides(call.result).second;
+        across = static_cast<double>(sides(call.input)[1].value()) /
+                 static_cast<double>(sides(call.result)[1].value());
         row_taps = taps("row_taps");
         column_taps = taps("column_taps");
     }

@@ -45,25 +45,71 @@ OutputTypes unpad_rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
-Size cropped(const Arguments &arguments, const Size &size, std::string_view length,
-             std::string_view start, std::string_view end) {
-    const Size room = size - arguments.integer(start) - arguments.integer(end);
-    if (!arguments.has(length)) {
-        require(room >= 1, "{}={} and {}={} leave nothing of a {} of {}", start,
-                arguments.integer(start), end, arguments.integer(end), length, size);
+// The names of crop's arguments along one axis, and that axis's entry in `size`.
+struct CropAxis {
+    std::string_view start, length, end;
+    size_t entry;
+};
+
+constexpr CropAxis kRows{"top", "height", "bottom", 0};
+constexpr CropAxis kColumns{"left", "width", "right", 1};
+
+bool is_centred(const Arguments &arguments) {
+    return arguments.word("at") == "center";
+}
+
+// How many rows or columns are kept, if the arguments say so.
+std::optional<Size> given_length(const Arguments &arguments, const CropAxis &axis) {
+    if (arguments.has("size")) {
+        return arguments.size("size", axis.entry);
+    }
+    return arguments.has(axis.length) ? std::optional(arguments.size(axis.length)) : std::nullopt;
+}
+
+Size first_kept(const Arguments &arguments, const Size &extent, const CropAxis &axis) {
+    if (!is_centred(arguments)) {
+        return arguments.size(axis.start);
+    }
+    const Size spare = extent - given_length(arguments, axis).value_or(extent);
+    return round_div(spare, 2);
+}
+
+Size cropped(const Arguments &arguments, const Size &extent, const CropAxis &axis) {
+    const Size start = arguments.size(axis.start);
+    const int64_t end = arguments.integer(axis.end);
+    const std::optional<Size> length = given_length(arguments, axis);
+    const auto require_apart = [](bool holds, std::string_view one, std::string_view other) {
+        require(holds, "{} and {} are both given, but only one may be", one, other);
+    };
+    if (is_centred(arguments)) {
+        require_apart(start.is(0), "at=center", axis.start);
+        require_apart(end == 0, "at=center", axis.end);
+        const Size kept = length.value_or(extent);
+        require(kept <= extent, "a {0} of {1} cannot be cut from a {0} of {2}", axis.length, kept,
+                extent);
+        return kept;
+    }
+    const Size room = extent - start - end;
+    if (!length) {
+        require(room >= 1, "{}={} and {}={} leave nothing of a {} of {}", axis.start, start,
+                axis.end, end, axis.length, extent);
         return room;
     }
-    require(arguments.integer(end) == 0, "{} and {} are both given, but only one may be", length,
-            end);
-    require(room >= arguments.integer(length), "{}={} and {}={} reach past a {} of {}", start,
-            arguments.integer(start), length, arguments.integer(length), length, size);
-    return arguments.integer(length);
+    require_apart(end == 0, arguments.has("size") ? "size" : axis.length, axis.end);
+    require(room >= *length, "{}={} and {}={} reach past a {} of {}", axis.start, start,
+            axis.length, *length, axis.length, extent);
+    return *length;
 }
 
 OutputTypes crop_rule(InputTypes inputs, const Arguments &arguments) {
     ImageType image = image_type(inputs[0], "x", layout_of(arguments));
-    image.h = cropped(arguments, image.h, "height", "top", "bottom");
-    image.w = cropped(arguments, image.w, "width", "left", "right");
+    const bool has_side = arguments.has("height") || arguments.has("width");
+    require(!has_side || !arguments.has("size"), "size and {} are both given, but only one may be",
+            arguments.has("height") ? "height" : "width");
+    require(!is_centred(arguments) || has_side || arguments.has("size"),
+            "at=center needs size, height or width");
+    image.h = cropped(arguments, image.h, kRows);
+    image.w = cropped(arguments, image.w, kColumns);
     return {image.tensor()};
 }
 
@@ -83,6 +129,21 @@ Traits cropping_traits(const Margins &margins) {
     Footprint footprint = shifted(margins.top, margins.left);
     footprint.is_slice = true;
     return shift_traits(footprint, margins);
+}
+
+Traits crop_traits(InputTypes inputs, const Arguments &arguments) {
+    const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    const Size top = first_kept(arguments, image.h, kRows);
+    const Size left = first_kept(arguments, image.w, kColumns);
+    if (top.is_known() && left.is_known()) {
+        return cropping_traits({top.value(), 0, left.value(), 0});
+    }
+    // The rectangle's place is not known before the call, so no halo bounds the reads.
+    Traits traits = cropping_traits({});
+    traits.footprints = Footprint::anywhere(Access::scaled);
+    traits.derived.set("top", top);
+    traits.derived.set("left", left);
+    return traits;
 }
 
 Traits same_traits(InputTypes /*inputs*/, const Arguments &arguments) {
@@ -121,8 +182,10 @@ PictureEffect padded_picture(const PictureCall &call) {
 }
 
 PictureEffect cropped_picture(const PictureCall &call) {
-    return shifted_picture(Samples::copied, call.arguments.integer("top"),
-                           call.arguments.integer("left"));
+    const auto first = [&](double extent, const CropAxis &axis) {
+        return first_kept(call.arguments, static_cast<int64_t>(extent), axis).value();
+    };
+    return shifted_picture(Samples::copied, first(call.height, kRows), first(call.width, kColumns));
 }
 
 } // namespace
@@ -176,8 +239,9 @@ const Operator &describe::crop() {
         return Parameter::integer(name, 0, kMaxExtent, doc).defaults_to(0);
     };
     const auto kept = [](std::string_view name, std::string_view doc) {
-        return Parameter::integer(name, 1, kMaxExtent, doc).optional();
+        return Parameter::integer(name, 1, kMaxExtent, doc).symbolic().optional();
     };
+    static const Choices anchors{"anchor", {"top_left", "center"}};
     static const Operator description{
         .name = "crop",
         .summary = "A rectangle of each image.",
@@ -185,18 +249,25 @@ const Operator &describe::crop() {
                    "or leaves the image is refused.",
         .inputs = {{"x", "The images."}},
         .outputs = {{"y", "The rectangles."}},
-        .parameters = {removed("top", "The first row kept, from 0."),
-                       removed("left", "The first column kept, from 0."),
+        .parameters = {removed("top", "The first row kept, from 0.").symbolic(),
+                       removed("left", "The first column kept, from 0.").symbolic(),
                        kept("height", "How many rows are kept."),
                        kept("width", "How many columns are kept."),
                        removed("bottom", "Rows removed at the bottom, when height is left out."),
                        removed("right", "Columns removed at the right, when width is left out."),
-                       layout_parameter()},
+                       layout_parameter(),
+                       Parameter::list("size", 2, 1, kMaxExtent,
+                                       "In place of height and width: [height, width].")
+                           .symbolic()
+                           .optional()
+                           .since_revision(2),
+                       Parameter::choice("at", anchors,
+                                         "With center, top and left are half of what is removed, "
+                                         "with ties to even, as in torchvision's center_crop.")
+                           .since_revision(2)},
         .picture = cropped_picture,
         .rule = crop_rule,
-        .traits = [](InputTypes, const Arguments &arguments) {
-            return cropping_traits({arguments.integer("top"), 0, arguments.integer("left"), 0});
-        }};
+        .traits = crop_traits};
     return description;
 }
 

@@ -19,7 +19,7 @@ Input resized_input() {
 }
 
 Parameter size_parameter() {
-    return Parameter::list("size", 2, 1, kMaxSide, "The result's [height, width].");
+    return Parameter::list("size", 2, 1, kMaxSide, "The result's [height, width].").symbolic();
 }
 
 Parameter method_parameter() {
@@ -42,7 +42,11 @@ Size scaled(const Size &size, double scale) {
             fraction, {whole * fraction[0] + previous[0], whole * fraction[1] + previous[1]});
         rest = 1 / (rest - std::floor(rest));
     }
-    return max(round_div(size * fraction[0], fraction[1]), 1);
+    const auto [numerator, denominator] = fraction;
+    // An odd denominator gives no ties, and so a shorter formula: twice h is just h * 2.
+    const Size nearest = denominator % 2 == 1 ? (size * numerator + denominator / 2) / denominator
+                                              : round_div(size * numerator, denominator);
+    return numerator >= denominator ? nearest : max(nearest, 1);
 }
 
 struct Sides {
@@ -61,26 +65,61 @@ ImageType source(InputTypes inputs, const Arguments &arguments) {
     return image;
 }
 
-Sides resized(const ImageType &image, const Arguments &arguments) {
-    if (arguments.has("size")) {
-        return {arguments.list("size")[0], arguments.list("size")[1]};
-    }
-    const std::span<const double> scale = arguments.reals("scale");
-    const Sides sides{scaled(image.h, scale.front()), scaled(image.w, scale.back())};
+Sides sides_in(const Arguments &arguments, std::string_view name) {
+    const Value &value = arguments[name];
+    return {value.size(0), value.size(1)};
+}
+
+// The largest size within `box` that has the image's proportions.
+Sides fitted(const ImageType &image, const Sides &box) {
+    return {min(max(round_div(image.h * box.width, image.w), 1), box.height),
+            min(max(round_div(image.w * box.height, image.h), 1), box.width)};
+}
+
+Sides within_limit(const Sides &sides) {
     require_supported(sides.height <= kMaxSide && sides.width <= kMaxSide,
                       "the result would be {} x {}, but the limit on a side is {}", sides.height,
                       sides.width, kMaxSide);
     return sides;
 }
 
-Sides fitted(const ImageType &image, const Arguments &arguments) {
-    const std::span<const int64_t> size = arguments.list("size");
-    return {min(max(round_div(image.h * size[1], image.w), 1), size[0]),
-            min(max(round_div(image.w * size[0], image.h), 1), size[1])};
+Sides resized(const ImageType &image, const Arguments &arguments) {
+    if (arguments.has("size")) {
+        return sides_in(arguments, "size");
+    }
+    if (const std::span<const double> scale = arguments.reals("scale"); !scale.empty()) {
+        return within_limit({scaled(image.h, scale.front()), scaled(image.w, scale.back())});
+    }
+    const auto capped = [&](const Size &wanted, const Size &own) {
+        return arguments.flag("enlarge") ? wanted : min(wanted, own);
+    };
+    if (arguments.has("fit")) {
+        const Sides box = sides_in(arguments, "fit");
+        return fitted(image, {capped(box.height, image.h), capped(box.width, image.w)});
+    }
+    const Size from = min(image.h, image.w);
+    const Size to = capped(arguments.size("shorter"), from);
+    return image.h.is(image.w) ? Sides{to, to}
+                               : within_limit({image.h * to / from, image.w * to / from});
 }
 
+void require_one_size(const Arguments &arguments) {
+    const bool is_exact = arguments.has("size") || arguments.has("scale");
+    const std::array given{arguments.has("size"), arguments.has("scale"), arguments.has("shorter"),
+                           arguments.has("fit")};
+    require(std::ranges::count(given, true) == 1,
+            "it needs either size or scale or shorter or fit, and only one of them");
+    require(arguments.flag("enlarge") || !is_exact,
+            "enlarge is false, but that applies only to shorter and fit");
+}
+
+// Along which axes the result is certain to be larger, even where the sizes are free.
+struct Enlarged {
+    bool rows = false, columns = false;
+};
+
 Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments &arguments,
-                     bool enlarges = false) {
+                     Enlarged enlarged = {}) {
     const auto method = static_cast<ResizeMethod>(arguments.integer("method"));
     const bool antialias = arguments.flag("antialias");
     const int64_t radius = method == ResizeMethod::lanczos   ? (antialias ? 3 : 4)
@@ -88,11 +127,11 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                                              : 1;
     // This counts the input pixels that one output pixel reads. Where the scale alone settles that,
     // a pipeline of free sizes knows it too, and unrolls its taps.
-    const auto taps = [&](const Size &from, const Size &to) -> Size {
+    const auto taps = [&](const Size &from, const Size &to, bool enlarges) -> Size {
         if (method == ResizeMethod::nearest) {
             return 1;
         }
-        if (enlarges) {
+        if (enlarges || (!from.is_known() && from.is(to))) {
             return 2 * radius;
         }
         if (method == ResizeMethod::area) {
@@ -100,20 +139,21 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
         }
         return antialias ? min(max(ceil_div(2 * radius * from, to), 2 * radius), from) : 2 * radius;
     };
+    const Size row_taps = taps(image.h, sides.height, enlarged.rows);
+    const Size column_taps = taps(image.w, sides.width, enlarged.columns);
     const bool nearest = method == ResizeMethod::nearest;
     // A block's matrix grows with the channels and with the shrinking. One tap is cheap to gather.
     // Blocks are summed in f32 alone.
     const Condition suits_blocks = image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
                                    image.w <= sides.width * (nearest ? 1 : 3) &&
-                                   taps(image.h, sides.height) <= kMostByteTapsInF32;
+                                   row_taps <= kMostByteTapsInF32;
     // Pixels are summed in f32 alone too, and every column of the rows that they read is converted.
-    const Condition suits_pixels = Condition{nearest ? 0 : 1} && image.w <= sides.width * 8 &&
-                                   taps(image.h, sides.height) <= kMostByteTapsInF32;
+    const Condition suits_pixels =
+        Condition{nearest ? 0 : 1} && image.w <= sides.width * 8 && row_taps <= kMostByteTapsInF32;
     const bool averages =
         method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
-    const Size row_taps = taps(image.h, sides.height);
-    const Size column_taps = taps(image.w, sides.width);
+    const bool may_halve = averages && !enlarged.rows && !enlarged.columns;
     const Footprint footprint{nearest ? Access::gather : Access::scaled,
                               AxisFootprint::resampled(row_taps),
                               AxisFootprint::resampled(column_taps)};
@@ -127,7 +167,7 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                    {"result_top", 0},
                                    {"row_taps", row_taps},
                                    {"column_taps", column_taps},
-                                   {"halves", averages && !enlarges ? halves.truth : 0},
+                                   {"halves", may_halve ? halves.truth : 0},
                                    {"suits_blocks", suits_blocks.truth},
                                    {"suits_pixels", suits_pixels.truth}}},
                       arguments.flag("alpha") && !nearest);
@@ -147,19 +187,32 @@ PictureEffect zoomed_picture(const Arguments &arguments, double down, double acr
             .placement = {.has_moved = down != 1 || across != 1, .down = down, .across = across}};
 }
 
+double zoom_to_fit(const PictureCall &call, std::string_view box) {
+    const auto &sides = call.arguments[box].entries;
+    return std::min(static_cast<double>(sides[0]) / call.height,
+                    static_cast<double>(sides[1]) / call.width);
+}
+
 PictureEffect resized_picture(const PictureCall &call) {
-    if (const std::span<const double> scale = call.arguments.reals("scale"); !scale.empty()) {
-        return zoomed_picture(call.arguments, scale.front(), scale.back());
+    const Arguments &arguments = call.arguments;
+    if (const std::span<const double> scale = arguments.reals("scale"); !scale.empty()) {
+        return zoomed_picture(arguments, scale.front(), scale.back());
     }
-    const auto &size = call.arguments["size"].entries;
-    return zoomed_picture(call.arguments, static_cast<double>(size[0]) / call.height,
+    if (arguments.has("shorter") || arguments.has("fit")) {
+        // The zoom is taken before the sides are rounded, so that square pixels stay square.
+        const auto shorter = static_cast<double>(arguments.size("shorter").value());
+        const double wanted = arguments.has("fit") ? zoom_to_fit(call, "fit")
+                                                   : shorter / std::min(call.height, call.width);
+        const double zoom = arguments.flag("enlarge") ? wanted : std::min(wanted, 1.0);
+        return zoomed_picture(arguments, zoom, zoom);
+    }
+    const auto &size = arguments["size"].entries;
+    return zoomed_picture(arguments, static_cast<double>(size[0]) / call.height,
                           static_cast<double>(size[1]) / call.width);
 }
 
 PictureEffect letterboxed_picture(const PictureCall &call) {
-    const std::span<const int64_t> size = call.arguments.list("size");
-    const double zoom = std::min(static_cast<double>(size[0]) / call.height,
-                                 static_cast<double>(size[1]) / call.width);
+    const double zoom = zoom_to_fit(call, "size");
     PictureEffect effect = zoomed_picture(call.arguments, zoom, zoom);
     effect.placement.has_moved = true;
     if (effect.samples == Samples::copied) {
@@ -184,19 +237,34 @@ const Operator &describe::resize() {
             "weight is left out, even if it is NaN.",
         .inputs = {resized_input()},
         .outputs = {{"y", "The same type at the new size."}},
-        .parameters = {size_parameter().optional(),
-                       Parameter::reals("scale", 2, 1e-6, 1e6,
-                                        "In place of size: one factor, or [height, width]. Sizes "
-                                        "round to nearest, with ties to even, and to at least 1.")
-                           .optional(),
-                       method_parameter(), antialias_parameter(), layout_parameter(),
-                       alpha_parameter()},
+        .parameters =
+            {size_parameter().optional(),
+             Parameter::reals("scale", 2, 1e-6, 1e6,
+                              "In place of size: one factor, or [height, width]. Sizes "
+                              "round to nearest, with ties to even, and to at least 1.")
+                 .optional(),
+             method_parameter(), antialias_parameter(), layout_parameter(), alpha_parameter(),
+             Parameter::integer("shorter", 1, kMaxSide,
+                                "In place of size: the result's shorter side. The longer "
+                                "keeps the proportions and rounds down, as in torchvision.")
+                 .symbolic()
+                 .optional()
+                 .since_revision(2),
+             Parameter::list("fit", 2, 1, kMaxSide,
+                             "In place of size: a box, [height, width]. The result is the "
+                             "largest within it that keeps the proportions, rounded as "
+                             "for scale.")
+                 .symbolic()
+                 .optional()
+                 .since_revision(2),
+             Parameter::flag("enlarge", true,
+                             "If false, an image that shorter or fit would enlarge keeps its size.")
+                 .since_revision(2)},
         .picture = resized_picture,
         .rule =
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);
-                require(arguments.has("size") != arguments.has("scale"),
-                        "it needs either size or scale");
+                require_one_size(arguments);
                 const Sides sides = resized(image, arguments);
                 image.h = sides.height;
                 image.w = sides.width;
@@ -205,9 +273,10 @@ const Operator &describe::resize() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
-                const bool enlarges =
-                    arguments.has("scale") && std::ranges::min(arguments.reals("scale")) > 1;
-                return resize_traits(image, resized(image, arguments), arguments, enlarges);
+                const std::span<const double> scale = arguments.reals("scale");
+                const Enlarged enlarged =
+                    scale.empty() ? Enlarged{} : Enlarged{scale.front() > 1, scale.back() > 1};
+                return resize_traits(image, resized(image, arguments), arguments, enlarged);
             },
         .subgraph = weighted_unless_nearest<resize>};
     return description;
@@ -228,14 +297,15 @@ const Operator &describe::letterbox() {
             [](InputTypes inputs, const Arguments &arguments) {
                 ImageType image = source(inputs, arguments);
                 require_padding_fits(arguments, image.type);
-                image.h = arguments.list("size")[0];
-                image.w = arguments.list("size")[1];
+                image.h = arguments.size("size", 0);
+                image.w = arguments.size("size", 1);
                 return OutputTypes{image.tensor()};
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
-                Traits traits = resize_traits(image, fitted(image, arguments), arguments);
+                Traits traits =
+                    resize_traits(image, fitted(image, sides_in(arguments, "size")), arguments);
                 // The padding leaves the two images covering different lengths.
                 traits.footprints = Footprint::anywhere(traits.access(0));
                 return traits;

@@ -54,8 +54,8 @@ OutputTypes matrix_rule(InputTypes inputs, const Arguments &arguments) {
     ImageType image = source(inputs[0], "x", arguments);
     require_padding_fits(arguments, image.type);
     if (arguments.has("size")) {
-        image.h = arguments.list("size")[0];
-        image.w = arguments.list("size")[1];
+        image.h = arguments.size("size", 0);
+        image.w = arguments.size("size", 1);
     }
     return {image.tensor()};
 }
@@ -88,6 +88,7 @@ Operator by_matrix(std::string_view name, std::string_view summary, std::string_
         .parameters = {Parameter::matrix("matrix", 3, -1e15, 1e15, matrix),
                        Parameter::list("size", 2, 1, kMaxSide,
                                        "The result's [height, width]; x's if left out.")
+                           .symbolic()
                            .optional(),
                        Parameter::flag("inverse", false, "The matrix goes from the result to x."),
                        method_parameter(), border_parameter("constant"), padding_parameter(),

@@ -4,6 +4,17 @@
 
 namespace sylvite::c_api {
 
+size_t bytes_in_use(std::span<const std::byte> given, std::initializer_list<size_t> ends) {
+    const auto is_zero = [](std::byte byte) { return byte == std::byte{0}; };
+    const auto fields = given.first(std::min(given.size(), std::max(ends)));
+    for (const size_t end : ends) {
+        if (given.size() <= padded_size(end) || std::ranges::all_of(fields.subspan(end), is_zero)) {
+            return std::min(fields.size(), end);
+        }
+    }
+    return fields.size();
+}
+
 Value integer(int32_t field) {
     return field == SYLVITE_UNSET ? Value{} : Value::of_number(field);
 }

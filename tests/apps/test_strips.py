@@ -35,6 +35,8 @@ def check_against_whole(chain, image):
         "max_pool(kernel=[4, 3], stride=1, padding=same) | resize(size=[9, 9], method=lanczos)",
         "resize(size=[1, 40]) | resize(size=[3000, 300], method=bicubic)",
         "crop(top=1, left=1) | resize(scale=0.5, method=area)",
+        "resize(shorter=700) | crop(size=[1999, 333], at=center)",
+        "resize(fit=512) | resize(fit=[9000, 600], enlarge=false)",
         "resize(scale=0.02, antialias=false) | resize(scale=50)",
         "gaussian_blur(sigma=1, border=wrap) | pad(pads=3)",
     ],

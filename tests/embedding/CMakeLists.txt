@@ -8,3 +8,7 @@ add_custom_command(OUTPUT foreign.o COMMAND foreign_generator foreign.o DEPENDS 
 add_executable(c_api c_api.c foreign.o)
 target_link_libraries(c_api PRIVATE sylvite Halide::Runtime)
 add_test(NAME CApi.WorksBesideAnotherHalideRuntime COMMAND c_api)
+
+add_executable(earlier_structs earlier_structs.c)
+target_link_libraries(earlier_structs PRIVATE sylvite_shared)
+add_test(NAME CApi.TakesTheStructsOfEarlierRevisions COMMAND earlier_structs)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from programs import filtered, fused, noise, run
+from programs import filtered, fused, noise, piped, run
 
 both_ways = pytest.mark.parametrize("apply", [filtered, fused])
 SIZES = [((37, 53), (16, 300)), ((200, 700), (45, 61)), ((1, 1), (3, 2)), ((6, 9), (6, 9))]
@@ -136,6 +136,52 @@ def test_halving_rounds_ties_to_even(shape):
 
 
 @both_ways
+@pytest.mark.parametrize(
+    ("arguments", "sizes"),
+    [
+        (
+            "shorter=16",
+            {(30, 50): (16, 26), (59, 20): (47, 16), (9, 9): (16, 16), (1, 7): (16, 112)},
+        ),
+        ("shorter=16, enlarge=false", {(30, 50): (16, 26), (9, 40): (9, 40)}),
+        (
+            "fit=[20, 30]",
+            {(30, 70): (13, 30), (70, 30): (20, 9), (2, 3): (20, 30), (1, 99): (1, 30)},
+        ),
+        ("fit=20, enlarge=false", {(7, 9): (7, 9), (7, 40): (4, 20), (40, 5): (20, 2)}),
+    ],
+)
+def test_sizes_follow_from_the_image(apply, arguments, sizes):
+    for shape, size in sizes.items():
+        x = noise(*shape, dtype=np.float32)
+        wanted = Image.fromarray(x).resize(size[::-1], Image.Resampling.BILINEAR)
+        np.testing.assert_allclose(apply(f"resize({arguments})", x), wanted, atol=2e-6)
+
+
+def centre_of(x, height, width):
+    """Python's round takes ties to even, and is what torchvision calls."""
+    top, left = round((x.shape[0] - height) / 2), round((x.shape[1] - width) / 2)
+    return x[top : top + height, left : left + width]
+
+
+@both_ways
+def test_crop_takes_a_size_and_finds_the_centre(apply):
+    for shape in [(5, 8), (6, 11), (8, 9), (10, 15), (90, 200)]:
+        x = noise(*shape, 3)
+        np.testing.assert_array_equal(apply("crop(size=[5, 8], at=center)", x), centre_of(x, 5, 8))
+    np.testing.assert_array_equal(apply("crop(width=7, at=center)", x), centre_of(x, 90, 7))
+    np.testing.assert_array_equal(apply("crop(size=4, top=1, left=30)", x), x[1:5, 30:34])
+
+
+def test_one_pipeline_prepares_any_photograph_for_imagenet():
+    text = "input x: u8[h, w, 3]\noutput y = x | resize(shorter=256) | crop(size=[224, 224], at=center)"
+    for shape, size in [((375, 500), (256, 341)), ((2300, 2100), (280, 256)), ((9, 9), (256, 256))]:
+        x = noise(*shape, 3)
+        exact = filtered(f"f64 | resize(size={list(size)})", x)
+        assert np.abs(piped(text, x) - centre_of(exact, 224, 224)).max() <= 0.5001
+
+
+@both_ways
 def test_letterbox_is_a_resize_and_a_border(apply):
     for shape, (top, bottom, left, right) in [
         ((90, 160), (14, 14, 0, 0)),
@@ -154,6 +200,13 @@ def test_letterbox_is_a_resize_and_a_border(apply):
     ("chain", "cause"),
     [
         ("resize", "either size or scale"),
+        ("resize(shorter=3, fit=3)", "only one of them"),
+        ("resize(size=3, enlarge=false)", "applies only to shorter and fit"),
+        ("crop(size=[31, 3], at=center)", "a height of 31 cannot be cut from a height of 30"),
+        ("crop(size=3, at=center, left=1)", "at=center and left are both given"),
+        ("crop(size=3, width=3)", "size and width are both given"),
+        ("crop(size=3, bottom=3)", "size and bottom are both given"),
+        ("crop(at=center)", "needs size, height or width"),
         ("i32 | resize(scale=2)", "unless method=nearest"),
         ("resize(scale=1e6)", "the limit on a side"),
         ("crop(top=20, height=11)", "reach past a height of 30"),

@@ -86,6 +86,57 @@ std::string reader(const Parameter &parameter) {
     return message(by_kind.at(static_cast<size_t>(parameter.kind)), parameter.name);
 }
 
+int revision_of(const Operator &op) {
+    return op.parameters.empty() ? 1 : op.parameters.back().revision;
+}
+
+// Each revision of a struct has a function of its own to initialise it, since a program that was
+// built for an earlier one has no room for the later fields.
+std::string init_name(const Operator &op, int revision) {
+    return message("sylvite_{}_args_init{}", op.name, revision > 1 ? message("_{}", revision) : "");
+}
+
+// An expression for the offset at which that revision's fields end.
+std::string end_of_fields(const Operator &op, int revision) {
+    const Parameter &last =
+        *(std::ranges::upper_bound(op.parameters, revision, {}, &Parameter::revision) - 1);
+    constexpr std::array<std::string_view, 8> kLastSuffix{"", "",      "",       "",
+                                                          "", "_list", "_count", "_columns"};
+    return message("offsetof(sylvite_{0}_args, {1}{2}) + sizeof(sylvite_{0}_args::{1}{2})", op.name,
+                   last.name, kLastSuffix.at(static_cast<size_t>(last.kind)));
+}
+
+std::string init_declarations(const Operator &op) {
+    std::string text;
+    for (int revision = 1; revision <= revision_of(op); ++revision) {
+        text += message("void {}(sylvite_{}_args *args);\n", init_name(op, revision), op.name);
+    }
+    if (revision_of(op) > 1) {
+        text +=
+            comment("The earlier names serve programs that were built with a shorter struct.", "") +
+            message("#define {} {}\n", init_name(op, 1), init_name(op, revision_of(op)));
+    }
+    return text;
+}
+
+std::string earlier_inits(const Operator &op) {
+    std::string text;
+    for (int revision = 1; revision < revision_of(op); ++revision) {
+        text += message(R"(
+#pragma push_macro("{1}")
+#undef {1}
+void {1}(sylvite_{0}_args *args) {{
+    static_assert(padded_size({3}) < sizeof *args, "struct_size must tell the revisions apart");
+    init_earlier(args, {2}, {3});
+}}
+#pragma pop_macro("{1}")
+)",
+                        op.name, init_name(op, revision), init_name(op, revision_of(op)),
+                        end_of_fields(op, revision));
+    }
+    return text;
+}
+
 std::string shape_signature(const Operator &op) {
     return message("int sylvite_{0}_shape({1}, const sylvite_{0}_args *args, {2})", op.name,
                    each(op.inputs, "const DLTensor *{}"), each(op.outputs, "sylvite_shape *{}"));
@@ -108,9 +159,8 @@ std::string declarations(const Operator &op) {
     for (const Parameter &parameter : op.parameters) {
         text += field(parameter);
     }
-    return text + message("}} sylvite_{0}_args;\n\n"
-                          "void sylvite_{0}_args_init(sylvite_{0}_args *args);\n{1};\n{2};\n\n",
-                          op.name, shape_signature(op), call_signature(op));
+    return text + message("}} sylvite_{}_args;\n\n{}{};\n{};\n\n", op.name, init_declarations(op),
+                          shape_signature(op), call_signature(op));
 }
 
 std::string definitions(const Operator &op) {
@@ -120,6 +170,10 @@ std::string definitions(const Operator &op) {
         initialisers.push_back(initialiser(parameter));
         readers.push_back(reader(parameter));
     }
+    std::vector<std::string> ends;
+    for (int revision = 1; revision_of(op) > 1 && revision <= revision_of(op); ++revision) {
+        ends.push_back(end_of_fields(op, revision));
+    }
     return message(R"(
 void sylvite_{0}_args_init(sylvite_{0}_args *args) {{
     if (args != nullptr) {{
@@ -128,7 +182,7 @@ void sylvite_{0}_args_init(sylvite_{0}_args *args) {{
 }}
 
 static Arguments read(const sylvite_{0}_args *given) {{
-    const auto args = with_defaults(given, sylvite_{0}_args_init);
+    const auto args = with_defaults(given, sylvite_{0}_args_init, {{{8}}});
     return arguments_of(describe::{0}(), {{{2}}});
 }}
 
@@ -147,7 +201,7 @@ static Arguments read(const sylvite_{0}_args *given) {{
 )",
                    op.name, join(initialisers), join(readers), shape_signature(op),
                    call_signature(op), each(op.inputs, "{}"), each(op.outputs, "{}"),
-                   op.outputs.size());
+                   op.outputs.size(), join(ends));
 }
 
 } // namespace
@@ -190,7 +244,7 @@ extern "C" {{
 std::string c_entry_points(const Operator &op) {
     return "#include \"runtime/dispatch/c_api.h\"\n\n#include <cmath>\n\n"
            "using namespace sylvite;\nusing namespace sylvite::c_api;\n" +
-           definitions(op);
+           definitions(op) + earlier_inits(op);
 }
 
 std::string exports() {
@@ -199,7 +253,7 @@ std::string exports() {
                         "sylvite_list_devices; sylvite_tensor_copy; sylvite_version; "
                         "sylvite_halide_*; sylvite_pipeline_*;\n";
     for (const Operator *op : catalogue()) {
-        names += message("sylvite_{0}; sylvite_{0}_args_init; sylvite_{0}_shape;\n", op->name);
+        names += message("sylvite_{0}; sylvite_{0}_args_init*; sylvite_{0}_shape;\n", op->name);
     }
     return message("{{\nglobal:\n{}local: *;\n}};\n", names);
 }

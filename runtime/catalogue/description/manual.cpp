@@ -37,8 +37,9 @@ std::vector<Row> rows(const Operator &op) {
     }
     for (const Parameter &parameter : op.parameters) {
         rows.push_back({parameter.name, parameter.expectation(),
-                        message("{} {}{}", parameter.doc, default_note(parameter),
-                                parameter.may_be_run_time ? " A param may give it." : "")});
+                        message("{} {}{}{}", parameter.doc, default_note(parameter),
+                                parameter.may_be_run_time ? " A param may give it." : "",
+                                parameter.is_size ? " Size arithmetic may give it." : "")});
     }
     for (const Output &output : op.outputs) {
         rows.push_back({output.name, "result", std::string(output.doc)});

@@ -21,6 +21,16 @@ bool is_word(const Parameter &parameter, const Value &value) {
            value.number < static_cast<double>(parameter.choices->words.size());
 }
 
+bool is_one_size(const Parameter &parameter) {
+    return parameter.is_size && parameter.kind == Kind::integer;
+}
+
+bool takes_length(const Parameter &parameter, size_t length) {
+    return is_one_size(parameter)
+               ? length == 1
+               : length > 0 && (length == parameter.length || length == parameter.shorter_length);
+}
+
 bool takes(const Parameter &parameter, const Value &value) {
     const auto in_range = [&](auto number) {
         return static_cast<double>(number) >= parameter.minimum &&
@@ -36,8 +46,7 @@ bool takes(const Parameter &parameter, const Value &value) {
     case Form::word:
         return is_word(parameter, value);
     case Form::list:
-        return value.length > 0 &&
-               (value.length == parameter.length || value.length == parameter.shorter_length) &&
+        return takes_length(parameter, value.length) && !value.is_symbolic() &&
                std::ranges::all_of(value.list(), in_range);
     case Form::reals:
         return (parameter.kind == Kind::matrix ||
@@ -50,14 +59,53 @@ bool takes(const Parameter &parameter, const Value &value) {
     }
 }
 
+// A deferred message spells its sizes as marks, so this is made into text only within the message.
+struct Spelt {
+    const Parameter &parameter;
+    const Value &value;
+};
+
+std::string to_text(const Spelt &spelt) {
+    return spelt.parameter.spell(spelt.value);
+}
+
+void check_symbolic(const Parameter &parameter, const Value &value) {
+    const Spelt spelt{parameter, value};
+    require(parameter.is_size, "{} is {}, but must be known before the call", parameter.name,
+            spelt);
+    Condition fits{takes_length(parameter, value.length) ? 1 : 0};
+    for (const Size &size : value.sizes()) {
+        fits = fits && size >= static_cast<int64_t>(parameter.minimum) &&
+               size <= static_cast<int64_t>(parameter.maximum);
+    }
+    require(fits, "{} is {}, but must be {}", parameter.name, spelt, parameter.expectation());
+}
+
 } // namespace
 
 Value Value::of_list(std::span<const int64_t> entries) {
     require(entries.size() <= kMaxLength, "a list has {} entries, but the most is {}",
             entries.size(), kMaxLength);
-    Value value{.form = Form::list, .length = entries.size()};
+    Value value{.form = Form::list, .length = static_cast<uint16_t>(entries.size())};
     std::ranges::copy(entries, value.entries.begin());
     return value;
+}
+
+Value Value::of_sizes(std::span<const Size> sizes) {
+    std::vector<int64_t> offsets(sizes.size());
+    std::ranges::transform(sizes, offsets.begin(), &Size::offset);
+    Value value = of_list(offsets);
+    std::ranges::transform(sizes, value.symbols.begin(), &Size::symbol);
+    value.number = sizes.size() == 1 ? static_cast<double>(offsets[0]) : 0;
+    return value;
+}
+
+std::vector<Size> Value::sizes() const {
+    std::vector<Size> all(is_symbolic() ? length : 0);
+    for (size_t i = 0; i < all.size(); ++i) {
+        all[i] = size(i);
+    }
+    return all;
 }
 
 Parameter Parameter::integer(std::string_view name, double minimum, double maximum,
@@ -111,6 +159,18 @@ Parameter Parameter::run_time() const {
     return result;
 }
 
+Parameter Parameter::symbolic() const {
+    Parameter result = *this;
+    result.is_size = true;
+    return result;
+}
+
+Parameter Parameter::since_revision(int number) const {
+    Parameter result = *this;
+    result.revision = number;
+    return result;
+}
+
 Parameter Parameter::defaults_to(double number) const {
     Parameter result = optional();
     result.fallback = filled_with(number);
@@ -157,9 +217,17 @@ Value Parameter::filled_with(double number) const {
     if (length == 0 || number != std::trunc(number) || std::abs(number) > 0x1p53) {
         return Value::of_number(number);
     }
-    Value value{.form = Form::list, .length = length};
+    Value value{.form = Form::list, .length = static_cast<uint16_t>(length)};
     value.entries.fill(static_cast<int64_t>(number));
     return value;
+}
+
+Value Parameter::filled_with(const Size &size) const {
+    if (size.is_known()) {
+        return filled_with(static_cast<double>(size.value()));
+    }
+    const bool is_list = kind == Kind::list || kind == Kind::choice_or_list;
+    return Value::of_sizes(std::vector(is_list ? length : 1, size));
 }
 
 std::string Parameter::expectation() const {
@@ -190,7 +258,8 @@ std::string Parameter::expectation() const {
 
 std::string Parameter::spell(const Value &value) const {
     if (value.form == Form::list) {
-        return to_text(value.list());
+        const std::string entries = value.is_symbolic() ? join(value.sizes()) : join(value.list());
+        return is_one_size(*this) && value.length == 1 ? entries : message("[{}]", entries);
     }
     if (value.form == Form::reals) {
         constexpr size_t kMostShown = 12;
@@ -208,10 +277,14 @@ std::string Parameter::spell(const Value &value) const {
 }
 
 void Parameter::check(const Value &value) const {
-    if (!takes(*this, value)) {
+    if (takes(*this, value)) {
+        return;
+    }
+    if (!value.is_symbolic()) {
         refuse("{} is {}, but must be {}", name,
                value.form == Form::unset ? "not given" : spell(value), expectation());
     }
+    check_symbolic(*this, value);
 }
 
 Arguments::Arguments(std::span<const Parameter> parameters) : parameters_(parameters) {
@@ -224,6 +297,17 @@ void Arguments::check() const {
     for (size_t i = 0; i < parameters_.size(); ++i) {
         parameters_[i].check(values_[i]);
     }
+}
+
+Arguments Arguments::resolved(const std::function<int64_t(const Size &)> &value_of) const {
+    Arguments known = *this;
+    for (Value &value : known.values_) {
+        if (std::vector<Size> sizes = value.sizes(); !sizes.empty()) {
+            std::ranges::transform(sizes, sizes.begin(), value_of);
+            value = Value::of_sizes(sizes);
+        }
+    }
+    return known;
 }
 
 size_t Arguments::index_of(std::string_view name) const {

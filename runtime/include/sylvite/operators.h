@@ -671,6 +671,11 @@ void sylvite_i420_to_rgb_args_init(sylvite_i420_to_rgb_args *args);
 int sylvite_i420_to_rgb_shape(const DLTensor *y, const DLTensor *u, const DLTensor *v, const sylvite_i420_to_rgb_args *args, sylvite_shape *rgb);
 int sylvite_i420_to_rgb(sylvite_context *context, const DLTensor *y, const DLTensor *u, const DLTensor *v, const sylvite_i420_to_rgb_args *args, DLTensor *rgb);
 
+typedef enum sylvite_anchor {
+    SYLVITE_ANCHOR_TOP_LEFT = 0,
+    SYLVITE_ANCHOR_CENTER = 1
+} sylvite_anchor;
+
 /* A rectangle of each image. Give its size, or what to remove from the far sides. A rectangle that
  * is empty or leaves the image is refused. */
 typedef struct sylvite_crop_args {
@@ -689,9 +694,17 @@ typedef struct sylvite_crop_args {
     int32_t right;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
+    /* In place of height and width: [height, width]. Optional. */
+    int32_t size[2];
+    /* With center, top and left are half of what is removed, with ties to even, as in torchvision's
+     * center_crop. Default: top_left. A sylvite_anchor. */
+    int32_t at;
 } sylvite_crop_args;
 
 void sylvite_crop_args_init(sylvite_crop_args *args);
+void sylvite_crop_args_init_2(sylvite_crop_args *args);
+/* The earlier names serve programs that were built with a shorter struct. */
+#define sylvite_crop_args_init sylvite_crop_args_init_2
 int sylvite_crop_shape(const DLTensor *x, const sylvite_crop_args *args, sylvite_shape *y);
 int sylvite_crop(sylvite_context *context, const DLTensor *x, const sylvite_crop_args *args, DLTensor *y);
 
@@ -753,9 +766,20 @@ typedef struct sylvite_resize_args {
      * does not tint its neighbours. Colour is not premultiplied, before or after. It has no
      * gradient. Default: false. */
     int32_t alpha;
+    /* In place of size: the result's shorter side. The longer keeps the proportions and rounds
+     * down, as in torchvision. Optional. */
+    int32_t shorter;
+    /* In place of size: a box, [height, width]. The result is the largest within it that keeps the
+     * proportions, rounded as for scale. Optional. */
+    int32_t fit[2];
+    /* If false, an image that shorter or fit would enlarge keeps its size. Default: true. */
+    int32_t enlarge;
 } sylvite_resize_args;
 
 void sylvite_resize_args_init(sylvite_resize_args *args);
+void sylvite_resize_args_init_2(sylvite_resize_args *args);
+/* The earlier names serve programs that were built with a shorter struct. */
+#define sylvite_resize_args_init sylvite_resize_args_init_2
 int sylvite_resize_shape(const DLTensor *x, const sylvite_resize_args *args, sylvite_shape *y);
 int sylvite_resize(sylvite_context *context, const DLTensor *x, const sylvite_resize_args *args, DLTensor *y);
 
