@@ -176,6 +176,7 @@ PICTURES = [
         for x in (RGB, REAL)
     ],
     call("linear_to_srgb", "", REAL),
+    call("canny", "low=50, high=150", GREY),
     call("equalize", "", GREY),
     call("equalize", "", RGB),
     call("threshold", "method=otsu", GREY),

@@ -86,6 +86,14 @@ def with_table(
     return beside(op, lambda x, out: cv2.LUT(x, table, out), levels=table.dtype == np.uint8, **args)
 
 
+def canny() -> Workload:
+    """Noise would be all edges, so the picture is smooth, with a little grain."""
+    smooth = cv2.resize(u8(HEIGHT // 16, WIDTH // 16), SIZE, interpolation=cv2.INTER_CUBIC)
+    x, out = cv2.add(smooth, u8(HEIGHT, WIDTH) // 64), u8(HEIGHT, WIDTH)
+    peers = {"opencv": lambda: cv2.Canny(x, 50, 150, out)}
+    return Workload("canny", [x], dict(low=50, high=150), peers)
+
+
 def warp_by_flow() -> Workload:
     x, out = u8(HEIGHT, WIDTH, 3), u8(HEIGHT, WIDTH, 3)
     # Sixteenths of a pixel, which stay exact when the grid is added.
@@ -195,6 +203,7 @@ PICTURE_WORKLOADS: dict[str, Callable[[], Workload]] = {
     ),
     "sobel": beside("sobel", lambda x, out: cv2.Sobel(x, cv2.CV_32F, 1, 0, out), 1, output="dx"),
     "harris": beside("harris", lambda x, out: cv2.cornerHarris(x, 3, 3, 0.04, out), 1),
+    "canny": canny,
     **{f"median_{radius}": median(radius) for radius in (1, 2, 5)},
     "bilateral": beside(
         "bilateral",

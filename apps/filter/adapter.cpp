@@ -37,7 +37,7 @@ void with_pixel(const Bands &bands, int64_t channels, const Action &action) {
     }
 }
 
-// Lays each pixel over a ground of that brightness.
+// Lays each pixel over a ground of that brightness. A ground that is not black makes it opaque.
 template <typename Real>
 void weigh(std::span<Real> row, auto layout, Real full, Real ground, bool gives_transparency) {
     for (size_t at = 0; at < row.size(); at += layout.channels) {
@@ -47,7 +47,9 @@ void weigh(std::span<Real> row, auto layout, Real full, Real ground, bool gives_
         for (int64_t c = 0; c < layout.colours; ++c) {
             pixel[c] = pixel[c] * weight + ground * (1 - weight);
         }
-        pixel[layout.alpha] = gives_transparency ? 1 - weight : pixel[layout.alpha];
+        pixel[layout.alpha] = gives_transparency ? 1 - weight
+                              : ground > 0       ? ground
+                                                 : pixel[layout.alpha];
     }
 }
 

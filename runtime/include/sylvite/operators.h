@@ -1194,6 +1194,29 @@ void sylvite_harris_args_init(sylvite_harris_args *args);
 int sylvite_harris_shape(const DLTensor *x, const sylvite_harris_args *args, sylvite_shape *y);
 int sylvite_harris(sylvite_context *context, const DLTensor *x, const sylvite_harris_args *args, DLTensor *y);
 
+/* Canny's edges: thin lines where the gradient peaks. A pixel whose Sobel gradient peaks across the
+ * edge and exceeds low is kept if a chain of such pixels, of any length, joins it to one that
+ * exceeds high. The thresholds may come in either order. Each pixel takes the gradient of its
+ * steepest channel. The result equals that of OpenCV's Canny, which does not blur either: put
+ * gaussian_blur first for a noisy image. */
+typedef struct sylvite_canny_args {
+    size_t struct_size;
+    /* The gradient that an edge must exceed to go on. Required. */
+    double low;
+    /* The gradient that an edge must exceed to start. Required. */
+    double high;
+    /* The side of Sobel's window: 3, 5 or 7. Default: 3. */
+    int32_t aperture;
+    /* The gradient's size is sqrt(dx^2 + dy^2), in place of |dx| + |dy|. Default: false. */
+    int32_t l2_gradient;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_canny_args;
+
+void sylvite_canny_args_init(sylvite_canny_args *args);
+int sylvite_canny_shape(const DLTensor *x, const sylvite_canny_args *args, sylvite_shape *y);
+int sylvite_canny(sylvite_context *context, const DLTensor *x, const sylvite_canny_args *args, DLTensor *y);
+
 /* Sauvola's threshold: black text on white, however uneven the light. A sample becomes 255 where it
  * exceeds m * (1 + k * (s / R - 1)), and 0 elsewhere. m and s are the mean and standard deviation
  * of its window, reflected at the border, and R is half of white (floats run from 0 to 1). Each

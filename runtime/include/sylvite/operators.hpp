@@ -1009,6 +1009,23 @@ inline Tensor harris(const DLTensor &x, const HarrisArgs &args = {}, sylvite_con
     return {y};
 }
 
+// Canny's edges: thin lines where the gradient peaks.
+struct CannyArgs : sylvite_canny_args {
+    CannyArgs() { sylvite_canny_args_init(this); }
+};
+
+inline void canny_into(const DLTensor &x, const CannyArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_canny(context, &x, &args, &y));
+}
+
+inline Tensor canny(const DLTensor &x, const CannyArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_canny_shape(&x, &args, &y_shape));
+    Tensor y(y_shape);
+    canny_into(x, args, y, context);
+    return {y};
+}
+
 // Sauvola's threshold: black text on white, however uneven the light.
 struct AdaptiveThresholdArgs : sylvite_adaptive_threshold_args {
     AdaptiveThresholdArgs() { sylvite_adaptive_threshold_args_init(this); }
