@@ -10,11 +10,21 @@ add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 
 # These two are plain C++, and sylvite-filter links them.
 sylvite_add_layer(graph STATIC light sylvite_descriptions)
-set_target_properties(sylvite_graph PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+file(GLOB nodes graph/*.cpp graph/passes/*.cpp)
+set(terms accumulation affine definition_gradient definitions passes/reductions sampling size_bounds
+    tensor_functions term_types terms)
+list(TRANSFORM terms REPLACE ".+" "graph/\\0.cpp")
+sylvite_compile_together(sylvite_graph nodes ${nodes})
+sylvite_compile_together(sylvite_graph terms ${terms})
 set_source_files_properties(graph/indexing.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 sylvite_add_layer(syntax STATIC light sylvite_graph)
-sylvite_compile_together(sylvite_syntax expressions syntax/binding.cpp syntax/elaborate.cpp syntax/evaluate.cpp
-                         syntax/literals.cpp syntax/syntax.cpp)
+sylvite_compile_together(sylvite_syntax parsing syntax/binding.cpp syntax/expression_parser.cpp
+    syntax/imports.cpp syntax/literals.cpp syntax/statement_parser.cpp)
+sylvite_compile_together(sylvite_syntax evaluation syntax/builtins.cpp syntax/definitions.cpp
+    syntax/elaborate.cpp syntax/evaluate.cpp syntax/operations.cpp syntax/operator_calls.cpp
+    syntax/statements.cpp syntax/subscripts.cpp syntax/values.cpp)
+include(../cmake/StandardLibrary.cmake)
+sylvite_embed_standard_library(sylvite_syntax "${CMAKE_CURRENT_SOURCE_DIR}/syntax/library")
 
 sylvite_add_layer(implementations STATIC halide sylvite_schedules)
 # A family that is in no group, as a new one is, compiles alone.

@@ -32,6 +32,60 @@ double usual_white(double estimate, std::span<const Meaning> inputs) {
     return nearest;
 }
 
+// The rough size of a function's values, from those of its operands.
+double size_after(Function function, const std::vector<double> &sizes, ElementType from, ElementType to) {
+    const double a = sizes.front();
+    const double b = sizes.back();
+    switch (function) {
+    case Function::add:
+    case Function::subtract:
+    case Function::max:
+    case Function::hypot:
+        return std::max(a, b);
+    case Function::min:
+        return std::min(a, b) > 0 ? std::min(a, b) : std::max(a, b);
+    case Function::select:
+        return std::max(sizes.at(1), b);
+    case Function::multiply:
+    case Function::multiply_no_nan:
+        return a * b;
+    case Function::divide:
+    case Function::divide_no_nan:
+    case Function::floor_divide:
+        return a / b;
+    case Function::remainder:
+        return b;
+    case Function::pow:
+    case Function::sqrt:
+    case Function::cbrt:
+        return evaluate(function, sizes);
+    case Function::negate:
+    case Function::abs:
+    case Function::floor:
+    case Function::ceil:
+    case Function::round:
+    case Function::detach:
+    case Function::cast:
+        return a;
+    case Function::rescale:
+        return a * white_of(to) / white_of(from);
+    case Function::exp:
+    case Function::log:
+    case Function::log2:
+    case Function::sin:
+    case Function::cos:
+    case Function::atan2:
+    case Function::tanh:
+    case Function::sigmoid:
+    case Function::less:
+    case Function::less_equal:
+    case Function::equal:
+    case Function::not_equal:
+        break;
+    }
+    return 1;
+}
+
 std::array<int, 2> picture_axes(int rank) {
     return rank == 4 ? std::array{1, 2} : std::array{0, 1};
 }
@@ -44,6 +98,11 @@ public:
         sizes_ = formula_values(
             graph.symbols->all(),
             [&](int64_t input, int64_t axis) { return inputs[input].shape().at(axis); },
+            [&](int64_t place) {
+                const language::Port port = graph.ports_of(PlanValue::Kind::param).at(place);
+                const auto given = params.find(port.name);
+                return static_cast<int64_t>(given != params.end() ? given->second : port.fallback);
+            },
             &Symbol::formula);
         size_t source = 0;
         for (const language::Port &port : graph.ports) {
@@ -128,6 +187,7 @@ private:
             break;
         case Node::Kind::concat:
         case Node::Kind::sum:
+        case Node::Kind::scan:
             trace = traces_[leader_of(node)];
             trace.meaning.is_copy = trace.meaning.is_two_level = false;
             trace.meaning.has_moved |= std::ranges::count(trace.axes, node.axis) > 0;
@@ -135,48 +195,73 @@ private:
         case Node::Kind::call:
             trace = after_call(node);
             break;
+        case Node::Kind::definition:
+        case Node::Kind::accumulation:
+            trace = after_definition(node);
+            break;
         case Node::Kind::scatter:
+        case Node::Kind::fold:
         case Node::Kind::adjoint:
             break;
         }
     }
 
     [[nodiscard]] double size_of_values(const Node &node) const {
-        const auto of = [&](size_t i) { return traces_[node.operands.at(i)].meaning.white; };
-        switch (node.function) {
-        case Function::add:
-        case Function::subtract:
-        case Function::max:
-            return std::max(of(0), of(1));
-        case Function::min:
-            return std::min(of(0), of(1)) > 0 ? std::min(of(0), of(1)) : std::max(of(0), of(1));
-        case Function::select:
-            return std::max(of(1), of(2));
-        case Function::multiply:
-        case Function::multiply_no_nan:
-            return of(0) * of(1);
-        case Function::divide:
-        case Function::divide_no_nan:
-            return of(0) / of(1);
-        case Function::pow:
-            return std::pow(of(0), of(1));
-        case Function::sqrt:
-            return std::sqrt(of(0));
-        case Function::negate:
-        case Function::abs:
-        case Function::cast:
-            return of(0);
-        case Function::rescale:
-            return of(0) * white_of(node.type.type) / white_of(graph_[node.operands[0]].type.type);
-        case Function::exp:
-        case Function::log:
-        case Function::less:
-        case Function::less_equal:
-        case Function::equal:
-        case Function::not_equal:
-            break;
+        std::vector<double> sizes;
+        for (const language::NodeId id : node.operands) {
+            sizes.push_back(traces_[id].meaning.white);
         }
-        return 1;
+        return size_after(node.function, sizes, graph_[node.operands[0]].type.type, node.type.type);
+    }
+
+    // A sum over a window is taken to be a filter that keeps the size of its values.
+    [[nodiscard]] double size_of_terms(const Node &node) const {
+        std::vector<double> sizes;
+        for (const language::Term &term : node.definition->terms) {
+            using Kind = language::Term::Kind;
+            std::vector<double> operands;
+            for (const language::TermId id : term.operands) {
+                operands.push_back(sizes[id]);
+            }
+            const bool is_weight = term.kind == Kind::read && !term.variables.empty() &&
+                                   !traces_[node.operands[term.tensor]].source;
+            sizes.push_back(term.kind == Kind::number      ? std::abs(term.number)
+                            : term.kind == Kind::reduction ? operands[0]
+                            : term.kind == Kind::function
+                                ? size_after(term.function, operands, (*node.definition)[term.operands[0]].type, term.type)
+                            : term.kind == Kind::read && !is_weight ? traces_[node.operands[term.tensor]].meaning.white
+                                                                    : 1);
+        }
+        return node.definition->value >= 0 ? sizes[node.definition->value] : 1;
+    }
+
+    // The result takes after the picture that it reads, whose axes it follows where they are shifted
+    // or scaled. Any other read leaves nothing known of where its pixels lie.
+    [[nodiscard]] Trace after_definition(const Node &node) const {
+        if (node.operands.empty()) {
+            return {.axes = picture_axes(node.type.rank)};
+        }
+        const language::NodeId leader = leader_of(node);
+        const auto &reaches = node.definition->reaches[std::ranges::find(node.operands, leader) - node.operands.begin()].axes;
+        Trace trace = traces_[leader];
+        trace.meaning = trace.meaning.after({.samples = Samples::mixed}, graph_[leader].type.type, node.type.type, 1, 1);
+        const double estimate = size_of_terms(node);
+        trace.meaning.white = std::isnormal(estimate) ? estimate : 1;
+        trace.is_estimate = true;
+        PixelPlacement placement;
+        for (size_t which = 0; which < 2; ++which) {
+            int &axis = trace.axes.at(which);
+            const language::Reach reach = axis >= 0 && axis < std::ssize(reaches) ? reaches[axis] : language::Reach();
+            const bool is_centred = reach.is_shift() && reach.offsets && reach.offsets->low == -reach.offsets->high;
+            placement.has_moved |= !is_centred;
+            if (reach.axis >= 0 && reach.step != 0) {
+                (which == 0 ? placement.down : placement.across) =
+                    static_cast<double>(reach.divisor) / static_cast<double>(std::abs(reach.step));
+            }
+            axis = reach.axis;
+        }
+        trace.meaning = trace.meaning.placed(placement);
+        return trace;
     }
 
     // Floats that run to 1 go on doing so whatever their gain, unless the gain is itself a white.

@@ -114,6 +114,11 @@ inline Expr to_type(Type type, const Expr &value) {
     const Expr wide = cast(real, value);
     const Expr lowest = cast(real, type.min());
     const Expr zero = constant(real, 0);
+    if (type.bits() == 64) {
+        const Expr whole = max(round(choose(is_not_number(value), zero, wide)), lowest);
+        const Expr largest(0x1.FFFFFFFFFFFFFp62);
+        return select(is_less(largest, whole), type.max(), cast(type, min(whole, largest)));
+    }
     const Expr raised = type.is_uint() ? choose(is_less(zero, wide), wide, zero)
                                        : max(choose(is_not_number(value), zero, wide), lowest);
     return rounded(type, real.bits() == 64 ? min(raised, cast(real, type.max())) : raised);

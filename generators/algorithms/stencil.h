@@ -57,6 +57,14 @@ inline Func with_border(const Image &image, const Edges &edges) {
     return with_border(image, edges, constant(image.type(), 0));
 }
 
+// This is the same for a filter that reads no column outside, and so needs no patches.
+inline Func with_row_border(const Image &image, const Edges &edges, const Expr &outside) {
+    if (edges.is(Border::constant)) {
+        return define("bordered", select(is_within(y, image.height), image.here(), outside));
+    }
+    return define("bordered", image.at(x, edge_source(edges, y, image.height, 1), c, n));
+}
+
 // Adds what lies outside the image, along x or y, to the pixels that it stands for.
 inline Func fold_axis(const Func &source, const Edges &edges, const Var &axis, const Expr &size,
                       const Expr &unit) {

@@ -1,5 +1,7 @@
 #include "generators/fusion/axis_map.h"
 
+#include "generators/fusion/definition_reads.h"
+#include "generators/graph/layout_guess.h"
 #include "runtime/catalogue/description/image_type.h"
 
 #include <utility>
@@ -22,19 +24,6 @@ AxisMap axis_map_in(Layout layout, int rank) {
 
 AxisMap call_axis_map(const Node &node, int rank) {
     return axis_map_in(layout_of(node.call->traits, node.call->arguments, rank), rank);
-}
-
-// Gives each axis that has no role the one it has in `wished`, or else one that is free.
-AxisMap completed(AxisMap axis_map, int rank, const AxisMap &wished) {
-    for (int axis = 0; axis < rank; ++axis) {
-        for (const int dimension :
-             {dimension_of(wished, axis), int{kN}, int{kC}, int{kY}, int{kX}}) {
-            if (dimension_of(axis_map, axis) == 4 && dimension < 4 && axis_map.at(dimension) < 0) {
-                axis_map.at(dimension) = axis;
-            }
-        }
-    }
-    return axis_map;
 }
 
 // For a tensor that has `extra` more axes at the front, or fewer if it is negative.
@@ -104,7 +93,7 @@ void add_slices(Read &read, const Node &node, const TensorType &whole, const Ten
 Read read_by_call(const Node &node, size_t i, int rank) {
     const Traits &traits = node.call->traits;
     if (node.reads_side_input(i)) {
-        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = traits.access(i)};
+        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = traits.access(i), .is_side_input = true};
     }
     if (node.kind == Kind::call) {
         return {.axis_map = call_axis_map(node, rank),
@@ -150,6 +139,30 @@ Read read_of(const Graph &graph, const Node &node, const AxisMap &axis_map, size
     case Kind::adjoint:
         read = read_by_call(node, i, operand.rank);
         break;
+    case Kind::definition:
+        read = definition_read(graph, node, axis_map, i, wished);
+        break;
+    case Kind::accumulation:
+        // Its loops are no tiles, so it never has stages of its operands.
+        read = definition_read(graph, node, axis_map, i, wished);
+        read.access = std::max(read.access, Access::scaled);
+        read.is_flat = false;
+        break;
+    case Kind::scan:
+        read.axis_map = shifted(axis_map, operand.rank - node.type.rank);
+        read.access = operand.rank > 0 ? Access::scaled : Access::stencil;
+        read.is_flat = axis_map[kC] != node.axis;
+        break;
+    case Kind::fold:
+        for (const Slice &margin : node.slices) {
+            if (!margin.start.is(0)) {
+                const int dimension = dimension_of(axis_map, margin.axis);
+                add_shift(read, dimension, dimension <= kY ? 3 * margin.start : margin.start,
+                          operand.extents[margin.axis]);
+                weaken(read, node.border == Border::wrap ? Access::distant : Access::stencil);
+            }
+        }
+        break;
     case Kind::input: // These have no operands.
     case Kind::param:
     case Kind::constant:
@@ -159,6 +172,24 @@ Read read_of(const Graph &graph, const Node &node, const AxisMap &axis_map, size
 }
 
 } // namespace
+
+AxisMap completed(AxisMap axis_map, int rank, const AxisMap &wished) {
+    for (int axis = 0; axis < rank; ++axis) {
+        for (const int dimension :
+             {dimension_of(wished, axis), int{kN}, int{kC}, int{kY}, int{kX}}) {
+            if (dimension_of(axis_map, axis) == 4 && dimension < 4 && axis_map.at(dimension) < 0) {
+                axis_map.at(dimension) = axis;
+            }
+        }
+    }
+    return axis_map;
+}
+
+AxisMap guessed_axis_map(int rank, bool has_channels_last) {
+    const auto back = [&](int count) { return std::max(rank - count, -1); };
+    return has_channels_last ? AxisMap{back(2), back(3), back(1), back(4)}
+                             : AxisMap{back(1), back(2), back(3), back(4)};
+}
 
 Storage storage_of(const TensorType &type, const AxisMap &axis_map) {
     std::vector<int> inner_first;
@@ -190,7 +221,25 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
             preferred.push_back(completed(axis_map, node.type.rank, plain));
             follows_call.push_back(follows_call[leader]);
         };
+        // A definition or a scan has no argument for the layout, so it goes by the sizes.
+        const auto guessed = [&](NodeId id) {
+            const TensorType &type = graph[id].type;
+            return follows_call[id] ? preferred[id] : guessed_axis_map(type.rank, language::looks_channels_last(type));
+        };
         switch (node.kind) {
+        case Kind::definition:
+        case Kind::accumulation: {
+            std::vector<AxisMap> operand_maps;
+            std::ranges::transform(node.operands, std::back_inserter(operand_maps), guessed);
+            preferred.push_back(definition_axis_map(node, operand_maps));
+            follows_call.push_back(true);
+            break;
+        }
+        case Kind::scan:
+            preferred.push_back(completed(shifted(guessed(node.operands[0]), node.type.rank - graph[node.operands[0]].type.rank),
+                                          node.type.rank, plain));
+            follows_call.push_back(true);
+            break;
         case Kind::input:
         case Kind::param:
         case Kind::constant:
@@ -205,6 +254,7 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
         case Kind::elementwise:
         case Kind::concat:
         case Kind::sum:
+        case Kind::fold:
             follow_leader(false);
             break;
         case Kind::view:
@@ -226,8 +276,15 @@ std::vector<Read> reads_of(const Graph &graph, const Node &node, const AxisMap &
 }
 
 std::optional<Read> strided_read(const Graph &graph, const Node &node, const AxisMap &axis_map,
-                                 const std::vector<AxisMap> &preferred) {
+                                 const std::vector<AxisMap> &preferred, size_t i) {
     constexpr int kLongestStep = 4;
+    if (node.kind == Kind::definition) {
+        Read read = read_of(graph, node, axis_map, i, preferred[node.operands[i]]);
+        const auto [shortest, longest] = std::ranges::minmax(read.steps);
+        const bool is_strided = read.access == Access::scaled && shortest > 0 && longest > 1;
+        read.access = Access::stencil;
+        return is_strided ? std::optional(read) : std::nullopt;
+    }
     if (node.kind != Kind::view) {
         return std::nullopt;
     }

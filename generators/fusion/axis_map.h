@@ -23,6 +23,12 @@ inline Size extent_of(const TensorType &type, const AxisMap &axis_map, int dimen
     return axis_map.at(dimension) >= 0 ? type.extents.at(axis_map.at(dimension)) : Size(1);
 }
 
+// The roles of an image whose last axis holds its channels, or else its columns.
+AxisMap guessed_axis_map(int rank, bool has_channels_last);
+
+// Gives each axis that has no role the one it has in `wished`, or else one that is free.
+AxisMap completed(AxisMap axis_map, int rank, const AxisMap &wished);
+
 // How a tensor in C order lies in memory.
 Storage storage_of(const TensorType &type, const AxisMap &axis_map);
 
@@ -35,15 +41,16 @@ struct Read {
     int64_t halo = 0;
     bool is_flat = true;            // It works when interleaved pixels are one long row.
     std::array<int, 2> steps{1, 1}; // A step along x or y of the node is this many of the operand.
+    bool is_side_input = false; // It is no image to this node, and is read at any place.
 };
 
 // One for each operand of a node that is computed in `axis_map`.
 std::vector<Read> reads_of(const Graph &graph, const Node &node, const AxisMap &axis_map,
                            const std::vector<AxisMap> &preferred);
 
-// Returns the read of a slice with small steps as that of a stencil, where a kernel can keep to a
+// Returns the read of a slice or a window with small steps as that of a stencil, where a kernel can keep to a
 // tile of its operand.
 std::optional<Read> strided_read(const Graph &graph, const Node &node, const AxisMap &axis_map,
-                                 const std::vector<AxisMap> &preferred);
+                                 const std::vector<AxisMap> &preferred, size_t i);
 
 } // namespace sylvite::fusion

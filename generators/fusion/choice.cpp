@@ -143,7 +143,7 @@ std::vector<Choice> in_turn(const std::vector<Choice> &choices) {
 bool is_one_call(const Graph &graph, const Group &group) {
     return std::ranges::all_of(group.members, [&](const Member &member) {
         return member.is_loaded || &member == &group.root() ||
-               (member.is_side_input && graph[member.node].operands.empty());
+               (member.is_side_input && graph[member.node].is_leaf());
     });
 }
 

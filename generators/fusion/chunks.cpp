@@ -13,7 +13,7 @@ public:
         : graph_(graph), axis_map_(axis_map), size_(&size) {
         for (const Symbol &symbol : graph.symbols->all()) {
             const auto &[kind, a, b] = symbol.formula;
-            const bool is_leaf = kind == Formula::Kind::constant || kind == Formula::Kind::extent;
+            const bool is_leaf = symbol.formula.is_leaf();
             is_derived_.push_back(is_leaf ? &symbol == &size : is_derived_[a] || is_derived_[b]);
         }
     }
@@ -52,6 +52,13 @@ private:
                 own.axis = axis;
             }
         }
+        if (node.kind == Kind::accumulation) {
+            return own.axis < 0 && node.definition->free_sizes().empty() &&
+                   std::ranges::all_of(node.operands, [&](NodeId operand) { return traces_[operand].axis < 0; });
+        }
+        if (node.kind == Kind::definition) {
+            return trace_definition(node, own);
+        }
         const std::vector<Read> reads = reads_of(graph_, node, axis_map_[id], axis_map_);
         const int dimension = own.axis >= 0 ? dimension_of(axis_map_[id], own.axis) : -1;
         for (size_t i = 0; i < reads.size(); ++i) {
@@ -75,6 +82,27 @@ private:
         return true;
     }
 
+    [[nodiscard]] bool trace_definition(const Node &node, Trace &own) const {
+        const language::Definition &definition = *node.definition;
+        if ((own.axis >= 0 && definition.is_positional[own.axis]) ||
+            std::ranges::any_of(definition.free_sizes(), [&](const Size &size) { return is_derived_[size.symbol()->index]; })) {
+            return false;
+        }
+        for (size_t i = 0; i < node.operands.size(); ++i) {
+            const Trace &operand = traces_[node.operands[i]];
+            const auto &[axes, border] = definition.reaches[i];
+            for (int axis = 0; axis < std::ssize(axes); ++axis) {
+                const language::Reach &reach = axes[axis];
+                if ((axis == operand.axis) != (own.axis >= 0 && reach.axis == own.axis) ||
+                    (axis == operand.axis && (!reach.is_shift() || (border == Border::wrap && reach.overhang > 0)))) {
+                    return false;
+                }
+                own.halo = std::max(own.halo, axis == operand.axis ? operand.halo + reach.halo() : 0);
+            }
+        }
+        return true;
+    }
+
     // How far the node reads its operand `i` along `dimension`, or none if it may read anywhere.
     static std::optional<int64_t> halo_along(const Node &node, size_t i, const Read &read,
                                              int dimension) {
@@ -88,6 +116,7 @@ private:
             stays = axis >= 0 && node.slices[axis].step == 1 && node.slices[axis].start.is(0);
             break;
         case Kind::concat:
+        case Kind::scan:
             stays = axis != node.axis;
             break;
         case Kind::call: {
@@ -105,6 +134,9 @@ private:
         case Kind::scatter:
         case Kind::sum:
         case Kind::adjoint:
+        case Kind::definition:
+        case Kind::accumulation:
+        case Kind::fold:
             break;
         }
         return stays ? std::optional<int64_t>(0) : std::nullopt;

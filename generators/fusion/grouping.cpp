@@ -1,13 +1,20 @@
 #include "generators/fusion/grouping.h"
 
+#include "generators/fusion/definition_reads.h"
+
 namespace sylvite::fusion {
 namespace {
 
-// The search starts with these nodes stored: the operands and the result of each call.
+// Calls, and definitions that are more than arithmetic on their operands' own elements.
+bool is_major(const Node &node) {
+    return node.call != nullptr || has_stages(node);
+}
+
+// The search starts with these nodes stored: the operands and the result of each of those.
 std::set<NodeId> ends_of_calls(const Graph &graph) {
     std::set<NodeId> ends;
     for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-        if (graph[id].call != nullptr) {
+        if (is_major(graph[id])) {
             ends.insert(id);
             ends.insert(graph[id].operands.begin(), graph[id].operands.end());
         }
@@ -68,7 +75,7 @@ public:
         // Each trial cuts the whole graph again, so their time grows with the square of its size.
         constexpr int kMostCalls = 128;
         if (std::ranges::count_if(
-                graph_.nodes, [](const Node &node) { return node.call != nullptr; }) > kMostCalls) {
+                graph_.nodes, is_major) > kMostCalls) {
             return costed({usual_cuts(stored), partners, true});
         }
         ChosenFusion best = costed({stored, partners, true});

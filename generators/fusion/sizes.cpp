@@ -1,6 +1,7 @@
 #include "generators/fusion/sizes.h"
 
 #include "generators/fusion/axis_map.h"
+#include "generators/graph/layout_guess.h"
 #include "runtime/base/formula_values.h"
 
 namespace sylvite::fusion {
@@ -19,10 +20,17 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
         const auto call = std::ranges::find_if(graph.nodes, [&](const Node &node) {
             return node.call != nullptr && node.type.rank == graph[input].type.rank;
         });
-        const auto model = call != graph.nodes.end() ? call - graph.nodes.begin() : input;
-        return kTypical.at(dimension_of(axis_map[model], static_cast<int>(axis)));
+        const TensorType &type = graph[input].type;
+        const AxisMap roles = call != graph.nodes.end() ? axis_map[call - graph.nodes.begin()]
+                                                        : guessed_axis_map(type.rank, language::looks_channels_last(type));
+        return kTypical.at(dimension_of(roles, static_cast<int>(axis)));
     };
-    return formula_values(graph.symbols->all(), extent, &Symbol::formula);
+    const auto param = [&](int64_t index) {
+        const language::Port port = graph.ports_of(PlanValue::Kind::param).at(index);
+        constexpr int64_t kTypicalSide = 256;
+        return !std::isnan(port.fallback) ? static_cast<int64_t>(port.fallback) : port.is_size ? kTypicalSide : 0;
+    };
+    return formula_values(graph.symbols->all(), extent, param, &Symbol::formula);
 }
 
 } // namespace sylvite::fusion

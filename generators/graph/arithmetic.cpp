@@ -7,26 +7,9 @@ namespace {
 
 using Kind = Node::Kind;
 
-// The narrower float that holds every value of `type`, or f64 where neither does.
-ElementType real_of(ElementType type) {
-    return size_of(type) <= 2 || type == ElementType::f32 ? ElementType::f32 : ElementType::f64;
-}
-
 bool is_bare_name(const Size &size) {
     return !size.is_known() && size.offset() == 0 &&
            size.symbol()->formula.kind == Formula::Kind::extent;
-}
-
-TensorType broadcast(const TensorType &a, const TensorType &b) {
-    TensorType result = a.rank >= b.rank ? a : b;
-    for (int back = 1; back <= std::min(a.rank, b.rank); ++back) {
-        const Size &left = a.extents[a.rank - back];
-        const Size &right = b.extents[b.rank - back];
-        result.extents[result.rank - back] = left.is(1)    ? right
-                                             : right.is(1) ? left
-                                                           : matched(left, right, a, b);
-    }
-    return result;
 }
 
 bool fits(const Node &weak, ElementType type) {
@@ -53,13 +36,6 @@ std::vector<ElementType> deciding_types(const Graph &graph, const std::vector<No
     return types;
 }
 
-ElementType real_type(const Graph &graph, const std::vector<NodeId> &nodes) {
-    const bool wide = std::ranges::any_of(deciding_types(graph, nodes), [](ElementType type) {
-        return real_of(type) == ElementType::f64;
-    });
-    return wide ? ElementType::f64 : ElementType::f32;
-}
-
 std::optional<Node> literal_result(const Graph &graph, Function function,
                                    const std::vector<NodeId> &operands, TensorType type) {
     const Node &a = graph[operands.front()];
@@ -84,41 +60,54 @@ std::optional<Node> literal_result(const Graph &graph, Function function,
 
 } // namespace
 
-std::optional<double> apply_to_literals(Function function, double a, double b) {
-    switch (function) {
-    case Function::add:
-        return a + b;
-    case Function::subtract:
-        return a - b;
-    case Function::multiply:
-        return a * b;
-    case Function::divide:
-        return a / b;
-    case Function::pow:
-        return std::pow(a, b);
-    case Function::negate:
-        return -a;
-    case Function::sqrt:
-        return std::sqrt(a);
-    case Function::exp:
-        return std::exp(a);
-    case Function::log:
-        return std::log(a);
-    case Function::multiply_no_nan:
-    case Function::divide_no_nan:
-    case Function::abs:
-    case Function::min:
-    case Function::max:
-    case Function::less:
-    case Function::less_equal:
-    case Function::equal:
-    case Function::not_equal:
-    case Function::select:
-    case Function::cast:
-    case Function::rescale:
-        return std::nullopt;
+ElementType real_of(ElementType type) {
+    return size_of(type) <= 2 || type == ElementType::f32 ? ElementType::f32 : ElementType::f64;
+}
+
+ElementType real_type(const Graph &graph, const std::vector<NodeId> &nodes) {
+    const bool wide = std::ranges::any_of(deciding_types(graph, nodes), [](ElementType type) {
+        return real_of(type) == ElementType::f64;
+    });
+    return wide ? ElementType::f64 : ElementType::f32;
+}
+
+TensorType broadcast(const TensorType &a, const TensorType &b) {
+    TensorType result = a.rank >= b.rank ? a : b;
+    for (int back = 1; back <= std::min(a.rank, b.rank); ++back) {
+        const Size &left = a.extents[a.rank - back];
+        const Size &right = b.extents[b.rank - back];
+        result.extents[result.rank - back] = left.is(1)    ? right
+                                             : right.is(1) ? left
+                                                           : matched(left, right, a, b);
     }
-    fail_unhandled();
+    return result;
+}
+
+int axis_number(int64_t axis, const TensorType &type) {
+    require(axis >= -type.rank && axis < type.rank, "there is no axis {} in {}", axis, type);
+    return static_cast<int>(axis < 0 ? axis + type.rank : axis);
+}
+
+std::optional<double> apply_to_literals(Function function, double a, double b) {
+    using enum Function;
+    constexpr std::array kFolded{add, subtract, multiply, divide, pow, negate, sqrt, exp, log};
+    return std::ranges::count(kFolded, function) > 0
+               ? std::optional(evaluate(function, std::array{a, b}))
+               : std::nullopt;
+}
+
+std::optional<Size> apply_to_sizes(Function function, const Size &a, const Size &b) {
+    using Result = std::optional<Size>;
+    return function == Function::add            ? Result(a + b)
+           : function == Function::subtract     ? Result(a - b)
+           : function == Function::multiply     ? Result(a * b)
+           : function == Function::floor_divide ? Result(a / b)
+           : function == Function::remainder    ? Result(a % b)
+           : function == Function::negate       ? Result(a * -1)
+           : function == Function::abs          ? Result(max(a, a * -1))
+           : function == Function::min          ? Result(min(a, b))
+           : function == Function::max          ? Result(max(a, b))
+                                                : std::nullopt;
 }
 
 Size matched(const Size &a, const Size &b, const TensorType &left, const TensorType &right) {
@@ -155,7 +144,7 @@ NodeId Builder::converted(NodeId node, ElementType type, Function function) {
         function = Function::cast;
     }
     if (result.kind != Kind::constant || function != Function::cast || !result.is_weak ||
-        !fits(result, type)) {
+        !fits(result, type) || is_half(type)) {
         result = {.kind = Kind::elementwise,
                   .type = result.type,
                   .operands = {node},
@@ -193,8 +182,13 @@ NodeId Builder::apply(Function function, std::vector<NodeId> operands) {
     const std::vector values(operands.begin() + first_value, operands.end());
     const Typing typing = typing_of(function);
     type.type = typing == Typing::real ? real_type(graph_, values) : common_type(graph_, values);
+    // Halves are only stored, so they are compared and chosen as f32 too.
+    type.type = is_half(type.type) && function != Function::detach ? ElementType::f32 : type.type;
     for (NodeId &id : std::span(operands).subspan(first_value)) {
         id = converted(id, type.type);
+    }
+    if (function == Function::select && is_half(graph_[operands[0]].type.type)) {
+        operands[0] = converted(operands[0], ElementType::f32);
     }
     if (typing == Typing::comparison) {
         type.type = ElementType::u8;

@@ -57,9 +57,24 @@ NodeId Builder::param(const std::string &name, ElementType type, double fallback
     return add_port({.kind = PortKind::param, .name = name, .node = node, .fallback = fallback});
 }
 
+Size Builder::size_param(const std::string &name, double fallback) {
+    const NodeId node = param(name, ElementType::i64, fallback);
+    Port &port = *std::ranges::find(graph_.ports, node, &Port::node);
+    port.is_size = true;
+    port.minimum = 1;
+    port.maximum = kMaxExtent;
+    return size_of_param(node);
+}
+
+Size Builder::size_of_param(NodeId param) {
+    const std::vector<Port> params = graph_.ports_of(PortKind::param);
+    const auto port = std::ranges::find(params, param, &Port::node);
+    return Size(graph_.symbols->intern({Formula::Kind::param, port - params.begin()}, port->name));
+}
+
 void Builder::output(const std::string &name, NodeId node, bool is_optional) {
     node = settled(node);
-    if (graph_[node].operands.empty() || std::ranges::count(graph_.ports, node, &Port::node) > 0) {
+    if (graph_[node].is_leaf() || std::ranges::count(graph_.ports, node, &Port::node) > 0) {
         node = copied(node);
     }
     add_port({PortKind::output, name, node, is_optional});
@@ -96,6 +111,20 @@ std::vector<NodeId> Builder::call(OperatorCall call, std::vector<NodeId> operand
     if (call.op != &describe::convert() || operands.empty()) {
         for (NodeId &operand : operands) {
             operand = settled(operand);
+        }
+        // An operator computes halves in f32, and its results are stored as its first input is.
+        if (std::ranges::any_of(operands, [&](NodeId id) { return is_half(graph_[id].type.type); })) {
+            const ElementType stored = graph_[operands[0]].type.type;
+            for (NodeId &operand : operands) {
+                operand = is_half(graph_[operand].type.type) ? converted(operand, ElementType::f32)
+                                                             : operand;
+            }
+            std::vector<NodeId> results = this->call(std::move(call), operands);
+            for (NodeId &result : results) {
+                const bool narrows = is_half(stored) && graph_[result].type.type == ElementType::f32;
+                result = narrows ? converted(result, stored) : result;
+            }
+            return results;
         }
         std::ignore = call.op->infer(types_of(operands), call.arguments);
     }

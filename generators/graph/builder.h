@@ -2,20 +2,28 @@
 // before the sizes are known. It knows no syntax, and refuses with sylvite::Error.
 #pragma once
 
-#include "generators/graph/graph.h"
+#include "generators/graph/terms.h"
 
 namespace sylvite::language {
 
 constexpr size_t kMaxNodes = 4096;
 constexpr size_t kMaxArguments = 64;
 constexpr int64_t kMaxStep = 65536;
+constexpr size_t kMaxTermsInDefinition = 8192;
+// This bounds the steps of a definition's loops, over all of its elements.
+constexpr int64_t kMaxWork = int64_t{1} << 40;
+
+struct LoopedDeposit {
+    Deposit deposit;
+    std::vector<TermId> loops;
+};
 
 // One entry between an index's brackets, with NumPy's meaning.
 struct IndexEntry {
     enum class Kind : uint8_t { position, slice, ellipsis, new_axis };
 
     Kind kind;
-    std::optional<int64_t> start{}, stop{};
+    std::optional<Size> start{}, stop{};
     int64_t step = 1;
 };
 
@@ -44,8 +52,14 @@ public:
     // An optional input or output may be null, and comes after all the arguments so far.
     NodeId input(const std::string &name, const TensorType &type, bool is_optional = false);
     NodeId param(const std::string &name, ElementType type, double fallback = NAN);
+    // A param that is a whole number from 1, which shapes may use.
+    Size size_param(const std::string &name, double fallback = NAN);
+    // The value of an integer param as a size. Only checks may depend on it, and no shape.
+    Size size_of_param(NodeId param);
     void output(const std::string &name, NodeId node, bool is_optional = false);
 
+    // A call that asks for the optional output that was added last is refused, for this cause.
+    void refuse_last_output(std::string cause) { graph_.ports.back().refusal = std::move(cause); }
     // What stands for `param` among a call's arguments. The param is narrowed to the range of
     // `parameter`, and a refusal points at `span`.
     Value run_time_argument(NodeId param, const Parameter &parameter, Span span = {});
@@ -74,6 +88,30 @@ public:
     NodeId concatenated(std::vector<NodeId> parts, int64_t axis);
     // A view of `type` whose last axes run along all of those of `node`, which repeats to fill it.
     [[nodiscard]] Node whole_view(NodeId node, const TensorType &type) const;
+
+    // Definitions by index: definitions.cpp.
+
+    Terms terms;
+
+    TermId element_of(NodeId node, const std::vector<TermId> &indices, Extension extension = {},
+                      bool is_whole = false);
+    // The element that broadcasting pairs with `indices`, of which there may be more than axes.
+    TermId broadcast_element(NodeId node, std::span<const TermId> indices);
+    // The tensor that has `value` at `indices`, which are all the variables that it depends on.
+    NodeId defined(const std::vector<TermId> &indices, TermId value);
+    // Makes that tensor, and returns a term that reads `value` from it.
+    TermId stored(const std::vector<TermId> &indices, TermId value);
+    TensorType type_over(const std::vector<TermId> &indices, ElementType element);
+    // Adds a definition or a scatter just as `outline` has it, whose terms are in the pool.
+    NodeId add_defined(Node::Kind kind, ElementType element, const Definition &outline);
+
+    // Scatters: accumulation.cpp.
+
+    // The sum of the deposits over their loops. Each amount must be zero wherever a variable of
+    // `guarded` is outside its extent.
+    NodeId accumulated(const std::vector<TermId> &indices, ElementType type,
+                       const std::vector<LoopedDeposit> &deposits,
+                       const std::vector<TermId> &guarded = {});
 
 private:
     NodeId add_port(Port port);

@@ -2,7 +2,10 @@
 // nodes matters. No call here has two arguments that add nodes, since C++ leaves their order open.
 #include "generators/graph/gradient.h"
 
-#include "generators/graph/builder.h"
+#include "generators/graph/arithmetic.h"
+#include "generators/graph/definition_gradient.h"
+#include "generators/graph/slopes.h"
+#include "generators/graph/tensor_functions.h"
 
 namespace sylvite::language {
 namespace {
@@ -10,15 +13,41 @@ namespace {
 using Kind = Node::Kind;
 using PortKind = PlanValue::Kind;
 
-bool is_comparison(const Node &node) {
-    return node.kind == Kind::elementwise && typing_of(node.function) == Typing::comparison;
+// For each operand, whether a small change to it can change the result.
+std::vector<bool> find_sensitive_operands(const Node &node) {
+    std::vector<bool> is_sensitive(node.operands.size());
+    if (node.definition != nullptr) {
+        const std::vector<bool> terms = find_sensitive_terms(*node.definition);
+        for (TermId id = 0; id < std::ssize(terms); ++id) {
+            if (const Term &term = (*node.definition)[id]; terms[id] && term.kind == Term::Kind::read) {
+                is_sensitive[term.tensor] = true;
+            }
+        }
+        return is_sensitive;
+    }
+    for (size_t i = 0; i < is_sensitive.size(); ++i) {
+        is_sensitive[i] = node.kind == Kind::elementwise ? passes_change(node.function, i)
+                                                         : !node.reads_side_input(i);
+    }
+    return is_sensitive;
 }
 
-// Whether a small change to operand i can change the result.
-bool passes_change(const Node &node, size_t i) {
-    const bool is_condition =
-        node.kind == Kind::elementwise && node.function == Function::select && i == 0;
-    return !is_comparison(node) && !is_condition && !node.reads_side_input(i);
+// Says whether a definition rounds to whole numbers what `varies`, on the way to its result.
+bool rounds_within(const Node &node, const std::vector<bool> &varies) {
+    const Definition &definition = *node.definition;
+    const std::vector<bool> is_sensitive = find_sensitive_terms(definition);
+    std::vector<bool> does_vary;
+    for (const Term &term : definition.terms) {
+        bool does = term.kind == Term::Kind::read && varies[node.operands[term.tensor]];
+        for (size_t i = 0; i < term.operands.size(); ++i) {
+            does = does || (passes_change(term, i) && does_vary[term.operands[i]]);
+        }
+        if (does && is_integer(term.type) && is_sensitive[does_vary.size()]) {
+            return true;
+        }
+        does_vary.push_back(does);
+    }
+    return false;
 }
 
 Graph without_outputs(Graph graph) {
@@ -26,76 +55,118 @@ Graph without_outputs(Graph graph) {
     return graph;
 }
 
-class Differentiator {
+class Differentiator : public Slopes {
 public:
     Differentiator(const Graph &forward, const Source &source)
         : forward_(forward), source_(source), builder_(without_outputs(forward)),
-          varies_(forward.nodes.size()), gradients_(forward.nodes.size()) {
-        for (size_t id = 0; id < varies_.size(); ++id) {
-            const Node &node = forward.nodes[id];
-            varies_[id] = node.kind == Kind::input && !is_integer(node.type.type);
-            for (size_t i = 0; i < node.operands.size(); ++i) {
-                varies_[id] = varies_[id] || (varies_[node.operands[i]] && passes_change(node, i));
-            }
-        }
+          gradients_(forward.nodes.size()) {
+        std::ranges::transform(forward.nodes, std::back_inserter(is_sensitive_),
+                               find_sensitive_operands);
     }
 
     Graph run() {
-        require_adjoints();
+        const std::map<NodeId, std::string> refusals = choose_inputs();
         seed();
         for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
             const Node &node = forward_[id];
-            builder_.set_origin(
-                {node.origin.label + " gradient", node.origin.span, node.origin.line});
-            for (size_t i = 0; i < node.operands.size(); ++i) {
-                const std::optional<NodeId> dy = gradients_[id];
-                if (dy && varies_[node.operands[i]] && passes_change(node, i)) {
-                    accumulate(node.operands[i], adjoint(id, i, *dy));
-                }
+            Origin origin = node.origin;
+            origin.label += " gradient";
+            builder_.set_origin(origin);
+            if (const std::optional<NodeId> dy = gradients_[id]; dy && varies_[id]) {
+                source_.blame(origin.span, origin.label, [&] { pass_back(id, *dy); });
             }
         }
         for (const Port &input : forward_.ports_of(PortKind::input)) {
-            if (varies_[input.node]) {
+            if (const ElementType type = forward_[input.node].type.type; !is_integer(type)) {
                 const std::optional<NodeId> found = gradients_[input.node];
-                builder_.output("d_" + input.name, found ? *found : zeros(input.node), true);
+                builder_.output("d_" + input.name,
+                                builder_.converted(found ? *found : zeros(input.node), type), true);
+                if (refusals.contains(input.node)) {
+                    builder_.refuse_last_output(refusals.at(input.node));
+                }
             }
         }
         return std::move(builder_).finish();
     }
 
 private:
-    void require_adjoints() const {
+    // For each node, whether it changes with one of `inputs`.
+    [[nodiscard]] std::vector<bool> find_varying(const std::vector<NodeId> &inputs) const {
+        std::vector<bool> varies(forward_.nodes.size());
+        for (NodeId id = 0; id < std::ssize(varies); ++id) {
+            const Node &node = forward_[id];
+            varies[id] = std::ranges::count(inputs, id) > 0;
+            for (size_t i = 0; i < node.operands.size(); ++i) {
+                varies[id] = varies[id] || (varies[node.operands[i]] && is_sensitive_[id][i]);
+            }
+        }
+        return varies;
+    }
+
+    // Returns the first node between `input` and an output that has no gradient, or null.
+    [[nodiscard]] const Node *culprit_for(NodeId input) const {
+        const std::vector<bool> varies = find_varying({input});
         std::vector<bool> matters = forward_.output_mask();
         const Node *culprit = nullptr;
-        for (auto id = static_cast<NodeId>(varies_.size()) - 1; id >= 0; --id) {
+        for (auto id = static_cast<NodeId>(varies.size()) - 1; id >= 0; --id) {
             const Node &node = forward_[id];
-            if (!matters[id] || !varies_[id]) {
+            if (!matters[id] || !varies[id]) {
                 continue;
             }
             if (is_integer(node.type.type) ||
-                (node.kind == Kind::call && node.call->traits.gradient == Gradient::none)) {
+                (node.kind == Kind::call && node.call->traits.gradient == Gradient::none) ||
+                (node.definition != nullptr && rounds_within(node, varies))) {
                 culprit = &node;
             }
             for (size_t i = 0; i < node.operands.size(); ++i) {
-                matters[node.operands[i]] = matters[node.operands[i]] || passes_change(node, i);
+                matters[node.operands[i]] = matters[node.operands[i]] || is_sensitive_[id][i];
             }
         }
-        if (culprit != nullptr) {
-            source_.fail(culprit->origin.span, "{} has no gradient{}", culprit->origin.label,
-                         culprit->kind == Kind::call ? "" : ", as it rounds to whole numbers");
-        }
-        const auto has_floats = [&](PortKind kind) {
-            return std::ranges::any_of(forward_.ports_of(kind), [&](const Port &port) {
-                return !is_integer(forward_[port.node].type.type);
-            });
+        return culprit;
+    }
+
+    // A gradient that does not exist is refused when a call asks for it, or at once if none does.
+    // This returns the cause for each such input.
+    std::map<NodeId, std::string> choose_inputs() {
+        const auto cause_in = [](const Node &node) {
+            return message("{} has no gradient{}", node.origin.label,
+                           node.kind == Kind::call ? "" : ", as it rounds to whole numbers");
         };
+        std::map<NodeId, std::string> refusals;
+        std::vector<NodeId> inputs;
+        const Node *first = nullptr;
+        for (const Port &input : forward_.ports_of(PortKind::input)) {
+            if (is_integer(forward_[input.node].type.type)) {
+                continue;
+            }
+            if (const Node *culprit = culprit_for(input.node)) {
+                refusals[input.node] = message("line {}: {}", culprit->origin.line, cause_in(*culprit));
+                first = first != nullptr ? std::min(first, culprit) : culprit;
+            } else {
+                inputs.push_back(input.node);
+            }
+        }
+        if (inputs.empty() && first != nullptr) {
+            source_.fail(first->origin.span, "{}{}", cause_in(*first), first->origin.chain());
+        }
         for (const PortKind kind : {PortKind::input, PortKind::output}) {
-            if (!has_floats(kind)) {
-                source_.fail(forward_[forward_.ports_of(kind)[0].node].origin.span,
-                             "a gradient needs an {} of f32 or f64",
+            const std::vector<Port> ports = forward_.ports_of(kind);
+            if (std::ranges::all_of(
+                    ports, [&](const Port &port) { return is_integer(forward_[port.node].type.type); })) {
+                source_.fail(forward_[ports[0].node].origin.span,
+                             "a gradient needs an {} of f32 or f64, or of f16 or bf16",
                              kind == PortKind::input ? "input" : "output");
             }
         }
+        varies_ = find_varying(inputs);
+        return refusals;
+    }
+
+    // The gradient for a half is an f32, until it is a result.
+    [[nodiscard]] TensorType gradient_type(NodeId id) const {
+        TensorType type = forward_[id].type;
+        type.type = real_of(type.type);
+        return type;
     }
 
     void seed() {
@@ -103,13 +174,29 @@ private:
             const Node &node = forward_[output.node];
             if (!is_integer(node.type.type)) {
                 builder_.set_origin({"input", node.origin.span, node.origin.line});
-                accumulate(output.node, builder_.input("d_" + output.name, node.type, true));
+                const NodeId given = builder_.input("d_" + output.name, node.type, true);
+                accumulate(output.node, builder_.converted(given, real_of(node.type.type)));
+            }
+        }
+    }
+
+    void pass_back(NodeId id, NodeId dy) {
+        const Node &node = forward_[id];
+        if (node.definition != nullptr) {
+            for (const auto &[tensor, share] : definition_adjoints(builder_, id, dy, varies_)) {
+                accumulate(tensor, share);
+            }
+            return;
+        }
+        for (size_t i = 0; i < node.operands.size(); ++i) {
+            if (varies_[node.operands[i]] && is_sensitive_[id][i]) {
+                accumulate(node.operands[i], adjoint(id, i, dy));
             }
         }
     }
 
     NodeId zeros(NodeId like) {
-        const TensorType &type = forward_[like].type;
+        const TensorType type = gradient_type(like);
         return builder_.add(builder_.whole_view(builder_.converted(number(0), type.type), type));
     }
 
@@ -118,34 +205,25 @@ private:
         gradients_[id] = so_far ? of(Function::add, {*so_far, share}) : share;
     }
 
-    NodeId of(Function function, std::vector<NodeId> operands) {
+    NodeId of(Function function, std::vector<NodeId> operands) override {
         return builder_.apply(function, std::move(operands));
     }
-    NodeId number(double value) { return builder_.constant(value); }
 
-    // What select, min, max, a slice or a pooling window discards gets a gradient of zero. That
-    // must stay zero on its way back, although the discarded value and its slope may be NaN or
-    // infinite.
-    NodeId times(NodeId dy, NodeId factor) {
-        // A mask such as (x > 0) is finite, and its zeros in turn discard whatever dy is.
-        if (is_made_of_integers(factor)) {
-            return of(Function::multiply_no_nan, {factor, dy});
-        }
-        return of(is_ordinary(factor) ? Function::multiply : Function::multiply_no_nan,
-                  {dy, factor});
-    }
-    NodeId over(NodeId dy, NodeId divisor) {
-        return of(is_ordinary(divisor) ? Function::divide : Function::divide_no_nan, {dy, divisor});
+    NodeId number(double value) override { return builder_.constant(value); }
+
+    [[nodiscard]] std::optional<double> literal(NodeId id) const override {
+        const Node &node = builder_[id];
+        return node.kind == Kind::constant && node.type.rank == 0 ? std::optional(node.values[0])
+                                                                  : std::nullopt;
     }
 
-    [[nodiscard]] bool is_made_of_integers(NodeId id) const {
+    [[nodiscard]] bool is_made_of_integers(NodeId id) const override {
         const Node &node = builder_[id];
         return node.kind == Kind::elementwise && typing_of(node.function) == Typing::conversion &&
                is_integer(builder_[node.operands[0]].type.type);
     }
 
-    // Whether it is a constant that is neither zero, infinite nor NaN, even as an f32.
-    [[nodiscard]] bool is_ordinary(NodeId id) const {
+    [[nodiscard]] bool is_ordinary(NodeId id) const override {
         return builder_[id].kind == Kind::constant &&
                std::ranges::all_of(builder_[id].values, [](double value) {
                    return std::isnormal(static_cast<float>(value));
@@ -155,11 +233,11 @@ private:
     // The share of `dy`, the gradient for node `id`, that goes to its operand i.
     NodeId adjoint(NodeId id, size_t i, NodeId dy) {
         const Node &node = forward_[id];
-        const TensorType &wanted = forward_[node.operands[i]].type;
+        const TensorType wanted = gradient_type(node.operands[i]);
         switch (node.kind) {
         case Kind::elementwise:
             return summed_to(wanted,
-                             builder_.converted(elementwise_adjoint(id, i, dy), wanted.type));
+                             builder_.converted(share(node.function, node.operands, id, i, dy), wanted.type));
         case Kind::view:
             return builder_.add(
                 {.kind = Kind::scatter, .type = wanted, .operands = {dy}, .slices = node.slices});
@@ -167,10 +245,15 @@ private:
             return concat_adjoint(node, i, dy);
         case Kind::call:
             return call_adjoint(node, i, dy);
-        case Kind::scatter: // Only a gradient has these three.
+        case Kind::scan:
+            return summed_to(wanted, scan_adjoint(id, i, dy));
+        case Kind::scatter: // Only a gradient has these four.
+        case Kind::fold:
         case Kind::sum:
         case Kind::adjoint:
             source_.fail(node.origin.span, "{} has no gradient", node.origin.label);
+        case Kind::definition: // These two give all of their shares at once.
+        case Kind::accumulation:
         case Kind::input: // These have no operands.
         case Kind::param:
         case Kind::constant:
@@ -180,7 +263,7 @@ private:
     }
 
     NodeId concat_adjoint(const Node &node, size_t i, NodeId dy) {
-        Node part = builder_.whole_view(dy, forward_[node.operands[i]].type);
+        Node part = builder_.whole_view(dy, gradient_type(node.operands[i]));
         for (const NodeId earlier : std::span(node.operands).first(i)) {
             Size &start = part.slices[node.axis].start;
             start = start + forward_[earlier].type.extents[node.axis];
@@ -223,69 +306,32 @@ private:
                              .port = static_cast<int>(i)});
     }
 
-    NodeId elementwise_adjoint(NodeId y, size_t i, NodeId dy) {
-        using enum Function;
-        const Node &node = forward_[y];
-        const NodeId a = node.operands.front();
-        const NodeId b = node.operands.back();
-        const auto where = [&](NodeId condition, bool holds, NodeId value) {
-            const NodeId zero = number(0);
-            return of(select, {condition, holds ? value : zero, holds ? zero : value});
-        };
-        const auto unless_zero = [&](NodeId tested, NodeId value) {
-            return where(of(equal, {tested, number(0)}), false, value);
-        };
-        switch (node.function) {
-        case add:
-        case cast: // Between floats, both conversions keep the value.
-        case rescale:
-            return dy;
-        case subtract:
-            return i == 0 ? dy : of(negate, {dy});
-        case negate:
-            return of(negate, {dy});
-        case multiply:
-            return times(dy, i == 0 ? b : a);
-        case divide:
-            return over(i == 0 ? dy : of(negate, {times(dy, y)}), b);
-        case pow: {
-            // The slopes are b * a ** (b - 1) and y * log(a).
-            const NodeId scaled = times(dy, i == 0 ? b : y);
-            const NodeId factor = i == 0 ? of(pow, {a, one_less(b)}) : of(log, {a});
-            return unless_zero(i == 0 ? b : a, times(scaled, factor));
-        }
-        case abs:
-            return unless_zero(a, of(select, {of(less, {a, number(0)}), of(negate, {dy}), dy}));
-        case sqrt:
-            return over(dy, of(add, {y, y}));
-        case exp:
-            return times(dy, y);
-        case log:
-            return over(dy, a);
-        case min: // At a tie, the first operand gets it all.
-            return where(of(less, {b, a}), i == 1, dy);
-        case max:
-            return where(of(less, {a, b}), i == 1, dy);
-        case select:
-            return where(a, i == 1, dy);
-        case multiply_no_nan: // Only a gradient has these two.
-        case divide_no_nan:
-            source_.fail(node.origin.span, "{} has no gradient", node.origin.label);
-        case less: // No change passes through a comparison.
-        case less_equal:
-        case equal:
-        case not_equal:
-            break;
-        }
-        fail_unhandled();
+    // The element of `tensor` that is `distance` further along `axis` of a result of type `like`,
+    // or zero past its end.
+    NodeId shifted(NodeId tensor, const TensorType &like, int axis, int distance) {
+        const int own_axis = axis - (like.rank - builder_[tensor].type.rank);
+        Terms &terms = builder_.terms;
+        const std::vector<TermId> indices = terms.variables(builder_[tensor].type.shape());
+        std::vector<TermId> at = indices;
+        at[own_axis] = terms.plus(at[own_axis], terms.whole(distance));
+        return builder_.defined(indices, builder_.element_of(tensor, at, {Border::constant}));
     }
 
-    // A literal exponent stays one, so that small whole powers remain products.
-    NodeId one_less(NodeId exponent) {
-        const Node &node = forward_[exponent];
-        return node.kind == Kind::constant && node.type.rank == 0
-                   ? number(node.values[0] - 1)
-                   : of(Function::subtract, {exponent, number(1)});
+    // The gradient for x is the same recurrence run the other way, in which each step takes the gain
+    // of the element that it comes from. That for the gain is its product with the previous result.
+    NodeId scan_adjoint(NodeId id, size_t i, NodeId dy) {
+        const Node &node = forward_[id];
+        const int ahead = node.is_reversed ? -1 : 1;
+        std::optional<NodeId> gain;
+        if (node.operands.size() > 1) {
+            const TensorType &type = forward_[node.operands[1]].type;
+            const int axis = node.axis - (node.type.rank - type.rank);
+            gain = axis < 0 || type.extents[axis].is(1)
+                       ? node.operands[1]
+                       : shifted(node.operands[1], node.type, node.axis, ahead);
+        }
+        const NodeId back = scanned(builder_, dy, gain, node.axis, !node.is_reversed);
+        return i == 0 ? back : times(back, shifted(id, node.type, node.axis, -ahead));
     }
 
     // Undoes broadcasting. Outer axes go first, so that most of the work is along dense rows.
@@ -308,7 +354,8 @@ private:
     const Graph &forward_;
     const Source &source_;
     Builder builder_;
-    std::vector<bool> varies_; // Whether each node changes with some float input.
+    std::vector<std::vector<bool>> is_sensitive_; // It has an entry for each operand of each node.
+    std::vector<bool> varies_; // Whether each node changes with an input that has a gradient.
     std::vector<std::optional<NodeId>> gradients_;
 };
 

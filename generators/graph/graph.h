@@ -1,9 +1,10 @@
 // A pipeline as a graph of typed tensors. Axes are in the order in which the user wrote them.
 //
-// A switch over Node::Kind or Function has no default, so that a new one does not compile until
-// every such switch handles it.
+// A switch over Node::Kind has no default, so that a new one does not compile until every such
+// switch handles it.
 #pragma once
 
+#include "generators/graph/definition.h"
 #include "generators/graph/source.h"
 #include "runtime/catalogue/description/operator.h"
 #include "runtime/core/plan.h"
@@ -14,46 +15,6 @@
 namespace sylvite::language {
 
 using NodeId = int;
-
-enum class Function : uint8_t {
-    add,
-    subtract,
-    multiply,
-    divide,
-    // Gradients use these two. A first operand of zero gives zero, whatever the second is.
-    multiply_no_nan,
-    divide_no_nan,
-    pow,
-    negate,
-    abs,
-    sqrt,
-    exp,
-    log,
-    min,
-    max,
-    less,
-    less_equal,
-    equal,
-    not_equal,
-    select,
-    cast,    // It keeps the value.
-    rescale, // It takes white to white.
-};
-
-// How the type of a function's result follows from those of its operands.
-enum class Typing : uint8_t {
-    real,       // The operands become floats of one type, which the result has too.
-    common,     // The result is one of the operands, so it keeps a type that they share.
-    comparison, // The operands take a common type, and the result is a u8.
-    conversion, // The node states the type.
-};
-
-Typing typing_of(Function function);
-// Keys of nodes are made from these names, so a released name stays.
-std::string_view name_of(Function function);
-
-// This follows a switch that returns in every case.
-[[noreturn]] void fail_unhandled();
 
 // How a view reads one axis of the tensor that it looks at.
 struct Slice {
@@ -81,6 +42,12 @@ struct Origin {
     std::string label{}; // What the node does, as it was written.
     Span span{};
     size_t line = 0; // It is 0 in a graph that has no text.
+    // Within a function, these lines give the chain of calls that led there.
+    std::shared_ptr<const std::string> calls{};
+
+    [[nodiscard]] std::string_view chain() const {
+        return calls != nullptr ? std::string_view(*calls) : "";
+    }
 };
 
 struct Node {
@@ -95,6 +62,12 @@ struct Node {
         sum, // It adds along `axis`, which keeps an extent of 1.
         call,
         adjoint, // The gradient for a call's input `port`. The call's Gradient gives its operands.
+        definition,   // It is defined by index, and its operands are the tensors that it reads.
+        accumulation, // It is a scatter, whose Definition has deposits.
+        scan,         // Along `axis`, y[i] = x[i] + gain * y[i - 1]. With no second operand, gain is 1.
+        // The adjoint of a border rule. Its operand is larger by a margin on both sides of each axis,
+        // which is the start of that axis's slice, and which is added to what it stands for.
+        fold,
     };
 
     Kind kind;
@@ -107,11 +80,22 @@ struct Node {
     int axis = 0;
     std::shared_ptr<const OperatorCall> call{};
     int port = 0; // Which of a call's results it is.
+    std::shared_ptr<const Definition> definition{};
+    bool is_reversed = false; // A scan starts at the far end.
+    Border border{};          // A fold undoes this rule.
     Origin origin{};
     std::string name{}; // What the user called its result, if anything.
     // Schedule records know the node by any of these, and write the first. It has several when
     // passes have merged nodes, and none before they run.
     std::vector<std::string> keys{};
+
+    // No kernel has to compute it.
+    [[nodiscard]] bool is_leaf() const {
+        return kind == Kind::input || kind == Kind::param || kind == Kind::constant;
+    }
+
+    // It cannot be computed a tile at a time.
+    [[nodiscard]] bool has_own_loops() const { return kind == Kind::accumulation || kind == Kind::scan; }
 
     // Whether operand i is one of the operator's side inputs.
     [[nodiscard]] bool reads_side_input(size_t i) const {
@@ -127,6 +111,9 @@ struct Port {
     bool is_optional = false;
     double fallback = NAN; // A param has this default, and the range below.
     double minimum = -HUGE_VAL, maximum = HUGE_VAL;
+    bool is_size = false; // Shapes may depend on this param.
+    // If it is not empty, this output is a gradient that does not exist, and it says why.
+    std::string refusal{};
 };
 
 struct Graph {
@@ -148,8 +135,8 @@ struct Graph {
 };
 
 // The types that a pipeline's tensors may have.
-inline constexpr std::array kPipelineTypes{ElementType::u8,  ElementType::i8,  ElementType::u16,
-                                           ElementType::i16, ElementType::i32, ElementType::i64,
-                                           ElementType::f32, ElementType::f64};
+inline constexpr std::array kPipelineTypes{
+    ElementType::u8,  ElementType::i8,   ElementType::u16, ElementType::i16, ElementType::i32,
+    ElementType::i64, ElementType::f16, ElementType::bf16, ElementType::f32, ElementType::f64};
 
 } // namespace sylvite::language

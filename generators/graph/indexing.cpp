@@ -8,19 +8,21 @@ namespace {
 
 using Kind = IndexEntry::Kind;
 
-int axis_number(int64_t axis, const TensorType &type) {
-    require(axis >= -type.rank && axis < type.rank, "there is no axis {} in {}", axis, type);
-    return static_cast<int>(axis < 0 ? axis + type.rank : axis);
+// Only a literal does. A bound that follows from free sizes must not be negative.
+bool counts_from_end(const Size &position) {
+    require(position.is_known() ? Condition{1} : position >= 0,
+            "a slice's bound is {}, but one that is made of sizes cannot be negative", position);
+    return position.is_known() && position.value() < 0;
 }
 
 // Gives where the slice starts, and its extent. Ends past the tensor are cut short.
 std::pair<Size, Size> resolve(const IndexEntry &entry, const Size &size) {
-    const auto from_end = [&](int64_t position) {
-        return position < 0 ? size + position : position;
+    const auto from_end = [&](const Size &position) {
+        return counts_from_end(position) ? size + position : position;
     };
     if (entry.step > 0) {
-        const int64_t start = entry.start.value_or(0);
-        const Size first = start < 0 ? max(size + start, 0) : start;
+        const Size start = entry.start.value_or(0);
+        const Size first = counts_from_end(start) ? max(size + start, 0) : start;
         const Size end = entry.stop ? min(from_end(*entry.stop), size) : size;
         return {first, ceil_div(end - first, entry.step)};
     }
@@ -61,8 +63,11 @@ NodeId Builder::indexed(NodeId node, std::vector<IndexEntry> entries) {
         const Size &size = source.extents[axis];
         if (entry.kind == Kind::new_axis) {
             add_axis(1);
+        } else if (entry.kind == Kind::position && !entry.start.value_or(0).is_known()) {
+            require(size >= 1, "axis {} of {} is empty", axis, source);
+            view.slices.push_back({max(min(entry.start.value_or(0), size - 1), 0)});
         } else if (entry.kind == Kind::position) {
-            const int64_t position = entry.start.value_or(0);
+            const int64_t position = entry.start.value_or(0).value();
             require(size >= (position < 0 ? -position : position + 1),
                     "the index {} is outside axis {} of {}", position, axis, source);
             view.slices.push_back({position < 0 ? size + position : position});
@@ -75,7 +80,7 @@ NodeId Builder::indexed(NodeId node, std::vector<IndexEntry> entries) {
             }
             // A slice of one is known to be so whatever the size, and can therefore broadcast.
             const bool is_one =
-                entry.step > 0 && entry.stop.value_or(0) - entry.start.value_or(0) == 1;
+                entry.step > 0 && (entry.stop.value_or(0) - entry.start.value_or(0)).is(1);
             view.slices.push_back({start, entry.step, add_axis(is_one ? 1 : extent)});
         }
     }

@@ -1,6 +1,6 @@
 #include "generators/graph/keys.h"
 
-#include "generators/graph/definition.h"
+#include "generators/graph/spelling.h"
 
 namespace sylvite::language {
 namespace {
@@ -9,7 +9,7 @@ std::vector<std::string> formula_digests(const Symbols &symbols) {
     std::vector<std::string> digests;
     for (const Symbol &symbol : symbols.all()) {
         const auto &[kind, a, b] = symbol.formula;
-        const bool is_leaf = kind == Formula::Kind::constant || kind == Formula::Kind::extent;
+        const bool is_leaf = symbol.formula.is_leaf();
         digests.push_back(
             digest(message("{} {} {}", static_cast<int>(kind), is_leaf ? to_text(a) : digests[a],
                            is_leaf ? to_text(b) : digests[b])));
@@ -34,7 +34,7 @@ std::vector<std::string> node_digests(const Graph &graph) {
                             },
                             [&](NodeId id) { return digests[id]; }};
     for (size_t id = 0; id < digests.size(); ++id) {
-        digests[id] = digest(digests[id] + definition_of(graph.nodes[id], spelling));
+        digests[id] = digest(digests[id] + spelling_of(graph.nodes[id], spelling));
     }
     return digests;
 }

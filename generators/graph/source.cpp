@@ -7,6 +7,9 @@
 namespace sylvite::language {
 namespace {
 
+// In a bundle, this comes before the name of each file. No pipeline has a line that starts so.
+constexpr std::string_view kFileMark = "\n\x1C";
+
 bool continues_character(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
@@ -48,26 +51,71 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 } // namespace
 
-Source::Source(std::string name, std::string_view text) : name_(std::move(name)) {
-    require_supported(text.size() <= kMaxSourceBytes, "{} is longer than the limit of {} bytes",
-                      name_, kMaxSourceBytes);
+Source::Source(std::string name, std::string_view text) {
+    for (size_t end = 0; (end = text.find(kFileMark)) != std::string_view::npos;) {
+        require_supported(files_.size() <= kMaxImports, "it imports more than the limit of {} files",
+                          kMaxImports);
+        add_file(name, text.substr(0, end), false);
+        text.remove_prefix(end + kFileMark.size());
+        name = printable(text.substr(0, text.find('\n')));
+        text.remove_prefix(std::min(name.size() + 1, text.size()));
+    }
+    add_file(name, text, false);
+}
+
+void Source::add_file(std::string name, std::string_view text, bool is_standard) {
+    size_t bytes = text.size();
+    for (const File &file : files_) {
+        bytes += file.is_standard ? 0 : file.span.end - file.span.begin;
+    }
+    require_supported(is_standard || bytes <= kMaxSourceBytes, "{} is longer than the limit of {} bytes",
+                      files_.empty() ? name : message("with {}, the text", name), kMaxSourceBytes);
     require(text.find('\0') == std::string_view::npos,
-            "{} holds zero bytes, so it is not UTF-8 text: if it is UTF-16, save it as UTF-8",
-            name_);
+            "{} holds zero bytes, so it is not UTF-8 text: if it is UTF-16, save it as UTF-8", name);
     constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
     text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+    const auto append = [&](char character) {
+        if (character == '\n') {
+            line_ends_.push_back(text_.size());
+        }
+        text_ += character;
+    };
+    if (!files_.empty()) {
+        append('\n');
+        append('\x1C');
+        append('\n');
+    }
+    const size_t begin = text_.size();
     for (size_t i = 0; i < text.size(); ++i) {
         if (!text.substr(i).starts_with("\r\n")) {
-            text_ += text[i] == '\r' ? '\n' : text[i];
+            append(text[i] == '\r' ? '\n' : text[i]);
         }
     }
-    for (size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
-        line_ends_.push_back(end);
+    files_.push_back({std::move(name), {begin, text_.size()}, is_standard});
+}
+
+std::string Source::bundle() const {
+    std::string all(text(files_[0].span));
+    for (const File &file : std::span(files_).subspan(1)) {
+        all += file.is_standard ? "" : message("{}{}\n{}", kFileMark, file.name, text(file.span));
     }
+    return all;
+}
+
+const Source::File &Source::file_of(Span span) const {
+    return *std::ranges::find_if(files_.begin(), files_.end() - 1,
+                                 [&](const File &file) { return span.begin <= file.span.end; });
 }
 
 size_t Source::line_of(Span span) const {
-    return 1 + (std::ranges::lower_bound(line_ends_, span.begin) - line_ends_.begin());
+    return 1 + (std::ranges::lower_bound(line_ends_, span.begin) -
+                std::ranges::lower_bound(line_ends_, file_of(span).span.begin));
+}
+
+std::string Source::place_of(Span span) const {
+    const size_t line_begin = text({0, span.begin}).rfind('\n') + 1;
+    return message("{}:{}:{}", file_of(span).name, line_of(span),
+                   characters_in(text({line_begin, span.begin})) + 1);
 }
 
 SourceError Source::error_at(Span span, const std::string &cause) const {
@@ -84,12 +132,12 @@ SourceError Source::error_at(Span span, const std::string &cause) const {
         --shown.end;
     }
     const size_t marked = characters_in(text({span.begin, std::min(span.end, shown.end)}));
+    const size_t chain = std::min(cause.find(kChainStart), cause.size());
     return {SYLVITE_INVALID_ARGUMENT,
-            message("{}:{}:{}: error: {}\n  {}\n  {}^{}", name_, line_of(span),
-                    characters_in(text({line_begin, span.begin})) + 1, printable(cause),
+            message("{}: error: {}\n  {}\n  {}^{}{}", place_of(span), printable(cause.substr(0, chain)),
                     printable(text(shown)),
                     std::string(characters_in(text({shown.begin, span.begin})), ' '),
-                    std::string(std::max<size_t>(marked, 1) - 1, '~'))};
+                    std::string(std::max<size_t>(marked, 1) - 1, '~'), cause.substr(chain))};
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string_view> &known) {
@@ -97,7 +145,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
     size_t minimum = SIZE_MAX;
     for (const std::string_view candidate : known) {
         const size_t distance = edit_distance(word, candidate);
-        const bool near = distance <= (word.size() + 1) / 3 ||
+        const bool near = distance <= std::max<size_t>(word.size() / 4, word.size() > 1 ? 1 : 0) ||
                           (word.size() >= 4 && candidate.find(word) != std::string_view::npos);
         if (near && distance < minimum) {
             minimum = distance;

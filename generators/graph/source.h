@@ -9,13 +9,18 @@ namespace sylvite::language {
 
 constexpr size_t kMaxSourceBytes = size_t{1} << 20;
 
+constexpr size_t kMaxImports = 64;
+// Each line of a chain of calls starts with this.
+constexpr std::string_view kChainStart = "\n  in ";
+
 // A range of bytes in the text.
 struct Span {
     size_t begin = 0;
     size_t end = 0;
 };
 
-// Its message is "NAME:LINE:COLUMN: error: CAUSE", then the line with a caret under it.
+// Its message is "NAME:LINE:COLUMN: error: CAUSE", then the line with a caret under it. A chain of
+// calls at the end of the cause comes after those.
 class SourceError : public Error {
 public:
     using Error::Error;
@@ -32,15 +37,34 @@ public:
 
 class Source {
 public:
-    // `text` is UTF-8. A byte-order mark is dropped, and every line ending becomes "\n".
+    // The pipeline's own text comes first, and then each file that it imports.
+    struct File {
+        std::string name;
+        Span span;
+        bool is_standard; // It is a module of the standard library.
+    };
+
+    // `text` is UTF-8. A byte-order mark is dropped, and every line ending becomes "\n". It may be
+    // a bundle.
     Source(std::string name, std::string_view text);
 
-    [[nodiscard]] const std::string &name() const { return name_; }
+    [[nodiscard]] const std::string &name() const { return files_[0].name; }
+    // Spans count in this, which is all of the files one after another.
     [[nodiscard]] const std::string &text() const { return text_; }
     [[nodiscard]] std::string_view text(Span span) const {
         return std::string_view(text_).substr(span.begin, span.end - span.begin);
     }
+    [[nodiscard]] const std::vector<File> &files() const { return files_; }
+    [[nodiscard]] const File &file_of(Span span) const;
+    // It counts within the span's own file.
     [[nodiscard]] size_t line_of(Span span) const;
+    // As in "blur.syl:3:14".
+    [[nodiscard]] std::string place_of(Span span) const;
+
+    void add_file(std::string name, std::string_view text, bool is_standard);
+    // One text that holds the user's files too, so that it needs no folder. Without any, it is the
+    // pipeline's own.
+    [[nodiscard]] std::string bundle() const;
 
     template <typename... Values>
     [[noreturn]] void fail(Span span, std::string_view pattern, const Values &...values) const {
@@ -64,7 +88,7 @@ public:
 private:
     [[nodiscard]] SourceError error_at(Span span, const std::string &cause) const;
 
-    std::string name_;
+    std::vector<File> files_;
     std::string text_;
     std::vector<size_t> line_ends_; // Where each "\n" is.
 };

@@ -1,7 +1,5 @@
 #include "generators/syntax/binding.h"
 
-#include "generators/syntax/literals.h"
-
 #include <algorithm>
 #include <cmath>
 
@@ -28,18 +26,11 @@ std::optional<int> index_in(const std::vector<std::string_view> &words, std::str
                 parameter.expectation(), hint);
 }
 
-Value word_value(const Source &source, const Parameter &parameter, const Expression &written) {
-    std::vector<std::string_view> words;
+std::vector<std::string_view> words_of(const Parameter &parameter) {
     if (parameter.kind == Parameter::Kind::flag) {
-        words = {"false", "true"};
-    } else if (parameter.choices != nullptr) {
-        words = parameter.choices->words;
+        return {"false", "true"};
     }
-    const std::optional<int> index = index_in(words, written.name.text);
-    if (!index) {
-        fail_value(source, parameter, written, suggestion(written.name.text, words));
-    }
-    return parameter.choices != nullptr ? Value::of_word(*index) : Value::of_number(*index);
+    return parameter.choices != nullptr ? parameter.choices->words : std::vector<std::string_view>();
 }
 
 Value list_value(const Source &source, const Parameter &parameter, const Expression &written,
@@ -67,11 +58,28 @@ Value value_of(const Source &source, const Parameter &parameter, const Expressio
         fail_value(source, parameter, written,
                    parameter.may_be_run_time ? ", or in a pipeline the name of a param" : "");
     }
-    return array->shape.empty() ? parameter.filled_with(array->values[0])
-                                : list_value(source, parameter, written, *array);
+    return array_value(source, parameter, written, *array);
 }
 
 } // namespace
+
+std::optional<int> word_index(const Parameter &parameter, std::string_view word) {
+    return index_in(words_of(parameter), word);
+}
+
+Value word_value(const Source &source, const Parameter &parameter, const Expression &written) {
+    const std::optional<int> index = word_index(parameter, written.name.text);
+    if (!index) {
+        fail_value(source, parameter, written, suggestion(written.name.text, words_of(parameter)));
+    }
+    return parameter.choices != nullptr ? Value::of_word(*index) : Value::of_number(*index);
+}
+
+Value array_value(const Source &source, const Parameter &parameter, const Expression &written,
+                  const LiteralArray &array) {
+    return array.shape.empty() ? parameter.filled_with(array.values[0])
+                               : list_value(source, parameter, written, array);
+}
 
 std::vector<std::string_view> operator_names() {
     std::vector<std::string_view> names = cast_names();
@@ -115,20 +123,21 @@ BoundCall bind(const Source &source, const Name &callee, const std::vector<Keywo
         }
         given[*index] = true;
         const Parameter &parameter = op->parameters[*index];
-        const auto param = scope.params.find(written.kind == Kind::name ? written.name.text : "");
-        const bool is_param = param != scope.params.end() && parameter.choices == nullptr;
         const Value value = source.blame(written.name.span, callee.text, [&] {
-            return is_param ? scope.builder->run_time_argument(param->second, parameter,
-                                                               written.name.span)
-                            : value_of(source, parameter, written);
+            const std::optional<Value> found =
+                scope.value_for ? scope.value_for(parameter, written, call) : std::nullopt;
+            return found ? *found : value_of(source, parameter, written);
         });
-        if (is_param) {
-            call.params[parameter.name] = param->second;
-        }
         source.blame(written.name.span, callee.text, [&] { parameter.check(value); });
         call.arguments.set(*index, value);
     }
-    source.blame(callee.span, callee.text, [&] { call.arguments.check(); });
+    source.blame(callee.span, callee.text, [&] {
+        for (size_t i = 0; i < op->parameters.size(); ++i) {
+            if (op->parameters[i].name != scope.supplied) {
+                op->parameters[i].check(call.arguments.at(i));
+            }
+        }
+    });
     return call;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/graph/builder.h"
-#include "generators/syntax/syntax.h"
+#include "generators/syntax/literals.h"
 
 namespace sylvite::language {
 
@@ -16,8 +16,9 @@ struct BoundCall {
 // What a pipeline adds to the operators.
 struct Scope {
     std::vector<std::string_view> other_names{}; // They may be suggested for a misspelt operator.
-    std::map<std::string, NodeId> params{};
-    Builder *builder = nullptr; // It has the params.
+    // It evaluates an argument, or gives none to have it read as a literal or a bare word.
+    std::function<std::optional<Value>(const Parameter &, const Expression &, BoundCall &)> value_for{};
+    std::string_view supplied{}; // A tensor stands for this argument.
 };
 
 // The operators' names, and those of the casts: u8 is convert(type=u8, rescale=false).
@@ -25,7 +26,15 @@ std::vector<std::string_view> operator_names();
 // Null when `name` is not among them.
 const Operator *operator_named(std::string_view name);
 
-// Finds the operator and checks its arguments, which `keywords` must give as literals or params.
+// The place of `word` among those that `parameter` takes.
+std::optional<int> word_index(const Parameter &parameter, std::string_view word);
+
+// These two refuse what `parameter` cannot take, and point at `written`.
+Value word_value(const Source &source, const Parameter &parameter, const Expression &written);
+Value array_value(const Source &source, const Parameter &parameter, const Expression &written,
+                  const LiteralArray &array);
+
+// Finds the operator and checks its arguments, which `keywords` must give as literals, unless `scope` has more.
 BoundCall bind(const Source &source, const Name &callee, const std::vector<Keyword> &keywords,
                const Scope &scope = {});
 

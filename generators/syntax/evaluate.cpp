@@ -1,215 +1,197 @@
 #include "generators/syntax/evaluate.h"
 
-#include "generators/syntax/binding.h"
-#include "generators/syntax/literals.h"
-
-#include <utility>
+#include <numbers>
 
 namespace sylvite::language {
+namespace {
 
-using Kind = Expression::Kind;
+// These bound the time and the stack that a text can take, however its functions call one another.
+constexpr size_t kMostWeight = size_t{1} << 27;
+constexpr int kDeepestEvaluation = 1024;
 
-std::vector<NodeId> Evaluator::results(const Expression &written) {
-    switch (written.kind) {
-    case Kind::number:
-    case Kind::list:
-        return {list(written)};
-    case Kind::name:
-        return {look_up(written.name)};
-    case Kind::index:
-        return {index(written)};
-    case Kind::call: {
-        const std::optional<NodeId> node = builtin(written);
-        return node ? std::vector{*node} : operator_call(written);
+bool is_bare_word(std::string_view name) {
+    return std::ranges::any_of(catalogue(), [&](const Operator *op) {
+        return std::ranges::any_of(op->parameters, [&](const Parameter &parameter) {
+            return parameter.choices != nullptr &&
+                   std::ranges::count(parameter.choices->words, name) > 0;
+        });
+    });
+}
+
+} // namespace
+
+Origin Evaluator::origin_of(const Name &name, std::string_view subject) const {
+    if (&source_.file_of(name.span) == source_.files().data()) {
+        return {std::string(subject), name.span, source_.line_of(name.span), frame_.calls};
     }
-    case Kind::slice: // The parser makes these only as the entries of an index.
-    case Kind::omitted:
-    case Kind::ellipsis:
-        break;
+    return {frame_.function.empty() ? std::string(subject) : message("{} in {}", subject, frame_.function),
+            frame_.place, source_.line_of(frame_.place), frame_.calls};
+}
+
+void Evaluator::spend(size_t weight, const Name &place) {
+    spent_ += weight;
+    if (spent_ > kMostWeight) {
+        source_.fail(place.span, "unrolling this takes more than the limit of about {} steps",
+                     kMostWeight / 128);
+    }
+}
+
+Bound Evaluator::results(const Expression &written) {
+    using Form = Expression::Kind;
+    const Scoped depth(depth_, depth_ + 1);
+    spend(128, written.name);
+    if (depth_ > kDeepestEvaluation) {
+        source_.fail(written.name.span, "this and the calls that lead here chain more than the limit of {} operations",
+                     kDeepestEvaluation);
+    }
+    switch (written.kind) {
+    case Form::number: {
+        const bool is_whole = written.name.text.find_first_not_of("0123456789") == std::string::npos &&
+                              std::abs(written.number) <= 0x1p53;
+        return kept(Constant{{written.number}, {}, is_whole}, written.name);
+    }
+    case Form::list: {
+        std::vector<Bound> items;
+        {
+            const Scoped lazy(mode_.is_eager, false);
+            if (written.operands.size() == 1 && written.operands[0].kind == Form::comprehension) {
+                const Scoped variables(variables_, variables_);
+                unroll(written.operands[0], 0, items);
+            } else {
+                items = values_of(written.operands);
+            }
+        }
+        return kept(listed(std::move(items), written.name), written.name);
+    }
+    case Form::results:
+        return List{values_of(written.operands), true};
+    case Form::name:
+        return look_up(written.name);
+    case Form::index:
+        return subscript(written);
+    case Form::call: {
+        const auto &functions = frame_.module->functions;
+        // `a ** b` is a call of pow, which a function of that name must not hide.
+        if (const auto found = functions.find(written.name.text);
+            found != functions.end() && source_.text(written.name.span) == written.name.text) {
+            return call_function(found->second, written);
+        }
+        std::optional<Bound> found = builtin(written);
+        return found ? std::move(*found) : operator_call(written);
+    }
+    case Form::comprehension:
+        source_.fail(written.name.span,
+                     "a comprehension stands alone in a list, or in sum, mean, min, max, argmin or argmax");
+    case Form::omitted:
+        source_.fail(written.name.span, "an index is missing here");
+    case Form::slice: // The parser makes these only as the entries of an index.
+    case Form::ellipsis:
+        source_.fail(written.name.span, "an element takes a whole number for each axis");
     }
     fail_unhandled();
 }
 
-NodeId Evaluator::look_up(const Name &name) const {
-    if (const auto found = values.find(name.text); found != values.end()) {
-        return found->second;
+Bound Evaluator::value(const Expression &written) {
+    Bound found = results(written);
+    if (const auto *list = std::get_if<List>(&found); list != nullptr && list->is_results) {
+        source_.fail(written.name.span, "{0} gives {1} results: name each, as in a, b = {0}(...)",
+                     written.name.text, list->items.size());
     }
-    if (sizes.contains(name.text)) {
-        source_.fail(name.span, "{} is a size, which only an input's shape can use", name.text);
+    return found;
+}
+
+Bound Evaluator::value_in(const Mode &mode, const Expression &written) {
+    const Scoped scoped(mode_, mode);
+    return value(written);
+}
+
+Bound Evaluator::argument(const Expression &written) {
+    const std::string &name = written.name.text;
+    return written.kind == Expression::Kind::name && find(name) == nullptr &&
+                   !sizes_.contains(name) && is_bare_word(name)
+               ? Word{name}
+               : value(written);
+}
+
+std::vector<Bound> Evaluator::values_of(std::span<const Expression> written) {
+    std::vector<Bound> values;
+    for (const Expression &operand : written) {
+        values.push_back(value(operand));
     }
-    if (operator_named(name.text) != nullptr) {
-        source_.fail(name.span, "{0} is an operator: write {0}(x) or x | {0}", name.text);
+    return values;
+}
+
+const Bound *Evaluator::find(std::string_view name) const {
+    for (const Names *names : {&variables_, &std::as_const(*frame_.values), &std::as_const(frame_.module->values)}) {
+        if (const auto found = names->find(name); found != names->end()) {
+            return &found->second;
+        }
+    }
+    return nullptr;
+}
+
+Bound Evaluator::look_up(const Name &name) {
+    if (const Bound *found = find(name.text)) {
+        spend(weight_of(*found), name);
+        return *found;
+    }
+    if (const auto size = sizes_.find(name.text);
+        size != sizes_.end() && frame_.module == &modules_.at(0)) {
+        return size->second;
+    }
+    if (name.text == "pi") {
+        return Constant{{std::numbers::pi}};
+    }
+    if (name.text == "true" || name.text == "false") {
+        return Constant::whole(name.text == "true" ? 1 : 0);
+    }
+    if (operator_named(name.text) != nullptr || frame_.module->functions.contains(name.text)) {
+        source_.fail(name.span, "{0} is {1}: write {0}(x) or x | {0}", name.text,
+                     operator_named(name.text) != nullptr ? "an operator" : "a function");
     }
     std::vector<std::string_view> known;
-    for (const auto &entry : values) {
-        known.emplace_back(entry.first);
+    for (const Names *names : {&std::as_const(variables_), &std::as_const(*frame_.values),
+                               &std::as_const(frame_.module->values)}) {
+        for (const auto &entry : *names) {
+            known.emplace_back(entry.first);
+        }
     }
     source_.fail(name.span, "nothing called {} comes before this{}", name.text,
                  suggestion(name.text, known));
 }
 
-NodeId Evaluator::value(const Expression &written) {
-    const std::vector<NodeId> nodes = results(written);
-    if (nodes.size() != 1) {
-        source_.fail(written.name.span, "{0} gives {1} results: name each, as in a, b = {0}(...)",
-                     written.name.text, nodes.size());
+Bound Evaluator::listed(std::vector<Bound> items, const Name &place) const {
+    Bound made = list_of_items(std::move(items));
+    if (const auto *list = std::get_if<List>(&made); list != nullptr && list->depth > kMaxNesting) {
+        source_.fail(place.span, "lists are nested deeper than the limit of {}", kMaxNesting);
     }
-    return nodes[0];
+    return made;
 }
 
-std::vector<NodeId> Evaluator::values_of(std::span<const Expression> written) {
-    std::vector<NodeId> nodes;
-    for (const Expression &operand : written) {
-        nodes.push_back(value(operand));
+Bound Evaluator::kept(Bound value, const Name &place) {
+    if (auto *constant = std::get_if<Constant>(&value); constant != nullptr && mode_.is_eager) {
+        constant->node = node_of(value, place);
     }
-    return nodes;
+    return value;
 }
 
-NodeId Evaluator::list(const Expression &written) {
-    const std::optional<LiteralArray> array = literal_array(written);
-    if (!array || array->shape.size() > kMaxPipelineRank) {
+Size Evaluator::size_from(const Expression &written, Division division) {
+    const std::optional<Size> size =
+        as_size(value_in({.arithmetic = Arithmetic::integers, .division = division}, written));
+    if (!size || (size->is_known() && std::abs(size->value()) > kMaxExtent)) {
         source_.fail(written.name.span,
-                     "a list holds numbers, or lists of equal length up to {} deep",
-                     kMaxPipelineRank);
+                     "a size is a whole number up to {}, or arithmetic on such numbers and named sizes",
+                     kMaxExtent);
     }
-    return at(written.name, "constant",
-              [&] { return builder_.constant(array->values, array->shape); });
+    return *size;
 }
 
-int64_t Evaluator::whole_number(const Expression &written) const {
-    const std::optional<double> number = literal_number(written);
-    if (!number || *number != std::trunc(*number) || std::abs(*number) > 0x1p30) {
+int64_t Evaluator::whole_number(const Expression &written) {
+    const std::optional<Size> size = as_size(value_in({}, written));
+    if (!size || !size->is_known() || std::abs(size->value()) > kMaxExtent) {
         source_.fail(written.name.span, "this must be a whole number within 2^30 of 0");
     }
-    return static_cast<int64_t>(*number);
-}
-
-IndexEntry Evaluator::index_entry(const Expression &written) const {
-    if (written.kind == Kind::ellipsis) {
-        return {IndexEntry::Kind::ellipsis};
-    }
-    if (written.kind == Kind::name && written.name.text == "None") {
-        return {IndexEntry::Kind::new_axis};
-    }
-    if (written.kind != Kind::slice) {
-        return {IndexEntry::Kind::position, whole_number(written)};
-    }
-    const auto part = [&](size_t i) {
-        const Expression &given = written.operands[i];
-        return given.kind == Kind::omitted ? std::nullopt : std::optional(whole_number(given));
-    };
-    return {IndexEntry::Kind::slice, part(0), part(1), part(2).value_or(1)};
-}
-
-NodeId Evaluator::index(const Expression &written) {
-    const NodeId tensor = value(written.operands[0]);
-    std::vector<IndexEntry> entries;
-    for (const Expression &entry : std::span(written.operands).subspan(1)) {
-        entries.push_back(index_entry(entry));
-    }
-    return at(written.name, "slice", [&] { return builder_.indexed(tensor, entries); });
-}
-
-// The value of the argument `name`, or null. No other may be given.
-const Expression *Evaluator::only_keyword(const Expression &call, std::string_view name) const {
-    const Expression *found = nullptr;
-    for (const auto &[key, given] : call.keywords) {
-        if (key.text != name) {
-            source_.fail(key.span, "{} has no argument called {}{}", call.name.text, key.text,
-                         suggestion(key.text, {name}));
-        }
-        if (std::exchange(found, &given) != nullptr) {
-            source_.fail(key.span, "{} is given twice", name);
-        }
-    }
-    return found;
-}
-
-void Evaluator::require_operands(const Expression &call, size_t count) const {
-    if (call.operands.size() != count) {
-        source_.fail(call.name.span, "{} takes {} value{}, but got {}", call.name.text, count,
-                     count == 1 ? "" : "s", call.operands.size());
-    }
-}
-
-NodeId Evaluator::concat(const Expression &call) {
-    const Expression *axis = only_keyword(call, "axis");
-    const bool listed = call.operands.size() == 1 && call.operands[0].kind == Kind::list;
-    const std::vector<NodeId> parts = values_of(listed ? call.operands[0].operands : call.operands);
-    return at(call.name, "concat", [&] {
-        require(!parts.empty(), "it needs tensors to join");
-        return builder_.concatenated(parts, axis != nullptr ? whole_number(*axis) : -1);
-    });
-}
-
-NodeId Evaluator::transpose(const Expression &call) {
-    const Expression *order = only_keyword(call, "axes");
-    if (order == nullptr && call.operands.size() == 2) {
-        order = &call.operands[1];
-    } else {
-        require_operands(call, 1);
-    }
-    if (order == nullptr || order->kind != Kind::list) {
-        source_.fail(call.name.span, "transpose needs the new order, as in axes=[2, 0, 1]");
-    }
-    const NodeId tensor = value(call.operands[0]);
-    std::vector<int64_t> axes;
-    for (const Expression &axis : order->operands) {
-        axes.push_back(whole_number(axis));
-    }
-    return at(call.name, "transpose", [&] { return builder_.transposed(tensor, axes); });
-}
-
-std::optional<NodeId> Evaluator::builtin(const Expression &call) {
-    const std::string &name = call.name.text;
-    if (name == "concat" || name == "transpose") {
-        return name == "concat" ? concat(call) : transpose(call);
-    }
-    const Builtin *found = find_builtin(name, call.operands.size());
-    if (found == nullptr && name != "clamp") {
-        return std::nullopt;
-    }
-    only_keyword(call, "");
-    require_operands(call, found != nullptr ? found->operands : 3);
-    std::vector<NodeId> operands = values_of(call.operands);
-    return at(call.name, name, [&] {
-        if (found == nullptr) {
-            const NodeId raised = builder_.apply(Function::max, {operands[0], operands[1]});
-            return builder_.apply(Function::min, {raised, operands[2]});
-        }
-        if (found->is_swapped) {
-            std::ranges::reverse(operands);
-        }
-        return builder_.apply(found->function, operands);
-    });
-}
-
-std::vector<NodeId> Evaluator::operator_call(const Expression &call) {
-    Scope scope{.other_names = {"clamp", "concat", "transpose"}, .builder = &builder_};
-    std::ranges::transform(builtins(), std::back_inserter(scope.other_names), &Builtin::name);
-    for (const Port &port : builder_.graph().ports) {
-        const auto bound = values.find(port.name);
-        if (port.kind == PlanValue::Kind::param && bound->second == port.node) {
-            scope.params.emplace(port.name, port.node);
-        }
-    }
-    const BoundCall bound = language::bind(source_, call.name, call.keywords, scope);
-    const Operator &op = *bound.op;
-    if (call.operands.size() > op.inputs.size()) {
-        source_.fail(call.operands[op.inputs.size()].name.span,
-                     "{} takes no more tensors, and other arguments are written NAME=VALUE",
-                     call.name.text);
-    }
-    const std::vector<NodeId> operands = values_of(call.operands);
-    const bool states_layout = std::ranges::any_of(
-        call.keywords, [](const Keyword &keyword) { return keyword.name.text == "layout"; });
-    return at(call.name, call.name.text, [&] {
-        return builder_.call({.op = &op,
-                              .arguments = bound.arguments,
-                              .params = bound.params,
-                              .states_layout = states_layout},
-                             operands);
-    });
+    return size->value();
 }
 
 } // namespace sylvite::language

@@ -10,9 +10,9 @@ namespace {
 using Kind = Token::Kind;
 
 // Each comes before its prefixes.
-constexpr std::array<std::string_view, 20> kSymbols{"...", "<=", ">=", "==", "!=", "**", "<",
-                                                    ">",   "=",  "+",  "-",  "*",  "/",  "|",
-                                                    ",",   ":",  "(",  ")",  "[",  "]"};
+constexpr auto kSymbols = std::to_array<std::string_view>(
+    {"...", "<=", ">=", "==", "!=", "**", "//", "+=", "<", ">", "=", "+", "-", "*", "/", "%", "@", "|", ",",
+     ":", "(", ")", "[", "]", "{", "}"});
 
 // The last is the no-break space, which text copied from a page often holds.
 constexpr std::array<std::string_view, 4> kSpaces{" ", "\t", "\f", "\xC2\xA0"};
@@ -82,13 +82,23 @@ Token token_at(const Source &source, size_t at) {
     source.fail(span, "the character '{}' has no meaning here", source.text(span));
 }
 
+Token file_name_at(const Source &source, size_t at) {
+    const std::string &text = source.text();
+    const size_t end = text.find_first_of(std::string{text[at], '\n'}, at + 1);
+    if (end == std::string::npos || text[end] == '\n') {
+        source.fail({at, at + 1}, "this quotation mark is never closed");
+    }
+    return {Kind::file_name, {at, end + 1}};
+}
+
 } // namespace
 
-std::vector<Token> tokenize(const Source &source) {
-    const std::string_view text = source.text();
+std::vector<Token> tokenize(const Source &source, size_t file) {
+    const Span whole = source.files().at(file).span;
+    const std::string_view text = source.text({0, whole.end});
     std::vector<Token> tokens;
     std::vector<Span> open_brackets;
-    for (size_t at = 0; at < text.size();) {
+    for (size_t at = whole.begin; at < text.size();) {
         if (const size_t space = prefix_length(text.substr(at), kSpaces)) {
             at += space;
         } else if (text[at] == '#') {
@@ -98,6 +108,9 @@ std::vector<Token> tokenize(const Source &source) {
                 tokens.push_back({Kind::line_end, {at, at}});
             }
             ++at;
+        } else if ((text[at] == '"' || text[at] == '\'') && !tokens.empty() &&
+                   source.text(tokens.back().span) == "import") {
+            at = tokens.emplace_back(file_name_at(source, at)).span.end;
         } else {
             const Span span = tokens.emplace_back(token_at(source, at)).span;
             if (text[at] == '(' || text[at] == '[') {
@@ -111,7 +124,7 @@ std::vector<Token> tokenize(const Source &source) {
     if (!open_brackets.empty()) {
         source.fail(open_brackets.back(), "this bracket is never closed");
     }
-    const size_t end = tokens.empty() ? 0 : tokens.back().span.end;
+    const size_t end = tokens.empty() ? whole.begin : tokens.back().span.end;
     tokens.push_back({Kind::end, {end, end}});
     return tokens;
 }

@@ -39,6 +39,10 @@ ElementType bits_type(ElementType type);
 
 bool is_integer(ElementType type);
 
+inline bool is_half(ElementType type) {
+    return type == ElementType::f16 || type == ElementType::bf16;
+}
+
 // White is the brightest sample: an integer type's largest value, and 1 for a float.
 double white_of(ElementType type);
 

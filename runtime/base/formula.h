@@ -1,4 +1,4 @@
-// A formula gives a size that follows from the extents of a pipeline's inputs.
+// A formula gives a size that follows from the extents of a pipeline's inputs, and from its params.
 #pragma once
 
 #include <algorithm>
@@ -8,12 +8,16 @@
 namespace sylvite {
 
 struct Formula {
-    enum class Kind : int64_t { constant, extent, add, multiply, divide, min, max, less };
+    enum class Kind : int64_t { constant, extent, add, multiply, divide, min, max, less, param };
 
     Kind kind;
-    // These are a constant's value, or an extent's tensor and axis, or else the indices of earlier
-    // formulas.
+    // These are a constant's value, or an extent's tensor and axis, or a param's place among the
+    // params, or else the indices of earlier formulas.
     int64_t a = 0, b = 0;
+
+    // The caller chooses it.
+    [[nodiscard]] bool is_free() const { return kind == Kind::extent || kind == Kind::param; }
+    [[nodiscard]] bool is_leaf() const { return kind == Kind::constant || is_free(); }
 
     friend auto operator<=>(const Formula &, const Formula &) = default;
 };

@@ -53,12 +53,13 @@ void run(const Plan &plan, Launcher *launch, sylvite_context *context, void *con
     std::vector<View> views(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
         if (is_given(i)) {
+            require(values[i].refusal.count == 0, "{} cannot be computed: {}", plan[values[i].name], plan[values[i].refusal]);
             views[i] = view_of(static_cast<const DLTensor *>(arguments[i]), plan[values[i].name]);
         } else if (values[i].kind == Kind::param) {
             check_param(plan, values[i], arguments[i]);
         }
     }
-    const PlanSizes sizes(plan, views);
+    const PlanSizes sizes(plan, views, arguments);
     for (size_t i = 0; i < values.size(); ++i) {
         if (is_given(i)) {
             sizes.require_match(values[i], views[i]);
@@ -73,17 +74,20 @@ void run(const Plan &plan, Launcher *launch, sylvite_context *context, void *con
 void query_shapes(const Plan &plan, void *const *arguments) {
     const std::span<const PlanValue> values = plan[plan.values];
     std::vector<View> views(values.size());
+    std::vector<void *> params(values.size());
     std::vector<std::pair<const PlanValue *, sylvite_shape *>> outputs;
     for (size_t i = 0; i < values.size(); ++i) {
         if (values[i].kind == Kind::input) {
             views[i] =
                 view_of_shape(static_cast<const DLTensor *>(*arguments++), plan[values[i].name]);
+        } else if (values[i].is_size != 0) {
+            check_param(plan, values[i], params[i] = *arguments++);
         } else if (values[i].kind == Kind::output) {
             require(*arguments != nullptr, "{} is null", plan[values[i].name]);
             outputs.emplace_back(&values[i], static_cast<sylvite_shape *>(*arguments++));
         }
     }
-    const PlanSizes sizes(plan, views);
+    const PlanSizes sizes(plan, views, params.data());
     for (const auto &[value, shape] : outputs) {
         *shape = {dtype_of(value->element()), value->rank, {}};
         for (int axis = 0; axis < value->rank; ++axis) {

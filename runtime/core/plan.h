@@ -14,7 +14,7 @@
 namespace sylvite {
 
 // Changes with any record below, or with what kernels expect of the core.
-constexpr int32_t kPlanVersion = 3;
+constexpr int32_t kPlanVersion = 4;
 constexpr int kMaxPipelineRank = 4;
 
 // Bytes from the start of the plan, and a count of records.
@@ -36,6 +36,8 @@ struct PlanValue {
     Table<char> declaration;                       // As in "u8[h, w, 3]".
     double fallback;                               // A param's default, or NaN.
     double minimum, maximum;                       // A param's range.
+    int32_t is_size; // Shapes may depend on this param, which is an i64.
+    Table<char> refusal; // If there is any, it says why this output must be null.
 
     [[nodiscard]] ElementType element() const { return static_cast<ElementType>(type); }
 };
@@ -112,7 +114,7 @@ inline std::string entry_symbol(const std::string &name) {
 extern "C" {
 int sylvite_pipeline_run(const sylvite::Plan *plan, sylvite::Launcher *launch,
                          sylvite_context *context, void *const *arguments);
-// Takes the inputs, and then a sylvite_shape for each output.
+// Takes the inputs, the params that are sizes, and then a sylvite_shape for each output.
 int sylvite_pipeline_shapes(const sylvite::Plan *plan, void *const *arguments);
 int sylvite_pipeline_entry(const sylvite::Plan *plan, sylvite::Launcher *launch,
                            sylvite::PipelineEntry *entry);

@@ -17,7 +17,9 @@ ImageView image_of(const View &view, const PlanArgument &argument) {
     const auto axis = [&](int dimension) {
         return argument.axes[dimension] >= 0 ? view.axes[argument.axes[dimension]] : Axis{};
     };
-    return {view.data, view.type, axis(0), axis(1), axis(2), axis(3), view.allocation};
+    // A kernel holds halves as their bits.
+    const ElementType type = is_half(view.type) ? bits_type(view.type) : view.type;
+    return {view.data, type, axis(0), axis(1), axis(2), axis(3), view.allocation};
 }
 
 bool has_steps(const Plan &plan, const KernelTarget &target) {

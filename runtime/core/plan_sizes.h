@@ -11,8 +11,9 @@ namespace sylvite {
 class PlanSizes {
 public:
     // `given` has a view for each of the plan's values, of which only the inputs' shapes are read.
+    // Of `arguments`, which are likewise, only the params are read. One that is null counts as 0.
     // Makes every check that the generator left open.
-    PlanSizes(const Plan &plan, std::span<const View> given);
+    PlanSizes(const Plan &plan, std::span<const View> given, void *const *arguments);
 
     [[nodiscard]] int64_t operator[](int32_t formula) const { return values_[formula]; }
     // In C order, with no data.

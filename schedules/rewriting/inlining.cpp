@@ -132,7 +132,7 @@ bool mixes_channels(const std::vector<Expr> &values) {
         const ir::Call *call = as_func_call(node);
         branches = branches || ir::Call::as_intrinsic(node, {ir::Call::if_then_else}) != nullptr;
         mixes = mixes || is_variable(node, c);
-        return call == nullptr || call->args.size() != 4 || !is_variable(call->args[2], c);
+        return call == nullptr || call->args.size() < 4 || !is_variable(call->args[2], c);
     });
     return mixes && !branches;
 }
@@ -159,7 +159,7 @@ void add_demands(Demands &demands, const std::vector<Expr> &values, const ir::In
     ir::Scope<ir::Interval> scope;
     scope.push(c.name(), own);
     for_nodes(values, [&](const Expr &node) {
-        if (const ir::Call *call = as_func_call(node); call != nullptr && call->args.size() == 4) {
+        if (const ir::Call *call = as_func_call(node); call != nullptr && call->args.size() >= 4) {
             demands.try_emplace(call->name, ir::Interval::nothing())
                 .first->second.include(reads_data(call->args[2])
                                            ? ir::Interval::everything()

@@ -178,7 +178,7 @@ private:
             for (const Expr &operand : children_of(value)) {
                 on.include(dependence_of(operand));
             }
-            on.is_tangled = on.is_tangled || (call != nullptr && call->args.size() == 4);
+            on.is_tangled = on.is_tangled || (call != nullptr && call->args.size() >= 4);
         }
         if (on.is_tangled && value.type() == Halide::UInt(8)) {
             on = {.byte = value};

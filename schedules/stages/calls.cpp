@@ -111,7 +111,7 @@ private:
 } // namespace
 
 bool Stage::is_image() const {
-    return func.dimensions() == 4 && func.args()[2].same_as(c) && func.args()[3].same_as(n);
+    return func.dimensions() >= 4 && func.args()[2].same_as(c) && func.args()[3].same_as(n);
 }
 
 bool Stage::is_transposed() const {

@@ -12,6 +12,9 @@ using namespace algorithm; // NOLINT(google-build-using-namespace): schedules na
 constexpr std::string_view kCurve = "curve";
 constexpr std::string_view kLookupIndex = "table_index";
 
+// This names a reduction that reads a whole run of each row that it passes.
+constexpr std::string_view kColumnReduction = "column_reduction";
+
 struct Call {
     int callee;
     std::vector<Expr> arguments;
@@ -33,6 +36,8 @@ struct Stage {
     // lookup table.
     [[nodiscard]] bool is_image() const;
     [[nodiscard]] bool is_transposed() const;
+    // A reduction within another has that one's taps as further indices. It is never stored.
+    [[nodiscard]] bool is_nested() const { return is_image() && func.dimensions() > 4; }
     // A patch is an update that applies only at some pixels.
     [[nodiscard]] bool is_patch(int definition) const;
     [[nodiscard]] bool has_patches() const;

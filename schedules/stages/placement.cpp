@@ -177,6 +177,11 @@ private:
 
     void place_image(int i) {
         PlacedStage &stage = stages_[i];
+        if (stage.is_nested()) {
+            stage.may_inline = true;
+            stage.repeats = repeats(i);
+            return;
+        }
         const bool must_store = needs_[i].storage || stage.turns || stage.is_lookup() ||
                                 (processor_.has_vectors ? stage.has_patches() : needs_array(i));
         stage.may_store =

@@ -1,6 +1,6 @@
 // What each pass does to a graph. tests/pipelines/passes_test.cpp checks the results.
 #include "generators/graph/builder.h"
-#include "generators/graph/definition.h"
+#include "generators/graph/spelling.h"
 #include "generators/graph/keys.h"
 #include "generators/graph/passes/passes.h"
 #include "generators/syntax/elaborate.h"
@@ -23,7 +23,7 @@ std::string outputs_of(const Graph &graph) {
                             [&](NodeId id) { return texts[id]; }};
     for (const Node &node : graph.nodes) {
         const bool is_argument = node.kind == Node::Kind::input || node.kind == Node::Kind::param;
-        texts.push_back(is_argument ? node.name : definition_of(node, spelling));
+        texts.push_back(is_argument ? node.name : spelling_of(node, spelling));
     }
     std::vector<std::string> outputs;
     for (const Port &port : graph.ports_of(PlanValue::Kind::output)) {

@@ -47,6 +47,9 @@ std::string c_type(ElementType type) {
 
 std::string note_on(const Graph &graph, const Port &port) {
     const TensorType &type = graph[port.node].type;
+    if (!port.refusal.empty()) {
+        return message("{}; it has no gradient, so this must be null", type);
+    }
     if (port.kind != Kind::param) {
         const std::string_view if_null =
             port.kind == Kind::input ? "; null stands for zeros" : "; null skips it";
@@ -81,7 +84,9 @@ std::string function(const Graph &graph, const std::string &name, std::string_vi
 std::string shape_query(const Graph &graph, const std::string &name) {
     std::vector<std::string> parameters;
     for (const Port &port : graph.ports) {
-        if (port.kind != Kind::param) {
+        if (port.is_size) {
+            parameters.push_back("int64_t " + parameter_name(port));
+        } else if (port.kind != Kind::param) {
             parameters.push_back(
                 (port.kind == Kind::input ? "const DLTensor *" : "sylvite_shape *") +
                 parameter_name(port));

@@ -78,7 +78,9 @@ void add_shape_query(Halide::Module &module, const PlannedFunction &planned) {
     FunctionWriter function;
     std::vector<Expr> arguments;
     for (const language::Port &port : planned.graph->ports) {
-        if (port.kind != PlanValue::Kind::param) {
+        if (port.is_size) {
+            arguments.push_back(address_of({function.argument(Int(64))}));
+        } else if (port.kind != PlanValue::Kind::param) {
             arguments.push_back(function.argument());
         }
     }

@@ -1,7 +1,7 @@
 #include "generators/emit/pipeline/explain.h"
 
 #include "generators/emit/pipeline/scheduled.h"
-#include "generators/graph/definition.h"
+#include "generators/graph/spelling.h"
 #include "generators/graph/passes/passes.h"
 
 namespace sylvite::aot {
@@ -84,7 +84,7 @@ std::string group_text(const Graph &graph, const Scheduled &all, size_t index,
             member.is_loaded && !node.name.empty() ? node.name : title_of(node);
         if (member.is_loaded && std::ranges::count(read, title) == 0) {
             read.push_back(title);
-        } else if (!member.is_loaded && !node.operands.empty()) {
+        } else if (!member.is_loaded && !node.is_leaf()) {
             computed.push_back(title);
         }
         if (member.is_result && &member != &group.root()) {

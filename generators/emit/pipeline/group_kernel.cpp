@@ -47,7 +47,7 @@ public:
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
         }
-        kernel_.has_own_schedule =
+        kernel_.has_own_schedule = graph_[root.node].has_own_loops() ||
             std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
         std::vector<const Member *> results;
         std::vector<Func> sources;
@@ -200,7 +200,8 @@ private:
     }
 
     [[nodiscard]] TensorLayout layout_of(const Member &member) const {
-        const TensorType &type = graph_[member.node].type;
+        TensorType type = graph_[member.node].type;
+        type.type = is_half(type.type) ? bits_type(type.type) : type.type;
         if (reshape_of(member) != Reshape::none) {
             return {type.type, Storage::planar};
         }
@@ -278,7 +279,7 @@ private:
                 ? dense_load(vector_axis_, member.access, layout.storage, raw.type(), target_)
                 : Dense::none;
         const Func loaded = overreadable(raw, dense).at;
-        return {shape_of(member).with(loaded)};
+        return {.held = shape_of(member).with(loaded), .unclamped = define("load", raw.here())};
     }
 
     [[nodiscard]] bool has_planar_result(const Member &member) const {

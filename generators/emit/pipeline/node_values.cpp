@@ -1,15 +1,14 @@
 #include "generators/emit/pipeline/node_values.h"
 
-#include "generators/algorithms/arithmetic.h"
-#include "generators/algorithms/convert.h"
 #include "generators/algorithms/fold.h"
-#include "generators/emit/signature.h"
+#include "generators/emit/pipeline/functions.h"
+#include "generators/emit/pipeline/own_loops.h"
+#include "generators/emit/pipeline/term_values.h"
 
 namespace sylvite::aot {
 namespace {
 
 using fusion::dimension_of;
-using language::Function;
 using language::Node;
 using Kind = Node::Kind;
 using Place = std::vector<Expr>;
@@ -22,43 +21,12 @@ Expr unit_of(const NodeUse &use, int dimension) {
     return dimension == fusion::kX ? use.pixel : 1;
 }
 
-bool is_negative_zero(double value) {
-    return value == 0 && std::signbit(value);
-}
-
-Expr number(Type type, double value) {
-    // Halide takes the two zeros for one literal, and would use either in place of the other.
-    if (type.is_float() && is_negative_zero(value)) {
-        return negated(constant(type, 0));
-    }
-    return type.is_float() ? constant(type, value)
-                           : ir::make_const(type, static_cast<int64_t>(value));
-}
-
-Expr entry_of(const std::vector<double> &values, const Expr &index) {
-    const int count = static_cast<int>(values.size());
-    if (const auto known = literal(clamp_within(index, std::max(count, 1))); known) {
-        return number(Halide::Float(64), count > 0 ? values.at(*known) : 0);
-    }
-    // A few fold away when the channels are unrolled, but Halide's choice between literals keeps
-    // neither the sign of a zero nor what is not finite.
-    const auto is_special = [](double value) {
-        return is_negative_zero(value) || !std::isfinite(value);
-    };
-    if (count <= 4 && std::ranges::none_of(values, is_special)) {
-        return mux(index, std::vector<Expr>(values.begin(), values.end()));
-    }
-    Halide::Buffer<double> list(count);
-    std::ranges::copy(values, list.data());
-    return list(clamp_within(index, count));
-}
-
 class FusedSite : public Site {
 public:
     explicit FusedSite(const NodeUse &use) : call_(*use.node.call), scalars_(use.scalars) {
         std::ranges::transform(use.operands, std::back_inserter(inputs), &Value::image);
         result = use.shape;
-        type = halide_type(use.node.type.type);
+        type = held_type(use.node.type.type);
         port = use.node.port;
         pixel = use.pixel;
         buffers = use.buffers;
@@ -79,7 +47,7 @@ public:
                                            : number(type, call_.arguments.real(name));
     }
     Expr entry(std::string_view name, const Expr &index) override {
-        return entry_of(call_.arguments[name].reals, index);
+        return entry_of(call_.arguments[name].reals, index, Halide::Float(64));
     }
 
 private:
@@ -99,83 +67,20 @@ Expr constant_of(const NodeUse &use) {
                         : index * extent +
                               clamp_within(place.at(dimension_of(use.axis_map, axis)), extent);
         }
-        return cast(halide_type(type.type), entry_of(use.node.values, index));
+        return entry_of(use.node.values, index, held_type(type.type));
     };
-    return use.node.values.size() == 1 ? number(halide_type(type.type), use.node.values[0])
+    return use.node.values.size() == 1 ? number(held_type(type.type), use.node.values[0])
                                        : per_channel(use.pixel, at);
 }
 
-// An operand where the result is, or at 0 along the axes that it lacks.
-Expr broadcast(const NodeUse &use, size_t i) {
-    const TensorType &type = use.graph[use.node.operands[i]].type;
-    Place place = here();
-    for (int dimension = 0; dimension < 4; ++dimension) {
-        const auto is_one = [&](const TensorType &of, const fusion::AxisMap &axis_map) {
-            return fusion::extent_of(of, axis_map, dimension).is(1);
-        };
-        const bool holds_pixels = dimension == fusion::kX && use.vector_axis == VectorAxis::flat;
-        if (is_one(type, use.operand_axis_maps[i]) && !is_one(use.node.type, use.axis_map) &&
-            !holds_pixels) {
-            place[dimension] = 0;
-        }
-    }
-    return use.operands[i].at(place);
-}
-
 Expr elementwise(const NodeUse &use) {
-    using ir::Call;
-    const Type type = halide_type(use.node.type.type);
-    const Expr a = broadcast(use, 0);
-    const Expr b = broadcast(use, use.operands.size() - 1);
     const Node &last = use.graph[use.node.operands.back()];
-    const auto truth = [](const Expr &holds) {
-        return select(holds, cast<uint8_t>(1), cast<uint8_t>(0));
-    };
-    switch (use.node.function) {
-    case Function::add:
-        return exactly(Call::strict_add, a, b);
-    case Function::subtract:
-        return exactly(Call::strict_sub, a, b);
-    case Function::multiply:
-        return exactly(Call::strict_mul, a, b);
-    case Function::divide:
-        return quotient(a, b);
-    case Function::multiply_no_nan:
-        return multiply_no_nan(a, b);
-    case Function::divide_no_nan:
-        return divide_no_nan(a, b);
-    case Function::pow:
-        return last.values.size() == 1 ? power_of(a, last.values[0]) : power_of(a, b);
-    case Function::negate:
-        return negated(a);
-    case Function::abs:
-        return magnitude_of(a);
-    case Function::sqrt:
-        return sqrt(a);
-    case Function::exp:
-        return exp_of(a);
-    case Function::log:
-        return log_of(a);
-    case Function::min:
-        return lesser_of(a, b);
-    case Function::max:
-        return greater_of(a, b);
-    case Function::less:
-        return truth(is_less(a, b));
-    case Function::less_equal:
-        return truth(is_less(a, b) || is_equal(a, b)); // On x86, Halide's <= is true of NaN.
-    case Function::equal:
-        return truth(is_equal(a, b));
-    case Function::not_equal:
-        return truth(!is_equal(a, b));
-    case Function::select:
-        return choose(is_equal(a, constant(a.type(), 0)), b, broadcast(use, 1));
-    case Function::cast:
-        return to_type(type, a);
-    case Function::rescale:
-        return convert(a, type, ir::const_true());
+    FunctionUse function{use.node.function, last.type.type, use.node.type.type, {},
+                         last.values.size() == 1 ? std::optional(last.values[0]) : std::nullopt};
+    for (size_t i = 0; i < use.operands.size(); ++i) {
+        function.operands.push_back(broadcast(use, i));
     }
-    language::fail_unhandled();
+    return applied(function, use.target);
 }
 
 Expr viewed(const NodeUse &use) {
@@ -243,7 +148,39 @@ Expr summed(const NodeUse &use) {
         place.at(dimension_of(use.axis_map, use.node.axis)) = along;
         return cast<double>(use.operands[0].at(place));
     });
-    return cast(halide_type(use.node.type.type), total(x, y, c, n));
+    return cast(held_type(use.node.type.type), total(x, y, c, n));
+}
+
+// Along x and y the margins are patched in, as a filter's are. Along c and n each element looks for
+// itself among them.
+Expr folded(const NodeUse &use) {
+    const auto margin_along = [&](int dimension) {
+        const int axis = use.axis_map.at(dimension);
+        return axis >= 0 ? static_cast<int>(use.node.slices[axis].start.value()) : 0;
+    };
+    Place place = here();
+    for (int dimension = 0; dimension < 4; ++dimension) {
+        place[dimension] += margin_along(dimension) * unit_of(use, dimension);
+    }
+    Func source = define("unfolded", use.operands[0].at(place));
+    const Expr border = static_cast<int>(use.node.border);
+    const std::array extents{use.shape.width, use.shape.height, use.shape.channels, use.shape.batch};
+    for (const int dimension : {fusion::kN, fusion::kC, fusion::kX, fusion::kY}) {
+        const int margin = margin_along(dimension);
+        const Expr &size = extents.at(dimension);
+        if (margin > 0 && dimension <= fusion::kY) {
+            source = fold_axis(source, {border, margin, use.pixel}, dimension == fusion::kX ? x : y, size, unit_of(use, dimension));
+        } else if (margin > 0) {
+            const Func outside = sum_of("outside", {x, y, c, n}, {0, 2 * margin}, [&](const Expr &step) {
+                Place outer = here();
+                outer[dimension] = select(step < margin, step - margin, size + step - margin);
+                const Expr share = source(outer);
+                return select(border_source(border, outer[dimension], size) == here()[dimension], share, ir::make_zero(share.type()));
+            });
+            source = define("folded", source(x, y, c, n) + outside(x, y, c, n));
+        }
+    }
+    return source(x, y, c, n);
 }
 
 Expr expression_of(const NodeUse &use) {
@@ -262,7 +199,13 @@ Expr expression_of(const NodeUse &use) {
         return joined(use);
     case Kind::sum:
         return summed(use);
-    case Kind::input: // Inputs are loaded, and implementations compute the other two.
+    case Kind::definition:
+        return cast(held_type(use.node.type.type), TermWriter(use).value(use.node.definition->value));
+    case Kind::fold:
+        return folded(use);
+    case Kind::input: // Inputs are loaded, and the others are Funcs and no expressions.
+    case Kind::accumulation:
+    case Kind::scan:
     case Kind::call:
     case Kind::adjoint:
         break;
@@ -271,6 +214,22 @@ Expr expression_of(const NodeUse &use) {
 }
 
 } // namespace
+
+Expr broadcast(const NodeUse &use, size_t i) {
+    const TensorType &type = use.graph[use.node.operands[i]].type;
+    Place place = here();
+    for (int dimension = 0; dimension < 4; ++dimension) {
+        const auto is_one = [&](const TensorType &of, const fusion::AxisMap &axis_map) {
+            return fusion::extent_of(of, axis_map, dimension).is(1);
+        };
+        const bool holds_pixels = dimension == fusion::kX && use.vector_axis == VectorAxis::flat;
+        if (is_one(type, use.operand_axis_maps[i]) && !is_one(use.node.type, use.axis_map) &&
+            !holds_pixels) {
+            place[dimension] = 0;
+        }
+    }
+    return use.operands[i].at(place);
+}
 
 Value value_of(const NodeUse &use) {
     if (use.node.call != nullptr) {
@@ -283,8 +242,11 @@ Value value_of(const NodeUse &use) {
         use.streaming = site.streaming;
         return {use.shape.with(result)};
     }
+    if (use.node.has_own_loops()) {
+        return {use.shape.with(use.node.kind == Kind::scan ? scan_of(use) : accumulation_of(use))};
+    }
     const bool is_uniform =
-        use.node.type.rank == 0 && std::ranges::all_of(use.operands, [](const Value &operand) {
+        use.node.type.rank == 0 && (use.node.definition == nullptr || !use.node.definition->has_loops()) && std::ranges::all_of(use.operands, [](const Value &operand) {
             return operand.uniform.defined();
         });
     const Expr value = expression_of(use);

@@ -20,6 +20,7 @@ public:
 struct Value {
     Image held;
     Expr uniform{}; // In place of a Func, for what is the same everywhere.
+    Func unclamped{}; // A tensor in memory has this too, which must be read only within it.
 
     [[nodiscard]] Expr at(const std::vector<Expr> &place) const {
         return uniform.defined() ? uniform : held.at(place);
@@ -48,6 +49,9 @@ struct NodeUse {
     std::vector<Value> operands{};
     std::vector<fusion::AxisMap> operand_axis_maps{};
 };
+
+// An operand where the result is, or at 0 along the axes that it lacks.
+Expr broadcast(const NodeUse &use, size_t i);
 
 // It is safe to over-read if the operands are.
 Value value_of(const NodeUse &use);

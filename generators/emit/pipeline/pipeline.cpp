@@ -12,6 +12,7 @@
 #include "generators/graph/keys.h"
 #include "generators/graph/passes/passes.h"
 #include "generators/syntax/elaborate.h"
+#include "generators/syntax/imports.h"
 #include "generators/syntax/layouts.h"
 #include "runtime/core/cpu.h"
 
@@ -22,13 +23,26 @@ using fusion::ScheduleRecord;
 using Halide::Target;
 
 // As PlanStep::cost.
-int cost_of(const GroupKernel &kernel, const language::Node &root,
+int cost_of(const GroupKernel &kernel, const language::Graph &graph, const fusion::Group &group,
             const std::vector<int64_t> &estimates) {
-    if (!kernel.has_own_schedule) {
-        return 1 + static_cast<int>(kernel.stages.size()) / 4;
+    constexpr int64_t kDearest = 1 << 20;
+    const language::Node &root = graph[group.root().node];
+    if (kernel.has_own_schedule && root.call != nullptr) {
+        return static_cast<int>(std::clamp<int64_t>(estimate_of(root.call->traits.work, estimates), 4, kDearest));
     }
-    return static_cast<int>(
-        std::clamp<int64_t>(estimate_of(root.call->traits.work, estimates), 4, 1 << 20));
+    // A definition's loops count for what they add to one pass over its largest tensor.
+    double largest = 1;
+    double steps = 0;
+    for (const fusion::Member &member : group.members) {
+        const language::Node &node = graph[member.node];
+        const double elements = fusion::elements_of(node.type, estimates);
+        largest = std::max(largest, elements);
+        if (!member.is_loaded && node.kind == language::Node::Kind::definition) {
+            steps += elements * static_cast<double>(estimate_of(node.definition->steps, estimates));
+        }
+    }
+    return (kernel.has_own_schedule ? 8 : 1) + static_cast<int>(kernel.stages.size()) / 4 +
+           static_cast<int>(std::min<double>(steps / largest / 2, kDearest));
 }
 
 class Compiler {
@@ -79,7 +93,6 @@ private:
     Step add_group(const language::Graph &graph, const fusion::Group &group,
                    const fusion::Choice &choice, const GroupKnobs &knobs, const Target &target,
                    const std::vector<int64_t> &estimates) {
-        const language::Node &root = graph[group.root().node];
         const std::string subject = subject_of(graph, group);
         std::set<int> members;
         for (const fusion::Member &member : group.members) {
@@ -98,7 +111,7 @@ private:
                            fusion::to_json(GraphSchedule{members, {{0, chosen}}}));
             step = {kernel.arguments,
                     static_cast<int>(kernels_.size()) - 1,
-                    cost_of(kernel, root, estimates),
+                    cost_of(kernel, graph, group, estimates),
                     choice.when,
                     kernel.results,
                     kernel.halo};
@@ -146,7 +159,7 @@ private:
 } // namespace
 
 Pipeline::Pipeline(language::Source text, bool with_gradient)
-    : source(std::move(text)), built_forward(elaborate(source)) {
+    : source(with_imports(std::move(text))), built_forward(elaborate(source)) {
     require_clear_layouts(built_forward, source);
     if (with_gradient) {
         built_gradient = gradient_of(built_forward, source);

@@ -60,7 +60,7 @@ void for_graphs(const Compilation &compilation, fusion::ScheduleRecord &record,
 
 inline std::string title_of(const language::Node &node) {
     return node.name.empty()       ? node.origin.label
-           : node.operands.empty() ? node.name
+           : node.is_leaf() ? node.name
                                    : message("{} = {}", node.name, node.origin.label);
 }
 

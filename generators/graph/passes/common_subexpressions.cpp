@@ -1,4 +1,4 @@
-#include "generators/graph/definition.h"
+#include "generators/graph/spelling.h"
 #include "generators/graph/passes/passes.h"
 #include "generators/graph/passes/rewrite.h"
 
@@ -27,7 +27,7 @@ Graph merge_common_subexpressions(Graph graph) {
         if (stays_apart[old]) {
             return builder.add(std::move(node));
         }
-        const auto [entry, is_new] = defined.try_emplace(definition_of(node, spelling));
+        const auto [entry, is_new] = defined.try_emplace(spelling_of(node, spelling));
         if (is_new) {
             entry->second = builder.add(std::move(node));
         }

@@ -28,6 +28,9 @@ Exactness exactness_of(Function function) {
     case Function::multiply_no_nan:
     case Function::divide_no_nan:
     case Function::abs:
+    case Function::floor:
+    case Function::ceil:
+    case Function::round:
     case Function::min:
     case Function::max:
     case Function::less:
@@ -35,12 +38,23 @@ Exactness exactness_of(Function function) {
     case Function::equal:
     case Function::not_equal:
     case Function::select:
+    case Function::detach:
     case Function::cast:
         return Exactness::exact;
+    case Function::floor_divide:
+    case Function::remainder:
     case Function::pow:
     case Function::sqrt:
+    case Function::cbrt:
+    case Function::hypot:
     case Function::exp:
     case Function::log:
+    case Function::log2:
+    case Function::sin:
+    case Function::cos:
+    case Function::atan2:
+    case Function::tanh:
+    case Function::sigmoid:
     case Function::rescale:
         return Exactness::inexact;
     }
@@ -61,6 +75,10 @@ Exactness exactness_of(const Node &node) {
     case Kind::sum:
     case Kind::call:
     case Kind::adjoint:
+    case Kind::definition:
+    case Kind::accumulation:
+    case Kind::scan:
+    case Kind::fold:
         return Exactness::inexact;
     }
     fail_unhandled();
@@ -101,50 +119,6 @@ std::optional<double> as_element(double value, ElementType type) {
                : std::optional(element);
 }
 
-// An f64 has more than twice the digits of an f32, so rounding one of these results to f32 gives
-// what f32 arithmetic would.
-std::optional<double> evaluate(Function function, std::span<const double> operands) {
-    const double a = operands.front();
-    const double b = operands.back();
-    switch (function) {
-    case Function::add:
-    case Function::subtract:
-    case Function::multiply:
-    case Function::divide:
-    case Function::negate:
-        return apply_to_literals(function, a, b);
-    case Function::multiply_no_nan:
-        return a == 0 ? a : a * b;
-    case Function::divide_no_nan:
-        return a == 0 ? a : a / b;
-    case Function::abs:
-        return std::abs(a);
-    case Function::min:
-        return a < b || std::isnan(a) ? a : b;
-    case Function::max:
-        return b < a || std::isnan(a) ? a : b;
-    case Function::less:
-        return a < b ? 1 : 0;
-    case Function::less_equal:
-        return a <= b ? 1 : 0;
-    case Function::equal:
-        return a == b ? 1 : 0;
-    case Function::not_equal:
-        return a != b ? 1 : 0;
-    case Function::select:
-        return a == 0 ? b : operands[1];
-    case Function::cast:
-        return a;
-    case Function::pow:
-    case Function::sqrt:
-    case Function::exp:
-    case Function::log:
-    case Function::rescale:
-        return std::nullopt;
-    }
-    fail_unhandled();
-}
-
 // The values of an elementwise node, if they are known and no more than one of its operands has.
 std::optional<std::vector<double>> values_of(const Builder &builder, const Node &node) {
     if (!std::ranges::all_of(node.operands,
@@ -174,8 +148,10 @@ std::optional<std::vector<double>> values_of(const Builder &builder, const Node 
             }
             operands.push_back(*element);
         }
-        const std::optional<double> exact = evaluate(node.function, operands);
-        const std::optional<double> value = exact ? as_element(*exact, node.type.type) : exact;
+        // An f64 has more than twice the digits of an f32, so rounding this result to f32 gives what
+        // f32 arithmetic would.
+        const std::optional<double> value =
+            as_element(evaluate(node.function, operands), node.type.type);
         // The sign and payload of a NaN differ between processors.
         if (!value || std::isnan(*value)) {
             return std::nullopt;
@@ -190,7 +166,8 @@ std::optional<std::vector<double>> values_of(const Builder &builder, const Node 
 Graph fold_constants(Graph graph) {
     const std::vector<bool> is_observed = find_observed(graph);
     return rewrite(std::move(graph), [&](Builder &builder, Node node, NodeId old) {
-        if (node.kind == Kind::elementwise && !is_observed[old]) {
+        if (node.kind == Kind::elementwise && !is_observed[old] &&
+ exactness_of(node) != Exactness::inexact && !is_half(node.type.type)) {
             if (std::optional<std::vector<double>> values = values_of(builder, node)) {
                 node = {.kind = Kind::constant,
                         .type = node.type,

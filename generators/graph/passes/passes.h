@@ -9,6 +9,10 @@ namespace sylvite::language {
 // Replaces each call of a composite operator by the calls that it stands for.
 Graph expand_subgraphs(Graph graph);
 
+// Cuts each long reduction into steps that run in parallel and in vectors, in an order that follows
+// from the shapes alone.
+Graph split_reductions(Graph graph);
+
 // Replaces arithmetic on constants by its result, where a kernel would give the very same bits.
 Graph fold_constants(Graph graph);
 
@@ -26,6 +30,7 @@ struct Pass {
 // They run in this order.
 inline constexpr std::array kPasses{
     Pass{"expand_subgraphs", expand_subgraphs},
+    Pass{"split_reductions", split_reductions},
     Pass{"fold_constants", fold_constants},
     Pass{"merge_common_subexpressions", merge_common_subexpressions},
     Pass{"remove_dead_nodes", remove_dead_nodes},

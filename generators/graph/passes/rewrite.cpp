@@ -43,7 +43,7 @@ Graph rewrite(Graph graph, const Replacer &replace) {
         }
         values[old] = heirs[old] = *value;
         if (is_output[old] &&
-            (builder[*value].operands.empty() || !outputs.insert(*value).second)) {
+            (builder[*value].is_leaf() || !outputs.insert(*value).second)) {
             heirs[old] = builder.copied(*value);
         }
         Node &heir = builder[heirs[old]];
