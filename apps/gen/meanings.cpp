@@ -33,7 +33,8 @@ double usual_white(double estimate, std::span<const Meaning> inputs) {
 }
 
 // The rough size of a function's values, from those of its operands.
-double size_after(Function function, const std::vector<double> &sizes, ElementType from, ElementType to) {
+double size_after(Function function, const std::vector<double> &sizes, ElementType from,
+                  ElementType to) {
     const double a = sizes.front();
     const double b = sizes.back();
     switch (function) {
@@ -228,31 +229,39 @@ private:
             sizes.push_back(term.kind == Kind::number      ? std::abs(term.number)
                             : term.kind == Kind::reduction ? operands[0]
                             : term.kind == Kind::function
-                                ? size_after(term.function, operands, (*node.definition)[term.operands[0]].type, term.type)
-                            : term.kind == Kind::read && !is_weight ? traces_[node.operands[term.tensor]].meaning.white
-                                                                    : 1);
+                                ? size_after(term.function, operands,
+                                             (*node.definition)[term.operands[0]].type, term.type)
+                            : term.kind == Kind::read && !is_weight
+                                ? traces_[node.operands[term.tensor]].meaning.white
+                                : 1);
         }
         return node.definition->value >= 0 ? sizes[node.definition->value] : 1;
     }
 
-    // The result takes after the picture that it reads, whose axes it follows where they are shifted
-    // or scaled. Any other read leaves nothing known of where its pixels lie.
+    // The result takes after the picture that it reads, whose axes it follows where they are
+    // shifted or scaled. Any other read leaves nothing known of where its pixels lie.
     [[nodiscard]] Trace after_definition(const Node &node) const {
         if (node.operands.empty()) {
             return {.axes = picture_axes(node.type.rank)};
         }
         const language::NodeId leader = leader_of(node);
-        const auto &reaches = node.definition->reaches[std::ranges::find(node.operands, leader) - node.operands.begin()].axes;
+        const auto &reaches =
+            node.definition
+                ->reaches[std::ranges::find(node.operands, leader) - node.operands.begin()]
+                .axes;
         Trace trace = traces_[leader];
-        trace.meaning = trace.meaning.after({.samples = Samples::mixed}, graph_[leader].type.type, node.type.type, 1, 1);
+        trace.meaning = trace.meaning.after({.samples = Samples::mixed}, graph_[leader].type.type,
+                                            node.type.type, 1, 1);
         const double estimate = size_of_terms(node);
         trace.meaning.white = std::isnormal(estimate) ? estimate : 1;
         trace.is_estimate = true;
         PixelPlacement placement;
         for (size_t which = 0; which < 2; ++which) {
             int &axis = trace.axes.at(which);
-            const language::Reach reach = axis >= 0 && axis < std::ssize(reaches) ? reaches[axis] : language::Reach();
-            const bool is_centred = reach.is_shift() && reach.offsets && reach.offsets->low == -reach.offsets->high;
+            const language::Reach reach =
+                axis >= 0 && axis < std::ssize(reaches) ? reaches[axis] : language::Reach();
+            const bool is_centred =
+                reach.is_shift() && reach.offsets && reach.offsets->low == -reach.offsets->high;
             placement.has_moved |= !is_centred;
             if (reach.axis >= 0 && reach.step != 0) {
                 (which == 0 ? placement.down : placement.across) =

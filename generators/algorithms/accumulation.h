@@ -1,6 +1,6 @@
-// A scatter adds amounts at targets that data may choose. Its longest loop is cut into bands, each of
-// which adds into a copy of the result of its own, in order. The bands follow from the shapes alone,
-// so the sums do not depend on how threads share them.
+// A scatter adds amounts at targets that data may choose. Its longest loop is cut into bands, each
+// of which adds into a copy of the result of its own, in order. The bands follow from the shapes
+// alone, so the sums do not depend on how threads share them.
 #pragma once
 
 #include "generators/algorithms/border.h"
@@ -34,10 +34,12 @@ struct AccumulationShape {
 };
 
 // The targets must lie within the result.
-inline Accumulation accumulation(const std::vector<Addition> &additions, const AccumulationShape &shape) {
+inline Accumulation accumulation(const std::vector<Addition> &additions,
+                                 const AccumulationShape &shape) {
     Accumulation s;
     const std::array axes{x, y, c, n};
-    const std::array extents{shape.result.width, shape.result.height, shape.result.channels, shape.result.batch};
+    const std::array extents{shape.result.width, shape.result.height, shape.result.channels,
+                             shape.result.batch};
     std::vector<Expr> values;
     for (const Addition &addition : additions) {
         std::ranges::copy_if(addition.targets, std::back_inserter(values), &Expr::defined);
@@ -51,20 +53,24 @@ inline Accumulation accumulation(const std::vector<Addition> &additions, const A
     constexpr float kLeastInBand = 16384;
     Expr work = static_cast<float>(additions.size());
     Expr elements = 1.0F;
+    Expr has_steps = ir::const_true();
     for (const Expr &count : shape.counts) {
+        has_steps = has_steps && count > 0;
         work *= cast<float>(count);
     }
     for (size_t i = 0; i < axes.size(); ++i) {
         elements *= additions[0].targets.at(i).defined() ? cast<float>(extents.at(i)) : 1.0F;
     }
-    const Expr &longest = shape.counts[shape.banded];
-    const Expr wished = cast<int>(min(work / (elements + kLeastInBand), cast<float>(shape.most_bands)));
+    // Halide infers wrong bounds for an empty loop, so that runs once, and its result is dropped.
+    const Expr longest = max(shape.counts[shape.banded], 1);
+    const Expr wished =
+        cast<int>(min(work / (elements + kLeastInBand), cast<float>(shape.most_bands)));
     s.bands = ir::simplify(max(min(wished, longest), 1));
     const Expr in_band = ir::simplify(ceil_div(longest, s.bands));
 
     Halide::Region region{{0, static_cast<int>(additions.size())}};
     for (size_t i = 0; i < shape.loops.size(); ++i) {
-        region.emplace_back(0, i == shape.banded ? in_band : shape.counts[i]);
+        region.emplace_back(0, i == shape.banded ? in_band : ir::simplify(max(shape.counts[i], 1)));
     }
     s.steps = RDom(region, "step");
     std::vector<Expr> at;
@@ -82,14 +88,16 @@ inline Accumulation accumulation(const std::vector<Addition> &additions, const A
     const auto deposited = [&] {
         std::vector<Expr> choices;
         for (size_t i = next++; i < values.size(); i += values.size() / additions.size()) {
-            choices.push_back(values.size() == 1 ? Expr(s.deposits(at)) : s.deposits(at)[static_cast<int>(i)]);
+            choices.push_back(values.size() == 1 ? Expr(s.deposits(at))
+                                                 : s.deposits(at)[static_cast<int>(i)]);
         }
         return choices.size() == 1 ? choices[0] : mux(s.steps[0], choices);
     };
     std::vector<Expr> place;
     for (size_t i = 0; i < axes.size(); ++i) {
         const bool is_own = !additions[0].targets.at(i).defined();
-        place.push_back(is_own ? axes.at(i) : unsafe_promise_clamped(deposited(), 0, extents.at(i) - 1));
+        place.push_back(is_own ? axes.at(i)
+                               : unsafe_promise_clamped(deposited(), 0, extents.at(i) - 1));
         if (is_own) {
             s.own_axes.push_back(axes.at(i));
         }
@@ -99,8 +107,12 @@ inline Accumulation accumulation(const std::vector<Addition> &additions, const A
     s.partial(place) += cast(shape.partial_type, deposited());
 
     const RDom each(0, s.bands, "each_band");
-    s.total(x, y, c, n) += cast(shape.type.is_float() ? shape.partial_type : shape.type, s.partial(x, y, c, n, each));
-    s.result(x, y, c, n) = cast(shape.type, literal(s.bands) == 1 ? Expr(s.partial(x, y, c, n, 0)) : Expr(s.total(x, y, c, n)));
+    s.total(x, y, c, n) +=
+        cast(shape.type.is_float() ? shape.partial_type : shape.type, s.partial(x, y, c, n, each));
+    const Expr sum =
+        literal(s.bands) == 1 ? Expr(s.partial(x, y, c, n, 0)) : Expr(s.total(x, y, c, n));
+    s.result(x, y, c, n) =
+        select(ir::simplify(has_steps), cast(shape.type, sum), ir::make_zero(shape.type));
     return s;
 }
 

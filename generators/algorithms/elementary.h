@@ -20,7 +20,8 @@ inline Expr with_sign_of(const Expr &a, const Expr &size) {
 inline Expr polynomial(const Expr &a, const std::vector<double> &coefficients) {
     Expr sum;
     for (const double coefficient : std::views::reverse(coefficients)) {
-        sum = sum.defined() ? sum * a + constant(a.type(), coefficient) : constant(a.type(), coefficient);
+        sum = sum.defined() ? sum * a + constant(a.type(), coefficient)
+                            : constant(a.type(), coefficient);
     }
     return sum;
 }
@@ -42,7 +43,8 @@ inline FlooredDivision floored_division(const Expr &a, const Expr &b, bool has_w
     const Expr is_over = (is_less(rest, zero) && is_less(zero, divisor)) ||
                          (is_less(zero, rest) && is_less(divisor, zero));
     const Expr is_defined = is_finite_number(dividend) || is_equal(divisor, zero);
-    const Expr floored = choose(is_over, exactly(Call::strict_sub, guess, constant(wide, 1)), guess);
+    const Expr floored =
+        choose(is_over, exactly(Call::strict_sub, guess, constant(wide, 1)), guess);
     return {cast(a.type(), choose(is_defined, floored, constant(wide, NAN))),
             cast(a.type(), choose(is_over, exactly(Call::strict_add, rest, divisor), rest))};
 }
@@ -54,7 +56,8 @@ inline Expr signed_cube_root(const Expr &a) {
     }
     // One step of Newton's method removes the error of the exponent, which is not quite a third.
     const Expr guess = power_of(size, constant(a.type(), 1.0 / 3));
-    const Expr better = guess + exactly(ir::Call::strict_sub, quotient(size, guess * guess), guess) / 3;
+    const Expr better =
+        guess + exactly(ir::Call::strict_sub, quotient(size, guess * guess), guess) / 3;
     const Expr is_ordinary = is_less(constant(a.type(), 0), size) && is_finite_number(size);
     return with_sign_of(a, choose(is_ordinary, better, size));
 }
@@ -67,22 +70,25 @@ inline Expr hypotenuse(const Expr &a, const Expr &b) {
     const double step = a.type().bits() == 32 ? 0x1p90 : 0x1p600;
     const Expr longer = greater_of(magnitude_of(a), magnitude_of(b));
     const auto by_size = [&](double if_far) {
-        return select(is_less(number(far), longer), number(if_far), is_less(longer, number(1 / far)),
-                      number(1 / if_far), number(1));
+        return select(is_less(number(far), longer), number(if_far),
+                      is_less(longer, number(1 / far)), number(1 / if_far), number(1));
     };
     const auto square = [&](const Expr &side) {
         const Expr scaled = exactly(Call::strict_mul, side, by_size(1 / step));
         return exactly(Call::strict_mul, scaled, scaled);
     };
     const Expr infinity = number(INFINITY);
-    return choose(is_equal(magnitude_of(a), infinity) || is_equal(magnitude_of(b), infinity), infinity,
-                  exactly(Call::strict_mul, sqrt(exactly(Call::strict_add, square(a), square(b))), by_size(step)));
+    return choose(is_equal(magnitude_of(a), infinity) || is_equal(magnitude_of(b), infinity),
+                  infinity,
+                  exactly(Call::strict_mul, sqrt(exactly(Call::strict_add, square(a), square(b))),
+                          by_size(step)));
 }
 
 // It is exact for a power of two.
 inline Expr log2_of(const Expr &a) {
     const Type bits = Halide::UInt(a.type().bits());
-    const Expr value = exactly(ir::Call::strict_mul, log_of(a), constant(a.type(), std::numbers::log2e));
+    const Expr value =
+        exactly(ir::Call::strict_mul, log_of(a), constant(a.type(), std::numbers::log2e));
     const Expr fraction = reinterpret(bits, a) << (a.type().bits() == 32 ? 9 : 12);
     return choose(fraction == 0, round(value), value);
 }
@@ -97,19 +103,23 @@ inline Expr turned_sine(const Expr &a, int quarters) {
     const Expr turns = exactly(Call::strict_sub, shifted, rounder);
     // This is pi / 2 to so few bits that its product with `turns` is exact, up to 2^29 of them.
     constexpr double kShortHalfPi = 0x1.921FB4p0;
-    const Expr rest = exactly(Call::strict_sub, exactly(Call::strict_sub, wide, turns * Expr(kShortHalfPi)),
-                              turns * Expr(std::numbers::pi / 2 - kShortHalfPi + 6.123233995736766e-17));
+    const Expr rest =
+        exactly(Call::strict_sub, exactly(Call::strict_sub, wide, turns * Expr(kShortHalfPi)),
+                turns * Expr(std::numbers::pi / 2 - kShortHalfPi + 6.123233995736766e-17));
     const Expr angle = clamp(cast<float>(rest), -1.0F, 1.0F);
     const Expr square = angle * angle;
-    const Expr sine = angle * polynomial(square, {1, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880});
+    const Expr sine =
+        angle * polynomial(square, {1, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880});
     const Expr cosine =
         polynomial(square, {1, -1.0 / 2, 1.0 / 24, -1.0 / 720, 1.0 / 40320, -1.0 / 3628800});
     const Expr quadrant = cast<uint32_t>(Halide::reinterpret<uint64_t>(shifted)) + quarters;
     const Expr bits = Halide::reinterpret<uint32_t>(choose((quadrant & 1) == 0, sine, cosine));
-    return choose(is_finite_number(a), Halide::reinterpret<float>(bits ^ ((quadrant >> 1) << 31)), NAN);
+    return choose(is_finite_number(a), Halide::reinterpret<float>(bits ^ ((quadrant >> 1) << 31)),
+                  NAN);
 }
 
-// The smaller of the two over the larger is brought within tan(pi / 8) of zero, for Gregory's series.
+// The smaller of the two over the larger is brought within tan(pi / 8) of zero, for Gregory's
+// series.
 inline Expr angle_of(const Expr &rise, const Expr &run) {
     using std::numbers::pi_v;
     if (rise.type().bits() == 64) {
@@ -122,12 +132,13 @@ inline Expr angle_of(const Expr &rise, const Expr &run) {
                               choose(is_equal(smaller, larger), 1.0F, quotient(smaller, larger)));
     const Expr is_turned = is_less(std::numbers::sqrt2_v<float> - 1, slope);
     const Expr near = choose(is_turned, quotient(slope - 1, slope + 1), slope);
-    const Expr series = near * polynomial(near * near, {1, -1.0 / 3, 1.0 / 5, -1.0 / 7, 1.0 / 9, -1.0 / 11,
-                                                        1.0 / 13, -1.0 / 15, 1.0 / 17});
+    const Expr series = near * polynomial(near * near, {1, -1.0 / 3, 1.0 / 5, -1.0 / 7, 1.0 / 9,
+                                                        -1.0 / 11, 1.0 / 13, -1.0 / 15, 1.0 / 17});
     const Expr octant = series + select(is_turned, pi_v<float> / 4, 0.0F);
     const Expr quadrant = choose(is_steep, pi_v<float> / 2 - octant, octant);
     const Expr size = choose(has_sign_bit(run), pi_v<float> - quadrant, quadrant);
-    return choose(is_not_number(rise) || is_not_number(run), NAN, with_sign_of(rise, magnitude_of(size)));
+    return choose(is_not_number(rise) || is_not_number(run), NAN,
+                  with_sign_of(rise, magnitude_of(size)));
 }
 
 inline Expr sigmoid_of(const Expr &a) {
@@ -143,9 +154,11 @@ inline Expr tanh_of(const Expr &a) {
     }
     const Expr size = magnitude_of(a);
     const Expr power = exp_of(exactly(Call::strict_mul, size, 2.0F));
-    const Expr usual = exactly(Call::strict_sub, 1.0F, quotient(2.0F, exactly(Call::strict_add, power, 1.0F)));
-    const Expr series = size * polynomial(size * size, {1, -1.0 / 3, 2.0 / 15, -17.0 / 315, 62.0 / 2835,
-                                                        -1382.0 / 155925, 21844.0 / 6081075});
+    const Expr usual =
+        exactly(Call::strict_sub, 1.0F, quotient(2.0F, exactly(Call::strict_add, power, 1.0F)));
+    const Expr series =
+        size * polynomial(size * size, {1, -1.0 / 3, 2.0 / 15, -17.0 / 315, 62.0 / 2835,
+                                        -1382.0 / 155925, 21844.0 / 6081075});
     return choose(is_not_number(a), a, with_sign_of(a, choose(is_less(size, 0.5F), series, usual)));
 }
 

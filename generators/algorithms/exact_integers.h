@@ -1,5 +1,5 @@
-// The arithmetic of indices, which never wraps. The caller chooses a type that holds the result, and
-// where not even 64 bits do, the result saturates near 2^62.
+// The arithmetic of indices, which never wraps. The caller chooses a type that holds the result,
+// and where not even 64 bits do, the result saturates near 2^62.
 #pragma once
 
 #include "generators/algorithms/numbers.h"

@@ -21,7 +21,8 @@ inline Expr from_f16(const Expr &bits) {
     using Halide::reinterpret;
     const Expr size = cast<uint32_t>(bits & 0x7FFF);
     const Expr subnormal = reinterpret<uint32_t>(cast<float>(cast<int32_t>(size)) * 0x1p-24F);
-    const Expr rebiased = (size << 13) + select(size >= 0x7C00, cast<uint32_t>(224 << 23), 112 << 23);
+    const Expr rebiased =
+        (size << 13) + select(size >= 0x7C00, cast<uint32_t>(224 << 23), 112 << 23);
     return reinterpret<float>(select(size < 0x400, subnormal, rebiased) |
                               (cast<uint32_t>(bits & 0x8000) << 16));
 }
@@ -32,7 +33,8 @@ inline Expr to_f16(const Expr &value) {
     const Expr size = bits & 0x7FFFFFFF;
     // The last bit of one half is worth the least f16, so the sum rounds a subnormal one.
     const Expr subnormal =
-        reinterpret<uint32_t>(exactly(ir::Call::strict_add, reinterpret<float>(size), 0.5F)) - 0x3F000000;
+        reinterpret<uint32_t>(exactly(ir::Call::strict_add, reinterpret<float>(size), 0.5F)) -
+        0x3F000000;
     const Expr normal = min((size - (112 << 23) + 0xFFF + ((size >> 13) & 1)) >> 13, 0x7C00);
     const Expr rounded = select(size > 0x7F800000, 0x7E00, size < (113 << 23), subnormal, normal);
     return cast<uint16_t>(rounded | ((bits >> 16) & 0x8000));

@@ -21,11 +21,14 @@ struct Recurrence {
 
 inline Recurrence recurrence(const std::vector<Func> &operands, const RecurrenceShape &shape) {
     const Expr head = min(shape.unit, shape.length);
-    Recurrence s{operands, Func("recurrence"), RDom(0, head, "first"), RDom(head, shape.length - head, "step")};
+    Recurrence s{operands, Func("recurrence"), RDom(0, head, "first"),
+                 RDom(head, shape.length - head, "step")};
     const auto at = [&](const Expr &step) {
         std::vector<Expr> place;
         for (const Var &own : {x, y, c, n}) {
-            place.push_back(!own.same_as(shape.axis) ? own : shape.is_reversed ? shape.length - 1 - step : step);
+            place.push_back(!own.same_as(shape.axis) ? own
+                            : shape.is_reversed      ? shape.length - 1 - step
+                                                     : step);
         }
         return place;
     };
@@ -33,7 +36,8 @@ inline Recurrence recurrence(const std::vector<Func> &operands, const Recurrence
     s.result(at(s.first)) = operands[0](at(s.first));
     const Expr previous = s.result(at(s.others - shape.unit));
     s.result(at(s.others)) =
-        operands[0](at(s.others)) + (operands.size() > 1 ? operands[1](at(s.others)) * previous : previous);
+        operands[0](at(s.others)) +
+        (operands.size() > 1 ? operands[1](at(s.others)) * previous : previous);
     return s;
 }
 

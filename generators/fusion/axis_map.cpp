@@ -93,7 +93,9 @@ void add_slices(Read &read, const Node &node, const TensorType &whole, const Ten
 Read read_by_call(const Node &node, size_t i, int rank) {
     const Traits &traits = node.call->traits;
     if (node.reads_side_input(i)) {
-        return {.axis_map = axis_map_in(Layout::nhwc, rank), .access = traits.access(i), .is_side_input = true};
+        return {.axis_map = axis_map_in(Layout::nhwc, rank),
+                .access = traits.access(i),
+                .is_side_input = true};
     }
     if (node.kind == Kind::call) {
         return {.axis_map = call_axis_map(node, rank),
@@ -224,7 +226,9 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
         // A definition or a scan has no argument for the layout, so it goes by the sizes.
         const auto guessed = [&](NodeId id) {
             const TensorType &type = graph[id].type;
-            return follows_call[id] ? preferred[id] : guessed_axis_map(type.rank, language::looks_channels_last(type));
+            return follows_call[id]
+                       ? preferred[id]
+                       : guessed_axis_map(type.rank, language::looks_channels_last(type));
         };
         switch (node.kind) {
         case Kind::definition:
@@ -236,8 +240,10 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
             break;
         }
         case Kind::scan:
-            preferred.push_back(completed(shifted(guessed(node.operands[0]), node.type.rank - graph[node.operands[0]].type.rank),
-                                          node.type.rank, plain));
+            preferred.push_back(
+                completed(shifted(guessed(node.operands[0]),
+                                  node.type.rank - graph[node.operands[0]].type.rank),
+                          node.type.rank, plain));
             follows_call.push_back(true);
             break;
         case Kind::input:

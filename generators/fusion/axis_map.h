@@ -41,15 +41,15 @@ struct Read {
     int64_t halo = 0;
     bool is_flat = true;            // It works when interleaved pixels are one long row.
     std::array<int, 2> steps{1, 1}; // A step along x or y of the node is this many of the operand.
-    bool is_side_input = false; // It is no image to this node, and is read at any place.
+    bool is_side_input = false;     // It is no image to this node, and is read at any place.
 };
 
 // One for each operand of a node that is computed in `axis_map`.
 std::vector<Read> reads_of(const Graph &graph, const Node &node, const AxisMap &axis_map,
                            const std::vector<AxisMap> &preferred);
 
-// Returns the read of a slice or a window with small steps as that of a stencil, where a kernel can keep to a
-// tile of its operand.
+// Returns the read of a slice or a window with small steps as that of a stencil, where a kernel can
+// keep to a tile of its operand.
 std::optional<Read> strided_read(const Graph &graph, const Node &node, const AxisMap &axis_map,
                                  const std::vector<AxisMap> &preferred, size_t i);
 

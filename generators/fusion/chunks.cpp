@@ -54,7 +54,8 @@ private:
         }
         if (node.kind == Kind::accumulation) {
             return own.axis < 0 && node.definition->free_sizes().empty() &&
-                   std::ranges::all_of(node.operands, [&](NodeId operand) { return traces_[operand].axis < 0; });
+                   std::ranges::all_of(
+                       node.operands, [&](NodeId operand) { return traces_[operand].axis < 0; });
         }
         if (node.kind == Kind::definition) {
             return trace_definition(node, own);
@@ -85,7 +86,9 @@ private:
     [[nodiscard]] bool trace_definition(const Node &node, Trace &own) const {
         const language::Definition &definition = *node.definition;
         if ((own.axis >= 0 && definition.is_positional[own.axis]) ||
-            std::ranges::any_of(definition.free_sizes(), [&](const Size &size) { return is_derived_[size.symbol()->index]; })) {
+            std::ranges::any_of(definition.free_sizes(), [&](const Size &size) {
+                return is_derived_[size.symbol()->index];
+            })) {
             return false;
         }
         for (size_t i = 0; i < node.operands.size(); ++i) {
@@ -94,10 +97,12 @@ private:
             for (int axis = 0; axis < std::ssize(axes); ++axis) {
                 const language::Reach &reach = axes[axis];
                 if ((axis == operand.axis) != (own.axis >= 0 && reach.axis == own.axis) ||
-                    (axis == operand.axis && (!reach.is_shift() || (border == Border::wrap && reach.overhang > 0)))) {
+                    (axis == operand.axis &&
+                     (!reach.is_shift() || (border == Border::wrap && reach.overhang > 0)))) {
                     return false;
                 }
-                own.halo = std::max(own.halo, axis == operand.axis ? operand.halo + reach.halo() : 0);
+                own.halo =
+                    std::max(own.halo, axis == operand.axis ? operand.halo + reach.halo() : 0);
             }
         }
         return true;

@@ -16,7 +16,8 @@ constexpr double kCyclesPerLaunch = 2000;
 TensorType own_axes_of(const Node &node) {
     TensorType type = node.type;
     for (int axis = 0; axis < type.rank; ++axis) {
-        const bool is_own = node.definition->deposits[0].targets[axis] == node.definition->indices[axis];
+        const bool is_own =
+            node.definition->deposits[0].targets[axis] == node.definition->indices[axis];
         type.extents[axis] = is_own ? type.extents[axis] : 1;
     }
     return type;
@@ -85,9 +86,11 @@ cpu::Work CostModel::counted(const Group &group, const Choice &choice) {
     const Node &root = graph_[group.root().node];
     // What fuses with a scan or a scatter is computed once either way, so only memory decides.
     if (root.has_own_loops()) {
-        return {root.definition != nullptr ? 4 * static_cast<double>(estimate_of(root.definition->steps, sizes_)) *
-                                                 elements_of(own_axes_of(root), sizes_) / std::max(elements_of(root.type, sizes_), 1.0)
-                                           : 1};
+        return {root.definition != nullptr
+                    ? 4 * static_cast<double>(estimate_of(root.definition->steps, sizes_)) *
+                          elements_of(own_axes_of(root), sizes_) /
+                          std::max(elements_of(root.type, sizes_), 1.0)
+                    : 1};
     }
     // Nothing fuses with such a kernel, so a rough figure changes no decision.
     if (std::ranges::count(group.members, Access::whole, &Member::access) > 0) {

@@ -87,7 +87,8 @@ Read definition_read(const Graph &graph, const Node &node, const AxisMap &axis_m
     const OperandReach &reach = node.definition->reaches[i];
     AxisMap roles{-1, -1, -1, -1};
     for (int axis = operand.type.rank - 1; axis >= 0; --axis) {
-        if (const int own = reach.axes[axis].axis; own >= 0 && roles.at(dimension_of(axis_map, own)) < 0) {
+        if (const int own = reach.axes[axis].axis;
+            own >= 0 && roles.at(dimension_of(axis_map, own)) < 0) {
             roles.at(dimension_of(axis_map, own)) = axis;
         }
     }
@@ -124,10 +125,11 @@ Read definition_read(const Graph &graph, const Node &node, const AxisMap &axis_m
     }
     const Reach *column = along(kX);
     const Reach *channel = along(kC);
-    read.is_flat = operand.type.rank == 0 ||
-                   (form != ReadForm::gather && follows(column, axis_map, kX) && column->is_shift() &&
-                    (form == ReadForm::window || column->overhang <= 0) &&
-                    follows(channel, axis_map, kC) && channel->is_plain() && channel->overhang <= 0);
+    read.is_flat =
+        operand.type.rank == 0 ||
+        (form != ReadForm::gather && follows(column, axis_map, kX) && column->is_shift() &&
+         (form == ReadForm::window || column->overhang <= 0) && follows(channel, axis_map, kC) &&
+         channel->is_plain() && channel->overhang <= 0);
     return read;
 }
 

@@ -74,8 +74,7 @@ public:
         std::set<NodeId> stored = ends_of_calls(graph_);
         // Each trial cuts the whole graph again, so their time grows with the square of its size.
         constexpr int kMostCalls = 128;
-        if (std::ranges::count_if(
-                graph_.nodes, is_major) > kMostCalls) {
+        if (std::ranges::count_if(graph_.nodes, is_major) > kMostCalls) {
             return costed({usual_cuts(stored), partners, true});
         }
         ChosenFusion best = costed({stored, partners, true});

@@ -46,9 +46,12 @@ bool is_pointwise(const Read &read) {
 int work_of(const Node &node) {
     switch (node.kind) {
     case Kind::definition:
-        return has_stages(node) ? 100 : static_cast<int>(std::ranges::count_if(node.definition->terms, [](const language::Term &term) {
-            return term.kind == language::Term::Kind::function || term.kind == language::Term::Kind::reduction;
-        }));
+        return has_stages(node) ? 100
+                                : static_cast<int>(std::ranges::count_if(
+                                      node.definition->terms, [](const language::Term &term) {
+                                          return term.kind == language::Term::Kind::function ||
+                                                 term.kind == language::Term::Kind::reduction;
+                                      }));
     case Kind::input:
     case Kind::param:
     case Kind::constant:
@@ -76,11 +79,13 @@ public:
           uses_(graph.nodes.size()), is_stored_(graph.nodes.size()) {
         for (const Node &node : graph.nodes) {
             int work = std::min(work_of(node), 100);
-            bool has_tensors = node.kind == Kind::input ||
-                               (node.definition != nullptr && (node.type.rank > 0 || has_stages(node)));
+            bool has_tensors =
+                node.kind == Kind::input ||
+                (node.definition != nullptr && (node.type.rank > 0 || has_stages(node)));
             for (const NodeId operand : node.operands) {
                 // What a reduction leaves, such as a mean, is stored and is not computed again.
-                const bool is_summary = work_[operand] == 100 && graph[operand].type.rank < std::min(node.type.rank, 2);
+                const bool is_summary =
+                    work_[operand] == 100 && graph[operand].type.rank < std::min(node.type.rank, 2);
                 work = std::min(work + (is_summary ? 0 : work_[operand]), 100);
                 has_tensors = has_tensors || has_tensors_[operand];
             }
@@ -137,7 +142,8 @@ private:
         if (cuts_.fuses_strides && context.frame == kOwnFrame &&
             std::ranges::max(context.scale) <= Context::kOwnScale[0] * 2) {
             for (size_t i = 0; i < found.size(); ++i) {
-                found[i] = strided_read(graph_, graph_[id], axis_map, preferred_, i).value_or(found[i]);
+                found[i] =
+                    strided_read(graph_, graph_[id], axis_map, preferred_, i).value_or(found[i]);
             }
         }
         const bool joins_phases = context.scale == Context::kPhases &&
@@ -153,12 +159,14 @@ private:
             const auto is_one = [&](int dimension) {
                 return extent_of(graph_[operand].type, found[i].axis_map, dimension).is(1);
             };
-            const bool may_repeat = (graph_[id].kind == Kind::elementwise || graph_[id].definition != nullptr ||
-                                     graph_[id].kind == Kind::scan) && found[i].access < Access::distant;
+            const bool may_repeat =
+                (graph_[id].kind == Kind::elementwise || graph_[id].definition != nullptr ||
+                 graph_[id].kind == Kind::scan) &&
+                found[i].access < Access::distant;
             const bool is_trivial = is_one(kX) && is_one(kY) && work_[operand] <= 8;
             for (const int dimension : {kX, kY}) {
-                if (may_repeat && has_tensors_[operand] && !is_trivial &&
-                    is_one(dimension) && !extent_of(graph_[id].type, axis_map, dimension).is(1)) {
+                if (may_repeat && has_tensors_[operand] && !is_trivial && is_one(dimension) &&
+                    !extent_of(graph_[id].type, axis_map, dimension).is(1)) {
                     found[i].access = Access::distant;
                 }
             }
@@ -190,8 +198,10 @@ private:
     [[nodiscard]] bool can_fuse(NodeId id, const Context &context, const Use &use) {
         const Node &node = graph_[id];
         if (use.access > Access::scaled || use.stencils >= kMostStencilsInRow ||
-            sizes_[context.group] >= kMostMembers || node.kind == Kind::sum || node.has_own_loops() ||
- (has_stages(node) && (context.frame != kOwnFrame || context.axis_map != preferred_[id])) ||
+            sizes_[context.group] >= kMostMembers || node.kind == Kind::sum ||
+            node.has_own_loops() ||
+            (has_stages(node) &&
+             (context.frame != kOwnFrame || context.axis_map != preferred_[id])) ||
             (node.call != nullptr && context.axis_map != preferred_[id])) {
             return false;
         }
@@ -294,11 +304,14 @@ private:
             const Use &merged = own != uses_[id].end() ? own->second : use;
             member.is_flat = std::ranges::all_of(reads(id, context, merged), &Read::is_flat) &&
                              is_shift_invariant(graph_[id], context.axis_map, kX) &&
-                             is_shift_invariant(graph_[id], context.axis_map, kC) && graph_[id].kind != Kind::accumulation;
-            member.is_local = std::ranges::all_of(
-                reads_of(graph_, graph_[id], context.axis_map, preferred_),
-                [](const Read &read) { return read.access == Access::stencil; }) &&
-                is_shift_invariant(graph_[id], context.axis_map, kY) && graph_[id].kind != Kind::fold;
+                             is_shift_invariant(graph_[id], context.axis_map, kC) &&
+                             graph_[id].kind != Kind::accumulation;
+            member.is_local =
+                std::ranges::all_of(
+                    reads_of(graph_, graph_[id], context.axis_map, preferred_),
+                    [](const Read &read) { return read.access == Access::stencil; }) &&
+                is_shift_invariant(graph_[id], context.axis_map, kY) &&
+                graph_[id].kind != Kind::fold;
             for_operands(
                 id, context, merged, [&](NodeId operand, const Context &inner, const Use &next) {
                     group.halo = std::max(group.halo, next.halo);
@@ -316,8 +329,7 @@ private:
         }
         const Size channels = extent_of(graph_[group.root().node].type, group.root().axis_map, kC);
         const bool is_one_column = extent_of(node.type, member.axis_map, kX).is(1);
-        if (!has_tensors_[member.node] &&
-            (node.is_leaf() || node.kind == Kind::elementwise)) {
+        if (!has_tensors_[member.node] && (node.is_leaf() || node.kind == Kind::elementwise)) {
             return is_one_column && (extent_of(node.type, member.axis_map, kY) *
                                      extent_of(node.type, member.axis_map, kN))
                                         .is(1);
@@ -412,9 +424,10 @@ std::optional<int64_t> halo_of(const Graph &graph) {
     // A tensor of a fixed shape, such as a kernel or a lookup table, is the same for every tile.
     std::vector<bool> is_fixed;
     for (const Node &node : graph.nodes) {
-        is_fixed.push_back(std::ranges::all_of(node.type.shape(), &Size::is_known) &&
-                           std::ranges::all_of(node.operands, [&](NodeId id) { return is_fixed[id]; }) &&
-                           (node.definition == nullptr || node.definition->free_sizes().empty()));
+        is_fixed.push_back(
+            std::ranges::all_of(node.type.shape(), &Size::is_known) &&
+            std::ranges::all_of(node.operands, [&](NodeId id) { return is_fixed[id]; }) &&
+            (node.definition == nullptr || node.definition->free_sizes().empty()));
     }
     int64_t widest = 0;
     for (auto id = static_cast<NodeId>(halos.size()) - 1; id >= 0; --id) {
@@ -422,20 +435,22 @@ std::optional<int64_t> halo_of(const Graph &graph) {
         for (const auto &[axis_map, halo] : halos[id]) {
             widest = std::max(widest, halo);
             const std::vector<Read> reads = reads_of(graph, node, axis_map, preferred);
-            if (node.definition != nullptr &&
-                (!is_shift_invariant(node, axis_map, kX) || !is_shift_invariant(node, axis_map, kY) ||
-                 !node.definition->free_sizes().empty())) {
+            if (node.definition != nullptr && (!is_shift_invariant(node, axis_map, kX) ||
+                                               !is_shift_invariant(node, axis_map, kY) ||
+                                               !node.definition->free_sizes().empty())) {
                 return std::nullopt;
             }
             for (size_t i = 0; i < reads.size(); ++i) {
                 const TensorType &operand = graph[node.operands[i]].type;
                 if (is_fixed[node.operands[i]] && !is_fixed[id] &&
-                    (operand.rank == 0 || (node.kind == Kind::definition && reads[i].is_side_input))) {
+                    (operand.rank == 0 ||
+                     (node.kind == Kind::definition && reads[i].is_side_input))) {
                     continue;
                 }
                 for (const int dimension : {kX, kY}) {
                     const Size extent = extent_of(operand, reads[i].axis_map, dimension);
-                    const bool repeats = (node.kind == Kind::elementwise || operand.rank == 0) && extent.is(1);
+                    const bool repeats =
+                        (node.kind == Kind::elementwise || operand.rank == 0) && extent.is(1);
                     if (!repeats && !extent.is(extent_of(node.type, axis_map, dimension))) {
                         return std::nullopt;
                     }

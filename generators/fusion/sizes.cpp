@@ -21,14 +21,18 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
             return node.call != nullptr && node.type.rank == graph[input].type.rank;
         });
         const TensorType &type = graph[input].type;
-        const AxisMap roles = call != graph.nodes.end() ? axis_map[call - graph.nodes.begin()]
-                                                        : guessed_axis_map(type.rank, language::looks_channels_last(type));
+        const AxisMap roles =
+            call != graph.nodes.end()
+                ? axis_map[call - graph.nodes.begin()]
+                : guessed_axis_map(type.rank, language::looks_channels_last(type));
         return kTypical.at(dimension_of(roles, static_cast<int>(axis)));
     };
     const auto param = [&](int64_t index) {
         const language::Port port = graph.ports_of(PlanValue::Kind::param).at(index);
         constexpr int64_t kTypicalSide = 256;
-        return !std::isnan(port.fallback) ? static_cast<int64_t>(port.fallback) : port.is_size ? kTypicalSide : 0;
+        return !std::isnan(port.fallback) ? static_cast<int64_t>(port.fallback)
+               : port.is_size             ? kTypicalSide
+                                          : 0;
     };
     return formula_values(graph.symbols->all(), extent, param, &Symbol::formula);
 }

@@ -1,8 +1,8 @@
 // Adds amounts at targets, as a scatter does and as the adjoint of a read does.
 //
-// Where a target is affine in a variable, it is solved for that variable, and each element along the
-// axis then collects what is its own. If every axis can be solved, the result is a gather, which
-// fuses like any other definition. Only what is left has to be scattered.
+// Where a target is affine in a variable, it is solved for that variable, and each element along
+// the axis then collects what is its own. If every axis can be solved, the result is a gather,
+// which fuses like any other definition. Only what is left has to be scattered.
 #include "generators/graph/affine.h"
 #include "generators/graph/builder.h"
 
@@ -40,7 +40,8 @@ public:
                 left.push_back(axis);
             }
         }
-        // Each element can look for itself among the targets if they are few, or if it is one of few.
+        // Each element can look for itself among the targets if they are few, or if it is one of
+        // few.
         const auto is_cheap = [&](size_t axis) {
             return positions[axis] &&
                    (!has_loops(targets[axis]) || terms_[indices[axis]].range.high < 2);
@@ -80,7 +81,9 @@ private:
             conditions_.push_back(terms_.is_within(value, extent));
         }
         std::erase(solved_.loops, variable);
-        const auto substitute = [&](TermId &id) { id = terms_.substituted(id, {{variable, value}}); };
+        const auto substitute = [&](TermId &id) {
+            id = terms_.substituted(id, {{variable, value}});
+        };
         std::ranges::for_each(solved_.deposit.targets, substitute);
         std::ranges::for_each(conditions_, substitute);
         substitute(solved_.deposit.amount);
@@ -205,8 +208,8 @@ private:
         return overhang(terms_, deposit.targets[axis], Size(terms_[indices_[axis]].size));
     }
 
-    // Gathers over a margin round the tensor, and then adds that to the elements that it stands for.
-    // What it takes is removed from `group`.
+    // Gathers over a margin round the tensor, and then adds that to the elements that it stands
+    // for. What it takes is removed from `group`.
     void add_folded(Border border, std::vector<LoopedDeposit> &group) {
         std::vector<int64_t> margins(indices_.size());
         const auto is_near = [&](const LoopedDeposit &one) {

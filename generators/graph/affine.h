@@ -5,8 +5,8 @@
 
 namespace sylvite::language {
 
-// The sum of `offset` and of each part times its step, divided by `divisor` and rounded down. A part
-// is a variable, or else a term that is not affine. The divisor is at least 1.
+// The sum of `offset` and of each part times its step, divided by `divisor` and rounded down. A
+// part is a variable, or else a term that is not affine. The divisor is at least 1.
 struct Affine {
     std::map<TermId, Size> steps{};
     Size offset = 0;

@@ -113,7 +113,8 @@ std::vector<NodeId> Builder::call(OperatorCall call, std::vector<NodeId> operand
             operand = settled(operand);
         }
         // An operator computes halves in f32, and its results are stored as its first input is.
-        if (std::ranges::any_of(operands, [&](NodeId id) { return is_half(graph_[id].type.type); })) {
+        if (std::ranges::any_of(operands,
+                                [&](NodeId id) { return is_half(graph_[id].type.type); })) {
             const ElementType stored = graph_[operands[0]].type.type;
             for (NodeId &operand : operands) {
                 operand = is_half(graph_[operand].type.type) ? converted(operand, ElementType::f32)
@@ -121,7 +122,8 @@ std::vector<NodeId> Builder::call(OperatorCall call, std::vector<NodeId> operand
             }
             std::vector<NodeId> results = this->call(std::move(call), operands);
             for (NodeId &result : results) {
-                const bool narrows = is_half(stored) && graph_[result].type.type == ElementType::f32;
+                const bool narrows =
+                    is_half(stored) && graph_[result].type.type == ElementType::f32;
                 result = narrows ? converted(result, stored) : result;
             }
             return results;

@@ -74,7 +74,7 @@ struct Term {
 // How a definition reads one axis of an operand: at (step * i + offset) / divisor, rounded down,
 // where i is one of the result's indices.
 struct Reach {
-    int axis = -1;                // The result's axis that has i, or -1 if it follows none.
+    int axis = -1;                 // The result's axis that has i, or -1 if it follows none.
     int64_t step = 1, divisor = 1; // Both are 0 where they are not literals.
     // It has the offsets, divided by the divisor, if they follow from literals alone.
     std::optional<Range> offsets{};

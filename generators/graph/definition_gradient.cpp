@@ -54,7 +54,9 @@ private:
 
     [[nodiscard]] bool is_ordinary(int id) const override {
         const Term &term = terms_[id];
-        const auto is_normal = [](double value) { return std::isnormal(static_cast<float>(value)); };
+        const auto is_normal = [](double value) {
+            return std::isnormal(static_cast<float>(value));
+        };
         if (term.kind == Term::Kind::read && builder_[term.tensor].kind == Node::Kind::constant) {
             return std::ranges::all_of(builder_[term.tensor].values, is_normal);
         }
@@ -101,10 +103,12 @@ private:
             for (size_t i = 0; term.kind == Term::Kind::function && i < term.operands.size(); ++i) {
                 const TermId operand = term.operands[i];
                 if (passes_change(term, i) && varies(operand)) {
-                    const TermId own = terms_.converted(share(term.function, term.operands, id, i, dy),
-                                                        real_of(terms_[operand].type));
-                    pending[operand] =
-                        pending.contains(operand) ? of(Function::add, {pending[operand], own}) : own;
+                    const TermId own =
+                        terms_.converted(share(term.function, term.operands, id, i, dy),
+                                         real_of(terms_[operand].type));
+                    pending[operand] = pending.contains(operand)
+                                           ? of(Function::add, {pending[operand], own})
+                                           : own;
                 }
             }
         }
@@ -120,13 +124,14 @@ private:
             for (const TermId loop : own) {
                 others.push_back(renamed[loop] = terms_.variable(Size(terms_[loop].size)));
             }
-            TermId winner = terms_.reduced(reduction.reduction == Reduction::min ? Reduction::argmin
-                                                                                 : Reduction::argmax,
-                                           others, terms_.substituted(value, renamed));
+            TermId winner = terms_.reduced(
+                reduction.reduction == Reduction::min ? Reduction::argmin : Reduction::argmax,
+                others, terms_.substituted(value, renamed));
             if (loops == outline_.indices && outline_.value >= 0) {
                 winner = builder_.stored(loops, winner);
             }
-            dy = terms_.masked(terms_.apply(Function::equal, {terms_.flat_position(own), winner}), dy);
+            dy = terms_.masked(terms_.apply(Function::equal, {terms_.flat_position(own), winner}),
+                               dy);
         }
         loops.insert(loops.end(), own.begin(), own.end());
         propagate(value, dy, loops);
@@ -153,7 +158,8 @@ std::vector<bool> find_sensitive_terms(const Definition &definition) {
     for (auto id = static_cast<TermId>(is_sensitive.size()) - 1; id >= 0; --id) {
         const Term &term = definition[id];
         for (size_t i = 0; is_sensitive[id] && i < term.operands.size(); ++i) {
-            is_sensitive[term.operands[i]] = is_sensitive[term.operands[i]] || passes_change(term, i);
+            is_sensitive[term.operands[i]] =
+                is_sensitive[term.operands[i]] || passes_change(term, i);
         }
     }
     return is_sensitive;

@@ -15,8 +15,8 @@ inline bool passes_change(const Term &term, size_t i) {
 // constants, and so does what is only compared or rounded.
 std::vector<bool> find_sensitive_terms(const Definition &definition);
 
-// Returns the share of `dy`, the gradient for node `id`, that goes to each tensor which it reads and
-// which `varies`.
+// Returns the share of `dy`, the gradient for node `id`, that goes to each tensor which it reads
+// and which `varies`.
 std::map<NodeId, NodeId> definition_adjoints(Builder &builder, NodeId id, NodeId dy,
                                              const std::vector<bool> &varies);
 

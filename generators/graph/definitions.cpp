@@ -1,5 +1,5 @@
-// Turns terms into nodes: it sets reductions apart, finds the footprint of each read, and checks the
-// limits on a definition.
+// Turns terms into nodes: it sets reductions apart, finds the footprint of each read, and checks
+// the limits on a definition.
 #include "generators/graph/affine.h"
 #include "generators/graph/builder.h"
 
@@ -99,7 +99,8 @@ private:
             OperandReach &known = made_.reaches[i];
             if (operands_[i] == read.tensor && are_alike(known, reach)) {
                 for (size_t axis = 0; axis < reach.axes.size(); ++axis) {
-                    known.axes[axis].overhang = std::max(known.axes[axis].overhang, reach.axes[axis].overhang);
+                    known.axes[axis].overhang =
+                        std::max(known.axes[axis].overhang, reach.axes[axis].overhang);
                     if (std::optional<Range> &offsets = known.axes[axis].offsets) {
                         offsets = hull(*offsets, reach.axes[axis].offsets.value_or(Range()));
                     }
@@ -241,8 +242,9 @@ TermId Builder::broadcast_element(NodeId node, std::span<const TermId> indices) 
 TermId Builder::stored(const std::vector<TermId> &indices, TermId value) {
     const Term term = terms[value];
     const bool is_narrow = term.type == ElementType::i64 && term.range.is_within(kInt32Range);
-    const NodeId node = add_defined(Node::Kind::definition, is_narrow ? ElementType::i32 : term.type,
-                                    {.indices = indices, .value = value});
+    const NodeId node =
+        add_defined(Node::Kind::definition, is_narrow ? ElementType::i32 : term.type,
+                    {.indices = indices, .value = value});
     Term read = terms[element_of(node, indices)];
     read.range = term.range;
     read.type = term.type;

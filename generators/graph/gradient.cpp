@@ -19,7 +19,8 @@ std::vector<bool> find_sensitive_operands(const Node &node) {
     if (node.definition != nullptr) {
         const std::vector<bool> terms = find_sensitive_terms(*node.definition);
         for (TermId id = 0; id < std::ssize(terms); ++id) {
-            if (const Term &term = (*node.definition)[id]; terms[id] && term.kind == Term::Kind::read) {
+            if (const Term &term = (*node.definition)[id];
+                terms[id] && term.kind == Term::Kind::read) {
                 is_sensitive[term.tensor] = true;
             }
         }
@@ -140,7 +141,8 @@ private:
                 continue;
             }
             if (const Node *culprit = culprit_for(input.node)) {
-                refusals[input.node] = message("line {}: {}", culprit->origin.line, cause_in(*culprit));
+                refusals[input.node] =
+                    message("line {}: {}", culprit->origin.line, cause_in(*culprit));
                 first = first != nullptr ? std::min(first, culprit) : culprit;
             } else {
                 inputs.push_back(input.node);
@@ -151,8 +153,9 @@ private:
         }
         for (const PortKind kind : {PortKind::input, PortKind::output}) {
             const std::vector<Port> ports = forward_.ports_of(kind);
-            if (std::ranges::all_of(
-                    ports, [&](const Port &port) { return is_integer(forward_[port.node].type.type); })) {
+            if (std::ranges::all_of(ports, [&](const Port &port) {
+                    return is_integer(forward_[port.node].type.type);
+                })) {
                 source_.fail(forward_[ports[0].node].origin.span,
                              "a gradient needs an {} of f32 or f64, or of f16 or bf16",
                              kind == PortKind::input ? "input" : "output");
@@ -236,8 +239,9 @@ private:
         const TensorType wanted = gradient_type(node.operands[i]);
         switch (node.kind) {
         case Kind::elementwise:
-            return summed_to(wanted,
-                             builder_.converted(share(node.function, node.operands, id, i, dy), wanted.type));
+            return summed_to(
+                wanted,
+                builder_.converted(share(node.function, node.operands, id, i, dy), wanted.type));
         case Kind::view:
             return builder_.add(
                 {.kind = Kind::scatter, .type = wanted, .operands = {dy}, .slices = node.slices});
@@ -317,8 +321,9 @@ private:
         return builder_.defined(indices, builder_.element_of(tensor, at, {Border::constant}));
     }
 
-    // The gradient for x is the same recurrence run the other way, in which each step takes the gain
-    // of the element that it comes from. That for the gain is its product with the previous result.
+    // The gradient for x is the same recurrence run the other way, in which each step takes the
+    // gain of the element that it comes from. That for the gain is its product with the previous
+    // result.
     NodeId scan_adjoint(NodeId id, size_t i, NodeId dy) {
         const Node &node = forward_[id];
         const int ahead = node.is_reversed ? -1 : 1;

@@ -64,9 +64,9 @@ struct Node {
         adjoint, // The gradient for a call's input `port`. The call's Gradient gives its operands.
         definition,   // It is defined by index, and its operands are the tensors that it reads.
         accumulation, // It is a scatter, whose Definition has deposits.
-        scan,         // Along `axis`, y[i] = x[i] + gain * y[i - 1]. With no second operand, gain is 1.
-        // The adjoint of a border rule. Its operand is larger by a margin on both sides of each axis,
-        // which is the start of that axis's slice, and which is added to what it stands for.
+        scan, // Along `axis`, y[i] = x[i] + gain * y[i - 1]. With no second operand, gain is 1.
+        // The adjoint of a border rule. Its operand is larger by a margin on both sides of each
+        // axis, which is the start of that axis's slice, and which is added to what it stands for.
         fold,
     };
 
@@ -95,7 +95,9 @@ struct Node {
     }
 
     // It cannot be computed a tile at a time.
-    [[nodiscard]] bool has_own_loops() const { return kind == Kind::accumulation || kind == Kind::scan; }
+    [[nodiscard]] bool has_own_loops() const {
+        return kind == Kind::accumulation || kind == Kind::scan;
+    }
 
     // Whether operand i is one of the operator's side inputs.
     [[nodiscard]] bool reads_side_input(size_t i) const {
@@ -136,7 +138,7 @@ struct Graph {
 
 // The types that a pipeline's tensors may have.
 inline constexpr std::array kPipelineTypes{
-    ElementType::u8,  ElementType::i8,   ElementType::u16, ElementType::i16, ElementType::i32,
+    ElementType::u8,  ElementType::i8,  ElementType::u16,  ElementType::i16, ElementType::i32,
     ElementType::i64, ElementType::f16, ElementType::bf16, ElementType::f32, ElementType::f64};
 
 } // namespace sylvite::language

@@ -87,9 +87,9 @@ NodeId backward_matrix(Builder &builder, NodeId matrix, bool is_inverse, Element
     const TermId determinant = terms.reduced(
         Reduction::sum, {k}, terms.times(entry(terms.whole(0), k), cofactor(terms.whole(0), k)));
     // The inverse is the transpose of the cofactors, over the determinant.
-    const TermId value =
-        is_inverse ? entry(row, column)
-                   : terms.apply(Function::divide, {cofactor(column, row), determinant});
+    const TermId value = is_inverse
+                             ? entry(row, column)
+                             : terms.apply(Function::divide, {cofactor(column, row), determinant});
     return builder.add_defined(Node::Kind::definition, type,
                                {.indices = indices, .value = terms.converted(value, type)});
 }
@@ -133,8 +133,8 @@ NodeId warped_by(Builder &builder, NodeId image, NodeId matrix, const OperatorCa
         resampler.result.w = arguments.size("size", 1);
     }
     resampler.start();
-    const NodeId backward = backward_matrix(builder, matrix, arguments.flag("inverse"),
-                                            real_of(resampler.source.type));
+    const NodeId backward =
+        backward_matrix(builder, matrix, arguments.flag("inverse"), real_of(resampler.source.type));
     const auto along = [&](int row) {
         const auto entry = [&](int column) {
             std::vector<TermId> at(shape.rank - 2, resampler.n);
@@ -160,8 +160,9 @@ NodeId warped_by(Builder &builder, NodeId image, NodeId matrix, const OperatorCa
         }
         const TermId is_inside = terms.both(terms.is_within(at[0], resampler.source.h),
                                             terms.is_within(at[1], resampler.source.w));
-        return resampler.of(Function::select, {is_inside, resampler.read(resampler.n, at[0], at[1], {}),
-                                               builder.element_of(param->second, {})});
+        return resampler.of(Function::select,
+                            {is_inside, resampler.read(resampler.n, at[0], at[1], {}),
+                             builder.element_of(param->second, {})});
     }));
 }
 
@@ -190,10 +191,10 @@ NodeId cropped_and_resized(Builder &builder, NodeId image, NodeId boxes,
         // This is enough for a box of twice the image's size.
         const Size most = samples > 0 ? Size(samples) : ceil_div(2 * extent, side);
         Axis axis{.loop = terms.variable(most), .count = terms.size(most)};
-        axis.count = samples > 0 ? axis.count : terms.apply(min, {terms.apply(ceil, {bin}), axis.count});
-        const TermId within =
-            terms.apply(divide, {terms.plus(axis.loop, terms.real(0.5)),
-                                 terms.converted(axis.count, terms[bin].type)});
+        axis.count =
+            samples > 0 ? axis.count : terms.apply(min, {terms.apply(ceil, {bin}), axis.count});
+        const TermId within = terms.apply(divide, {terms.plus(axis.loop, terms.real(0.5)),
+                                                   terms.converted(axis.count, terms[bin].type)});
         axis.position = terms.plus(terms.minus(edge(corner), terms.real(0.5)),
                                    terms.times(terms.plus(index, within), bin));
         axis.is_inside = terms.both(terms.apply(less_equal, {terms.whole(-1), axis.position}),

@@ -13,8 +13,8 @@ NodeId convolved_with(Builder &builder, NodeId image, NodeId kernel, const Opera
 // batch of matrices.
 NodeId warped_by(Builder &builder, NodeId image, NodeId matrix, const OperatorCall &call);
 
-// Each pixel of a box's picture is the mean of a grid of bilinear samples. Its side is `samples`, or
-// with 0 the number of the image's pixels that it covers, rounded up.
+// Each pixel of a box's picture is the mean of a grid of bilinear samples. Its side is `samples`,
+// or with 0 the number of the image's pixels that it covers, rounded up.
 NodeId cropped_and_resized(Builder &builder, NodeId image, NodeId boxes,
                            const std::array<Size, 2> &size, int64_t samples, Layout layout);
 

@@ -53,8 +53,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 Source::Source(std::string name, std::string_view text) {
     for (size_t end = 0; (end = text.find(kFileMark)) != std::string_view::npos;) {
-        require_supported(files_.size() <= kMaxImports, "it imports more than the limit of {} files",
-                          kMaxImports);
+        require_supported(files_.size() <= kMaxImports,
+                          "it imports more than the limit of {} files", kMaxImports);
         add_file(name, text.substr(0, end), false);
         text.remove_prefix(end + kFileMark.size());
         name = printable(text.substr(0, text.find('\n')));
@@ -68,10 +68,12 @@ void Source::add_file(std::string name, std::string_view text, bool is_standard)
     for (const File &file : files_) {
         bytes += file.is_standard ? 0 : file.span.end - file.span.begin;
     }
-    require_supported(is_standard || bytes <= kMaxSourceBytes, "{} is longer than the limit of {} bytes",
+    require_supported(is_standard || bytes <= kMaxSourceBytes,
+                      "{} is longer than the limit of {} bytes",
                       files_.empty() ? name : message("with {}, the text", name), kMaxSourceBytes);
     require(text.find('\0') == std::string_view::npos,
-            "{} holds zero bytes, so it is not UTF-8 text: if it is UTF-16, save it as UTF-8", name);
+            "{} holds zero bytes, so it is not UTF-8 text: if it is UTF-16, save it as UTF-8",
+            name);
     constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
     text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
     const auto append = [&](char character) {
@@ -134,8 +136,8 @@ SourceError Source::error_at(Span span, const std::string &cause) const {
     const size_t marked = characters_in(text({span.begin, std::min(span.end, shown.end)}));
     const size_t chain = std::min(cause.find(kChainStart), cause.size());
     return {SYLVITE_INVALID_ARGUMENT,
-            message("{}: error: {}\n  {}\n  {}^{}{}", place_of(span), printable(cause.substr(0, chain)),
-                    printable(text(shown)),
+            message("{}: error: {}\n  {}\n  {}^{}{}", place_of(span),
+                    printable(cause.substr(0, chain)), printable(text(shown)),
                     std::string(characters_in(text({shown.begin, span.begin})), ' '),
                     std::string(std::max<size_t>(marked, 1) - 1, '~'), cause.substr(chain))};
 }

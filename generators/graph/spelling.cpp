@@ -40,9 +40,10 @@ std::string value_text(const Parameter &parameter, const Value &value, const Spe
 void add_arguments(Parts &parts, const OperatorCall &call, const Spelling &spelling) {
     for (const Parameter &parameter : call.op->parameters) {
         const auto param = call.params.find(parameter.name);
-        const std::string value = param != call.params.end()
-                                      ? spelling.node(param->second)
-                                      : value_text(parameter, call.arguments[parameter.name], spelling);
+        const std::string value =
+            param != call.params.end()
+                ? spelling.node(param->second)
+                : value_text(parameter, call.arguments[parameter.name], spelling);
         if (value != value_text(parameter, parameter.fallback, spelling)) {
             parts.push_back(message("{}={}", parameter.name, value));
         }
@@ -59,7 +60,8 @@ std::string terms_text(const Definition &definition, const Spelling &spelling) {
                                 join(deposit.targets), static_cast<int>(deposit.extension.border),
                                 join(definition.loops)));
     }
-    return message("{{{}}}", join(parts) + (definition.value >= 0 ? message(": t{}", definition.value) : ""));
+    return message("{{{}}}",
+                   join(parts) + (definition.value >= 0 ? message(": t{}", definition.value) : ""));
 }
 
 } // namespace
@@ -77,13 +79,15 @@ std::string spelling_of(const Term &term, const std::function<std::string(const 
     case Term::Kind::variable:
         return message("range({})", size(term.size));
     case Term::Kind::read:
-        return message("{} #{}[{}]{}{}", term.type, term.tensor, join(operands),
-                       term.is_inside ? ""
-                                      : message(" border {} {}", static_cast<int>(term.extension.border),
-                                                term.extension.value),
-                       is_integer(term.type) ? message(" in {}..{}", term.range.low, term.range.high) : "");
+        return message(
+            "{} #{}[{}]{}{}", term.type, term.tensor, join(operands),
+            term.is_inside ? ""
+                           : message(" border {} {}", static_cast<int>(term.extension.border),
+                                     term.extension.value),
+            is_integer(term.type) ? message(" in {}..{}", term.range.low, term.range.high) : "");
     case Term::Kind::function:
-        return message("{} {}({})", term.type, term.number > 0 ? "index" : name_of(term.function), join(operands));
+        return message("{} {}({})", term.type, term.number > 0 ? "index" : name_of(term.function),
+                       join(operands));
     case Term::Kind::reduction:
         return message("{} {} over({})", term.type, name_of(term.reduction), join(operands));
     }

@@ -24,7 +24,8 @@ NodeId reduced_along(Builder &builder, std::optional<Reduction> reduction, NodeI
         }
     }
     const TermId element = builder.element_of(tensor, all);
-    TermId value = reduction ? terms.reduced(*reduction, loops, element) : terms.mean(loops, element);
+    TermId value =
+        reduction ? terms.reduced(*reduction, loops, element) : terms.mean(loops, element);
     const NodeId result = builder.defined(indices, value);
     std::vector<IndexEntry> entries;
     for (const bool is_gone : is_reduced) {
@@ -44,8 +45,8 @@ NodeId matrix_product(Builder &builder, NodeId a, NodeId b) {
     };
     const std::vector<TermId> batch =
         terms.variables(broadcast(batch_of(left), batch_of(right)).shape());
-    const TermId inner = terms.variable(
-        matched(left.extents[left.rank - 1], right.extents[std::max(right.rank - 2, 0)], left, right));
+    const TermId inner = terms.variable(matched(
+        left.extents[left.rank - 1], right.extents[std::max(right.rank - 2, 0)], left, right));
     std::vector<TermId> indices = batch;
     std::vector<TermId> of_left = batch;
     std::vector<TermId> of_right = batch;
@@ -94,8 +95,8 @@ NodeId stacked(Builder &builder, std::vector<NodeId> parts, int64_t axis) {
     require(!parts.empty(), "it needs tensors to join");
     TensorType result = builder[parts[0]].type;
     ++result.rank;
-    require(axis >= -result.rank && axis < result.rank, "there is no axis {} in a result of rank {}",
-            axis, result.rank);
+    require(axis >= -result.rank && axis < result.rank,
+            "there is no axis {} in a result of rank {}", axis, result.rank);
     std::vector entries(axis_number(axis, result), IndexEntry{IndexEntry::Kind::slice});
     entries.push_back({IndexEntry::Kind::new_axis});
     const ElementType type = common_type(builder.graph(), parts);

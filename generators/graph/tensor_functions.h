@@ -12,7 +12,8 @@ NodeId reduced_along(Builder &builder, std::optional<Reduction> reduction, NodeI
 NodeId matrix_product(Builder &builder, NodeId a, NodeId b);
 
 // NumPy's indexing with arrays, where `indices` has the tensors of integers for some of the axes.
-// Their broadcast shape takes the place of those axes if `stays_in_place`, and otherwise comes first.
+// Their broadcast shape takes the place of those axes if `stays_in_place`, and otherwise comes
+// first.
 NodeId taken(Builder &builder, NodeId tensor, const std::map<int, NodeId> &indices,
              bool stays_in_place, Extension extension);
 

@@ -23,8 +23,8 @@ Strength strongest(const Terms &terms, std::span<const TermId> ids) {
 // out with plus signs.
 bool needs_f64(const Term &term) {
     const bool is_cast = term.kind == Term::Kind::function && term.function == Function::cast;
-    const bool is_small = term.type == ElementType::i64 && !is_cast &&
-                          term.range.magnitude() <= kExactInF32;
+    const bool is_small =
+        term.type == ElementType::i64 && !is_cast && term.range.magnitude() <= kExactInF32;
     return !is_small && real_of(term.type) == ElementType::f64;
 }
 
@@ -54,9 +54,9 @@ ElementType Terms::common_type(std::span<const TermId> ids, Arithmetic arithmeti
             .type;
     const auto is_held = [&](TermId id) {
         const Term &term = terms_[id];
-        const bool is_whole_number =
-            term.kind == Term::Kind::number && deciding != Strength::literal &&
-            encode(term.number, type).has_value();
+        const bool is_whole_number = term.kind == Term::Kind::number &&
+                                     deciding != Strength::literal &&
+                                     encode(term.number, type).has_value();
         return term.type == type || is_whole_number ||
                (is_whole(id) && term.range.is_within(language::range_of(type)));
     };
@@ -84,7 +84,8 @@ TermId Terms::coerced(TermId id, ElementType type) {
     // What is made of literals and sizes takes f64 from the start, and is not rounded on the way.
     if (is_literal && type == ElementType::f64 && term.type == ElementType::f32) {
         if (!widened_.contains(id)) {
-            const bool is_cast = term.kind == Term::Kind::function && term.function == Function::cast;
+            const bool is_cast =
+                term.kind == Term::Kind::function && term.function == Function::cast;
             for (TermId &operand : term.operands) {
                 const bool is_float = terms_[operand].type == ElementType::f32;
                 operand = is_float && !is_cast ? coerced(operand, type) : operand;
@@ -147,7 +148,7 @@ TermId Terms::apply(Function function, std::vector<TermId> operands, Arithmetic 
     if (rounds && are_integers) {
         return operands[0];
     }
-    ElementType type = traits.typing != Typing::real ? common_type(values, arithmetic)
+    ElementType type = traits.typing != Typing::real           ? common_type(values, arithmetic)
                        : traits.keeps_integers && are_integers ? ElementType::i64
                                                                : real_type(values);
     if (traits.typing == Typing::comparison && are_integers && !is_integer(type)) {
@@ -167,12 +168,11 @@ TermId Terms::apply(Function function, std::vector<TermId> operands, Arithmetic 
     if (selects && is_half(terms_[operands[0]].type)) {
         operands[0] = coerced(operands[0], ElementType::f32);
     }
-    const TermId made =
-        make({.kind = Term::Kind::function,
-              .type = traits.typing == Typing::comparison ? ElementType::u8 : type,
-              .strength = strength,
-              .operands = std::move(operands),
-              .function = function});
+    const TermId made = make({.kind = Term::Kind::function,
+                              .type = traits.typing == Typing::comparison ? ElementType::u8 : type,
+                              .strength = strength,
+                              .operands = std::move(operands),
+                              .function = function});
     return rounds && in_integers ? as_index(made) : made;
 }
 

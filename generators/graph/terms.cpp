@@ -166,7 +166,8 @@ Range Terms::range_of(const Term &term) {
         if (term.function == Function::rescale) {
             return language::range_of(term.type);
         }
-        return term.number > 0 ? Range{-term.number, term.number} : range_of_function(term.function, operands);
+        return term.number > 0 ? Range{-term.number, term.number}
+                               : range_of_function(term.function, operands);
     case TermKind::reduction: {
         double count = 1;
         bool may_be_empty = false;
@@ -175,7 +176,7 @@ Range Terms::range_of(const Term &term) {
             may_be_empty = may_be_empty || bounds_of(terms_[loop].size).low < 1;
         }
         return term.reduction == Reduction::sum      ? operands[0] * Range{0, count}
-               : term.has_position ? hull(operands[1], {})
+               : term.has_position                   ? hull(operands[1], {})
                : term.reduction >= Reduction::argmin ? Range{0, count - 1}
                : may_be_empty                        ? language::range_of(term.type)
                                                      : operands[0];

@@ -30,7 +30,8 @@ std::vector<std::string_view> words_of(const Parameter &parameter) {
     if (parameter.kind == Parameter::Kind::flag) {
         return {"false", "true"};
     }
-    return parameter.choices != nullptr ? parameter.choices->words : std::vector<std::string_view>();
+    return parameter.choices != nullptr ? parameter.choices->words
+                                        : std::vector<std::string_view>();
 }
 
 Value list_value(const Source &source, const Parameter &parameter, const Expression &written,

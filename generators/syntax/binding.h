@@ -17,7 +17,8 @@ struct BoundCall {
 struct Scope {
     std::vector<std::string_view> other_names{}; // They may be suggested for a misspelt operator.
     // It evaluates an argument, or gives none to have it read as a literal or a bare word.
-    std::function<std::optional<Value>(const Parameter &, const Expression &, BoundCall &)> value_for{};
+    std::function<std::optional<Value>(const Parameter &, const Expression &, BoundCall &)>
+        value_for{};
     std::string_view supplied{}; // A tensor stands for this argument.
 };
 
@@ -34,7 +35,8 @@ Value word_value(const Source &source, const Parameter &parameter, const Express
 Value array_value(const Source &source, const Parameter &parameter, const Expression &written,
                   const LiteralArray &array);
 
-// Finds the operator and checks its arguments, which `keywords` must give as literals, unless `scope` has more.
+// Finds the operator and checks its arguments, which `keywords` must give as literals, unless
+// `scope` has more.
 BoundCall bind(const Source &source, const Name &callee, const std::vector<Keyword> &keywords,
                const Scope &scope = {});
 

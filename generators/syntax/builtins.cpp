@@ -9,8 +9,9 @@ namespace sylvite::language {
 namespace {
 
 constexpr auto kOtherBuiltins = std::to_array<std::string_view>(
-    {"clamp", "lerp", "sign", "tan", "sum", "mean", "argmin", "argmax", "concat", "stack", "transpose",
-     "cumsum", "recur", "extend", "sample", "size", "ndim", "len", "append", "crop_resize"});
+    {"clamp",  "lerp",   "sign",  "tan",       "sum",    "mean",       "argmin",
+     "argmax", "concat", "stack", "transpose", "cumsum", "recur",      "extend",
+     "sample", "size",   "ndim",  "len",       "append", "crop_resize"});
 
 std::optional<std::optional<Reduction>> reduction_named(std::string_view name) {
     using enum Reduction;
@@ -19,7 +20,7 @@ std::optional<std::optional<Reduction>> reduction_named(std::string_view name) {
             return reduction;
         }
     }
-    return name == "mean" ? std::optional(std::optional<Reduction>()) : std::nullopt;
+    return name == "mean" ? std::make_optional(std::optional<Reduction>()) : std::nullopt;
 }
 
 } // namespace
@@ -39,11 +40,13 @@ std::vector<const Expression *> Evaluator::arguments_of(const Expression &call,
                      names.size() == 1 ? "" : "s", call.operands.size());
     }
     std::vector<const Expression *> given(names.size());
-    std::ranges::transform(call.operands, given.begin(), [](const Expression &one) { return &one; });
+    std::ranges::transform(call.operands, given.begin(),
+                           [](const Expression &one) { return &one; });
     for (const auto &[key, written] : call.keywords) {
         const auto index = std::ranges::find(names, key.text) - names.begin();
         if (index == std::ssize(names)) {
-            source_.fail(key.span, "{} has no argument called {}{}", callee, key.text, suggestion(key.text, names));
+            source_.fail(key.span, "{} has no argument called {}{}", callee, key.text,
+                         suggestion(key.text, names));
         }
         if (std::exchange(given[index], &written) != nullptr) {
             source_.fail(key.span, "{} is given twice", key.text);
@@ -81,8 +84,8 @@ std::string Evaluator::word_from(const Expression &written, std::string_view nam
     const std::string &word = is_passed ? std::get<Word>(*bound).text : written.name.text;
     if (written.kind != Expression::Kind::name || std::ranges::count(words, word) == 0) {
         source_.fail(written.name.span, "{} is {}, but must be {}{}", name,
-                     written.kind == Expression::Kind::name ? word : "computed", join(words, " or "),
-                     suggestion(word, words));
+                     written.kind == Expression::Kind::name ? word : "computed",
+                     join(words, " or "), suggestion(word, words));
     }
     return word;
 }
@@ -107,13 +110,15 @@ Bound Evaluator::truth_of(const Name &name, const Bound &value) {
 Bound Evaluator::reduction_call(const Expression &call, std::optional<Reduction> reduction) {
     const std::vector<const Expression *> given = arguments_of(call, {"x", "axis", "keepdims"}, 1);
     const Expression *first = given[0];
-    if (first->kind == Expression::Kind::list && first->operands.size() == 1 && given[1] == nullptr &&
-        first->operands[0].kind == Expression::Kind::comprehension) {
+    if (first->kind == Expression::Kind::list && first->operands.size() == 1 &&
+        given[1] == nullptr && first->operands[0].kind == Expression::Kind::comprehension) {
         first = first->operands.data();
     }
-    const Bound tensor = first->kind == Expression::Kind::comprehension && given[1] == nullptr && given[2] == nullptr
-                             ? reduce(call.name, reduction, *first)
-                             : value_in({.arithmetic = mode_.arithmetic, .is_in_definition = mode_.is_in_definition}, *first);
+    const Bound tensor =
+        first->kind == Expression::Kind::comprehension && given[1] == nullptr && given[2] == nullptr
+            ? reduce(call.name, reduction, *first)
+            : value_in({.arithmetic = mode_.arithmetic, .is_in_definition = mode_.is_in_definition},
+                       *first);
     if (first->kind == Expression::Kind::comprehension) {
         return tensor;
     }
@@ -122,12 +127,15 @@ Bound Evaluator::reduction_call(const Expression &call, std::optional<Reduction>
         constant != nullptr && given[1] == nullptr && given[2] == nullptr) {
         const std::vector<double> &values = constant->values;
         const bool is_least = reduction == Reduction::min || reduction == Reduction::argmin;
-        const auto extreme = is_least ? std::ranges::min_element(values) : std::ranges::max_element(values);
+        const auto extreme =
+            is_least ? std::ranges::min_element(values) : std::ranges::max_element(values);
         const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-        return !reduction                       ? Constant{{sum / static_cast<double>(values.size())}}
-               : reduction >= Reduction::argmin ? Constant::whole(extreme - values.begin())
-                                                : Constant{{reduction == Reduction::sum ? sum : *extreme}, {},
-                                                           constant->is_whole && std::abs(sum) <= 0x1p53};
+        return !reduction ? Constant{{sum / static_cast<double>(values.size())}}
+               : reduction >= Reduction::argmin
+                   ? Constant::whole(extreme - values.begin())
+                   : Constant{{reduction == Reduction::sum ? sum : *extreme},
+                              {},
+                              constant->is_whole && std::abs(sum) <= 0x1p53};
     }
     std::optional<std::vector<int64_t>> axes;
     if (given[1] != nullptr) {
@@ -140,14 +148,17 @@ Bound Evaluator::reduction_call(const Expression &call, std::optional<Reduction>
     }
     const bool keeps_axes = flag_from(given[2], "keepdims");
     const NodeId node = node_of(tensor, first->name);
-    return WholeTensor{at(call.name, call.name.text,
-                          [&] { return reduced_along(builder_, reduction, node, axes, keeps_axes); })};
+    return WholeTensor{at(call.name, call.name.text, [&] {
+        return reduced_along(builder_, reduction, node, axes, keeps_axes);
+    })};
 }
 
 Bound Evaluator::joined(const Expression &call) {
-    const Expression keywords_alone{.kind = call.kind, .name = call.name, .keywords = call.keywords};
+    const Expression keywords_alone{
+        .kind = call.kind, .name = call.name, .keywords = call.keywords};
     const Expression *axis = arguments_of(keywords_alone, {"axis"}, 0)[0];
-    const bool is_listed = call.operands.size() == 1 && call.operands[0].kind == Expression::Kind::list &&
+    const bool is_listed = call.operands.size() == 1 &&
+                           call.operands[0].kind == Expression::Kind::list &&
                            (call.operands[0].operands.size() != 1 ||
                             call.operands[0].operands[0].kind != Expression::Kind::comprehension);
     std::vector<Bound> items = values_of(is_listed ? call.operands[0].operands : call.operands);
@@ -170,29 +181,38 @@ Bound Evaluator::transposed(const Expression &call) {
     const std::vector<const Expression *> given = arguments_of(call, {"x", "axes"}, 1);
     const Bound order = given[1] != nullptr ? value_in({}, *given[1]) : Bound(Word());
     const auto *given_axes = std::get_if<Constant>(&order);
-    const bool is_empty = std::holds_alternative<List>(order) && std::get<List>(order).items.empty();
+    const bool is_empty =
+        std::holds_alternative<List>(order) && std::get<List>(order).items.empty();
     if (!is_empty && (given_axes == nullptr || given_axes->shape.size() != 1 ||
-                      !std::ranges::all_of(items_of(*given_axes), [&](const Bound &axis) { return as_size(axis).has_value(); }))) {
+                      !std::ranges::all_of(items_of(*given_axes), [&](const Bound &axis) {
+                          return as_size(axis).has_value();
+                      }))) {
         source_.fail(call.name.span, "transpose needs the new order, as in axes=[2, 0, 1]");
     }
     const NodeId tensor = tensor_from(*given[0]);
-    const std::vector<int64_t> axes = is_empty ? std::vector<int64_t>() : std::vector<int64_t>(given_axes->values.begin(), given_axes->values.end());
-    return WholeTensor{at(call.name, "transpose", [&] { return builder_.transposed(tensor, axes); })};
+    const std::vector<int64_t> axes =
+        is_empty ? std::vector<int64_t>()
+                 : std::vector<int64_t>(given_axes->values.begin(), given_axes->values.end());
+    return WholeTensor{
+        at(call.name, "transpose", [&] { return builder_.transposed(tensor, axes); })};
 }
 
 Bound Evaluator::scan(const Expression &call) {
     const bool has_gain = call.name.text == "recur";
-    std::vector<const Expression *> given = has_gain ? arguments_of(call, {"x", "gain", "axis", "reverse"}, 2)
-                                                     : arguments_of(call, {"x", "axis", "reverse"}, 1);
+    std::vector<const Expression *> given =
+        has_gain ? arguments_of(call, {"x", "gain", "axis", "reverse"}, 2)
+                 : arguments_of(call, {"x", "axis", "reverse"}, 1);
     const NodeId x = tensor_from(*given[0]);
-    const std::optional<NodeId> gain = has_gain ? std::optional(tensor_from(*given[1])) : std::nullopt;
+    const std::optional<NodeId> gain =
+        has_gain ? std::optional(tensor_from(*given[1])) : std::nullopt;
     const Expression *axis = given[given.size() - 2];
     if (axis == nullptr && builder_[x].type.rank != 1) {
         source_.fail(call.name.span, "{} needs axis", call.name.text);
     }
     const int64_t along = axis != nullptr ? whole_number(*axis) : -1;
     const bool is_reversed = flag_from(given.back(), "reverse");
-    return WholeTensor{at(call.name, call.name.text, [&] { return scanned(builder_, x, gain, along, is_reversed); })};
+    return WholeTensor{at(call.name, call.name.text,
+                          [&] { return scanned(builder_, x, gain, along, is_reversed); })};
 }
 
 Bound Evaluator::extended(const Expression &call) {
@@ -215,8 +235,10 @@ Bound Evaluator::extended(const Expression &call) {
     }
     if (const auto *constant = std::get_if<Constant>(&outside)) {
         tensor.extension.value = constant->values[0];
-        if (const ElementType type = builder_[tensor.node].type.type; !encode(tensor.extension.value, type)) {
-            source_.fail(given[2]->name.span, "value is {}, which {} cannot hold", tensor.extension.value, type);
+        if (const ElementType type = builder_[tensor.node].type.type;
+            !encode(tensor.extension.value, type)) {
+            source_.fail(given[2]->name.span, "value is {}, which {} cannot hold",
+                         tensor.extension.value, type);
         }
     } else {
         tensor.outside = node_of(outside, given[2]->name);
@@ -225,7 +247,8 @@ Bound Evaluator::extended(const Expression &call) {
 }
 
 Bound Evaluator::crop_resize(const Expression &call) {
-    const std::vector<const Expression *> given = arguments_of(call, {"x", "boxes", "size", "samples", "layout"}, 3);
+    const std::vector<const Expression *> given =
+        arguments_of(call, {"x", "boxes", "size", "samples", "layout"}, 3);
     const NodeId image = tensor_from(*given[0]);
     const NodeId boxes = tensor_from(*given[1]);
     BoundCall resize{&describe::resize(), Arguments(describe::resize().parameters), call.name};
@@ -236,14 +259,17 @@ Bound Evaluator::crop_resize(const Expression &call) {
         parameter.without_default().check(resize.arguments.at(index));
     });
     const int64_t samples = given[3] != nullptr ? whole_number(*given[3]) : 0;
-    const bool is_planar = given[4] != nullptr ? word_from(*given[4], "layout", {"nhwc", "nchw"}) == "nchw"
-                                               : frame_.layout == Layout::nchw;
+    const bool is_planar = given[4] != nullptr
+                               ? word_from(*given[4], "layout", {"nhwc", "nchw"}) == "nchw"
+                               : frame_.layout == Layout::nchw;
     return WholeTensor{at(call.name, "crop_resize", [&] {
         constexpr int64_t kMostSamples = 1024;
-        require(samples >= 0 && samples <= kMostSamples, "samples is {}, but must be from 0 to {}", samples, kMostSamples);
-        return cropped_and_resized(builder_, image, boxes,
-                                   {resize.arguments.size("size", 0), resize.arguments.size("size", 1)},
-                                   samples, is_planar ? Layout::nchw : Layout::nhwc);
+        require(samples >= 0 && samples <= kMostSamples, "samples is {}, but must be from 0 to {}",
+                samples, kMostSamples);
+        return cropped_and_resized(
+            builder_, image, boxes,
+            {resize.arguments.size("size", 0), resize.arguments.size("size", 1)}, samples,
+            is_planar ? Layout::nchw : Layout::nhwc);
     })};
 }
 
@@ -279,7 +305,8 @@ std::optional<Bound> Evaluator::builtin(const Expression &call) {
         }
         return apply(name, found->function, std::move(operands));
     }
-    if (const auto type = std::ranges::find(kPipelineTypes, text, [](ElementType one) { return name_of(one); });
+    if (const auto type =
+            std::ranges::find(kPipelineTypes, text, [](ElementType one) { return name_of(one); });
         type != kPipelineTypes.end()) {
         return converted(name, operands_of(call, 1)[0], *type);
     }
@@ -304,8 +331,10 @@ std::optional<Bound> Evaluator::builtin(const Expression &call) {
         // What is neither above nor below zero is zero or NaN, and so its own sign.
         const Bound x = operands_of(call, 1)[0];
         const Bound own = apply(name, floor, {x});
-        const Bound unless_below = apply(name, select, {apply(name, less, {zero, x}), Constant::whole(1), own});
-        return apply(name, select, {apply(name, less, {x, zero}), Constant::whole(-1), unless_below});
+        const Bound unless_below =
+            apply(name, select, {apply(name, less, {zero, x}), Constant::whole(1), own});
+        return apply(name, select,
+                     {apply(name, less, {x, zero}), Constant::whole(-1), unless_below});
     }
     if (text == "tan") {
         const Bound x = operands_of(call, 1)[0];
@@ -332,7 +361,9 @@ std::optional<Bound> Evaluator::builtin(const Expression &call) {
             type = builder_[node_of(x, given[0]->name)].type;
         }
         const int64_t axis = text == "size" ? whole_number(*given[1]) : 0;
-        return bound_of(text == "ndim" ? Size(type.rank) : at(name, text, [&] { return type.extents[axis_number(axis, type)]; }));
+        return bound_of(text == "ndim" ? Size(type.rank) : at(name, text, [&] {
+            return type.extents[axis_number(axis, type)];
+        }));
     }
     if (text == "append") {
         const Scoped lazy(mode_.is_eager, false);
@@ -341,16 +372,18 @@ std::optional<Bound> Evaluator::builtin(const Expression &call) {
         if (!std::holds_alternative<List>(x[0]) && (constant == nullptr || constant->is_number())) {
             source_.fail(name.span, "append takes a list and an item");
         }
-        std::vector<Bound> items = constant != nullptr ? items_of(*constant) : std::get<List>(x[0]).items;
+        std::vector<Bound> items =
+            constant != nullptr ? items_of(*constant) : std::get<List>(x[0]).items;
         items.push_back(x[1]);
         spend(items.size() * weight_of(zero), name);
         return listed(std::move(items), name);
     }
     using Method = Bound (Evaluator::*)(const Expression &);
     static const std::map<std::string_view, Method> methods{
-        {"concat", &Evaluator::joined},  {"stack", &Evaluator::joined}, {"transpose", &Evaluator::transposed},
-        {"cumsum", &Evaluator::scan},    {"recur", &Evaluator::scan},   {"extend", &Evaluator::extended},
-        {"sample", &Evaluator::sample},  {"crop_resize", &Evaluator::crop_resize}};
+        {"concat", &Evaluator::joined},        {"stack", &Evaluator::joined},
+        {"transpose", &Evaluator::transposed}, {"cumsum", &Evaluator::scan},
+        {"recur", &Evaluator::scan},           {"extend", &Evaluator::extended},
+        {"sample", &Evaluator::sample},        {"crop_resize", &Evaluator::crop_resize}};
     const auto method = methods.find(text);
     return method != methods.end() ? std::optional((this->*method->second)(call)) : std::nullopt;
 }

@@ -1,5 +1,5 @@
-// Definitions by index, scatters, and comprehensions. A comprehension stays a loop in a reduction or
-// a scatter, and is unrolled in a list.
+// Definitions by index, scatters, and comprehensions. A comprehension stays a loop in a reduction
+// or a scatter, and is unrolled in a list.
 #include "generators/graph/arithmetic.h"
 #include "generators/syntax/evaluate.h"
 
@@ -23,8 +23,8 @@ std::array<Size, 3> Evaluator::range_of(const Expression &call) {
             value_in({.arithmetic = Arithmetic::integers, .division = Division::floored}, written);
         const std::optional<Size> size = as_size(found);
         if (std::holds_alternative<Element>(found) && !size) {
-            source_.fail(written.name.span,
-                         "a bound is made of whole numbers and sizes: take the widest range, and leave out the rest with if");
+            source_.fail(written.name.span, "a bound is made of whole numbers and sizes: take the "
+                                            "widest range, and leave out the rest with if");
         }
         return size && !size->is_known() ? *size : size_from(written);
     };
@@ -38,7 +38,8 @@ std::array<Size, 3> Evaluator::range_of(const Expression &call) {
         Size count = ceil_div(step > 0 ? stop - start : start - stop, std::abs(step));
         count = builder_.terms.bounds_of(count).low >= 0 ? count : max(count, 0);
         if (builder_.terms.bounds_of(count).high > kMaxExtent) {
-            require_supported(count <= kMaxExtent, "it has {} steps, but the limit is {}", count, kMaxExtent);
+            require_supported(count <= kMaxExtent, "it has {} steps, but the limit is {}", count,
+                              kMaxExtent);
         }
         return std::array<Size, 3>{start, count, step};
     });
@@ -48,8 +49,8 @@ std::vector<Bound> Evaluator::iterated(const Expression &written) {
     const auto count_iterations = [&](int64_t count) {
         iterations_ += count;
         if (iterations_ > kMaxIterations) {
-            source_.fail(written.name.span, "the loops unroll past the limit of {} iterations in all",
-                         kMaxIterations);
+            source_.fail(written.name.span,
+                         "the loops unroll past the limit of {} iterations in all", kMaxIterations);
         }
     };
     std::vector<Bound> items;
@@ -65,7 +66,8 @@ std::vector<Bound> Evaluator::iterated(const Expression &written) {
         return items;
     }
     const Bound found = value_in({}, written);
-    if (const auto *constant = std::get_if<Constant>(&found); constant != nullptr && !constant->is_number()) {
+    if (const auto *constant = std::get_if<Constant>(&found);
+        constant != nullptr && !constant->is_number()) {
         items = items_of(*constant);
     } else if (const auto *list = std::get_if<List>(&found)) {
         items = list->items;
@@ -107,15 +109,17 @@ std::vector<TermId> Evaluator::bind_indices(const Statement &statement) {
             const int64_t least = extent.is_known() ? 1 : 0;
             if (range.low < static_cast<double>(least) || range.high > kMaxExtent) {
                 require(extent >= least && extent <= kMaxExtent,
-                        "the extent of {} is {}, but must be from {} to {}", name.text, extent, least, kMaxExtent);
+                        "the extent of {} is {}, but must be from {} to {}", name.text, extent,
+                        least, kMaxExtent);
             }
             return builder_.terms.variable(extent);
         }));
     }
     for (size_t axis = 0; axis < indices.size(); ++axis) {
         const Name &name = statement.keywords[axis].name;
-        if (std::ranges::any_of(std::span(statement.keywords).first(axis),
-                                [&](const Keyword &earlier) { return earlier.name.text == name.text; })) {
+        if (std::ranges::any_of(
+                std::span(statement.keywords).first(axis),
+                [&](const Keyword &earlier) { return earlier.name.text == name.text; })) {
             source_.fail(name.span, "{} names two axes", name.text);
         }
         variables_.insert_or_assign(name.text, Element{indices[axis]});
@@ -146,10 +150,13 @@ Evaluator::Loops Evaluator::bind_loops(const Expression &comprehension) {
     return loops;
 }
 
-void Evaluator::require_closed(TermId id, const std::vector<TermId> &variables, const Name &place) const {
+void Evaluator::require_closed(TermId id, const std::vector<TermId> &variables,
+                               const Name &place) const {
     for (const TermId variable : builder_.terms[id].variables) {
         if (std::ranges::count(variables, variable) == 0) {
-            source_.fail(place.span, "{} is a whole tensor, so it cannot depend on an index of the definition that calls this",
+            source_.fail(place.span,
+                         "{} is a whole tensor, so it cannot depend on an index of the definition "
+                         "that calls this",
                          place.text);
         }
     }
@@ -166,8 +173,9 @@ NodeId Evaluator::definition(const Statement &statement) {
     require_closed(element, indices, name);
     return at(name, name.text, [&] {
         // A plain number is a float here, as it is where it stands for a whole tensor.
-        element = std::holds_alternative<Constant>(found) ? builder_.terms.converted(element, ElementType::f32)
-                                                          : builder_.terms.settled(element);
+        element = std::holds_alternative<Constant>(found)
+                      ? builder_.terms.converted(element, ElementType::f32)
+                      : builder_.terms.settled(element);
         return builder_.defined(indices, element);
     });
 }
@@ -190,7 +198,8 @@ NodeId Evaluator::scatter(const Statement &statement) {
     Substitution scattered;
     for (size_t axis = 0; axis + 1 < parts.size(); ++axis) {
         const Expression &written = parts[axis + 1];
-        const Bound target = value_in({.arithmetic = Arithmetic::integers, .is_in_definition = true}, written);
+        const Bound target =
+            value_in({.arithmetic = Arithmetic::integers, .is_in_definition = true}, written);
         if (!is_integral(target) && !as_size(target)) {
             source_.fail(written.name.span, "a target must be an integer: round it with floor");
         }
@@ -201,11 +210,13 @@ NodeId Evaluator::scatter(const Statement &statement) {
         }
     }
     std::vector<TermId> known = loops.variables;
-    std::ranges::copy_if(indices, std::back_inserter(known), [&](TermId index) { return !scattered.contains(index); });
+    std::ranges::copy_if(indices, std::back_inserter(known),
+                         [&](TermId index) { return !scattered.contains(index); });
     for (size_t axis = 0; axis + 1 < parts.size(); ++axis) {
         for (const auto &[index, target] : scattered) {
             if (terms[deposit.targets[axis]].depends_on(index)) {
-                source_.fail(parts[axis + 1].name.span, "a target cannot depend on an index that a target chooses");
+                source_.fail(parts[axis + 1].name.span,
+                             "a target cannot depend on an index that a target chooses");
             }
         }
         require_closed(deposit.targets[axis], known, name);
@@ -213,15 +224,16 @@ NodeId Evaluator::scatter(const Statement &statement) {
     return at(name, name.text, [&] {
         const ElementType own = terms[deposit.amount].type;
         const ElementType type = is_integer(own) ? ElementType::i64 : real_of(own);
-        deposit.amount = loops.condition ? terms.masked(*loops.condition, deposit.amount) : deposit.amount;
+        deposit.amount =
+            loops.condition ? terms.masked(*loops.condition, deposit.amount) : deposit.amount;
         deposit.amount = terms.converted(terms.substituted(deposit.amount, scattered), type);
         require_closed(deposit.amount, known, name);
         return builder_.accumulated(indices, type, {{deposit, loops.variables}});
     });
 }
 
-// A comprehension over whole tensors, or over the items of a list, cannot stay a loop. It is unrolled
-// if its ranges are constant.
+// A comprehension over whole tensors, or over the items of a list, cannot stay a loop. It is
+// unrolled if its ranges are constant.
 Bound Evaluator::reduce(const Name &name, std::optional<Reduction> reduction,
                         const Expression &comprehension) {
     const Scoped variables(variables_, variables_);
@@ -258,7 +270,9 @@ Bound Evaluator::reduce(const Name &name, std::optional<Reduction> reduction,
         for (const Bound &item : std::span(items).subspan(1)) {
             total = apply(name, function, {total, item});
         }
-        return reduction ? total : apply(name, Function::divide, {total, Constant::whole(std::ssize(items))});
+        return reduction
+                   ? total
+                   : apply(name, Function::divide, {total, Constant::whole(std::ssize(items))});
     }
 }
 

@@ -24,7 +24,8 @@ Origin Evaluator::origin_of(const Name &name, std::string_view subject) const {
     if (&source_.file_of(name.span) == source_.files().data()) {
         return {std::string(subject), name.span, source_.line_of(name.span), frame_.calls};
     }
-    return {frame_.function.empty() ? std::string(subject) : message("{} in {}", subject, frame_.function),
+    return {frame_.function.empty() ? std::string(subject)
+                                    : message("{} in {}", subject, frame_.function),
             frame_.place, source_.line_of(frame_.place), frame_.calls};
 }
 
@@ -41,13 +42,15 @@ Bound Evaluator::results(const Expression &written) {
     const Scoped depth(depth_, depth_ + 1);
     spend(128, written.name);
     if (depth_ > kDeepestEvaluation) {
-        source_.fail(written.name.span, "this and the calls that lead here chain more than the limit of {} operations",
+        source_.fail(written.name.span,
+                     "this and the calls that lead here chain more than the limit of {} operations",
                      kDeepestEvaluation);
     }
     switch (written.kind) {
     case Form::number: {
-        const bool is_whole = written.name.text.find_first_not_of("0123456789") == std::string::npos &&
-                              std::abs(written.number) <= 0x1p53;
+        const bool is_whole =
+            written.name.text.find_first_not_of("0123456789") == std::string::npos &&
+            std::abs(written.number) <= 0x1p53;
         return kept(Constant{{written.number}, {}, is_whole}, written.name);
     }
     case Form::list: {
@@ -80,8 +83,9 @@ Bound Evaluator::results(const Expression &written) {
         return found ? std::move(*found) : operator_call(written);
     }
     case Form::comprehension:
-        source_.fail(written.name.span,
-                     "a comprehension stands alone in a list, or in sum, mean, min, max, argmin or argmax");
+        source_.fail(
+            written.name.span,
+            "a comprehension stands alone in a list, or in sum, mean, min, max, argmin or argmax");
     case Form::omitted:
         source_.fail(written.name.span, "an index is missing here");
     case Form::slice: // The parser makes these only as the entries of an index.
@@ -122,7 +126,8 @@ std::vector<Bound> Evaluator::values_of(std::span<const Expression> written) {
 }
 
 const Bound *Evaluator::find(std::string_view name) const {
-    for (const Names *names : {&variables_, &std::as_const(*frame_.values), &std::as_const(frame_.module->values)}) {
+    for (const Names *names :
+         {&variables_, &std::as_const(*frame_.values), &std::as_const(frame_.module->values)}) {
         if (const auto found = names->find(name); found != names->end()) {
             return &found->second;
         }
@@ -179,9 +184,10 @@ Size Evaluator::size_from(const Expression &written, Division division) {
     const std::optional<Size> size =
         as_size(value_in({.arithmetic = Arithmetic::integers, .division = division}, written));
     if (!size || (size->is_known() && std::abs(size->value()) > kMaxExtent)) {
-        source_.fail(written.name.span,
-                     "a size is a whole number up to {}, or arithmetic on such numbers and named sizes",
-                     kMaxExtent);
+        source_.fail(
+            written.name.span,
+            "a size is a whole number up to {}, or arithmetic on such numbers and named sizes",
+            kMaxExtent);
     }
     return *size;
 }

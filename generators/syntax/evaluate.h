@@ -138,7 +138,8 @@ private:
 
     Bound subscript(const Expression &written);
     Bound item_at(const List &list, const Expression &written, const Bound &index);
-    TermId index_term(const Bound &index, const Expression &written, const Size &extent, size_t axis);
+    TermId index_term(const Bound &index, const Expression &written, const Size &extent,
+                      size_t axis);
     TermId read(const Bound &tensor, NodeId node, const std::vector<TermId> &indices);
     NodeId gathered(const Bound &tensor, const Expression &written,
                     const std::vector<std::optional<Bound>> &entries);
@@ -157,7 +158,8 @@ private:
     NodeId definition(const Statement &statement);
     NodeId scatter(const Statement &statement);
     // No `reduction` stands for the mean.
-    Bound reduce(const Name &name, std::optional<Reduction> reduction, const Expression &comprehension);
+    Bound reduce(const Name &name, std::optional<Reduction> reduction,
+                 const Expression &comprehension);
     std::array<Size, 3> range_of(const Expression &call);
     std::vector<Bound> iterated(const Expression &written);
     void unroll(const Expression &comprehension, size_t clause, std::vector<Bound> &items);

@@ -90,7 +90,8 @@ Expression ExpressionParser::results() {
     do {
         values.push_back(expression());
     } while (take(","));
-    return values.size() == 1 ? std::move(values[0]) : node(Kind::results, place, std::move(values));
+    return values.size() == 1 ? std::move(values[0])
+                              : node(Kind::results, place, std::move(values));
 }
 
 Expression ExpressionParser::binary(std::initializer_list<std::string_view> symbols,
@@ -241,17 +242,17 @@ Expression ExpressionParser::with_clauses() {
 Expression ExpressionParser::call(Name callee, std::vector<Expression> operands) {
     std::vector<Keyword> keywords;
     if (take("(")) {
-            items(")", [&] {
-                if (at(Token::Kind::name) && at("=", 1)) {
-                    Name key = advance();
-                    advance();
-                    keywords.push_back({std::move(key), expression()});
-                } else if (keywords.empty()) {
-                    operands.push_back(with_clauses());
-                } else {
-                    expected("NAME=VALUE after a named argument");
-                }
-            });
+        items(")", [&] {
+            if (at(Token::Kind::name) && at("=", 1)) {
+                Name key = advance();
+                advance();
+                keywords.push_back({std::move(key), expression()});
+            } else if (keywords.empty()) {
+                operands.push_back(with_clauses());
+            } else {
+                expected("NAME=VALUE after a named argument");
+            }
+        });
     }
     Expression result = node(Kind::call, std::move(callee), std::move(operands));
     result.keywords = std::move(keywords);

@@ -15,8 +15,9 @@ std::string name_of_import(const Source &source, const Name &import) {
         return message("<{}>", import.text);
     }
     const Source::File &importer = source.file_of(import.span);
-    const std::filesystem::path folder =
-        &importer == source.files().data() ? "" : std::filesystem::path(importer.name).parent_path();
+    const std::filesystem::path folder = &importer == source.files().data()
+                                             ? ""
+                                             : std::filesystem::path(importer.name).parent_path();
     return (folder / import.text.substr(1, import.text.size() - 2)).lexically_normal();
 }
 

@@ -108,7 +108,8 @@ void require_clear_layouts(const Graph &graph, const Source &source) {
                     "{} takes the last axis for channels, but {} seems to have them before its "
                     "rows: write layout=nchw{}, or layout=nhwc if they are last{}",
                     call->origin.label, image,
-                    image.rank == 3 ? " and add a batch axis with [None]" : "", call->origin.chain());
+                    image.rank == 3 ? " and add a batch axis with [None]" : "",
+                    call->origin.chain());
     }
 }
 

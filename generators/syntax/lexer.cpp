@@ -11,8 +11,8 @@ using Kind = Token::Kind;
 
 // Each comes before its prefixes.
 constexpr auto kSymbols = std::to_array<std::string_view>(
-    {"...", "<=", ">=", "==", "!=", "**", "//", "+=", "<", ">", "=", "+", "-", "*", "/", "%", "@", "|", ",",
-     ":", "(", ")", "[", "]", "{", "}"});
+    {"...", "<=", ">=", "==", "!=", "**", "//", "+=", "<", ">", "=", "+", "-",
+     "*",   "/",  "%",  "@",  "|",  ",",  ":",  "(",  ")", "[", "]", "{", "}"});
 
 // The last is the no-break space, which text copied from a page often holds.
 constexpr std::array<std::string_view, 4> kSpaces{" ", "\t", "\f", "\xC2\xA0"};

@@ -6,27 +6,18 @@ namespace sylvite::language {
 
 std::span<const Builtin> builtins() {
     using enum Function;
-    static constexpr auto kBuiltins = std::to_array<Builtin>({{"+", add, 2},
-                                                              {"-", subtract, 2},
-                                                              {"-", negate, 1},
-                                                              {"*", multiply, 2},
-                                                              {"/", divide, 2},
-                                                              {"<", less, 2},
-                                                              {">", less, 2, true},
-                                                              {"<=", less_equal, 2},
-                                                              {">=", less_equal, 2, true},
-                                                              {"==", equal, 2},
-                                                              {"!=", not_equal, 2},
-                                                              {"//", floor_divide, 2}, {"%", remainder, 2}, {"floor", floor, 1}, {"ceil", ceil, 1}, {"round", round, 1},
- {"cbrt", cbrt, 1}, {"hypot", hypot, 2}, {"log2", log2, 1}, {"sin", sin, 1}, {"cos", cos, 1}, {"atan2", atan2, 2},
- {"tanh", tanh, 1}, {"sigmoid", sigmoid, 1}, {"detach", detach, 1}, {"pow", pow, 2},
-                                                              {"abs", abs, 1},
-                                                              {"sqrt", sqrt, 1},
-                                                              {"exp", exp, 1},
-                                                              {"log", log, 1},
-                                                              {"min", min, 2},
-                                                              {"max", max, 2},
-                                                              {"select", select, 3}});
+    static constexpr auto kBuiltins = std::to_array<Builtin>(
+        {{"+", add, 2},         {"-", subtract, 2},    {"-", negate, 1},
+         {"*", multiply, 2},    {"/", divide, 2},      {"<", less, 2},
+         {">", less, 2, true},  {"<=", less_equal, 2}, {">=", less_equal, 2, true},
+         {"==", equal, 2},      {"!=", not_equal, 2},  {"//", floor_divide, 2},
+         {"%", remainder, 2},   {"floor", floor, 1},   {"ceil", ceil, 1},
+         {"round", round, 1},   {"cbrt", cbrt, 1},     {"hypot", hypot, 2},
+         {"log2", log2, 1},     {"sin", sin, 1},       {"cos", cos, 1},
+         {"atan2", atan2, 2},   {"tanh", tanh, 1},     {"sigmoid", sigmoid, 1},
+         {"detach", detach, 1}, {"pow", pow, 2},       {"abs", abs, 1},
+         {"sqrt", sqrt, 1},     {"exp", exp, 1},       {"log", log, 1},
+         {"min", min, 2},       {"max", max, 2},       {"select", select, 3}});
     return kBuiltins;
 }
 

@@ -52,8 +52,10 @@ TermId Evaluator::term_of(const Bound &value, const Name &place) {
     if (!is_number(value)) {
         wants_unrolling_ = true;
         const TensorType type = builder_[node_of(value, place)].type;
-        source_.fail(place.span, "one element is wanted here, but this has all of {}: give it an index for each axis",
-                     type);
+        source_.fail(
+            place.span,
+            "one element is wanted here, but this has all of {}: give it an index for each axis",
+            type);
     }
     return source_.blame(place.span, "this", [&] {
         Terms &terms = builder_.terms;
@@ -77,10 +79,13 @@ NodeId Evaluator::node_of(const Bound &value, const Name &place) {
         });
     }
     if (const auto *word = std::get_if<Word>(&value)) {
-        source_.fail(place.span, "{} is a word for an operator's argument, and has no value", word->text);
+        source_.fail(place.span, "{} is a word for an operator's argument, and has no value",
+                     word->text);
     }
     if (const auto *list = std::get_if<List>(&value)) {
-        if (std::ranges::all_of(list->items, [](const Bound &item) { return is_a<Constant>(item) || is_a<List>(item); }) &&
+        if (std::ranges::all_of(
+                list->items,
+                [](const Bound &item) { return is_a<Constant>(item) || is_a<List>(item); }) &&
             (list->items.empty() || std::ranges::any_of(list->items, is_a<Constant>))) {
             source_.fail(place.span, "a list holds numbers, or lists of equal length up to {} deep",
                          kMaxPipelineRank);
@@ -105,27 +110,32 @@ NodeId Evaluator::node_of(const Bound &value, const Name &place) {
     });
 }
 
-Bound Evaluator::converted(const Name &name, const Bound &value, ElementType type, Function function) {
+Bound Evaluator::converted(const Name &name, const Bound &value, ElementType type,
+                           Function function) {
     if (is_a<Element>(value) || is_a<Size>(value) || (mode_.is_in_definition && is_number(value))) {
         const TermId id = term_of(value, name);
-        return Element{at(name, name.text, [&] { return builder_.terms.converted(id, type, function); })};
+        return Element{
+            at(name, name.text, [&] { return builder_.terms.converted(id, type, function); })};
     }
     const NodeId node = node_of(value, name);
-    return WholeTensor{at(name, name.text, [&] { return builder_.converted(node, type, function); })};
+    return WholeTensor{
+        at(name, name.text, [&] { return builder_.converted(node, type, function); })};
 }
 
 Bound Evaluator::apply(const Name &name, Function function, std::vector<Bound> operands) {
     const bool are_constants = std::ranges::all_of(operands, is_a<Constant>);
-    const bool are_integers = std::ranges::all_of(
-        std::span(operands).subspan(function == Function::select ? 1 : 0),
-        [&](const Bound &value) { return is_integral(value); });
+    const bool are_integers =
+        std::ranges::all_of(std::span(operands).subspan(function == Function::select ? 1 : 0),
+                            [&](const Bound &value) { return is_integral(value); });
     const bool are_sizes =
-        std::ranges::all_of(operands, [&](const Bound &value) { return as_size(value).has_value(); }) &&
+        std::ranges::all_of(operands,
+                            [&](const Bound &value) { return as_size(value).has_value(); }) &&
         (are_integers || mode_.division != Division::real);
     if (function == Function::divide && are_sizes &&
         mode_.division >= (are_constants ? Division::floored : Division::of_sizes)) {
         at(name, name.text, [&] {
-            require(as_size(operands[1]).value_or(0) > 0, "a size can be divided only by a positive number");
+            require(as_size(operands[1]).value_or(0) > 0,
+                    "a size can be divided only by a positive number");
         });
         function = Function::floor_divide;
     }
@@ -155,7 +165,8 @@ Bound Evaluator::apply(const Name &name, Function function, std::vector<Bound> o
         // A quotient of sizes is 0 for a divisor of 0, as it should be, but a remainder is not.
         const double least = function == Function::remainder ? 1 : 0;
         if (!divides || builder_.terms.bounds_of(b).low >= least) {
-            if (const auto size = at(name, name.text, [&] { return apply_to_sizes(function, a, b); })) {
+            if (const auto size =
+                    at(name, name.text, [&] { return apply_to_sizes(function, a, b); })) {
                 return bound_of(*size);
             }
         }
@@ -163,7 +174,8 @@ Bound Evaluator::apply(const Name &name, Function function, std::vector<Bound> o
     const bool has_elements = std::ranges::any_of(
         operands, [](const Bound &value) { return is_a<Element>(value) || is_a<Size>(value); });
     const bool has_variables = std::ranges::any_of(operands, [&](const Bound &value) {
-        return is_a<Element>(value) && !builder_.terms[std::get<Element>(value).term].variables.empty();
+        return is_a<Element>(value) &&
+               !builder_.terms[std::get<Element>(value).term].variables.empty();
     });
     if (has_variables ||
         ((has_elements || mode_.arithmetic == Arithmetic::integers) &&
@@ -172,8 +184,8 @@ Bound Evaluator::apply(const Name &name, Function function, std::vector<Bound> o
         for (const Bound &operand : operands) {
             terms.push_back(term_of(operand, name));
         }
-        return Element{
-            at(name, name.text, [&] { return builder_.terms.apply(function, terms, mode_.arithmetic); })};
+        return Element{at(name, name.text,
+                          [&] { return builder_.terms.apply(function, terms, mode_.arithmetic); })};
     }
     // What is made of sizes is worked out in f64 if that is what it meets.
     const bool meets_f64 = std::ranges::any_of(operands, [&](const Bound &value) {

@@ -32,26 +32,40 @@ const std::map<std::string_view, std::string_view> &absent_functions() {
         {"exp2", "write 2 ** x"},
         {"atan", "write atan2(x, 1)"},
         {"relu", "write max(x, 0)"},
-        {"asin", ""}, {"acos", ""}, {"sinh", ""}, {"cosh", ""}, {"erf", ""}, {"prod", ""}, {"cumprod", ""},
-        {"sort", ""}, {"argsort", ""}, {"fft", ""}, {"random", ""}, {"trunc", ""}, {"print", ""}};
+        {"asin", ""},
+        {"acos", ""},
+        {"sinh", ""},
+        {"cosh", ""},
+        {"erf", ""},
+        {"prod", ""},
+        {"cumprod", ""},
+        {"sort", ""},
+        {"argsort", ""},
+        {"fft", ""},
+        {"random", ""},
+        {"trunc", ""},
+        {"print", ""}};
     return absent;
 }
 
 void refuse_if_known(const Source &source, const Name &callee) {
-    if (const auto found = absent_functions().find(callee.text); found != absent_functions().end()) {
+    if (const auto found = absent_functions().find(callee.text);
+        found != absent_functions().end()) {
         source.fail(callee.span, "the language has no function called {}{}{}", callee.text,
                     found->second.empty() ? "" : ": ", found->second);
     }
     for (const auto &[name, text] : standard_modules()) {
-        if (!callee.text.starts_with('_') && text.find(message("\ndef {}(", callee.text)) != text.npos) {
-            source.fail(callee.span, "{} is in the standard library: write import {} above this", callee.text, name);
+        if (!callee.text.starts_with('_') &&
+            text.find(message("\ndef {}(", callee.text)) != text.npos) {
+            source.fail(callee.span, "{} is in the standard library: write import {} above this",
+                        callee.text, name);
         }
     }
 }
 
 // The argument that a second tensor stands for, if the operator has one.
 std::string_view tensor_argument_of(const Operator &op) {
-    return &op == &describe::convolve() ? "kernel"
+    return &op == &describe::convolve()                                              ? "kernel"
            : &op == &describe::warp_affine() || &op == &describe::warp_perspective() ? "matrix"
                                                                                      : "";
 }
@@ -71,25 +85,30 @@ std::optional<Value> Evaluator::argument_for(const Parameter &parameter, const E
                                              BoundCall &call) {
     const std::string &text = written.name.text;
     if (written.kind == Expression::Kind::name &&
-        (word_index(parameter, text) || (find(text) == nullptr && !sizes_.contains(text) && text != "pi"))) {
+        (word_index(parameter, text) ||
+         (find(text) == nullptr && !sizes_.contains(text) && text != "pi"))) {
         return std::nullopt;
     }
-    const Bound found = value_in({.division = parameter.is_size ? Division::of_sizes : Division::real}, written);
+    const Bound found =
+        value_in({.division = parameter.is_size ? Division::of_sizes : Division::real}, written);
     if (const auto *word = std::get_if<Word>(&found)) {
-        return word_value(source_, parameter, {Expression::Kind::name, {word->text, written.name.span}});
+        return word_value(source_, parameter,
+                          {Expression::Kind::name, {word->text, written.name.span}});
     }
     if (const auto *constant = std::get_if<Constant>(&found)) {
         LiteralArray array{constant->shape, constant->values};
         // A quotient rounds down in a size, though not before the rest of its arithmetic is done.
         if (parameter.is_size && has_division(written)) {
-            std::ranges::transform(array.values, array.values.begin(), [](double one) { return std::floor(one); });
+            std::ranges::transform(array.values, array.values.begin(),
+                                   [](double one) { return std::floor(one); });
         }
         return array_value(source_, parameter, written, array);
     }
     const auto size_of = [&](const Bound &entry) -> std::optional<Size> {
         const auto *tensor = std::get_if<WholeTensor>(&entry);
         const bool is_param = tensor != nullptr && builder_[tensor->node].kind == Node::Kind::param;
-        return is_param && is_integral(entry) ? builder_.size_of_param(tensor->node) : as_size(entry);
+        return is_param && is_integral(entry) ? builder_.size_of_param(tensor->node)
+                                              : as_size(entry);
     };
     if (const std::optional<Size> size = parameter.is_size ? size_of(found) : std::nullopt) {
         return parameter.filled_with(*size);
@@ -98,13 +117,15 @@ std::optional<Value> Evaluator::argument_for(const Parameter &parameter, const E
         std::vector<Size> sizes;
         for (const Bound &item : list->items) {
             const std::optional<Size> size = size_of(item);
-            require(size.has_value(), "each entry of {} must be a whole number or a size", parameter.name);
+            require(size.has_value(), "each entry of {} must be a whole number or a size",
+                    parameter.name);
             sizes.push_back(size.value_or(0));
         }
         return Value::of_sizes(sizes);
     }
     const auto *tensor = std::get_if<WholeTensor>(&found);
-    if (tensor == nullptr || builder_[tensor->node].kind != Node::Kind::param || parameter.choices != nullptr) {
+    if (tensor == nullptr || builder_[tensor->node].kind != Node::Kind::param ||
+        parameter.choices != nullptr) {
         return std::nullopt;
     }
     call.params[parameter.name] = tensor->node;
@@ -172,7 +193,8 @@ Bound Evaluator::operator_call(const Expression &call) {
         }
     }
     const auto is_given = [&](std::string_view name) {
-        return std::ranges::count(keywords, name, [](const Keyword &one) { return one.name.text; }) > 0;
+        return std::ranges::count(keywords, name,
+                                  [](const Keyword &one) { return one.name.text; }) > 0;
     };
     scope.value_for = [&](const Parameter &parameter, const Expression &written, BoundCall &bound) {
         return argument_for(parameter, written, bound);
@@ -181,11 +203,13 @@ Bound Evaluator::operator_call(const Expression &call) {
     BoundCall bound = language::bind(source_, call.name, keywords, scope);
     if (positional.size() > op->inputs.size()) {
         source_.fail(positional[op->inputs.size()].name.span,
-                     "{} takes no more tensors, and other arguments are written NAME=VALUE", call.name.text);
+                     "{} takes no more tensors, and other arguments are written NAME=VALUE",
+                     call.name.text);
     }
     const std::vector<Bound> values = values_of(positional);
     if (op == &describe::convert() && values.size() == 1) {
-        return converted(call.name, values[0], element_type(bound.arguments.word("type")).value_or(ElementType::f32),
+        return converted(call.name, values[0],
+                         element_type(bound.arguments.word("type")).value_or(ElementType::f32),
                          bound.arguments.flag("rescale") ? Function::rescale : Function::cast);
     }
     std::vector<NodeId> operands;
@@ -193,19 +217,23 @@ Bound Evaluator::operator_call(const Expression &call) {
         operands.push_back(node_of(each, call.name));
     }
     // One plane has no layout.
-    const bool takes_default = frame_.layout && !is_given("layout") && has_parameter(*op, "layout") &&
-                               !operands.empty() && builder_[operands[0]].type.rank > 2;
+    const bool takes_default = frame_.layout && !is_given("layout") &&
+                               has_parameter(*op, "layout") && !operands.empty() &&
+                               builder_[operands[0]].type.rank > 2;
     if (takes_default) {
         bound.arguments.set(bound.arguments.index_of("layout"),
                             Value::of_word(static_cast<int>(frame_.layout.value_or(Layout::nhwc))));
     }
-    const std::optional<NodeId> model = like != nullptr ? std::optional(tensor_from(*like)) : std::nullopt;
+    const std::optional<NodeId> model =
+        like != nullptr ? std::optional(tensor_from(*like)) : std::nullopt;
     const std::vector<NodeId> nodes = at(call.name, call.name.text, [&] {
         if (model) {
             require(!is_given("size"), "it takes either size or like");
             const TensorType &type = builder_[*model].type;
-            const ImageType image = image_type(type, "like", type.rank == 2 ? Layout::nhwc : layout_of(bound.arguments));
-            bound.arguments.set(bound.arguments.index_of("size"), Value::of_sizes(std::array{image.h, image.w}));
+            const ImageType image = image_type(
+                type, "like", type.rank == 2 ? Layout::nhwc : layout_of(bound.arguments));
+            bound.arguments.set(bound.arguments.index_of("size"),
+                                Value::of_sizes(std::array{image.h, image.w}));
         }
         const OperatorCall made{.op = op,
                                 .arguments = bound.arguments,
@@ -214,7 +242,8 @@ Bound Evaluator::operator_call(const Expression &call) {
         require(!given || !operands.empty(), "it needs an image");
         const std::vector<NodeId> results =
             !given ? builder_.call(made, operands)
-                   : std::vector{(tensor_name == "kernel" ? convolved_with : warped_by)(builder_, operands[0], *given, made)};
+                   : std::vector{(tensor_name == "kernel" ? convolved_with : warped_by)(
+                         builder_, operands[0], *given, made)};
         if (std::ranges::any_of(op->parameters, &Parameter::is_size)) {
             require_fixed_shape(results[0]);
         }

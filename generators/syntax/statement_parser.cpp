@@ -28,7 +28,8 @@ private:
 
     void note_names(const Statement &statement) {
         const auto is_not = [](const auto &named) { return named.name.text == "not"; };
-        has_bound_not_ = has_bound_not_ || std::ranges::count(statement.names, "not", &Name::text) > 0 ||
+        has_bound_not_ = has_bound_not_ ||
+                         std::ranges::count(statement.names, "not", &Name::text) > 0 ||
                          std::ranges::any_of(statement.sizes, is_not) ||
                          std::ranges::any_of(statement.keywords, is_not);
     }
@@ -46,14 +47,18 @@ private:
             return {Form::import, {advance()}};
         }
         if (at("while") && !is_named && !at("[", 1)) {
-            source_.fail(peek().span, "the language has no while: a for runs over a constant range");
+            source_.fail(peek().span,
+                         "the language has no while: a for runs over a constant range");
         }
         if (!at(Token::Kind::name) || !at(Token::Kind::name, 1)) {
             return assignment(false);
         }
         if (at("for")) {
             Keyword head = clause();
-            return {.kind = Form::loop, .names = {head.name}, .value = std::move(head.value), .body = block()};
+            return {.kind = Form::loop,
+                    .names = {head.name},
+                    .value = std::move(head.value),
+                    .body = block()};
         }
         const Name word = advance();
         if (word.text == "input" || word.text == "param") {
@@ -72,8 +77,9 @@ private:
             return result;
         }
         if (word.text != "output") {
-            const std::vector<std::string_view> words{"input", "param", "output", "const", "def",
-                                                      "for",   "if",    "return", "import", "layout"};
+            const std::vector<std::string_view> words{"input",  "param", "output", "const",
+                                                      "def",    "for",   "if",     "return",
+                                                      "import", "layout"};
             source_.fail(word.span, "a line starts with {} or NAME ={}", join(words),
                          suggestion(word.text, words));
         }
@@ -150,7 +156,8 @@ private:
             return at(word);
         }
         size_t ahead = 2;
-        while (!at(Token::Kind::line_end, ahead) && !at(Token::Kind::end, ahead) && !at("{", ahead)) {
+        while (!at(Token::Kind::line_end, ahead) && !at(Token::Kind::end, ahead) &&
+               !at("{", ahead)) {
             ++ahead;
         }
         return !at("{", ahead) && !at("{", ahead + 1) && take(Token::Kind::line_end);
@@ -175,7 +182,8 @@ private:
         items(")", [&] {
             const Name parameter = name("a parameter's name");
             result.keywords.push_back(
-                {parameter, take("=") ? expression() : Expression{Expression::Kind::omitted, parameter}});
+                {parameter,
+                 take("=") ? expression() : Expression{Expression::Kind::omitted, parameter}});
         });
         note_names(result);
         if (at("=")) {
@@ -189,7 +197,8 @@ private:
     }
 
     Statement branch() {
-        Statement result{.kind = Form::branch, .names = {advance()}, .value = expression(), .body = block()};
+        Statement result{
+            .kind = Form::branch, .names = {advance()}, .value = expression(), .body = block()};
         if (at(Token::Kind::line_end) && at("else", 1) && !at("=", 2) && !at(",", 2)) {
             advance();
         }

@@ -35,7 +35,8 @@ const Evaluator::Module &Evaluator::module_of(size_t file, const Name &import) {
     const auto [entry, is_new] = modules_.try_emplace(file);
     Module &module = entry->second;
     if (!is_new && !module.is_complete) {
-        source_.fail(import.span, "{} imports itself, by way of this line", source_.files()[file].name);
+        source_.fail(import.span, "{} imports itself, by way of this line",
+                     source_.files()[file].name);
     }
     if (is_new) {
         module.statements = parse_pipeline(source_, file);
@@ -85,9 +86,11 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
     const bool declares = statement.kind == Form::input || statement.kind == Form::param;
     spend(128, name);
     if ((declares || statement.is_output) && !is_pipeline) {
-        source_.fail(name.span, "only the pipeline itself has inputs, params and outputs, and no function or imported file");
+        source_.fail(name.span, "only the pipeline itself has inputs, params and outputs, and no "
+                                "function or imported file");
     }
-    if (!is_outermost && (declares || statement.kind == Form::import || statement.kind == Form::function)) {
+    if (!is_outermost &&
+        (declares || statement.kind == Form::import || statement.kind == Form::function)) {
         source_.fail(name.span, "an input, a param, an import or a def cannot stand within braces");
     }
     switch (statement.kind) {
@@ -110,7 +113,8 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
     }
     case Form::constant: {
         const Expression &written = statement.value.value();
-        const Bound found = written.kind == Expression::Kind::name ? argument(written) : results(written);
+        const Bound found =
+            written.kind == Expression::Kind::name ? argument(written) : results(written);
         if (!is_constant(found)) {
             source_.fail(name.span, "a const is made of literals, sizes and other consts");
         }
@@ -124,21 +128,26 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
         assign(statement, WholeTensor{scatter(statement)});
         break;
     case Form::layout:
-        frame_.layout = word_from({Expression::Kind::name, name}, "layout", {"nhwc", "nchw"}) == "nchw"
-                            ? Layout::nchw
-                            : Layout::nhwc;
+        frame_.layout =
+            word_from({Expression::Kind::name, name}, "layout", {"nhwc", "nchw"}) == "nchw"
+                ? Layout::nchw
+                : Layout::nhwc;
         break;
     case Form::import:
         import(name);
         break;
     case Form::function:
         for (const Keyword &parameter : statement.keywords) {
-            if (std::ranges::count(statement.keywords, parameter.name.text, [](const Keyword &one) { return one.name.text; }) > 1 ||
+            if (std::ranges::count(statement.keywords, parameter.name.text,
+                                   [](const Keyword &one) { return one.name.text; }) > 1 ||
                 statement.keywords.size() > kMaxArguments) {
-                source_.fail(parameter.name.span, "a function has up to {} parameters, each with a name of its own", kMaxArguments);
+                source_.fail(parameter.name.span,
+                             "a function has up to {} parameters, each with a name of its own",
+                             kMaxArguments);
             }
         }
-        frame_.module->functions.insert_or_assign(name.text, UserFunction{&statement, frame_.module, frame_.layout});
+        frame_.module->functions.insert_or_assign(
+            name.text, UserFunction{&statement, frame_.module, frame_.layout});
         break;
     case Form::loop:
         return loop(statement);
@@ -146,7 +155,8 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
         return run(holds(statement.value.value()) ? statement.body : statement.otherwise, false);
     case Form::result: {
         if (frame_.depth == 0) {
-            source_.fail(name.span, "return stands within a function: a pipeline's results are its outputs");
+            source_.fail(name.span,
+                         "return stands within a function: a pipeline's results are its outputs");
         }
         const Expression &written = statement.value.value();
         return written.kind == Expression::Kind::name ? argument(written) : results(written);
@@ -170,8 +180,8 @@ bool Evaluator::holds(const Expression &condition) {
     const auto *constant = std::get_if<Constant>(&found);
     if (constant == nullptr || !constant->is_number()) {
         wants_unrolling_ = true;
-        source_.fail(condition.name.span,
-                     "this condition is decided when compiling, so it must be a constant: use select for any other");
+        source_.fail(condition.name.span, "this condition is decided when compiling, so it must be "
+                                          "a constant: use select for any other");
     }
     return constant->values[0] != 0;
 }
@@ -182,7 +192,8 @@ void Evaluator::declare_input(const Statement &statement) {
     // Within an input's shape a size is never hidden, and only a const can stand in for one.
     Names visible;
     for (const std::string &text : consts_) {
-        if (const Bound *value = find(text); value != nullptr && as_size(*value) && !sizes_.contains(text)) {
+        if (const Bound *value = find(text);
+            value != nullptr && as_size(*value) && !sizes_.contains(text)) {
             visible.emplace(text, *value);
         }
     }
@@ -191,7 +202,8 @@ void Evaluator::declare_input(const Statement &statement) {
             source_.fail(written.name.span, "the limit is {} axes", kMaxPipelineRank);
         }
         const std::string &text = written.name.text;
-        if (written.kind == Expression::Kind::name && !sizes_.contains(text) && !visible.contains(text)) {
+        if (written.kind == Expression::Kind::name && !sizes_.contains(text) &&
+            !visible.contains(text)) {
             sizes_.emplace(text, builder_.free_size(text, type.rank));
         }
         visible.insert(sizes_.begin(), sizes_.end());
@@ -199,14 +211,17 @@ void Evaluator::declare_input(const Statement &statement) {
             const Expression &part = *pending.back();
             pending.pop_back();
             if (part.kind == Expression::Kind::name && !visible.contains(part.name.text)) {
-                source_.fail(part.name.span, "a size is a whole number, a name, or arithmetic on names that earlier axes have");
+                source_.fail(part.name.span, "a size is a whole number, a name, or arithmetic on "
+                                             "names that earlier axes have");
             }
-            std::ranges::transform(part.operands, std::back_inserter(pending), [](const Expression &one) { return &one; });
+            std::ranges::transform(part.operands, std::back_inserter(pending),
+                                   [](const Expression &one) { return &one; });
         }
         const Scoped variables(variables_, visible);
         const Size size = type.extents[type.rank++] = size_from(written);
         if (size.is_known() && size.value() < 1) {
-            source_.fail(written.name.span, "the size is {}, but must be from 1 to {}", size, kMaxExtent);
+            source_.fail(written.name.span, "the size is {}, but must be from 1 to {}", size,
+                         kMaxExtent);
         }
     }
     frame_.values->insert_or_assign(
@@ -233,20 +248,25 @@ void Evaluator::declare_param(const Statement &statement) {
         }
     }
     if (is_size && sizes_.contains(name.text)) {
-        source_.fail(name.span, "{} is already a size: declare the param before the input that uses it", name.text);
+        source_.fail(name.span,
+                     "{} is already a size: declare the param before the input that uses it",
+                     name.text);
     }
-    frame_.values->insert_or_assign(name.text, at(name, "param", [&]() -> Bound {
-        if (is_size) {
-            return sizes_.emplace(name.text, builder_.size_param(name.text, fallback)).first->second;
-        }
-        return WholeTensor{builder_.param(name.text, type, fallback)};
-    }));
+    frame_.values->insert_or_assign(
+        name.text, at(name, "param", [&]() -> Bound {
+            if (is_size) {
+                return sizes_.emplace(name.text, builder_.size_param(name.text, fallback))
+                    .first->second;
+            }
+            return WholeTensor{builder_.param(name.text, type, fallback)};
+        }));
 }
 
 void Evaluator::assign(const Statement &statement, const Bound &value) {
     const std::vector<Name> &names = statement.names;
     std::vector<Bound> values{value};
-    if (const auto *list = std::get_if<List>(&value); list != nullptr && (list->is_results || names.size() > 1)) {
+    if (const auto *list = std::get_if<List>(&value);
+        list != nullptr && (list->is_results || names.size() > 1)) {
         values = list->items;
     } else if (const auto *constant = std::get_if<Constant>(&value);
                constant != nullptr && !constant->is_number() && names.size() > 1) {
@@ -261,7 +281,8 @@ void Evaluator::assign(const Statement &statement, const Bound &value) {
         // A reduction of whole tensors is computed once, however often its name is used.
         if (const auto *element = std::get_if<Element>(&values[i]);
             element != nullptr && builder_.terms[element->term].variables.empty() &&
-            builder_.terms[element->term].strength == Term::Strength::tensor && !mode_.is_in_definition) {
+            builder_.terms[element->term].strength == Term::Strength::tensor &&
+            !mode_.is_in_definition) {
             values[i] = WholeTensor{node_of(values[i], name)};
         }
         if (statement.is_output) {
@@ -295,10 +316,12 @@ Bound Evaluator::call_function(const UserFunction &function, const Expression &c
         }
     }
     if (frame_.depth == kMaxCallDepth) {
-        source_.fail(call.name.span, "functions call one another deeper than the limit of {}", kMaxCallDepth);
+        source_.fail(call.name.span, "functions call one another deeper than the limit of {}",
+                     kMaxCallDepth);
     }
     const bool is_from_pipeline = &source_.file_of(call.name.span) == source_.files().data();
-    const std::string line = message("{}{}, called at {}", kChainStart, call.name.text, source_.place_of(call.name.span));
+    const std::string line = message("{}{}, called at {}", kChainStart, call.name.text,
+                                     source_.place_of(call.name.span));
     const std::string outer = frame_.calls != nullptr ? *frame_.calls : "";
     const int depth = frame_.depth + 1;
     const Scoped variables(variables_, {});
@@ -319,14 +342,19 @@ Bound Evaluator::call_function(const UserFunction &function, const Expression &c
         }
         result = run(function.statement->body, false);
         if (!result) {
-            source_.fail(function.statement->names[0].span, "{} ends without a return", call.name.text);
+            source_.fail(function.statement->names[0].span, "{} ends without a return",
+                         call.name.text);
         }
     } catch (const SourceError &error) {
         const std::string_view text = error.what();
         constexpr int kLinesOfRefusal = 2;
-        const bool is_shown = depth <= kCallsShownAtEachEnd ||
-                              std::ranges::count(text, '\n') < kLinesOfRefusal + kCallsShownAtEachEnd;
-        throw SourceError(error.status(), std::string(text) + (is_shown ? line : text.ends_with("...") ? "" : "\n  ..."));
+        const bool is_shown =
+            depth <= kCallsShownAtEachEnd ||
+            std::ranges::count(text, '\n') < kLinesOfRefusal + kCallsShownAtEachEnd;
+        throw SourceError(error.status(),
+                          std::string(text) + (is_shown                ? line
+                                               : text.ends_with("...") ? ""
+                                                                       : "\n  ..."));
     }
     return std::move(*result);
 }

@@ -8,7 +8,7 @@
 namespace sylvite::language {
 
 constexpr int kMaxNesting = 64; // Of brackets, braces and signs.
-constexpr int kMaxClauses = 16;  // Of one comprehension.
+constexpr int kMaxClauses = 16; // Of one comprehension.
 constexpr int kMaxDepth = 512;  // Operations that feed one another within one statement.
 
 struct Name {

@@ -37,7 +37,8 @@ double broadcast_entry(const Constant &operand, const std::vector<int64_t> &shap
 
 } // namespace
 
-std::optional<Constant> apply_to_constants(Function function, const std::vector<Constant> &operands) {
+std::optional<Constant> apply_to_constants(Function function,
+                                           const std::vector<Constant> &operands) {
     constexpr double kMostValues = 1 << 20;
     const std::optional<std::vector<int64_t>> shape = broadcast_shape(operands);
     double count = 1;
@@ -52,8 +53,9 @@ std::optional<Constant> apply_to_constants(Function function, const std::vector<
         std::span(operands).subspan(function == Function::select ? 1 : 0), &Constant::is_whole);
     const bool divides = function == Function::floor_divide || function == Function::remainder;
     const bool rounds = !traits.has_slope && function != Function::detach;
-    Constant result{.shape = *shape,
-                    .is_whole = rounds || (are_whole && (traits.keeps_integers || function == Function::pow))};
+    Constant result{
+        .shape = *shape,
+        .is_whole = rounds || (are_whole && (traits.keeps_integers || function == Function::pow))};
     std::vector<double> entries(operands.size());
     for (int64_t i = 0; i < static_cast<int64_t>(count); ++i) {
         std::ranges::transform(operands, entries.begin(), [&](const Constant &operand) {
@@ -62,7 +64,8 @@ std::optional<Constant> apply_to_constants(Function function, const std::vector<
         const double value =
             divides && are_whole && entries.back() == 0 ? 0 : evaluate(function, entries);
         result.values.push_back(value);
-        result.is_whole = result.is_whole && value == std::trunc(value) && std::abs(value) <= kLargestWhole;
+        result.is_whole =
+            result.is_whole && value == std::trunc(value) && std::abs(value) <= kLargestWhole;
     }
     return result;
 }
@@ -91,7 +94,9 @@ Bound list_of_items(std::vector<Bound> items) {
 Constant item_of(const Constant &constant, int64_t position) {
     const int64_t count = std::ssize(constant.values) / constant.shape[0];
     const auto first = constant.values.begin() + position * count;
-    return {{first, first + count}, {constant.shape.begin() + 1, constant.shape.end()}, constant.is_whole};
+    return {{first, first + count},
+            {constant.shape.begin() + 1, constant.shape.end()},
+            constant.is_whole};
 }
 
 std::vector<Bound> items_of(const Constant &constant) {

@@ -53,7 +53,8 @@ inline Bound bound_of(const Size &size) {
 
 // Applies a function with NumPy's broadcasting. It gives none if the shapes do not fit together or
 // if the result would be large.
-std::optional<Constant> apply_to_constants(Function function, const std::vector<Constant> &operands);
+std::optional<Constant> apply_to_constants(Function function,
+                                           const std::vector<Constant> &operands);
 
 // Constants of one shape become one constant.
 Bound list_of_items(std::vector<Bound> items);

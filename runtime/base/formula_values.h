@@ -18,7 +18,8 @@ std::vector<int64_t> formula_values(const Items &items, const Extent &extent, co
     for (const auto &item : items) {
         const auto &[kind, a, b] = std::invoke(formula_of, item);
         values.push_back(kind == Formula::Kind::constant ? a
-                         : kind == Formula::Kind::extent ? extent(a, b) : kind == Formula::Kind::param ? param(a)
+                         : kind == Formula::Kind::extent ? extent(a, b)
+                         : kind == Formula::Kind::param  ? param(a)
                                                          : combine(kind, values[a], values[b]));
     }
     return values;

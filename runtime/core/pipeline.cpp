@@ -53,7 +53,8 @@ void run(const Plan &plan, Launcher *launch, sylvite_context *context, void *con
     std::vector<View> views(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
         if (is_given(i)) {
-            require(values[i].refusal.count == 0, "{} cannot be computed: {}", plan[values[i].name], plan[values[i].refusal]);
+            require(values[i].refusal.count == 0, "{} cannot be computed: {}", plan[values[i].name],
+                    plan[values[i].refusal]);
             views[i] = view_of(static_cast<const DLTensor *>(arguments[i]), plan[values[i].name]);
         } else if (values[i].kind == Kind::param) {
             check_param(plan, values[i], arguments[i]);

@@ -36,7 +36,7 @@ struct PlanValue {
     Table<char> declaration;                       // As in "u8[h, w, 3]".
     double fallback;                               // A param's default, or NaN.
     double minimum, maximum;                       // A param's range.
-    int32_t is_size; // Shapes may depend on this param, which is an i64.
+    int32_t is_size;     // Shapes may depend on this param, which is an i64.
     Table<char> refusal; // If there is any, it says why this output must be null.
 
     [[nodiscard]] ElementType element() const { return static_cast<ElementType>(type); }

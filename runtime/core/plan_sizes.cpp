@@ -22,7 +22,8 @@ void require_kind(const Plan &plan, const PlanValue &value, const View &given) {
 
 } // namespace
 
-PlanSizes::PlanSizes(const Plan &plan, std::span<const View> given, void *const *arguments) : plan_(plan) {
+PlanSizes::PlanSizes(const Plan &plan, std::span<const View> given, void *const *arguments)
+    : plan_(plan) {
     const std::span<const PlanValue> values = plan[plan.values];
     const auto for_required_inputs = [&](const auto &check) {
         for (size_t i = 0; i < values.size(); ++i) {
@@ -33,13 +34,16 @@ PlanSizes::PlanSizes(const Plan &plan, std::span<const View> given, void *const 
     };
     for_required_inputs(
         [&](const auto &value, const View &view) { require_kind(plan, value, view); });
-    values_ = formula_values(plan[plan.formulas], [&](int64_t input, int64_t axis) {
-        return given[input].axes[axis].extent;
-    }, [&](int64_t place) {
-        const auto i = std::ranges::find(values, PlanValue::Kind::param, &PlanValue::kind) - values.begin() + place;
-        const double value = arguments[i] != nullptr ? decode(arguments[i], values[i].element()) : 0;
-        return static_cast<int64_t>(std::clamp(value, -0x1p62, 0x1p62));
-    });
+    values_ = formula_values(
+        plan[plan.formulas],
+        [&](int64_t input, int64_t axis) { return given[input].axes[axis].extent; },
+        [&](int64_t place) {
+            const auto i = std::ranges::find(values, PlanValue::Kind::param, &PlanValue::kind) -
+                           values.begin() + place;
+            const double value =
+                arguments[i] != nullptr ? decode(arguments[i], values[i].element()) : 0;
+            return static_cast<int64_t>(std::clamp(value, -0x1p62, 0x1p62));
+        });
     for_required_inputs([&](const auto &value, const View &view) { require_match(value, view); });
     for (const PlanCheck &check : plan[plan.checks]) {
         if (values_[check.formula] == 0) {

@@ -1,5 +1,6 @@
 // Tasks share the axes whose elements collect by themselves, and the bands within a task go to
-// whatever threads that leaves idle. The additions are scalar, since two lanes might have one target.
+// whatever threads that leaves idle. The additions are scalar, since two lanes might have one
+// target.
 #pragma once
 
 #include "generators/algorithms/accumulation.h"
@@ -16,16 +17,19 @@ struct AccumulationLayout {
     bool is_staged;
 };
 
-inline void schedule_accumulation(Accumulation s, const AccumulationLayout &layout, const Target &target) {
+inline void schedule_accumulation(Accumulation s, const AccumulationLayout &layout,
+                                  const Target &target) {
     constexpr auto kGuard = TailStrategy::GuardWithIf;
     const auto is_among = [](const std::vector<Var> &list, const Var &axis) {
         return std::ranges::any_of(list, [&](const Var &one) { return one.same_as(axis); });
     };
-    // An own axis along x holds few elements of the result for each step, so a task takes all of it.
+    // An own axis along x holds few elements of the result for each step, so a task takes all of
+    // it.
     std::vector<Var> within;
     std::vector<Var> tasks;
     for (const Var &axis : layout.axes) {
-        const bool is_task = is_among(s.own_axes, axis) && !is_among(layout.inner, axis) && !axis.same_as(x);
+        const bool is_task =
+            is_among(s.own_axes, axis) && !is_among(layout.inner, axis) && !axis.same_as(x);
         (is_task ? tasks : within).push_back(axis);
     }
     std::vector<VarOrRVar> order(within.begin(), within.end());
@@ -35,11 +39,13 @@ inline void schedule_accumulation(Accumulation s, const AccumulationLayout &layo
     if (within[0].same_as(layout.axes[0])) {
         s.result.vectorize(within[0], lanes, kGuard).partition(within[0], Halide::Partition::Auto);
     }
-    const LoopLevel task = tasks.empty() ? LoopLevel::root() : LoopLevel(s.result, run_in_parallel(s.result, tasks));
+    const LoopLevel task =
+        tasks.empty() ? LoopLevel::root() : LoopLevel(s.result, run_in_parallel(s.result, tasks));
 
     std::vector<Var> storage = layout.axes;
     storage.push_back(s.band);
-    s.partial.compute_at(task).reorder_storage(storage).reorder(std::vector<VarOrRVar>(storage.begin(), storage.end()));
+    s.partial.compute_at(task).reorder_storage(storage).reorder(
+        std::vector<VarOrRVar>(storage.begin(), storage.end()));
     s.partial.vectorize(storage[0], lanes, kGuard).never_partition_all();
 
     Stage adding = s.partial.update();
@@ -52,7 +58,8 @@ inline void schedule_accumulation(Accumulation s, const AccumulationLayout &layo
         constexpr int kRun = 256;
         adding.split(s.steps[1], run, s.steps[1], kRun, kGuard);
         loops.emplace_back(run);
-        s.deposits.compute_at(s.partial, run).vectorize(s.deposits.args()[0], lanes, TailStrategy::RoundUp);
+        s.deposits.compute_at(s.partial, run)
+            .vectorize(s.deposits.args()[0], lanes, TailStrategy::RoundUp);
     }
     for (int i = 2; i < s.steps.dimensions(); ++i) {
         loops.emplace_back(s.steps[i]);

@@ -18,7 +18,8 @@ inline void schedule_recurrence_across(Recurrence s, const Var &axis, const Var 
         Stage stage = s.result.update(update);
         stage.split(across, across, lane, lanes, TailStrategy::GuardWithIf)
             .vectorize(lane)
-            .split(across, strip, across, 4096 / s.result.type().bytes() / lanes, TailStrategy::GuardWithIf);
+            .split(across, strip, across, 4096 / s.result.type().bytes() / lanes,
+                   TailStrategy::GuardWithIf);
         std::vector<Var> outer{strip};
         for (const Var &other : {x, y, c, n}) {
             if (!other.same_as(axis) && !other.same_as(across)) {
@@ -40,8 +41,8 @@ inline void schedule_scalar_recurrence(Recurrence s, const Var &axis) {
     run_in_parallel(s.result.update(1), outer);
 }
 
-// For one that runs along x. Bands of rows are transposed in blocks, so that each row is a lane, and
-// then transposed back. This returns the result.
+// For one that runs along x. Bands of rows are transposed in blocks, so that each row is a lane,
+// and then transposed back. This returns the result.
 inline Func schedule_recurrence_along_rows(Recurrence s, const std::vector<bool> &varies,
                                            const Target &target) {
     const int side = lanes_of(s.result.type(), target);
@@ -63,7 +64,11 @@ inline Func schedule_recurrence_along_rows(Recurrence s, const std::vector<bool>
         .partition(x, Halide::Partition::Auto);
     const LoopLevel task(result, run_in_parallel(result, {band, c, n}));
     const auto whole_block = [&](Func func) {
-        return func.bound_extent(x, side).bound_extent(y, side).store_in(MemoryType::Register);
+        return func.bound_extent(x, side)
+            .bound_extent(y, side)
+            .bound_extent(c, 1)
+            .bound_extent(n, 1)
+            .store_in(MemoryType::Register);
     };
     whole_block(block).compute_at(result, x).vectorize(x).unroll(y);
     whole_block(s.result.in(block)).compute_at(result, x).vectorize(y).unroll(x);

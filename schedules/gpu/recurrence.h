@@ -10,7 +10,8 @@ inline void schedule_recurrence(Recurrence s, const Var &axis, bool is_interleav
     std::vector<Var> others = is_interleaved ? std::vector{c, x, y, n} : std::vector{x, y, c, n};
     std::erase_if(others, [&](const Var &other) { return other.same_as(axis); });
     for (const int update : {0, 1}) {
-        s.result.update(update).reorder((update == 0 ? s.first : s.others).x, others[0], others[1], others[2]);
+        s.result.update(update).reorder((update == 0 ? s.first : s.others).x, others[0], others[1],
+                                        others[2]);
         // The first two are the innermost in memory, and either may be short.
         s.result.update(update).fuse(others[0], others[1], others[0]);
         thread_for_each(s.result.update(update), {others[0], others[2]});

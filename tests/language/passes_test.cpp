@@ -1,8 +1,8 @@
 // What each pass does to a graph. tests/pipelines/passes_test.cpp checks the results.
 #include "generators/graph/builder.h"
-#include "generators/graph/spelling.h"
 #include "generators/graph/keys.h"
 #include "generators/graph/passes/passes.h"
+#include "generators/graph/spelling.h"
 #include "generators/syntax/elaborate.h"
 #include "tests/support/calls.h"
 

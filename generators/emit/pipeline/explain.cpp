@@ -1,8 +1,8 @@
 #include "generators/emit/pipeline/explain.h"
 
 #include "generators/emit/pipeline/scheduled.h"
-#include "generators/graph/spelling.h"
 #include "generators/graph/passes/passes.h"
+#include "generators/graph/spelling.h"
 
 namespace sylvite::aot {
 namespace {

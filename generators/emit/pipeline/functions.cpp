@@ -21,16 +21,20 @@ Expr conversion(const FunctionUse &use, const Halide::Target &target) {
     if (use.from == use.to) {
         return value;
     }
-    const bool has_instructions = target.has_feature(Halide::Target::F16C) && !target.has_gpu_feature();
+    const bool has_instructions =
+        target.has_feature(Halide::Target::F16C) && !target.has_gpu_feature();
     if (use.from == ElementType::f16) {
-        value = has_instructions ? cast<float>(reinterpret(Halide::Float(16), value)) : from_f16(value);
+        value =
+            has_instructions ? cast<float>(reinterpret(Halide::Float(16), value)) : from_f16(value);
     } else if (use.from == ElementType::bf16) {
         value = from_bf16(value);
     }
     const Type type = is_half(use.to) ? Halide::Float(32) : held_type(use.to);
-    value = use.function == Function::rescale ? convert(value, type, ir::const_true()) : to_type(type, value);
+    value = use.function == Function::rescale ? convert(value, type, ir::const_true())
+                                              : to_type(type, value);
     if (use.to == ElementType::f16) {
-        return has_instructions ? reinterpret(Halide::UInt(16), cast(Halide::Float(16), value)) : to_f16(value);
+        return has_instructions ? reinterpret(Halide::UInt(16), cast(Halide::Float(16), value))
+                                : to_f16(value);
     }
     return use.to == ElementType::bf16 ? to_bf16(value) : value;
 }
@@ -46,7 +50,7 @@ Expr number(Type type, double value) {
     if (type.is_float() && is_negative_zero(value)) {
         return negated(constant(type, 0));
     }
-    return type.is_float() ? constant(type, value)
+    return type.is_float()   ? constant(type, value)
            : value >= 0x1p63 ? type.max()
                              : ir::make_const(type, static_cast<int64_t>(value));
 }
@@ -63,18 +67,24 @@ Expr entry_of(const std::vector<double> &values, const Expr &index, Type type) {
     }
     // A few fold away when the channels are unrolled, but Halide's choice between literals keeps
     // neither the sign of a zero nor what is not finite.
-    const auto is_special = [](double value) { return is_negative_zero(value) || !std::isfinite(value); };
+    const auto is_special = [](double value) {
+        return is_negative_zero(value) || !std::isfinite(value);
+    };
     if (count <= 4 && std::ranges::none_of(values, is_special)) {
         std::vector<Expr> choices;
-        std::ranges::transform(values, std::back_inserter(choices), [&](double value) { return number(type, value); });
+        std::ranges::transform(values, std::back_inserter(choices),
+                               [&](double value) { return number(type, value); });
         return mux(index, choices);
     }
     const auto listed = [&]<typename Entry>(Entry /*sample*/) {
         Halide::Buffer<Entry> list(count);
-        std::ranges::transform(values, list.data(), [](double value) { return static_cast<Entry>(value); });
+        std::ranges::transform(values, list.data(),
+                               [](double value) { return static_cast<Entry>(value); });
         return cast(type, list(clamp_within(index, count)));
     };
-    return type.bits() == 64 ? listed(double{}) : type.is_float() ? listed(float{}) : listed(int32_t{});
+    return type.bits() == 64 ? listed(double{})
+           : type.is_float() ? listed(float{})
+                             : listed(int32_t{});
 }
 
 Expr compared(Function function, const Expr &a, const Expr &b) {

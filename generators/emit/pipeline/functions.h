@@ -13,7 +13,8 @@ Halide::Expr number(Halide::Type type, double value);
 Halide::Expr number(ElementType type, double value);
 
 // The entry of `values` at `index`, which is clamped.
-Halide::Expr entry_of(const std::vector<double> &values, const Halide::Expr &index, Halide::Type type);
+Halide::Expr entry_of(const std::vector<double> &values, const Halide::Expr &index,
+                      Halide::Type type);
 
 // A comparison as a boolean.
 Halide::Expr compared(language::Function function, const Halide::Expr &a, const Halide::Expr &b);

@@ -47,7 +47,8 @@ public:
         for (const Member &member : group_.members) {
             values.push_back(member.is_loaded ? load(member) : compute(member, values));
         }
-        kernel_.has_own_schedule = graph_[root.node].has_own_loops() ||
+        kernel_.has_own_schedule =
+            graph_[root.node].has_own_loops() ||
             std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
         std::vector<const Member *> results;
         std::vector<Func> sources;

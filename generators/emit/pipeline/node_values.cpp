@@ -75,7 +75,10 @@ Expr constant_of(const NodeUse &use) {
 
 Expr elementwise(const NodeUse &use) {
     const Node &last = use.graph[use.node.operands.back()];
-    FunctionUse function{use.node.function, last.type.type, use.node.type.type, {},
+    FunctionUse function{use.node.function,
+                         last.type.type,
+                         use.node.type.type,
+                         {},
                          last.values.size() == 1 ? std::optional(last.values[0]) : std::nullopt};
     for (size_t i = 0; i < use.operands.size(); ++i) {
         function.operands.push_back(broadcast(use, i));
@@ -164,19 +167,24 @@ Expr folded(const NodeUse &use) {
     }
     Func source = define("unfolded", use.operands[0].at(place));
     const Expr border = static_cast<int>(use.node.border);
-    const std::array extents{use.shape.width, use.shape.height, use.shape.channels, use.shape.batch};
+    const std::array extents{use.shape.width, use.shape.height, use.shape.channels,
+                             use.shape.batch};
     for (const int dimension : {fusion::kN, fusion::kC, fusion::kX, fusion::kY}) {
         const int margin = margin_along(dimension);
         const Expr &size = extents.at(dimension);
         if (margin > 0 && dimension <= fusion::kY) {
-            source = fold_axis(source, {border, margin, use.pixel}, dimension == fusion::kX ? x : y, size, unit_of(use, dimension));
+            source = fold_axis(source, {border, margin, use.pixel}, dimension == fusion::kX ? x : y,
+                               size, unit_of(use, dimension));
         } else if (margin > 0) {
-            const Func outside = sum_of("outside", {x, y, c, n}, {0, 2 * margin}, [&](const Expr &step) {
-                Place outer = here();
-                outer[dimension] = select(step < margin, step - margin, size + step - margin);
-                const Expr share = source(outer);
-                return select(border_source(border, outer[dimension], size) == here()[dimension], share, ir::make_zero(share.type()));
-            });
+            const Func outside =
+                sum_of("outside", {x, y, c, n}, {0, 2 * margin}, [&](const Expr &step) {
+                    Place outer = here();
+                    outer[dimension] = select(step < margin, step - margin, size + step - margin);
+                    const Expr share = source(outer);
+                    return select(border_source(border, outer[dimension], size) ==
+                                      here()[dimension],
+                                  share, ir::make_zero(share.type()));
+                });
             source = define("folded", source(x, y, c, n) + outside(x, y, c, n));
         }
     }
@@ -200,7 +208,8 @@ Expr expression_of(const NodeUse &use) {
     case Kind::sum:
         return summed(use);
     case Kind::definition:
-        return cast(held_type(use.node.type.type), TermWriter(use).value(use.node.definition->value));
+        return cast(held_type(use.node.type.type),
+                    TermWriter(use).value(use.node.definition->value));
     case Kind::fold:
         return folded(use);
     case Kind::input: // Inputs are loaded, and the others are Funcs and no expressions.
@@ -245,10 +254,11 @@ Value value_of(const NodeUse &use) {
     if (use.node.has_own_loops()) {
         return {use.shape.with(use.node.kind == Kind::scan ? scan_of(use) : accumulation_of(use))};
     }
-    const bool is_uniform =
-        use.node.type.rank == 0 && (use.node.definition == nullptr || !use.node.definition->has_loops()) && std::ranges::all_of(use.operands, [](const Value &operand) {
-            return operand.uniform.defined();
-        });
+    const bool is_uniform = use.node.type.rank == 0 &&
+                            (use.node.definition == nullptr || !use.node.definition->has_loops()) &&
+                            std::ranges::all_of(use.operands, [](const Value &operand) {
+                                return operand.uniform.defined();
+                            });
     const Expr value = expression_of(use);
     return is_uniform ? Value{use.shape, value} : Value{use.shape.with(define("node", value))};
 }

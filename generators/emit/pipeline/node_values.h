@@ -19,7 +19,7 @@ public:
 
 struct Value {
     Image held;
-    Expr uniform{}; // In place of a Func, for what is the same everywhere.
+    Expr uniform{};   // In place of a Func, for what is the same everywhere.
     Func unclamped{}; // A tensor in memory has this too, which must be read only within it.
 
     [[nodiscard]] Expr at(const std::vector<Expr> &place) const {

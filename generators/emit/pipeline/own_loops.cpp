@@ -12,8 +12,10 @@ namespace sylvite::aot {
 namespace {
 
 void schedule_tables(const Func &value, const Halide::Target &target) {
-    const stages::Processor processor{.has_vectors = !target.has_gpu_feature(), .cost_of_storing = 0};
-    for (stages::PlacedStage &stage : stages::place_stages(stages::stages_behind(value), {}, processor)) {
+    const stages::Processor processor{.has_vectors = !target.has_gpu_feature(),
+                                      .cost_of_storing = 0};
+    for (stages::PlacedStage &stage :
+         stages::place_stages(stages::stages_behind(value), {}, processor)) {
         if (stage.placement == Placement::table && target.has_gpu_feature()) {
             gpu::schedule_table(stage.func);
         } else if (stage.placement == Placement::table) {
@@ -50,7 +52,8 @@ cpu::AccumulationLayout layout_of(const NodeUse &use) {
         const int dimension = fusion::dimension_of(use.axis_map, axis);
         layout.axes.push_back(axis_along(dimension));
         const bool is_innermost = std::ranges::any_of(definition.reaches, [&](const auto &reach) {
-            return reach.axes.size() > 1 && reach.axes.back().axis == axis && reach.axes.back().is_dense();
+            return reach.axes.size() > 1 && reach.axes.back().axis == axis &&
+                   reach.axes.back().is_dense();
         });
         const bool is_own = definition.deposits[0].targets[axis] == definition.indices[axis];
         if (is_own && (is_innermost || (use.node.type.extents[axis] <= 2).is_certain())) {
@@ -65,8 +68,10 @@ cpu::AccumulationLayout layout_of(const NodeUse &use) {
     const bool has_floats = std::ranges::any_of(definition.terms, [](const language::Term &term) {
         return term.kind == language::Term::Kind::function && !is_integer(term.type);
     });
-    layout.is_staged = has_floats && !definition.loops.empty() && definition[definition.loops.back()].range.high >= 7 &&
-                       std::ranges::none_of(layout.inner, [](const Var &axis) { return axis.same_as(x); });
+    layout.is_staged =
+        has_floats && !definition.loops.empty() &&
+        definition[definition.loops.back()].range.high >= 7 &&
+        std::ranges::none_of(layout.inner, [](const Var &axis) { return axis.same_as(x); });
     return layout;
 }
 
@@ -82,9 +87,11 @@ Func scan_of(const NodeUse &use) {
         varies.push_back(use.graph[use.node.operands[i]].type.rank > 0);
         schedule_tables(operands.back(), use.target);
     }
-    const std::array extents{use.shape.width, use.shape.height, use.shape.channels, use.shape.batch};
-    const Recurrence s = recurrence(
-        operands, {axis, extents.at(dimension), dimension == fusion::kX ? use.pixel : 1, use.node.is_reversed});
+    const std::array extents{use.shape.width, use.shape.height, use.shape.channels,
+                             use.shape.batch};
+    const Recurrence s =
+        recurrence(operands, {axis, extents.at(dimension), dimension == fusion::kX ? use.pixel : 1,
+                              use.node.is_reversed});
     const Var across = use.vector_axis == VectorAxis::channels ? c : x;
     if (use.target.has_gpu_feature()) {
         gpu::schedule_recurrence(s, axis, !use.is_planar);
@@ -124,17 +131,20 @@ Func accumulation_of(const NodeUse &use) {
     TermWriter writer(use, loops);
     std::vector<Addition> additions;
     for (const language::Deposit &deposit : definition.deposits) {
-        Addition &addition = additions.emplace_back(Addition{.amount = writer.value(deposit.amount)});
+        Addition &addition =
+            additions.emplace_back(Addition{.amount = writer.value(deposit.amount)});
         for (int axis = 0; axis < use.node.type.rank; ++axis) {
             const language::TermId target = deposit.targets[axis];
             if (target == definition.indices[axis]) {
                 continue;
             }
             const Expr given = writer.value(target);
-            const BorderedIndex bordered = bordered_index(given.type().bits() < 32 ? cast<int32_t>(given) : given,
-                                                          use.scalars.size(use.node.type.extents[axis]), deposit.extension.border);
+            const BorderedIndex bordered = bordered_index(
+                given.type().bits() < 32 ? cast<int32_t>(given) : given,
+                use.scalars.size(use.node.type.extents[axis]), deposit.extension.border);
             addition.targets.at(fusion::dimension_of(use.axis_map, axis)) = bordered.index;
-            addition.amount = select(bordered.is_inside, addition.amount, ir::make_zero(addition.amount.type()));
+            addition.amount =
+                select(bordered.is_inside, addition.amount, ir::make_zero(addition.amount.type()));
         }
     }
     const Accumulation s = accumulation(additions, shape);
@@ -143,7 +153,8 @@ Func accumulation_of(const NodeUse &use) {
     origin.insert(origin.end(), {x, y, c, n});
     all(x, y, c, n) = s.deposits(origin);
     schedule_tables(all, use.target);
-    is_on_device ? gpu::schedule_accumulation(s) : cpu::schedule_accumulation(s, layout_of(use), use.target);
+    is_on_device ? gpu::schedule_accumulation(s)
+                 : cpu::schedule_accumulation(s, layout_of(use), use.target);
     return s.result;
 }
 

@@ -1,5 +1,5 @@
-// Scans and scatters are the nodes that cannot be computed a tile at a time. Each is the root of its
-// kernel, and pointwise work before it is computed where it is read.
+// Scans and scatters are the nodes that cannot be computed a tile at a time. Each is the root of
+// its kernel, and pointwise work before it is computed where it is read.
 #pragma once
 
 #include "generators/emit/pipeline/node_values.h"

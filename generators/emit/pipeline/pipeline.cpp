@@ -28,7 +28,8 @@ int cost_of(const GroupKernel &kernel, const language::Graph &graph, const fusio
     constexpr int64_t kDearest = 1 << 20;
     const language::Node &root = graph[group.root().node];
     if (kernel.has_own_schedule && root.call != nullptr) {
-        return static_cast<int>(std::clamp<int64_t>(estimate_of(root.call->traits.work, estimates), 4, kDearest));
+        return static_cast<int>(
+            std::clamp<int64_t>(estimate_of(root.call->traits.work, estimates), 4, kDearest));
     }
     // A definition's loops count for what they add to one pass over its largest tensor.
     double largest = 1;

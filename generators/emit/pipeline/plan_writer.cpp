@@ -66,7 +66,9 @@ private:
                         .declaration = text(to_text(type)),
                         .fallback = port.fallback,
                         .minimum = port.minimum,
-                        .maximum = port.maximum, .is_size = port.is_size ? 1 : 0, .refusal = text(port.refusal)};
+                        .maximum = port.maximum,
+                        .is_size = port.is_size ? 1 : 0,
+                        .refusal = text(port.refusal)};
         for (int axis = 0; axis < type.rank; ++axis) {
             value.extents.at(axis) =
                 static_cast<int32_t>(type.extents.at(axis).formula(*graph_.symbols));

@@ -59,9 +59,9 @@ void for_graphs(const Compilation &compilation, fusion::ScheduleRecord &record,
 }
 
 inline std::string title_of(const language::Node &node) {
-    return node.name.empty()       ? node.origin.label
-           : node.is_leaf() ? node.name
-                                   : message("{} = {}", node.name, node.origin.label);
+    return node.name.empty() ? node.origin.label
+           : node.is_leaf()  ? node.name
+                             : message("{} = {}", node.name, node.origin.label);
 }
 
 } // namespace sylvite::aot

@@ -7,8 +7,8 @@ namespace {
 
 using fusion::ReadForm;
 
-// The placer never stores what is read at rows that are looked up, since it cannot tell which a tile
-// needs. That is just as true of these.
+// The placer never stores what is read at rows that are looked up, since it cannot tell which a
+// tile needs. That is just as true of these.
 Expr as_looked_up(const Expr &row) {
     Func same("row");
     same(x) = x;
@@ -27,7 +27,8 @@ BorderedIndex bordered_index(const Expr &index, const Expr &extent, Border borde
 
 TermReader::TermReader(const NodeUse &use) : use_(use) {
     for (size_t i = 0; i < use.operands.size(); ++i) {
-        forms_.push_back(fusion::read_form(use.graph, use.node, use.axis_map, i, use.operand_axis_maps[i]));
+        forms_.push_back(
+            fusion::read_form(use.graph, use.node, use.axis_map, i, use.operand_axis_maps[i]));
     }
 }
 
@@ -41,15 +42,17 @@ Expr TermReader::constant_at(const language::Term &term, const std::vector<Expr>
         is_inside = is_inside && own.is_inside;
     }
     const bool is_narrow = is_integer(term.type) && term.range.is_within(language::kInt32Range);
-    const Type type = is_narrow && term.type == ElementType::i64 ? Halide::Int(32) : held_type(term.type);
+    const Type type =
+        is_narrow && term.type == ElementType::i64 ? Halide::Int(32) : held_type(term.type);
     Expr entry = entry_of(use_.graph[use_.node.operands[term.tensor]].values, flat, type);
     // The entry may be the offset of a window, whose bounds Halide must see.
     if (is_narrow && !ir::is_const(entry)) {
         entry = clamp(entry, number(type, term.range.low), number(type, term.range.high));
     }
     is_inside = ir::simplify(is_inside);
-    return term.is_inside || ir::is_const_one(is_inside) ? entry
-                                                         : select(is_inside, entry, number(type, term.extension.value));
+    return term.is_inside || ir::is_const_one(is_inside)
+               ? entry
+               : select(is_inside, entry, number(type, term.extension.value));
 }
 
 // The reads of one tensor under one border rule share a window, which is as wide as the widest.
@@ -59,18 +62,21 @@ Func TermReader::window_of(const language::Term &term, std::optional<Type> real)
     const Border border = term.extension.border;
     std::array<double, 2> overhangs{};
     for (size_t i = 0; i < forms_.size(); ++i) {
-        if (use_.node.operands[i] != use_.node.operands[term.tensor] || forms_[i] != ReadForm::window ||
-            use_.operand_axis_maps[i] != roles || definition.reaches[i].border != border) {
+        if (use_.node.operands[i] != use_.node.operands[term.tensor] ||
+            forms_[i] != ReadForm::window || use_.operand_axis_maps[i] != roles ||
+            definition.reaches[i].border != border) {
             continue;
         }
         for (const int dimension : {fusion::kX, fusion::kY}) {
             const int axis = roles.at(dimension);
-            overhangs.at(dimension) = std::max(overhangs.at(dimension), axis >= 0 ? definition.reaches[i].axes[axis].overhang : 0);
+            overhangs.at(dimension) = std::max(
+                overhangs.at(dimension), axis >= 0 ? definition.reaches[i].axes[axis].overhang : 0);
         }
     }
     const Value &operand = use_.operands[term.tensor];
-    const std::string key = message("{} {} {} {}", operand.held.at.defined() ? operand.held.at.name() : to_text(term.tensor),
-                                    static_cast<int>(border), term.extension.value, real ? real->bits() : 0);
+    const std::string key = message(
+        "{} {} {} {}", operand.held.at.defined() ? operand.held.at.name() : to_text(term.tensor),
+        static_cast<int>(border), term.extension.value, real ? real->bits() : 0);
     if (const auto known = windows_.find(key); known != windows_.end()) {
         return known->second;
     }
@@ -80,7 +86,8 @@ Func TermReader::window_of(const language::Term &term, std::optional<Type> real)
                                 : cast(image.type(), number(term.type, term.extension.value));
     // Only a mirror's margin must be as wide as what is read.
     const double widest = std::max(overhangs[0], overhangs[1]);
-    const Edges edges{static_cast<int>(border), static_cast<int>(border == Border::reflect ? widest : std::min(widest, 1.0)),
+    const Edges edges{static_cast<int>(border),
+                      static_cast<int>(border == Border::reflect ? widest : std::min(widest, 1.0)),
                       use_.pixel};
     if (overhangs[fusion::kX] > 0 || widest == 0) {
         return windows_[key] = widest > 0 ? with_border(image, edges, outside) : image.at;
@@ -88,7 +95,8 @@ Func TermReader::window_of(const language::Term &term, std::optional<Type> real)
     return windows_[key] = with_row_border(image, edges, outside);
 }
 
-Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indices, std::optional<Type> real) {
+Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indices,
+                      std::optional<Type> real) {
     const auto finished = [&](const Expr &value) { return real ? cast(*real, value) : value; };
     const Value &operand = use_.operands[term.tensor];
     if (use_.graph[use_.node.operands[term.tensor]].kind == language::Node::Kind::constant) {
@@ -108,9 +116,11 @@ Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indic
         const Expr &index = indices[axis];
         const bool follows = along.axis >= 0 && along.axis == use_.axis_map.at(dimension);
         const bool is_within_tensor = term.is_inside || along.overhang <= 0;
-        const bool is_windowed = form == ReadForm::window && dimension <= fusion::kY && !term.shape[axis].is(1);
-        const bool is_run = follows && form != ReadForm::gather && is_within_tensor && !along.reads_data &&
-                            (along.is_plain() || (form == ReadForm::rows && dimension <= fusion::kY));
+        const bool is_windowed =
+            form == ReadForm::window && dimension <= fusion::kY && !term.shape[axis].is(1);
+        const bool is_run =
+            follows && form != ReadForm::gather && is_within_tensor && !along.reads_data &&
+            (along.is_plain() || (form == ReadForm::rows && dimension <= fusion::kY));
         Expr &own = place.at(dimension);
         if (is_flat && dimension == fusion::kC) {
             own = c;
@@ -119,28 +129,35 @@ Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indic
         } else if (is_windowed || is_run) {
             own = ir::simplify(cast<int32_t>(index));
         } else {
-            const bool is_dense = follows && dimension == fusion::kX && along.step >= 1 && !along.reads_data;
-            const BorderedIndex bordered =
-                bordered_index(is_dense ? likely(index) : index, use_.scalars.size(term.shape[axis]),
-                               is_within_tensor ? Border::replicate : term.extension.border);
+            const bool is_dense =
+                follows && dimension == fusion::kX && along.step >= 1 && !along.reads_data;
+            const BorderedIndex bordered = bordered_index(
+                is_dense ? likely(index) : index, use_.scalars.size(term.shape[axis]),
+                is_within_tensor ? Border::replicate : term.extension.border);
             own = bordered.index;
-            is_inside = ir::is_const_one(bordered.is_inside) ? is_inside
-                        : is_inside && is_within(index, cast(index.type(), use_.scalars.size(term.shape[axis])));
+            is_inside =
+                ir::is_const_one(bordered.is_inside)
+                    ? is_inside
+                    : is_inside &&
+                          is_within(index, cast(index.type(), use_.scalars.size(term.shape[axis])));
         }
     }
     Expr value;
     if (form == ReadForm::window) {
-        const bool has_taps = std::ranges::any_of(reach.axes, [](const auto &along) { return along.halo() > 0; });
+        const bool has_taps =
+            std::ranges::any_of(reach.axes, [](const auto &along) { return along.halo() > 0; });
         value = finished(window_of(term, has_taps ? real : std::nullopt)(place));
     } else if (form == ReadForm::gather && operand.unclamped.defined()) {
         value = finished(operand.unclamped(place));
     } else {
-        place[fusion::kY] = operand.unclamped.defined() ? place[fusion::kY] : as_looked_up(place[fusion::kY]);
+        place[fusion::kY] =
+            operand.unclamped.defined() ? place[fusion::kY] : as_looked_up(place[fusion::kY]);
         value = finished(operand.at(place));
     }
     return ir::is_const_one(is_inside)
                ? value
-               : select(is_inside, value, cast(value.type(), number(term.type, term.extension.value)));
+               : select(is_inside, value,
+                        cast(value.type(), number(term.type, term.extension.value)));
 }
 
 } // namespace sylvite::aot

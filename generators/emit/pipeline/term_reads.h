@@ -19,12 +19,14 @@ public:
 
     // `indices` has an integer for each axis. With `real`, the element is converted to that float,
     // which for a window is done once and not for each tap.
-    Expr read(const language::Term &term, const std::vector<Expr> &indices, std::optional<Type> real = {});
+    Expr read(const language::Term &term, const std::vector<Expr> &indices,
+              std::optional<Type> real = {});
 
     [[nodiscard]] fusion::ReadForm form_of(int operand) const { return forms_.at(operand); }
 
 private:
-    [[nodiscard]] Expr constant_at(const language::Term &term, const std::vector<Expr> &indices) const;
+    [[nodiscard]] Expr constant_at(const language::Term &term,
+                                   const std::vector<Expr> &indices) const;
     Func window_of(const language::Term &term, std::optional<Type> real);
 
     const NodeUse &use_;

@@ -28,10 +28,10 @@ Type type_of(const Term &term) {
 }
 
 Type sum_type(const Term &term) {
-    return !is_integer(term.type)                    ? type_of(term)
-           : term.range.is_within({0, 65535})        ? Halide::UInt(16)
-           : term.range.is_within({-32768, 32767})   ? Halide::Int(16)
-                                                     : type_of(term);
+    return !is_integer(term.type)                  ? type_of(term)
+           : term.range.is_within({0, 65535})      ? Halide::UInt(16)
+           : term.range.is_within({-32768, 32767}) ? Halide::Int(16)
+                                                   : type_of(term);
 }
 
 bool is_function(const Term &term, Function function) {
@@ -48,7 +48,8 @@ TermWriter::TermWriter(const NodeUse &use, const Bindings &loops)
     : use_(use), definition_(*use.node.definition), reader_(use), iterations_{{loops}} {
     const std::array axes{x, y, c, n};
     for (int axis = 0; axis < use.node.type.rank; ++axis) {
-        iterations_[0].bound[definition_.indices[axis]] = axes.at(fusion::dimension_of(use.axis_map, axis));
+        iterations_[0].bound[definition_.indices[axis]] =
+            axes.at(fusion::dimension_of(use.axis_map, axis));
     }
 }
 
@@ -58,12 +59,16 @@ TermId TermWriter::index_along(int dimension) const {
 }
 
 Expr TermWriter::value(TermId id) {
-    const auto home = std::ranges::find_if(iterations_.rbegin(), iterations_.rend() - 1, [&](const Iteration &one) {
-        return std::ranges::any_of(one.bound, [&](const auto &entry) { return definition_[id].depends_on(entry.first); });
-    });
+    const auto home = std::ranges::find_if(
+        iterations_.rbegin(), iterations_.rend() - 1, [&](const Iteration &one) {
+            return std::ranges::any_of(one.bound, [&](const auto &entry) {
+                return definition_[id].depends_on(entry.first);
+            });
+        });
     Iteration &iteration = *home;
     if (!iteration.values.contains(id)) {
-        const Expr made = definition_[id].kind == Term::Kind::variable ? iteration.bound.at(id) : tabulated(id);
+        const Expr made =
+            definition_[id].kind == Term::Kind::variable ? iteration.bound.at(id) : tabulated(id);
         iteration.values[id] = cast(type_of(definition_[id]), made);
     }
     return iteration.values[id];
@@ -71,21 +76,26 @@ Expr TermWriter::value(TermId id) {
 
 bool TermWriter::is_costly(TermId id) const {
     const Term &term = definition_[id];
-    const bool divides = is_function(term, Function::floor_divide) || is_function(term, Function::remainder);
-    const bool is_slow = term.kind == Term::Kind::function &&
-                         (is_integer(term.type) ? (divides && definition_[term.operands[1]].kind != Term::Kind::number)
-                                                : !traits_of(term.function).keeps_integers &&
-                                                      typing_of(term.function) == language::Typing::real &&
-                                                      term.function != Function::divide);
+    const bool divides =
+        is_function(term, Function::floor_divide) || is_function(term, Function::remainder);
+    const bool is_slow =
+        term.kind == Term::Kind::function &&
+        (is_integer(term.type)
+             ? (divides && definition_[term.operands[1]].kind != Term::Kind::number)
+             : !traits_of(term.function).keeps_integers &&
+                   typing_of(term.function) == language::Typing::real &&
+                   term.function != Function::divide);
     return !term.variables.empty() && term.depth <= 12 &&
-           (is_slow || std::ranges::any_of(term.operands, [&](TermId operand) { return is_costly(operand); }));
+           (is_slow ||
+            std::ranges::any_of(term.operands, [&](TermId operand) { return is_costly(operand); }));
 }
 
 // What depends on the column alone is the same in every row, so if it is costly it is looked up. In
 // flat rows the same goes for the channel, which has no axis of its own there.
 Expr TermWriter::tabulated(TermId id) {
     const Term &term = definition_[id];
-    if (is_in_table_ || term.variables.size() != 1 || use_.node.kind != language::Node::Kind::definition) {
+    if (is_in_table_ || term.variables.size() != 1 ||
+        use_.node.kind != language::Node::Kind::definition) {
         return computed(id);
     }
     const TermId variable = term.variables[0];
@@ -106,7 +116,8 @@ Expr TermWriter::tabulated(TermId id) {
         Func table("per_column");
         table(x) = within_table(x);
         // The clamp tells Halide the bounds of an index that is looked up.
-        return is_integer(term.type) ? clamp(table(x), number(type_of(term), term.range.low), number(type_of(term), term.range.high))
+        return is_integer(term.type) ? clamp(table(x), number(type_of(term), term.range.low),
+                                             number(type_of(term), term.range.high))
                                      : table(x);
     }
     return computed(id);
@@ -116,7 +127,8 @@ Expr TermWriter::computed(TermId id) {
     const Term &term = definition_[id];
     switch (term.kind) {
     case Term::Kind::number:
-        return is_half(term.type) ? number(term.type, term.number) : number(type_of(term), term.number);
+        return is_half(term.type) ? number(term.type, term.number)
+                                  : number(type_of(term), term.number);
     case Term::Kind::size:
         return use_.scalars.size(term.size);
     case Term::Kind::read:
@@ -134,8 +146,11 @@ Expr TermWriter::computed(TermId id) {
 Expr TermWriter::read(const Term &term, std::optional<Type> real) {
     std::vector<Expr> indices;
     for (const TermId index : term.operands) {
-        const bool is_flat_channel = use_.vector_axis == VectorAxis::flat && index == index_along(fusion::kC) && !is_in_table_;
-        const Expr own = is_flat_channel ? per_channel(use_.pixel, [](const Expr &channel) { return channel; }) : value(index);
+        const bool is_flat_channel = use_.vector_axis == VectorAxis::flat &&
+                                     index == index_along(fusion::kC) && !is_in_table_;
+        const Expr own = is_flat_channel
+                             ? per_channel(use_.pixel, [](const Expr &channel) { return channel; })
+                             : value(index);
         indices.push_back(cast(integer_type(definition_[index].range), own));
     }
     return reader_.read(term, indices, real);
@@ -143,17 +158,22 @@ Expr TermWriter::read(const Term &term, std::optional<Type> real) {
 
 Expr TermWriter::truth(TermId id) {
     const Term &term = definition_[id];
-    if (term.kind == Term::Kind::function && typing_of(term.function) == language::Typing::comparison) {
+    if (term.kind == Term::Kind::function &&
+        typing_of(term.function) == language::Typing::comparison) {
         const Term &a = definition_[term.operands[0]];
         const Term &b = definition_[term.operands[1]];
-        if (term.function == Function::equal && is_truth(a) && b.kind == Term::Kind::number && b.number == 0) {
+        if (term.function == Function::equal && is_truth(a) && b.kind == Term::Kind::number &&
+            b.number == 0) {
             return !truth(term.operands[0]);
         }
-        const Type type = type_of(a) == type_of(b) ? type_of(a) : integer_type(hull(a.range, b.range));
-        return compared(term.function, cast(type, value(term.operands[0])), cast(type, value(term.operands[1])));
+        const Type type =
+            type_of(a) == type_of(b) ? type_of(a) : integer_type(hull(a.range, b.range));
+        return compared(term.function, cast(type, value(term.operands[0])),
+                        cast(type, value(term.operands[1])));
     }
-    const bool joins = (is_function(term, Function::min) || is_function(term, Function::max)) && term.depth < 24 &&
-                       std::ranges::all_of(term.operands, [&](TermId one) { return is_truth(definition_[one]); });
+    const bool joins =
+        (is_function(term, Function::min) || is_function(term, Function::max)) && term.depth < 24 &&
+        std::ranges::all_of(term.operands, [&](TermId one) { return is_truth(definition_[one]); });
     if (joins && term.operands[0] != term.operands[1]) {
         const Expr a = truth(term.operands[0]);
         const Expr b = truth(term.operands[1]);
@@ -170,15 +190,21 @@ Expr TermWriter::integer_function(const Term &term) {
     const bool may_overflow = term.range.magnitude() >= 0x1p63;
     const Expr a = cast(integer_type(all), value(term.operands.front()));
     const Expr b = cast(integer_type(all), value(term.operands.back()));
-    const auto safe = [&](const Expr &operand) { return may_overflow ? within_62_bits(operand) : operand; };
+    const auto safe = [&](const Expr &operand) {
+        return may_overflow ? within_62_bits(operand) : operand;
+    };
     const bool may_be_negative = definition_[term.operands.back()].range.low < 0;
     using enum Function;
     const Function function = term.function;
     if (function == floor_divide || function == remainder) {
         const bool negates_far = may_be_negative && all.magnitude() >= 0x1p63;
-        const Type type = may_be_negative ? integer_type(hull(all, {0, all.magnitude()})) : a.type();
-        const auto fitted = [&](const Expr &operand) { return negates_far ? within_62_bits(operand) : Halide::cast(type, operand); };
-        return (function == remainder ? floored_remainder : algorithm::floored_quotient)(fitted(a), fitted(b), may_be_negative);
+        const Type type =
+            may_be_negative ? integer_type(hull(all, {0, all.magnitude()})) : a.type();
+        const auto fitted = [&](const Expr &operand) {
+            return negates_far ? within_62_bits(operand) : Halide::cast(type, operand);
+        };
+        return (function == remainder ? floored_remainder : algorithm::floored_quotient)(
+            fitted(a), fitted(b), may_be_negative);
     }
     return function == add        ? safe(a) + safe(b)
            : function == subtract ? safe(a) - safe(b)
@@ -201,16 +227,20 @@ Expr TermWriter::function(const Term &term) {
         const Expr condition = truth(term.operands[0]);
         const Expr a = cast(type_of(term), value(term.operands[1]));
         const Expr b = cast(type_of(term), value(term.operands[2]));
-        return a.type().is_float() && definition_[term.operands[0]].reads_data ? choose(condition, a, b) : select(condition, a, b);
+        return a.type().is_float() && definition_[term.operands[0]].reads_data
+                   ? choose(condition, a, b)
+                   : select(condition, a, b);
     }
     if (term.function == Function::cast && term.number > 0) {
         return as_index(value(term.operands[0]), term.number);
     }
-    if (term.type == ElementType::i64 && is_integer(last.type) && term.function != Function::rescale) {
+    if (term.type == ElementType::i64 && is_integer(last.type) &&
+        term.function != Function::rescale) {
         return integer_function(term);
     }
     if (term.function == Function::cast && last.kind == Term::Kind::read && !is_half(last.type) &&
-        held_type(term.type).is_float() && reader_.form_of(last.tensor) == fusion::ReadForm::window) {
+        held_type(term.type).is_float() &&
+        reader_.form_of(last.tensor) == fusion::ReadForm::window) {
         return read(last, held_type(term.type));
     }
     std::vector<Expr> operands;
@@ -235,27 +265,36 @@ size_t TermWriter::first_unrolled(const Term &term) const {
         if (part.kind == Term::Kind::reduction) {
             return loops.size();
         }
-        const bool is_slow = part.kind == Term::Kind::function && !traits_of(part.function).keeps_integers &&
+        const bool is_slow = part.kind == Term::Kind::function &&
+                             !traits_of(part.function).keeps_integers &&
                              typing_of(part.function) == language::Typing::real;
-        const bool is_gather = part.kind == Term::Kind::read && std::ranges::any_of(part.operands, [&](TermId index) {
-            return definition_[index].reads_data;
-        });
-        operations += part.type == ElementType::i64 && !part.reads_data ? 0 : is_slow || is_gather ? 8 : 1;
+        const bool is_gather =
+            part.kind == Term::Kind::read && std::ranges::any_of(part.operands, [&](TermId index) {
+                return definition_[index].reads_data;
+            });
+        operations += part.type == ElementType::i64 && !part.reads_data ? 0
+                      : is_slow || is_gather                            ? 8
+                                                                        : 1;
     }
     double steps = 1;
     size_t first = loops.size();
     for (; first > 0 && definition_[loops[first - 1]].size.is_known(); --first) {
         steps *= static_cast<double>(definition_[loops[first - 1]].size.value());
-        if (steps > kMostUnrolledSteps || steps * operations > kMostUnrolledOperations || steps == 0) {
+        if (steps > kMostUnrolledSteps || steps * operations > kMostUnrolledOperations ||
+            steps == 0) {
             break;
         }
     }
     return first;
 }
 
-// `so_far` is empty before the first element. An arg-min or arg-max has the extreme and its position.
-std::vector<Expr> TermWriter::step(const Term &term, TermId element, const std::vector<Expr> &so_far) {
-    const Expr next = term.reduction == Reduction::sum ? cast(sum_type(term), value(element)) : value(element);
+// `so_far` is empty before the first element. An arg-min or arg-max has the position and then
+// the extreme. Halide misses that a strict comparison reads the tuple that it updates, so in the
+// other order the position would be chosen by the new extreme.
+std::vector<Expr> TermWriter::step(const Term &term, TermId element,
+                                   const std::vector<Expr> &so_far) {
+    const Expr next =
+        term.reduction == Reduction::sum ? cast(sum_type(term), value(element)) : value(element);
     if (term.reduction < Reduction::argmin) {
         return {so_far.empty()                     ? next
                 : term.reduction == Reduction::min ? lesser_of(so_far[0], next)
@@ -269,19 +308,20 @@ std::vector<Expr> TermWriter::step(const Term &term, TermId element, const std::
     }
     position = term.has_position ? cast(type_of(term), value(term.operands[1])) : position;
     if (so_far.empty()) {
-        return {next, position};
+        return {position, next};
     }
     // NaN wins, as in NumPy.
-    const Expr &best = so_far[0];
+    const Expr &best = so_far[1];
     Expr wins = (term.reduction == Reduction::argmin ? is_less(next, best) : is_less(best, next)) ||
                 (is_not_number(next) && !is_not_number(best));
     if (term.has_position) {
-        wins = wins || ((is_equal(next, best) || is_not_number(next)) && position < so_far[1]);
+        wins = wins || ((is_equal(next, best) || is_not_number(next)) && position < so_far[0]);
     }
-    return {choose(wins, next, best), select(wins, position, so_far[1])};
+    return {select(wins, position, so_far[0]), choose(wins, next, best)};
 }
 
-std::vector<Expr> TermWriter::unrolled(const Term &term, TermId element, size_t first, std::vector<Expr> so_far) {
+std::vector<Expr> TermWriter::unrolled(const Term &term, TermId element, size_t first,
+                                       std::vector<Expr> so_far) {
     if (first == term.loops().size()) {
         return step(term, element, so_far);
     }
@@ -299,20 +339,25 @@ Expr TermWriter::reduction(const Term &term) {
     const size_t looped = first_unrolled(term);
     TermId element = term.operands[0];
     if (looped == 0) {
-        return unrolled(term, element, 0, {}).back();
+        return unrolled(term, element, 0, {}).front();
     }
     std::vector<Var> arguments{x, y, c, n};
     std::vector<Expr> place{x, y, c, n};
     Bindings bound;
     for (const TermId outer : term.variables) {
-        if (const Expr given = value(outer); std::ranges::count(definition_.indices, outer) == 0 && !ir::is_const(given)) {
+        if (const Expr given = value(outer);
+            std::ranges::count(definition_.indices, outer) == 0 && !ir::is_const(given)) {
             bound[outer] = arguments.emplace_back(message("outer_{}", outer));
             place.push_back(given);
         }
     }
+    // Halide infers wrong bounds for an empty loop, so that runs once, and its result is dropped.
     Halide::Region region;
+    Expr has_steps = ir::const_true();
     for (size_t i = looped; i-- > 0;) {
-        region.emplace_back(0, use_.scalars.size(definition_[term.loops()[i]].size));
+        const Expr count = use_.scalars.size(definition_[term.loops()[i]].size);
+        region.emplace_back(0, ir::simplify(max(count, 1)));
+        has_steps = ir::simplify(has_steps && count > 0);
     }
     RDom taps(region, ir::unique_name("tap"));
     for (size_t i = 0; i < looped; ++i) {
@@ -320,27 +365,35 @@ Expr TermWriter::reduction(const Term &term) {
     }
     iterations_.push_back({bound});
     // A sum skips what its condition leaves out, if that is the same for a whole tile.
-    if (const Term &masked = definition_[element]; term.reduction == Reduction::sum && is_function(masked, Function::select) &&
+    if (const Term &masked = definition_[element]; term.reduction == Reduction::sum &&
+                                                   is_function(masked, Function::select) &&
                                                    looped == term.loops().size()) {
         const Term &condition = definition_[masked.operands[0]];
         const Term &otherwise = definition_[masked.operands[2]];
         if (otherwise.kind == Term::Kind::number && otherwise.number == 0 &&
-            std::ranges::none_of(std::array{fusion::kX, fusion::kY, fusion::kC},
-                                 [&](int dimension) { return condition.depends_on(index_along(dimension)); })) {
+            std::ranges::none_of(
+                std::array{fusion::kX, fusion::kY, fusion::kC},
+                [&](int dimension) { return condition.depends_on(index_along(dimension)); })) {
             taps.where(truth(masked.operands[0]));
             element = masked.operands[1];
         }
     }
-    const Type type = term.reduction == Reduction::sum ? sum_type(term) : type_of(definition_[element]);
+    const Type type =
+        term.reduction == Reduction::sum ? sum_type(term) : type_of(definition_[element]);
     const bool is_least = term.reduction == Reduction::min || term.reduction == Reduction::argmin;
-    std::vector<Expr> start{term.reduction == Reduction::sum ? ir::make_zero(type) : is_least ? type.max() : type.min()};
+    std::vector<Expr> start{term.reduction == Reduction::sum ? ir::make_zero(type)
+                            : is_least                       ? type.max()
+                                                             : type.min()};
     if (term.reduction >= Reduction::argmin) {
-        start.push_back(term.has_position ? type_of(term).max() : ir::make_zero(type_of(term)));
+        start.insert(start.begin(),
+                     term.has_position ? type_of(term).max() : ir::make_zero(type_of(term)));
     }
-    const bool runs_down = arguments.size() == 4 && std::ranges::any_of(definition_.terms, [&](const Term &part) {
-        return part.kind == Term::Kind::read && part.reads_data && !part.operands.empty() &&
-               reader_.form_of(part.tensor) == fusion::ReadForm::rows && part.depends_on(term.loops()[looped - 1]);
-    });
+    const bool runs_down =
+        arguments.size() == 4 && std::ranges::any_of(definition_.terms, [&](const Term &part) {
+            return part.kind == Term::Kind::read && part.reads_data && !part.operands.empty() &&
+                   reader_.form_of(part.tensor) == fusion::ReadForm::rows &&
+                   part.depends_on(term.loops()[looped - 1]);
+        });
     Func total(std::string(runs_down ? stages::kColumnReduction : name_of(term.reduction)));
     total(arguments) = Tuple(start);
     const auto entries = [&](const auto &at) {
@@ -348,7 +401,11 @@ Expr TermWriter::reduction(const Term &term) {
     };
     total(arguments) = Tuple(unrolled(term, element, looped, entries(arguments)));
     iterations_.pop_back();
-    return entries(place).back();
+    const Expr found = entries(place).front();
+    return ir::is_const_one(has_steps)
+               ? found
+               : select(has_steps, found,
+                        start.size() > 1 ? ir::make_zero(found.type()) : start[0]);
 }
 
 } // namespace sylvite::aot

@@ -33,7 +33,8 @@ private:
     // Takes `so_far` through every value of the loops from `first` on, which are written out.
     std::vector<Expr> unrolled(const language::Term &term, language::TermId element, size_t first,
                                std::vector<Expr> so_far);
-    std::vector<Expr> step(const language::Term &term, language::TermId element, const std::vector<Expr> &so_far);
+    std::vector<Expr> step(const language::Term &term, language::TermId element,
+                           const std::vector<Expr> &so_far);
     [[nodiscard]] size_t first_unrolled(const language::Term &term) const;
     [[nodiscard]] bool is_costly(language::TermId id) const;
     [[nodiscard]] language::TermId index_along(int dimension) const;

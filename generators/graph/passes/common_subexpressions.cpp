@@ -1,6 +1,6 @@
-#include "generators/graph/spelling.h"
 #include "generators/graph/passes/passes.h"
 #include "generators/graph/passes/rewrite.h"
+#include "generators/graph/spelling.h"
 
 #include <unordered_map>
 

@@ -148,8 +148,8 @@ std::optional<std::vector<double>> values_of(const Builder &builder, const Node 
             }
             operands.push_back(*element);
         }
-        // An f64 has more than twice the digits of an f32, so rounding this result to f32 gives what
-        // f32 arithmetic would.
+        // An f64 has more than twice the digits of an f32, so rounding this result to f32 gives
+        // what f32 arithmetic would.
         const std::optional<double> value =
             as_element(evaluate(node.function, operands), node.type.type);
         // The sign and payload of a NaN differ between processors.
@@ -167,7 +167,7 @@ Graph fold_constants(Graph graph) {
     const std::vector<bool> is_observed = find_observed(graph);
     return rewrite(std::move(graph), [&](Builder &builder, Node node, NodeId old) {
         if (node.kind == Kind::elementwise && !is_observed[old] &&
- exactness_of(node) != Exactness::inexact && !is_half(node.type.type)) {
+            exactness_of(node) != Exactness::inexact && !is_half(node.type.type)) {
             if (std::optional<std::vector<double>> values = values_of(builder, node)) {
                 node = {.kind = Kind::constant,
                         .type = node.type,

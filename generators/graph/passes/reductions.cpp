@@ -114,8 +114,9 @@ private:
         const auto outer = std::ranges::find_if(along.rbegin() + 1, along.rend(),
                                                 [&](TermId id) { return !is_index(id); });
         row_ = outer != along.rend() ? *outer : -1;
-        const auto long_axes = std::ranges::count_if(
-            outline_.indices, [&](TermId id) { return id != channel_ && longest(id) >= kLongAxis; });
+        const auto long_axes = std::ranges::count_if(outline_.indices, [&](TermId id) {
+            return id != channel_ && longest(id) >= kLongAxis;
+        });
         if (steps <= kMostUnsplitSteps && (is_index(column_) || steps < 4 * kLongAxis)) {
             return false;
         }
@@ -147,11 +148,12 @@ private:
         const double farthest = std::clamp(is_least ? value.range.high : value.range.low, -0x1p63,
                                            std::nextafter(0x1p63, 0));
         const TermId neutral = whole_.reduction == Reduction::sum ? terms_.whole(0)
-                               : is_integer(value.type) ? terms_.whole(static_cast<int64_t>(farthest))
-                                                        : terms_.real(is_least ? HUGE_VAL : -HUGE_VAL);
+                               : is_integer(value.type)
+                                   ? terms_.whole(static_cast<int64_t>(farthest))
+                                   : terms_.real(is_least ? HUGE_VAL : -HUGE_VAL);
         const Substitution moved{{loop, position}};
-        partial.value =
-            terms_.apply(Function::select, {is_real, terms_.substituted(partial.value, moved), neutral});
+        partial.value = terms_.apply(Function::select,
+                                     {is_real, terms_.substituted(partial.value, moved), neutral});
         if (partial.position) {
             const TermId own = terms_.substituted(*partial.position, moved);
             partial.position = terms_.apply(Function::select, {is_real, own, nowhere()});
@@ -159,13 +161,17 @@ private:
     }
 
     // It is past every position.
-    TermId nowhere() { return terms_.whole(static_cast<int64_t>(std::min<double>(whole_.range.high + 1, kMaxWork))); }
+    TermId nowhere() {
+        return terms_.whole(
+            static_cast<int64_t>(std::min<double>(whole_.range.high + 1, kMaxWork)));
+    }
 
     // Adds the loop over a band's rows to `within`. Returns the variable that counts the bands, or
     // -1 where the result has rows of its own.
     TermId cut_into_bands(Partial &partial, std::vector<TermId> &within) {
-        const bool has_rows = std::ranges::any_of(
-            outline_.indices, [&](TermId id) { return id != channel_ && longest(id) >= kLongAxis; });
+        const bool has_rows = std::ranges::any_of(outline_.indices, [&](TermId id) {
+            return id != channel_ && longest(id) >= kLongAxis;
+        });
         const int64_t length = has_rows ? 64 : 1024;
         const Size rows = row_ >= 0 ? terms_[row_].size : ceil_div(terms_[column_].size, length);
         const Size bands = row_ < 0 && has_rows ? 1 : max(ceil_div(rows, kRowsInBand), 1);
@@ -219,7 +225,8 @@ private:
         }
         outer.insert(outer.end(), inner.begin(), inner.end());
         const auto store = [&](TermId id) {
-            return terms_.substituted(builder_.stored(outer, terms_.substituted(id, apart)), together);
+            return terms_.substituted(builder_.stored(outer, terms_.substituted(id, apart)),
+                                      together);
         };
         const TermId value = store(partial.value);
         return {value, partial.position ? std::optional(store(*partial.position)) : std::nullopt};
@@ -245,9 +252,9 @@ Graph split_reductions(Graph graph) {
     }
     return rewrite(std::move(graph), [&](Builder &builder, Node node, NodeId old) {
         const auto first = static_cast<NodeId>(builder.graph().nodes.size());
-        const bool is_reduction = node.kind == Node::Kind::definition &&
-                                  (*node.definition)[node.definition->value].kind ==
-                                      Term::Kind::reduction;
+        const bool is_reduction =
+            node.kind == Node::Kind::definition &&
+            (*node.definition)[node.definition->value].kind == Term::Kind::reduction;
         const std::optional<NodeId> split =
             is_reduction ? ReductionSplitter(builder, node).run() : std::nullopt;
         for (NodeId step = first; split && step < *split; ++step) {

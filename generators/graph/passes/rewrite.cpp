@@ -42,8 +42,7 @@ Graph rewrite(Graph graph, const Replacer &replace) {
             continue;
         }
         values[old] = heirs[old] = *value;
-        if (is_output[old] &&
-            (builder[*value].is_leaf() || !outputs.insert(*value).second)) {
+        if (is_output[old] && (builder[*value].is_leaf() || !outputs.insert(*value).second)) {
             heirs[old] = builder.copied(*value);
         }
         Node &heir = builder[heirs[old]];
