@@ -139,6 +139,7 @@ sylvite_add_device_test(opencl/shared_cases_fused devices_again "${opencl}"
 foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_nonlinear.py
         ops/test_warps.py ops/test_matching.py ops/test_alpha.py ops/test_histograms.py
         ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py pipelines/test_gradients.py
-        pipelines/test_correlation_variants.py pipelines/test_degenerate.py pipelines/test_random_graphs.py)
+        pipelines/test_operator_gradients.py pipelines/test_correlation_variants.py pipelines/test_degenerate.py
+        pipelines/test_random_graphs.py)
     sylvite_add_device_test(opencl/${file} devices_again "${opencl}" ${pytest} tests/${file})
 endforeach()

@@ -21,6 +21,16 @@ inline Expr tone_power(const Expr &base, const Expr &exponent, Type samples) {
     return select(base > 0, falloff(quick_log2(base) * power), 0.0F);
 }
 
+// Returns the slope of base ^ exponent, for a float `base` that is not negative and an f64
+// `exponent` that is positive.
+inline Expr tone_power_slope(const Expr &base, const Expr &exponent) {
+    const Type real = base.type();
+    const Expr lowered = cast(real, exponent - 1);
+    return choose(
+        lowered == 0, constant(real, 1),
+        exactly(ir::Call::strict_mul, cast(real, exponent), tone_power(base, lowered, real)));
+}
+
 // Returns curve(|sample| / white), with the sign of `sample`.
 template <typename Curve>
 Expr mirrored_curve(const Expr &sample, const Curve &curve) {
@@ -50,6 +60,22 @@ inline Expr linear_to_srgb(const Expr &sample) {
     });
 }
 
+// These two take floats. A mirrored curve has the same slope on both sides of zero.
+inline Expr srgb_to_linear_slope(const Expr &sample) {
+    const auto number = [&](double value) { return constant(sample.type(), value); };
+    const Expr v = magnitude_of(sample);
+    return choose(is_less(number(0.04045), v),
+                  tone_power_slope((v + number(0.055)) / number(1.055), Expr(2.4)) / number(1.055),
+                  number(1 / 12.92));
+}
+
+inline Expr linear_to_srgb_slope(const Expr &sample) {
+    const auto number = [&](double value) { return constant(sample.type(), value); };
+    const Expr v = magnitude_of(sample);
+    return choose(is_less(number(0.0031308), v), number(1.055) * tone_power_slope(v, Expr(1 / 2.4)),
+                  number(12.92));
+}
+
 // Returns where `sample` lies between two f64 values, from 0 to 1. If they meet or cross, the
 // result is a step.
 inline Expr place_between(const Expr &sample, const Expr &black, const Expr &top) {
@@ -59,6 +85,14 @@ inline Expr place_between(const Expr &sample, const Expr &black, const Expr &top
     return sample.type().is_float()
                ? lesser_of(greater_of(place, constant(real, 0)), constant(real, 1))
                : clamp(place, 0, 1);
+}
+
+// Returns the slope of place_between for a float. As for a clamp, both ends count as inside.
+inline Expr place_between_slope(const Expr &sample, const Expr &black, const Expr &top) {
+    const Type real = sample.type();
+    const Expr is_clipped = is_less(sample, cast(real, black)) || is_less(cast(real, top), sample);
+    return choose(is_clipped || top <= black, constant(real, 0),
+                  cast(real, 1 / max(top - black, Expr(1e-30))));
 }
 
 // Says whether `sample` is above an f64, compared in the sample's own type.

@@ -1,4 +1,5 @@
 #include "generators/algorithms/denoise.h"
+#include "generators/algorithms/guided_filter_grad.h"
 #include "generators/algorithms/median.h"
 #include "generators/algorithms/tone.h"
 #include "generators/implementations/implementation.h"
@@ -55,6 +56,23 @@ Func guided(Site &site) {
     return site.finish((result(x, y, c, n) + middle) * cast<float>(white(site.type)));
 }
 
+Func guided_adjoint(Site &site) {
+    const Box box{site.integer("radius"), site.pixel};
+    const Image &source = site.inputs[0];
+    const bool has_guide = site.inputs.size() > 2;
+    const GuidedFilterGrad gradient =
+        guided_filter_grad(source, site.inputs[has_guide ? 1 : 0], has_guide, site.upstream(), box,
+                           site.real("epsilon"));
+    if (site.port == 0) {
+        return site.finish(gradient.source);
+    }
+    // A guide of one channel takes the shares of all the channels that it served.
+    const Func shares = define("guide_shares", gradient.guide);
+    const Expr served = ir::simplify(select(site.result.channels == 1, source.channels, 1));
+    return site.finish(sum_of("guide_grad", {x, y, c, n}, {0, served},
+                              [&](const Expr &k) -> Expr { return shares(x, y, c + k, n); }));
+}
+
 } // namespace
 
 Implementations implement::median() {
@@ -88,7 +106,7 @@ Implementations implement::bilateral() {
 }
 
 Implementations implement::guided_filter() {
-    Implementation stencil{.name = "stencil", .forward = guided};
+    Implementation stencil{.name = "stencil", .forward = guided, .adjoint = guided_adjoint};
     for (const ElementType type : {u8, u16, f32}) {
         stencil.on_cpu.insert(stencil.on_cpu.end(),
                               {flat_rows(type, type), any_planes({type, type, type})});

@@ -39,7 +39,7 @@ struct Implementation {
     // Earlier variants are preferred. On a device, the last that suits a call must take any
     // strides.
     Variants on_cpu{}, on_device{};
-    // In place of all but the name: the other operators that the description's subgraph calls.
+    // These stand in for a forward body: the operators that the description's subgraph calls.
     std::vector<const Operator *> parts{};
 };
 

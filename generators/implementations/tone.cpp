@@ -7,9 +7,10 @@
 namespace sylvite::aot {
 namespace {
 
-Implementation pointwise(Body forward, bool gives_real = false) {
+Implementation pointwise(Body forward, Body adjoint = nullptr, bool gives_real = false) {
     return {.name = "pointwise",
             .forward = forward,
+            .adjoint = adjoint,
             .on_cpu = flat_rows_of_samples(gives_real),
             .on_device = any_strides_of_samples(gives_real)};
 }
@@ -20,9 +21,20 @@ Func as_real_curve(Site &site) {
     return finish_but_alpha(site, curve(sample), fraction_of_white(sample));
 }
 
+// Multiplies dy by a curve's `slope`. Alpha's gradient passes unchanged.
+Func curve_adjoint(Site &site, const Expr &slope) {
+    const Expr dy = site.upstream().here();
+    return finish_but_alpha(site, multiply_no_nan(dy, slope), dy);
+}
+
+template <Expr (*slope)(const Expr &)>
+Func real_curve_adjoint(Site &site) {
+    return curve_adjoint(site, slope(site.inputs[0].here()));
+}
+
 // For a curve that keeps the type and is costly. Bytes look it up, where `condition` holds.
 template <Expr (*curve)(Site &, const Expr &)>
-Implementations costly_curve(const Requirements &condition) {
+Implementations costly_curve(const Requirements &condition, Body adjoint) {
     const Body looked_up = [](Site &site) {
         const ByteTable s = byte_table(site.inputs[0], [&](const Expr &byte) {
             return to_type(site.type, curve(site, byte));
@@ -36,10 +48,12 @@ Implementations costly_curve(const Requirements &condition) {
              .forward = looked_up,
              .cost = dearer_than_general,
              .on_cpu = {flat_rows(ElementType::u8, ElementType::u8).with({}, TargetSet::general)}},
-            pointwise([](Site &site) {
-                const Expr sample = site.inputs[0].here();
-                return finish_but_alpha(site, curve(site, sample), sample);
-            })};
+            pointwise(
+                [](Site &site) {
+                    const Expr sample = site.inputs[0].here();
+                    return finish_but_alpha(site, curve(site, sample), sample);
+                },
+                adjoint)};
 }
 
 Expr gamma_curve(Site &site, const Expr &sample) {
@@ -47,6 +61,11 @@ Expr gamma_curve(Site &site, const Expr &sample) {
         return tone_power(size, 1 / site.real("gamma"), site.type);
     });
     return curved * cast(curved.type(), white(site.type));
+}
+
+Func gamma_adjoint(Site &site) {
+    return curve_adjoint(
+        site, tone_power_slope(magnitude_of(site.inputs[0].here()), 1 / site.real("gamma")));
 }
 
 Expr levels_curve(Site &site, const Expr &sample) {
@@ -57,6 +76,17 @@ Expr levels_curve(Site &site, const Expr &sample) {
     const Expr black = site.real("output_black");
     const Expr range = site.real_or("has_output_white", top) - black;
     return cast(place.type(), black) + cast(place.type(), range) * curved;
+}
+
+Func levels_adjoint(Site &site) {
+    const Expr sample = site.inputs[0].here();
+    const Expr black = site.real("black");
+    const Expr top = site.real_or("has_white", white(site.type));
+    const Expr range =
+        site.real_or("has_output_white", white(site.type)) - site.real("output_black");
+    const Expr straight = place_between_slope(sample, black, top) * cast(site.type, range);
+    const Expr curved = tone_power_slope(place_between(sample, black, top), 1 / site.real("gamma"));
+    return curve_adjoint(site, multiply_no_nan(straight, curved));
 }
 
 Histogram histogram_of(const Site &site, FloatBins float_bins) {
@@ -125,11 +155,12 @@ Implementations implement::invert() {
 }
 
 Implementations implement::gamma() {
-    return costly_curve<gamma_curve>({{"alpha", 0}});
+    return costly_curve<gamma_curve>({{"alpha", 0}}, gamma_adjoint);
 }
 
 Implementations implement::levels() {
-    Implementations list = costly_curve<levels_curve>({{"alpha", 0}, {"is_straight", 0}});
+    Implementations list =
+        costly_curve<levels_curve>({{"alpha", 0}, {"is_straight", 0}}, levels_adjoint);
     Variants &variants = list.back().on_cpu;
     for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
         variants.insert(variants.begin(), flat_rows(type, type).with({{"is_straight", 1}}));
@@ -138,11 +169,13 @@ Implementations implement::levels() {
 }
 
 Implementations implement::srgb_to_linear() {
-    return {pointwise(as_real_curve<algorithm::srgb_to_linear>, true)};
+    return {pointwise(as_real_curve<algorithm::srgb_to_linear>,
+                      real_curve_adjoint<srgb_to_linear_slope>, true)};
 }
 
 Implementations implement::linear_to_srgb() {
-    return {pointwise(as_real_curve<algorithm::linear_to_srgb>, true)};
+    return {pointwise(as_real_curve<algorithm::linear_to_srgb>,
+                      real_curve_adjoint<linear_to_srgb_slope>, true)};
 }
 
 Implementations implement::equalize() {

@@ -33,21 +33,45 @@ std::array<Expr, 2> source_of(const Site &site, const Func &inverse, bool is_aff
 
 template <bool is_affine>
 Func pairs_by_matrix(Site &site) {
-    Func inverse = inverse_of<is_affine>(site);
-    inverse.compute_root().update().unscheduled();
+    const Func inverse = inverse_of<is_affine>(site);
+    cpu::schedule_inverse_matrix(inverse);
     return in_pairs(site, source_of(site, inverse, is_affine), site.flag("method"),
                     site.sample("value"));
 }
 
-template <bool is_affine>
-Func by_matrix(Site &site) {
-    const auto [column, row] = source_of(site, inverse_of<is_affine>(site), is_affine);
+Surroundings along_matrix(Site &site, const Func &inverse, bool is_affine) {
+    const auto [column, row] = source_of(site, inverse, is_affine);
     const auto along = [&](const Expr &position, const Expr &size) {
         return neighbours(0, position, size, site.integer("border"), site.flag("method"));
     };
-    const Image &image = site.inputs[0];
-    return site.finish(interpolated(image, {along(column, image.width), along(row, image.height)},
-                                    site.sample("value")));
+    return {along(column, site.inputs[0].width), along(row, site.inputs[0].height)};
+}
+
+template <bool is_affine>
+Func by_matrix(Site &site) {
+    const Surroundings at = along_matrix(site, inverse_of<is_affine>(site), is_affine);
+    return site.finish(interpolated(site.inputs[0], at, site.sample("value")));
+}
+
+// Returns the gradient for the image that was read `at` these places.
+Func image_adjoint(Site &site, const Surroundings &at) {
+    const WarpScatter s = warp_scatter(
+        site.result, at, site.overreadable_input(site.inputs.size() - 1), site.is_on_device());
+    site.is_on_device() ? gpu::schedule_warp_scatter(s)
+                        : cpu::schedule_warp_scatter(s, site.target);
+    return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
+}
+
+template <bool is_affine>
+Func matrix_adjoint(Site &site) {
+    const Func inverse = inverse_of<is_affine>(site);
+    site.is_on_device() ? gpu::schedule_table(inverse) : cpu::schedule_inverse_matrix(inverse);
+    Surroundings at = along_matrix(site, inverse, is_affine);
+    // Positions are f64, but the weights have the samples' type, as they had on the way forward.
+    for (Neighbours *pair : {&at.across, &at.down}) {
+        pair->fraction = cast(site.type, pair->fraction);
+    }
+    return image_adjoint(site, at);
 }
 
 Surroundings along_flow(Site &site, const Image &field) {
@@ -75,11 +99,7 @@ Func backward(Site &site) {
         return site.tiled(
             warp_flow_grad(site.overreadable_input(0), at, site.overreadable_input(2)));
     }
-    const WarpScatter s =
-        warp_scatter(site.result, at, site.overreadable_input(2), site.is_on_device());
-    site.is_on_device() ? gpu::schedule_warp_scatter(s)
-                        : cpu::schedule_warp_scatter(s, site.target);
-    return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
+    return image_adjoint(site, at);
 }
 
 // A pixel's channels are loaded together, where the general implementation gathers each of them.
@@ -89,10 +109,10 @@ double cost_of_pairs(const CostedCall &call) {
     return (channels == 1 ? 5.5 : 9) / channels;
 }
 
-// A warp with an adjoint takes a flow field as its second input.
-Implementations warping(Body paired, Body forward, Body adjoint = nullptr) {
+// With `takes_flow`, the second input is a flow field.
+Implementations warping(Body paired, Body forward, Body adjoint, bool takes_flow = false) {
     const auto fitted = [&](Variant variant, Storage field) {
-        if (adjoint != nullptr) {
+        if (takes_flow) {
             variant.tensors.insert(variant.tensors.begin() + 1,
                                    {variant.tensors[0].type == f64 ? f64 : f32, field, 2});
         }
@@ -117,15 +137,15 @@ Implementations warping(Body paired, Body forward, Body adjoint = nullptr) {
 } // namespace
 
 Implementations implement::warp_affine() {
-    return warping(pairs_by_matrix<true>, by_matrix<true>);
+    return warping(pairs_by_matrix<true>, by_matrix<true>, matrix_adjoint<true>);
 }
 
 Implementations implement::warp_perspective() {
-    return warping(pairs_by_matrix<false>, by_matrix<false>);
+    return warping(pairs_by_matrix<false>, by_matrix<false>, matrix_adjoint<false>);
 }
 
 Implementations implement::warp() {
-    return warping(pairs_by_flow, by_flow, backward);
+    return warping(pairs_by_flow, by_flow, backward, true);
 }
 
 Implementations implement::warp_grad() {

@@ -98,7 +98,8 @@ const Operator &describe::guided_filter() {
         .summary = "Smooths, and keeps the edges that a guide has.",
         .details =
             "The filter of He, Sun and Tang: in each window x is fitted as a * guide + b, and "
-            "a and b are averaged. Each channel has its own fit, and the border is reflected.",
+            "a and b are averaged. Each channel has its own fit, and the border is reflected. In "
+            "a pipeline, both x and the guide have gradients.",
         .inputs = {samples("x", "The images."), guide},
         .outputs = {same_images_output()},
         .parameters = {radius_parameter().defaults_to(4),
@@ -123,7 +124,8 @@ const Operator &describe::guided_filter() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 return Traits{.footprints = Footprint::stencil(2 * arguments.integer("radius")),
-                              .flat = inputs.size() == 1 ? FlatUse::always : FlatUse::never};
+                              .flat = inputs.size() == 1 ? FlatUse::always : FlatUse::never,
+                              .gradient = Gradient::general};
             }};
     return description;
 }

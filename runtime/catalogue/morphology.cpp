@@ -3,12 +3,29 @@
 namespace sylvite {
 namespace {
 
+// Up to this radius the gradient tries each tap, and fuses. Past it, scans are quicker.
+constexpr int64_t kWidestFusedGradient = 7;
+
+template <int passes>
+Traits morphology_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+    const std::span<const int64_t> radius = arguments.list("radius");
+    const bool scatters = std::max(radius[0], radius[1]) > kWidestFusedGradient;
+    return {.footprints = Footprint::stencil(passes * radius[0], passes * radius[1]),
+            .flat = scatters ? FlatUse::forward : FlatUse::always,
+            .gradient = scatters ? Gradient::scattered : Gradient::general,
+            .derived = {{"row_radius", radius[0]},
+                        {"column_radius", radius[1]},
+                        {"scatters_gradient", scatters ? 1 : 0}}};
+}
+
 template <int passes>
 Operator morphology(std::string_view name, std::string_view summary) {
     return {
         .name = name,
         .summary = summary,
-        .details = "What lies outside the image is ignored, and NaN spreads.",
+        .details = "What lies outside the image is ignored, and NaN spreads. In a pipeline, each "
+                   "window's gradient goes to its first extreme in row-major order, or to its "
+                   "last NaN.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {Parameter::list(
@@ -18,11 +35,7 @@ Operator morphology(std::string_view name, std::string_view summary) {
                        layout_parameter()},
         .picture = picture::picks_a_neighbour,
         .rule = same_images,
-        .traits = [](InputTypes, const Arguments &arguments) {
-            const std::span<const int64_t> radius = arguments.list("radius");
-            return Traits{.footprints = Footprint::stencil(passes * radius[0], passes * radius[1]),
-                          .derived = {{"row_radius", radius[0]}, {"column_radius", radius[1]}}};
-        }};
+        .traits = morphology_traits<passes>};
 }
 
 // Both passes take the arguments of the whole.

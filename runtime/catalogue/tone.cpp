@@ -18,8 +18,8 @@ Size is_given(const Arguments &arguments, std::string_view name) {
     return arguments.has(name) ? 1 : 0;
 }
 
-Traits pointwise(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
-    return {};
+Traits curve_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
+    return {.gradient = Gradient::general};
 }
 
 OutputTypes counted_images(InputTypes inputs, const Arguments &arguments) {
@@ -74,7 +74,7 @@ Operator srgb_curve(std::string_view name, std::string_view summary) {
             .parameters = {kept_alpha(), layout_parameter()},
             .picture = curve_picture<colour>,
             .rule = same_images_as_reals,
-            .traits = pointwise};
+            .traits = curve_traits};
 }
 
 } // namespace
@@ -99,13 +99,14 @@ const Operator &describe::gamma() {
     static const Operator description{
         .name = "gamma",
         .summary = "Brightens or darkens the middle tones.",
-        .details = "white * (x / white) ^ (1 / gamma), mirrored for negative values.",
+        .details = "white * (x / white) ^ (1 / gamma), mirrored for negative values. For a gamma "
+                   "above 1, the slope at 0 is infinite.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {exponent_parameter(), kept_alpha(), layout_parameter()},
         .picture = gamma_picture,
         .rule = same_images,
-        .traits = pointwise};
+        .traits = curve_traits};
     return description;
 }
 
@@ -116,7 +117,8 @@ const Operator &describe::levels() {
         .details =
             "Samples are clipped to the range from black to white, which becomes 0 to 1. That "
             "is raised to 1 / gamma, and spread from output_black to output_white. All four "
-            "are in the image's own units: up to 255 for u8.",
+            "are in the image's own units: up to 255 for u8. In a pipeline, a sample that is "
+            "clipped has no slope, but one that equals black or white has.",
         .inputs = {images_input()},
         .outputs = {same_images_output()},
         .parameters = {sample_parameter("black", "The sample that becomes black.").defaults_to(0),
@@ -146,6 +148,7 @@ const Operator &describe::levels() {
                 const bool is_straight =
                     arguments.real("gamma") == 1 && !arguments["gamma"].is_run_time;
                 return Traits{
+                    .gradient = Gradient::general,
                     .derived = {{"is_straight", is_straight ? 1 : 0},
                                 {"has_white", is_given(arguments, "white")},
                                 {"has_output_white", is_given(arguments, "output_white")}}};

@@ -30,6 +30,7 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
     // would be computed again for each channel of the image.
     return {.footprints = {Footprint::anywhere(Access::gather), {.access = Access::gather}},
             .flat = FlatUse::never,
+            .gradient = Gradient::scattered,
             .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
 }
 
@@ -82,7 +83,8 @@ Operator by_matrix(std::string_view name, std::string_view summary, std::string_
         .summary = summary,
         .details =
             "Pixel centres are at whole coordinates, as in OpenCV. There is no antialiasing, "
-            "so resize first to shrink by much.",
+            "so resize first to shrink by much. In a pipeline, the gradient for x is summed as "
+            "warp_grad sums it.",
         .inputs = {images_input()},
         .outputs = {{"y", "The same type, at the given size."}},
         .parameters = {Parameter::matrix("matrix", 3, -1e15, 1e15, matrix),
@@ -150,11 +152,7 @@ const Operator &describe::warp() {
         .gradient = {.calls = {{"warp_grad", {"x", "flow", kUpstream}, {"x", "flow"}}}},
         .picture = warped_picture,
         .rule = warp_rule,
-        .traits = [](InputTypes inputs, const Arguments &arguments) {
-            Traits found = traits(inputs, arguments);
-            found.gradient = Gradient::scattered;
-            return found;
-        }};
+        .traits = traits};
     return description;
 }
 

@@ -6,6 +6,10 @@
 
 namespace sylvite::cpu {
 
+inline void schedule_inverse_matrix(Func inverse) {
+    inverse.compute_root().update().unscheduled();
+}
+
 // Only the loads are scalar. A tile is long enough to stream, and its source stays in cache even
 // when the warp rotates it by a quarter turn. One row's places and words take up to 32 bytes a
 // pixel, which is 32 KiB for a tile's width.

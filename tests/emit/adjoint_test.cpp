@@ -32,12 +32,9 @@ TEST(Adjoints, ExistForTheOperatorsWhoseTraitsHaveAGradient) {
         for (int draw = 0; draw < 20; ++draw) {
             const RandomCall call = random_call(*op, random);
             const Gradient gradient = call.traits().gradient;
-            // A composite call is differentiated through its steps.
-            const bool is_composite =
-                op->subgraph != nullptr && !op->subgraph(call.inputs, call.arguments).empty();
             const bool follows_rule = gradient == Gradient::general && has_plain_rule(*op);
-            needs_adjoint =
-                needs_adjoint || (gradient != Gradient::none && !is_composite && !follows_rule);
+            // Gradients are taken before subgraphs are expanded, so a composite call needs one too.
+            needs_adjoint = needs_adjoint || (gradient != Gradient::none && !follows_rule);
         }
         EXPECT_EQ(has_adjoint, needs_adjoint);
     }

@@ -520,7 +520,7 @@ int sylvite_invert_shape(const DLTensor *x, const sylvite_invert_args *args, syl
 int sylvite_invert(sylvite_context *context, const DLTensor *x, const sylvite_invert_args *args, DLTensor *y);
 
 /* Brightens or darkens the middle tones. white * (x / white) ^ (1 / gamma), mirrored for negative
- * values. */
+ * values. For a gamma above 1, the slope at 0 is infinite. */
 typedef struct sylvite_gamma_args {
     size_t struct_size;
     /* Above 1 brightens the middle tones. Required. */
@@ -537,7 +537,8 @@ int sylvite_gamma(sylvite_context *context, const DLTensor *x, const sylvite_gam
 
 /* Stretches a range of samples over the whole range. Samples are clipped to the range from black to
  * white, which becomes 0 to 1. That is raised to 1 / gamma, and spread from output_black to
- * output_white. All four are in the image's own units: up to 255 for u8. */
+ * output_white. All four are in the image's own units: up to 255 for u8. In a pipeline, a sample
+ * that is clipped has no slope, but one that equals black or white has. */
 typedef struct sylvite_levels_args {
     size_t struct_size;
     /* The sample that becomes black. Default: 0. */
@@ -847,7 +848,8 @@ typedef enum sylvite_warp_method {
 } sylvite_warp_method;
 
 /* Rotates, scales, shears and shifts. Pixel centres are at whole coordinates, as in OpenCV. There
- * is no antialiasing, so resize first to shrink by much. */
+ * is no antialiasing, so resize first to shrink by much. In a pipeline, the gradient for x is
+ * summed as warp_grad sums it. */
 typedef struct sylvite_warp_affine_args {
     size_t struct_size;
     /* [[a, b, c], [d, e, f]] takes column u and row v of x to (a u + b v + c, d u + e v + f).
@@ -874,7 +876,8 @@ int sylvite_warp_affine_shape(const DLTensor *x, const sylvite_warp_affine_args 
 int sylvite_warp_affine(sylvite_context *context, const DLTensor *x, const sylvite_warp_affine_args *args, DLTensor *y);
 
 /* Changes the point of view on a plane. Pixel centres are at whole coordinates, as in OpenCV. There
- * is no antialiasing, so resize first to shrink by much. */
+ * is no antialiasing, so resize first to shrink by much. In a pipeline, the gradient for x is
+ * summed as warp_grad sums it. */
 typedef struct sylvite_warp_perspective_args {
     size_t struct_size;
     /* The 3 x 3 homography that takes (column, row, 1) of x to the result. Required. */
@@ -1067,7 +1070,7 @@ int sylvite_bilateral(sylvite_context *context, const DLTensor *x, const sylvite
 
 /* Smooths, and keeps the edges that a guide has. The filter of He, Sun and Tang: in each window x
  * is fitted as a * guide + b, and a and b are averaged. Each channel has its own fit, and the
- * border is reflected. `guide` may be null. */
+ * border is reflected. In a pipeline, both x and the guide have gradients. `guide` may be null. */
 typedef struct sylvite_guided_filter_args {
     size_t struct_size;
     /* The window's side is 2 * radius + 1. Default: 4. */
@@ -1083,7 +1086,8 @@ int sylvite_guided_filter_shape(const DLTensor *x, const DLTensor *guide, const 
 int sylvite_guided_filter(sylvite_context *context, const DLTensor *x, const DLTensor *guide, const sylvite_guided_filter_args *args, DLTensor *y);
 
 /* The least sample in the rectangle around each pixel. What lies outside the image is ignored, and
- * NaN spreads. */
+ * NaN spreads. In a pipeline, each window's gradient goes to its first extreme in row-major order,
+ * or to its last NaN. */
 typedef struct sylvite_erode_args {
     size_t struct_size;
     /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
@@ -1097,7 +1101,8 @@ int sylvite_erode_shape(const DLTensor *x, const sylvite_erode_args *args, sylvi
 int sylvite_erode(sylvite_context *context, const DLTensor *x, const sylvite_erode_args *args, DLTensor *y);
 
 /* The greatest sample in the rectangle around each pixel. What lies outside the image is ignored,
- * and NaN spreads. */
+ * and NaN spreads. In a pipeline, each window's gradient goes to its first extreme in row-major
+ * order, or to its last NaN. */
 typedef struct sylvite_dilate_args {
     size_t struct_size;
     /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
@@ -1111,7 +1116,8 @@ int sylvite_dilate_shape(const DLTensor *x, const sylvite_dilate_args *args, syl
 int sylvite_dilate(sylvite_context *context, const DLTensor *x, const sylvite_dilate_args *args, DLTensor *y);
 
 /* Removes bright specks: erode, and then dilate. What lies outside the image is ignored, and NaN
- * spreads. */
+ * spreads. In a pipeline, each window's gradient goes to its first extreme in row-major order, or
+ * to its last NaN. */
 typedef struct sylvite_open_args {
     size_t struct_size;
     /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
@@ -1125,7 +1131,8 @@ int sylvite_open_shape(const DLTensor *x, const sylvite_open_args *args, sylvite
 int sylvite_open(sylvite_context *context, const DLTensor *x, const sylvite_open_args *args, DLTensor *y);
 
 /* Fills dark gaps: dilate, and then erode. What lies outside the image is ignored, and NaN spreads.
- * */
+ * In a pipeline, each window's gradient goes to its first extreme in row-major order, or to its
+ * last NaN. */
 typedef struct sylvite_close_args {
     size_t struct_size;
     /* The rectangle's side is 2 * radius + 1: one number, or [down, across]. Default: [1, 1]. */
