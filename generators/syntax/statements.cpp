@@ -307,10 +307,14 @@ Bound Evaluator::call_function(const UserFunction &function, const Expression &c
     }
     const std::vector<const Expression *> given = arguments_of(call, names, 0);
     const Scoped lazy(mode_.is_eager, false);
+    const bool is_standard = source_.file_of(function.statement->names[0].span).is_standard;
     Names locals;
     for (size_t i = 0; i < parameters.size(); ++i) {
         if (given[i] != nullptr) {
             locals.emplace(names[i], argument(*given[i]));
+        } else if (names[i] == "layout" && is_standard && frame_.layout) {
+            // A standard function takes the default layout as an operator does.
+            locals.emplace(names[i], Word{frame_.layout == Layout::nchw ? "nchw" : "nhwc"});
         } else if (parameters[i].value.kind == Expression::Kind::omitted) {
             source_.fail(call.name.span, "{} needs {}", call.name.text, names[i]);
         }
@@ -336,7 +340,7 @@ Bound Evaluator::call_function(const UserFunction &function, const Expression &c
     std::optional<Bound> result;
     try {
         for (size_t i = 0; i < parameters.size(); ++i) {
-            if (given[i] == nullptr) {
+            if (!locals.contains(names[i])) {
                 locals.emplace(names[i], argument(parameters[i].value));
             }
         }

@@ -56,13 +56,15 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     return std::min({std::max(widest.bytes() / narrowest, least), widest.bytes(), 4});
 }
 
-// Each row of a stage has a cost of its own, so rows are as long as the caches allow. Rings must
-// fit the first level, and whole tiles the second.
-void enlarge_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages,
-                   const TiledShape &shape) {
+// Each row of a stage has a cost of its own, so rows are as long as the caches allow. Rings should
+// fit the first level, and whole tiles the second. Stages that are many channels deep may not fit even
+// the second, and then make the tile smaller.
+void fit_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages, const TiledShape &shape) {
     constexpr int64_t kRingBytes = 20 << 10;
     constexpr int64_t kTileBytes = 256 << 10;
+    constexpr int64_t kMostBytes = 640 << 10;
     constexpr int kStep = 256;
+    constexpr int kNarrowest = 64;
     const auto bytes_in = [&](Placement placement, int64_t width, int64_t height) {
         const int64_t channels = shape.vector_axis == VectorAxis::pixels ? shape.channels : 1;
         const auto extents =
@@ -81,6 +83,20 @@ void enlarge_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages,
     if (steps * kStep > knobs.tile_width) {
         knobs.tile_width = static_cast<int>(steps) * kStep;
         knobs.tile_height = height;
+    }
+    const auto bytes = [&] {
+        return bytes_in(Placement::rows, knobs.tile_width, 1) +
+               bytes_in(Placement::tile, knobs.tile_width, knobs.tile_height);
+    };
+    const auto is_deep = [](const stages::Extents &extents) { return extents[2] > 4; };
+    if (bytes() > kMostBytes &&
+        std::ranges::any_of(stages::estimate_extents(stages, {kStep, kStep, 0}, {kStep, 1, 1}), is_deep)) {
+        while (bytes() > kTileBytes && knobs.tile_width >= 2 * kNarrowest) {
+            knobs.tile_width = knobs.tile_width / 2 / kNarrowest * kNarrowest;
+        }
+        while (bytes() > kTileBytes && in_tiles > 0 && knobs.tile_height > 16) {
+            knobs.tile_height /= 2;
+        }
     }
 }
 
@@ -118,10 +134,10 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
     if (shape.rewrites) {
         usual.vectors = usual_vectors(last, widest_type(stages, last, x), shape);
         if (stored > 0 && !turns && shape.vector_axis != VectorAxis::channels) {
-            enlarge_tiles(usual, stages, shape);
+            fit_tiles(usual, stages, shape);
         }
     }
-    if (last.halves_rows && shape.vector_axis != VectorAxis::channels) {
+    if ((last.halves_rows || (shape.rewrites && std::ranges::any_of(stages, &PlacedStage::alternates_rows))) && shape.vector_axis != VectorAxis::channels) {
         usual.unrolled_rows = 2;
     }
     return usual;
@@ -213,7 +229,7 @@ private:
             const Var phase("phase");
             value.align_bounds(x, 2).split(x, x, phase, 2).unroll(phase);
         }
-        if (last.halves_rows && rows % 2 == 0) {
+        if ((last.halves_rows || last.alternates_rows) && rows % 2 == 0) {
             value.align_bounds(y, 2);
         }
         value.vectorize(axis_);
@@ -305,6 +321,11 @@ private:
         } else if (stage.halves_columns) {
             func.align_bounds(x, 2);
         }
+        const int rows = tiled_.knobs.unrolled_rows;
+        const bool pairs_rows = stage.alternates_rows && rows % 2 == 0 && axis.same_as(x);
+        if (pairs_rows) {
+            func.align_bounds(y, 2);
+        }
         const std::vector<Stage> definitions = definitions_of(func);
         for (int i = 0; i < std::ssize(definitions); ++i) {
             Stage definition = definitions[i];
@@ -322,9 +343,10 @@ private:
                     .reorder(lane_, channel, axis, axis.same_as(x) ? y : x)
                     .unroll(channel);
             }
-            // Neighbouring rows then share their loads.
-            if (const int rows = tiled_.knobs.unrolled_rows;
-                rows > 1 && axis.same_as(x) && !stage.reads_pixels) {
+            // Neighbouring rows then share their loads, or make their choices when compiling.
+            if (pairs_rows) {
+                definition.split(y, y, line_, 2, TailStrategy::RoundUp).unroll(line_);
+            } else if (rows > 1 && axis.same_as(x) && !stage.reads_pixels) {
                 definition.split(y, y, line_, rows, TailStrategy::GuardWithIf)
                     .reorder(line_, x, y)
                     .unroll(line_);

@@ -9,7 +9,7 @@ class CallFinder : public ir::IRGraphVisitor {
 public:
     std::vector<Expr> calls;
     int operations = 0;
-    bool is_costly = false;
+    bool is_costly = false, alternates_rows = false;
 
     void search(const Expr &value) {
         include(kept_.emplace_back(ir::substitute_in_all_lets(value)));
@@ -42,6 +42,7 @@ protected:
     // Even by a literal, a remainder takes several multiplications unless it is a mask.
     void visit(const ir::Mod *division) override {
         const std::optional<int64_t> divisor = literal(division->b);
+        alternates_rows = alternates_rows || (divisor == 2 && ir::expr_uses_var(division->a, y.name()));
         is_costly = is_costly || (divisor && !std::has_single_bit(static_cast<uint64_t>(*divisor)));
         divide(division);
     }
@@ -94,6 +95,7 @@ public:
                 }
             }
             stage.operations += stage.is_patch(i) ? 0 : finder.operations;
+            stage.alternates_rows = stage.alternates_rows || finder.alternates_rows;
             stage.is_costly = stage.is_costly || finder.is_costly;
         }
         stage.key = stage.name();

@@ -27,6 +27,7 @@ struct Stage {
     std::vector<Call> calls{};
     int operations = 0;        // This counts operations on values, and leaves out those on indices.
     bool is_costly = false;    // It divides by a variable, or calls a function or reads memory.
+    bool alternates_rows = false; // It tells odd rows from even ones.
     bool reads_tensor = false; // It calls an input itself.
 
     // Returns the name that the algorithm gave it.
