@@ -174,7 +174,8 @@ def test_crop_takes_a_size_and_finds_the_centre(apply):
 
 
 def test_one_pipeline_prepares_any_photograph_for_imagenet():
-    text = "input x: u8[h, w, 3]\noutput y = x | resize(shorter=256) | crop(size=[224, 224], at=center)"
+    text = """input x: u8[h, w, 3]
+        output y = x | resize(shorter=256) | crop(size=[224, 224], at=center)"""
     for shape, size in [((375, 500), (256, 341)), ((2300, 2100), (280, 256)), ((9, 9), (256, 256))]:
         x = noise(*shape, 3)
         exact = filtered(f"f64 | resize(size={list(size)})", x)

@@ -63,11 +63,9 @@ bool takes(const Parameter &parameter, const Value &value) {
 struct Spelt {
     const Parameter &parameter;
     const Value &value;
-};
 
-std::string to_text(const Spelt &spelt) {
-    return spelt.parameter.spell(spelt.value);
-}
+    friend std::string to_text(const Spelt &spelt) { return spelt.parameter.spell(spelt.value); }
+};
 
 void check_symbolic(const Parameter &parameter, const Value &value) {
     const Spelt spelt{parameter, value};
