@@ -60,6 +60,8 @@ using Halide::Internal::graph_equal;
 using Halide::Internal::graph_substitute;
 using Halide::Internal::IRGraphDeepCompare;
 using Halide::Internal::IRGraphMutator;
+using Halide::Internal::Max;
+using Halide::Internal::Min;
 using Halide::Internal::Select;
 using Halide::Internal::Sub;
 

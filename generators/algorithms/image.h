@@ -65,6 +65,13 @@ inline std::optional<int64_t> literal(const Expr &value) {
     return ir::as_const_int(ir::simplify(value));
 }
 
+// Returns the channel of element x. Vectors have no division of integers, and a kernel may fill a
+// table of these for each band of rows.
+inline Expr channel_in_flat_row(const Expr &pixel) {
+    const Expr pixels = cast<int>((cast<double>(x) + Expr(0.5)) / cast<double>(pixel));
+    return literal(pixel) ? x % pixel : clamp(x - pixels * pixel, 0, pixel - 1);
+}
+
 // Returns value(channel) for the channel of each element of flat rows.
 template <typename Value>
 Expr per_channel(const Expr &pixel, const Value &value) {
@@ -72,10 +79,7 @@ Expr per_channel(const Expr &pixel, const Value &value) {
         return value(c);
     }
     Func table("per_channel");
-    // Vectors have no division of integers, and a kernel may fill this table for each band of rows.
-    const Expr pixels = cast<int>((cast<double>(x) + Expr(0.5)) / cast<double>(pixel));
-    const Expr phase = literal(pixel) ? x % pixel : clamp(x - pixels * pixel, 0, pixel - 1);
-    table(x, c) = value(c + phase);
+    table(x, c) = value(c + channel_in_flat_row(pixel));
     return table(x, c);
 }
 

@@ -210,23 +210,29 @@ Storage storage_of(const TensorType &type, const AxisMap &axis_map) {
 
 std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
     std::vector<AxisMap> preferred;
-    std::vector<bool> follows_call; // Otherwise its roles are only a guess.
+    // Roles come from a call's layout, or less surely from a definition, or are only a guess.
+    enum class Evidence : uint8_t { none, definition, call };
+    std::vector<Evidence> evidence;
     for (const Node &node : graph.nodes) {
         const AxisMap plain = axis_map_in(Layout::nhwc, node.type.rank);
         const auto follow_leader = [&](bool is_sliced) {
             const NodeId leader = std::ranges::max(node.operands, {}, [&](NodeId id) {
-                return std::pair(graph[id].type.rank, static_cast<bool>(follows_call[id]));
+                const std::span<const Size> shape = graph[id].type.shape();
+                const auto long_axes =
+                    std::ranges::count_if(shape, [](const Size &size) { return !size.is(1); });
+                return std::tuple(shape.size(), evidence[id] == Evidence::call, long_axes,
+                                  evidence[id]);
             });
             const AxisMap axis_map =
                 is_sliced ? through(node.slices, preferred[leader], node.kind == Kind::scatter)
                           : preferred[leader];
             preferred.push_back(completed(axis_map, node.type.rank, plain));
-            follows_call.push_back(follows_call[leader]);
+            evidence.push_back(evidence[leader]);
         };
         // A definition or a scan has no argument for the layout, so it goes by the sizes.
         const auto guessed = [&](NodeId id) {
             const TensorType &type = graph[id].type;
-            return follows_call[id]
+            return evidence[id] != Evidence::none
                        ? preferred[id]
                        : guessed_axis_map(type.rank, language::looks_channels_last(type));
         };
@@ -236,7 +242,7 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
             std::vector<AxisMap> operand_maps;
             std::ranges::transform(node.operands, std::back_inserter(operand_maps), guessed);
             preferred.push_back(definition_axis_map(node, operand_maps));
-            follows_call.push_back(true);
+            evidence.push_back(Evidence::definition);
             break;
         }
         case Kind::scan:
@@ -244,18 +250,18 @@ std::vector<AxisMap> preferred_axis_maps(const Graph &graph) {
                 completed(shifted(guessed(node.operands[0]),
                                   node.type.rank - graph[node.operands[0]].type.rank),
                           node.type.rank, plain));
-            follows_call.push_back(true);
+            evidence.push_back(Evidence::definition);
             break;
         case Kind::input:
         case Kind::param:
         case Kind::constant:
             preferred.push_back(plain);
-            follows_call.push_back(false);
+            evidence.push_back(Evidence::none);
             break;
         case Kind::call:
         case Kind::adjoint:
             preferred.push_back(call_axis_map(node, node.type.rank));
-            follows_call.push_back(true);
+            evidence.push_back(Evidence::call);
             break;
         case Kind::elementwise:
         case Kind::concat:
@@ -286,8 +292,9 @@ std::optional<Read> strided_read(const Graph &graph, const Node &node, const Axi
     constexpr int kLongestStep = 4;
     if (node.kind == Kind::definition) {
         Read read = read_of(graph, node, axis_map, i, preferred[node.operands[i]]);
-        const auto [shortest, longest] = std::ranges::minmax(read.steps);
-        const bool is_strided = read.access == Access::scaled && shortest > 0 && longest > 1;
+        const bool is_strided =
+            read.access == Access::scaled && read.is_window &&
+            (read.steps != std::array{1, 1} || read.divisors != std::array{1, 1});
         read.access = Access::stencil;
         return is_strided ? std::optional(read) : std::nullopt;
     }

@@ -41,7 +41,9 @@ struct Read {
     int64_t halo = 0;
     bool is_flat = true;            // It works when interleaved pixels are one long row.
     std::array<int, 2> steps{1, 1}; // A step along x or y of the node is this many of the operand.
-    bool is_side_input = false;     // It is no image to this node, and is read at any place.
+    std::array<int, 2> divisors{1, 1}; // Or this many steps of the node are one of the operand.
+    bool is_window = false;            // A definition reads it as ReadForm::window.
+    bool is_side_input = false;        // It is no image to this node, and is read at any place.
 };
 
 // One for each operand of a node that is computed in `axis_map`.

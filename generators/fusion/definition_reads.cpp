@@ -105,6 +105,7 @@ Read definition_read(const Graph &graph, const Node &node, const AxisMap &axis_m
     }
     Read read{completed(roles, operand.type.rank, spare)};
     const ReadForm form = read_form(graph, node, axis_map, i, read.axis_map);
+    read.is_window = form == ReadForm::window;
     const auto along = [&](int dimension) {
         return reach_along(reach, operand.type, read.axis_map, dimension);
     };
@@ -114,7 +115,8 @@ Read definition_read(const Graph &graph, const Node &node, const AxisMap &axis_m
     for (const int dimension : {kX, kY}) {
         if (const Reach *own = along(dimension); own != nullptr && form == ReadForm::window) {
             read.halo = std::max(read.halo, own->halo());
-            read.steps.at(dimension) = own->divisor == 1 ? static_cast<int>(own->step) : 0;
+            read.steps.at(dimension) = static_cast<int>(own->step);
+            read.divisors.at(dimension) = static_cast<int>(own->divisor);
             const bool wraps = reach.border == Border::wrap && own->overhang > 0;
             // A result that is larger than its operand reads a border, though it has no halo.
             const bool is_moved = !own->is_dense() || (own->overhang > 0 && own->halo() == 0);

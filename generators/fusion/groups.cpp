@@ -142,8 +142,11 @@ private:
         if (cuts_.fuses_strides && context.frame == kOwnFrame &&
             std::ranges::max(context.scale) <= Context::kOwnScale[0] * 2) {
             for (size_t i = 0; i < found.size(); ++i) {
-                found[i] =
+                const Read read =
                     strided_read(graph_, graph_[id], axis_map, preferred_, i).value_or(found[i]);
+                const bool divides = context.scale[kX] % read.divisors[kX] == 0 &&
+                                     context.scale[kY] % read.divisors[kY] == 0;
+                found[i] = divides ? read : found[i];
             }
         }
         const bool joins_phases = context.scale == Context::kPhases &&
@@ -181,10 +184,11 @@ private:
         for (size_t i = 0; i < found.size(); ++i) {
             const Read &read = found[i];
             const bool same_frame = read.access == Access::stencil;
-            const std::array scale = has_phases(id, context, use)
-                                         ? Context::kPhases
-                                         : std::array{context.scale[kX] * read.steps[kX],
-                                                      context.scale[kY] * read.steps[kY]};
+            const std::array scale =
+                has_phases(id, context, use)
+                    ? Context::kPhases
+                    : std::array{context.scale[kX] * read.steps[kX] / read.divisors[kX],
+                                 context.scale[kY] * read.steps[kY] / read.divisors[kY]};
             visit(graph_[id].operands[i],
                   Context{context.group, same_frame ? context.frame : id, read.axis_map,
                           same_frame ? scale : Context::kOwnScale},
@@ -334,7 +338,18 @@ private:
                                      extent_of(node.type, member.axis_map, kN))
                                         .is(1);
         }
+        if (is_one_pixel(graph_, member) && &member != &group.root()) {
+            return true;
+        }
         if (!extent_of(node.type, member.axis_map, kC).is(channels) || is_one_column) {
+            return false;
+        }
+        const bool may_repeat =
+            node.kind == Kind::elementwise || node.kind == Kind::scan || node.definition != nullptr;
+        if (!may_repeat && std::ranges::any_of(member.operands, [&](int operand) {
+                return !group.members[operand].is_side_input &&
+                       is_one_pixel(graph_, group.members[operand]);
+            })) {
             return false;
         }
         return member.is_loaded ? storage_of(node.type, member.axis_map) == Storage::packed
@@ -391,6 +406,12 @@ private:
 
 Fusion fuse(const Graph &graph, const Cuts &cuts) {
     return Fuser(graph, cuts).run();
+}
+
+bool is_one_pixel(const Graph &graph, const Member &member) {
+    const TensorType &type = graph[member.node].type;
+    return type.rank > 0 && extent_of(type, member.axis_map, kX).is(1) &&
+           extent_of(type, member.axis_map, kY).is(1);
 }
 
 bool is_local(const Graph &graph, const Group &group) {

@@ -47,6 +47,9 @@ struct Cuts {
 
 Fusion fuse(const Graph &graph, const Cuts &cuts = {});
 
+// Such a member, as a mean for each channel, keeps its own channels even in a kernel of flat rows.
+bool is_one_pixel(const Graph &graph, const Member &member);
+
 // Says whether a band of the group's rows can be computed from the same band of what it reads, and
 // its halo, without knowing where that lies.
 bool is_local(const Graph &graph, const Group &group);

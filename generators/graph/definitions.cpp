@@ -223,7 +223,28 @@ NodeId Builder::add_defined(Node::Kind kind, ElementType element, const Definiti
 
 TermId Builder::element_of(NodeId node, const std::vector<TermId> &indices, Extension extension,
                            bool is_whole) {
-    return terms.read(node, graph_[node], indices, extension, is_whole);
+    // A view that only reorders, adds or fixes axes has the borders of the tensor that it looks at,
+    // which is therefore read in its place.
+    const Node &view = graph_[node];
+    bool is_transparent = view.kind == Node::Kind::view;
+    std::vector<TermId> inner;
+    std::vector<bool> is_passed(indices.size());
+    for (size_t axis = 0; is_transparent && axis < view.slices.size(); ++axis) {
+        const auto &[start, step, along] = view.slices[axis];
+        is_transparent =
+            along < 0 || (start.is(0) && step == 1 &&
+                          view.type.extents[along].is(graph_[view.operands[0]].type.extents[axis]));
+        inner.push_back(along < 0 ? terms.size(start) : indices[along]);
+        if (along >= 0) {
+            is_passed[along] = true;
+        }
+    }
+    for (size_t axis = 0; axis < indices.size() && extension.border == Border::constant; ++axis) {
+        is_transparent =
+            is_transparent && (is_passed[axis] || terms[indices[axis]].range.magnitude() == 0);
+    }
+    return is_transparent ? element_of(view.operands[0], inner, extension, is_whole)
+                          : terms.read(node, view, indices, extension, is_whole);
 }
 
 TermId Builder::broadcast_element(NodeId node, std::span<const TermId> indices) {

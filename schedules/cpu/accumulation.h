@@ -71,6 +71,12 @@ inline void schedule_accumulation(Accumulation s, const AccumulationLayout &layo
     }
     loops.emplace_back(s.band);
     adding.reorder(loops).unroll(s.steps[0]).never_partition_all();
+    // Reads at the edge of a tensor then leave the loop along its rows free of clamps.
+    if (layout.is_staged) {
+        s.deposits.never_partition_all().partition(s.deposits.args()[0], Halide::Partition::Auto);
+    } else {
+        adding.partition(s.steps[1], Halide::Partition::Auto);
+    }
     if (literal(s.bands) != 1) {
         s.partial.parallel(s.band);
         adding.parallel(s.band);

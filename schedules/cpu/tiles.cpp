@@ -57,8 +57,8 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
 }
 
 // Each row of a stage has a cost of its own, so rows are as long as the caches allow. Rings should
-// fit the first level, and whole tiles the second. Stages that are many channels deep may not fit even
-// the second, and then make the tile smaller.
+// fit the first level, and whole tiles the second. Stages that are many channels deep may not fit
+// even the second, and then make the tile smaller.
 void fit_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages, const TiledShape &shape) {
     constexpr int64_t kRingBytes = 20 << 10;
     constexpr int64_t kTileBytes = 256 << 10;
@@ -90,7 +90,8 @@ void fit_tiles(GroupKnobs &knobs, const std::vector<PlacedStage> &stages, const 
     };
     const auto is_deep = [](const stages::Extents &extents) { return extents[2] > 4; };
     if (bytes() > kMostBytes &&
-        std::ranges::any_of(stages::estimate_extents(stages, {kStep, kStep, 0}, {kStep, 1, 1}), is_deep)) {
+        std::ranges::any_of(stages::estimate_extents(stages, {kStep, kStep, 0}, {kStep, 1, 1}),
+                            is_deep)) {
         while (bytes() > kTileBytes && knobs.tile_width >= 2 * kNarrowest) {
             knobs.tile_width = knobs.tile_width / 2 / kNarrowest * kNarrowest;
         }
@@ -137,7 +138,17 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
             fit_tiles(usual, stages, shape);
         }
     }
-    if ((last.halves_rows || (shape.rewrites && std::ranges::any_of(stages, &PlacedStage::alternates_rows))) && shape.vector_axis != VectorAxis::channels) {
+    // A row of a column reduction is much work, so each is a task.
+    if (std::ranges::any_of(stages, [](const PlacedStage &stage) {
+            return stage.is_stored() && stage.name() == stages::kColumnReduction;
+        })) {
+        usual.tile_width = shape.vector_axis == VectorAxis::channels ? 16 : 2048;
+        usual.tile_height = 1;
+        usual.prefetch = usual.prefetch_rows = 0;
+    }
+    if ((last.halves_rows ||
+         (shape.rewrites && std::ranges::any_of(stages, &PlacedStage::alternates_rows))) &&
+        shape.vector_axis != VectorAxis::channels) {
         usual.unrolled_rows = 2;
     }
     return usual;
@@ -164,6 +175,8 @@ public:
                 schedule_table(stage.func);
             } else if (stage.is_lookup()) {
                 schedule_lookup(stage);
+            } else if (stage.is_stored() && stage.name() == stages::kColumnReduction) {
+                schedule_column_reduction(stage);
             } else if (stage.turns) {
                 schedule_turn(stage);
             } else if (stage.is_stored() && !feeds_turn(stage)) {
@@ -353,6 +366,34 @@ private:
             }
             definition.never_partition_all().partition(axis, Halide::Partition::Auto);
         }
+    }
+
+    // A row of totals stays in the first-level cache while the rows stream past it, a few at a
+    // time. With the loop over rows innermost, there would be more streams than a prefetcher
+    // follows.
+    void schedule_column_reduction(const PlacedStage &stage) const {
+        constexpr int kRowsAtOnce = 4;
+        Func total = stage.func;
+        const int lanes = lanes_for(stage);
+        total.compute_at(row_).align_storage(axis_, lanes);
+        if (axis_.same_as(c)) {
+            total.reorder_storage(c, x, y, n).reorder(c, x);
+        }
+        total.vectorize(axis_, lanes, TailStrategy::RoundUp).never_partition_all();
+        Stage update = total.update();
+        update.split(axis_, axis_, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
+        std::vector<VarOrRVar> order{lane_, axis_, axis_.same_as(x) ? c : x};
+        if (shape_.vector_axis == VectorAxis::pixels) {
+            const Var channel("channel");
+            update.split(c, c, channel, 4, TailStrategy::GuardWithIf).unroll(channel);
+            order.insert(order.begin() + 1, channel);
+        }
+        std::vector<RVar> taps = total.rvars();
+        const RVar few("few_rows");
+        update.split(taps[0], taps[0], few, kRowsAtOnce, TailStrategy::GuardWithIf).unroll(few);
+        order.insert(order.begin() + 1, few);
+        order.insert(order.end(), taps.begin(), taps.end());
+        update.reorder(order).never_partition_all().partition(axis_, Halide::Partition::Auto);
     }
 
     // Halide trims the loops of a patch to where its condition holds.

@@ -27,8 +27,8 @@ bool is_whole(const Expr &real) {
 // Works out new values for the stages that the result reads, and changes nothing until `commit`.
 class Narrower : public ir::IRGraphMutator {
 public:
-    Narrower(const std::vector<stages::PlacedStage> &stages, const std::set<std::string> &kept_real)
-        : sums_(stages, kept_real, [this](const Expr &value) { return mutate(value); }) {
+    Narrower(const std::vector<stages::PlacedStage> &stages, const StageChoices &choices)
+        : sums_(stages, choices, [this](const Expr &value) { return mutate(value); }) {
         for (const stages::PlacedStage &stage : stages) {
             if (stage.is_image()) {
                 stages_[stage.func.name()] = &stage;
@@ -231,14 +231,16 @@ private:
 } // namespace
 
 std::map<std::string, std::string> narrow(const std::vector<stages::PlacedStage> &stages) {
-    std::set<std::string> kept_real;
+    // A stage that floats read too is first converted for them, and failing that is left in floats.
+    StageChoices choices;
     while (true) {
-        Narrower narrower(stages, kept_real);
+        Narrower narrower(stages, choices);
         const std::set<std::string> twice = narrower.duplicates();
         if (twice.empty()) {
             return narrower.commit();
         }
-        kept_real.insert(twice.begin(), twice.end());
+        const bool has_tried = std::ranges::includes(choices.converted, twice);
+        (has_tried ? choices.kept_real : choices.converted).insert(twice.begin(), twice.end());
     }
 }
 

@@ -42,7 +42,7 @@ std::optional<Range> Ranges::of(const Expr &value) {
     } else if (type.is_float()) {
         range = of_float(value);
     } else {
-        range = {number_of(type.min()).value_or(NAN), number_of(type.max()).value_or(NAN)};
+        range = of_integer(value);
     }
     constexpr double kLargest = 1e36;
     return nodes_[value] = range && Range{-kLargest, kLargest}.holds(*range) ? range : std::nullopt;
@@ -65,6 +65,25 @@ std::optional<Range> Ranges::of_func(const ir::Function &function) {
         funcs_[function.name()] = range;
     }
     return funcs_[function.name()];
+}
+
+// Only a limit tells anything of an integer, since its arithmetic may wrap.
+Range Ranges::of_integer(const Expr &value) {
+    const Type type = value.type();
+    const Range held{number_of(type.min()).value_or(NAN), number_of(type.max()).value_or(NAN)};
+    const auto own = [&](const Expr &operand) { return of(operand).value_or(held); };
+    std::optional<Range> range;
+    if (const ir::Call *call = as_func_call(value); call != nullptr && type.bits() > 8) {
+        range = of_func(ir::Function(call->func));
+    } else if (const auto *least = value.as<ir::Min>()) {
+        range = lesser_range(own(least->a), own(least->b));
+    } else if (const auto *greatest = value.as<ir::Max>()) {
+        range = greater_range(own(greatest->a), own(greatest->b));
+    } else if (const auto *converted = value.as<ir::Cast>();
+               converted != nullptr && !converted->value.type().is_float()) {
+        range = of(converted->value);
+    }
+    return range && held.holds(*range) ? *range : held;
 }
 
 std::optional<Range> Ranges::of_float(const Expr &value) {

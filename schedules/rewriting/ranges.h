@@ -45,6 +45,7 @@ public:
 
 private:
     std::optional<Range> of_any(const std::vector<Expr> &values);
+    Range of_integer(const Expr &value);
     std::optional<Range> of_float(const Expr &value);
     std::optional<Range> of_func(const ir::Function &function);
 

@@ -74,13 +74,13 @@ double snapped(double bound, const Linear &other, bool is_on_left) {
 
 } // namespace
 
-Sums::Sums(const std::vector<stages::PlacedStage> &stages, const std::set<std::string> &kept_real,
+Sums::Sums(const std::vector<stages::PlacedStage> &stages, const StageChoices &choices,
            std::function<Expr(const Expr &)> rewritten)
-    : rewritten_(std::move(rewritten)) {
+    : rewritten_(std::move(rewritten)), converted_(choices.converted) {
     for (const stages::PlacedStage &stage : stages) {
         if (stage.is_stored() && !stage.turns && !stage.is_transposed() && !stage.is_lookup() &&
             stage.func.outputs() == 1 && !is_reduction(stage.func.function()) &&
-            !kept_real.contains(stage.func.name())) {
+            !choices.kept_real.contains(stage.func.name())) {
             stages_[stage.func.name()] = &stage;
         }
     }
@@ -116,8 +116,13 @@ std::optional<Linear> Sums::found(const Expr &value, Precision precision) {
         return Linear::of_constant(*number);
     }
     if (const auto *converted = value.as<ir::Cast>()) {
-        return converted->value.type() == Halide::UInt(8) ? std::optional(of_byte(converted->value))
-                                                          : std::nullopt;
+        // Deeper samples count too where they are limited, as a sensor's 10 or 12 bits may be.
+        constexpr Range kShortSamples{0, 4095};
+        const Expr &sample = converted->value;
+        const bool is_short = sample.type() == Halide::UInt(16) &&
+                              kShortSamples.holds(ranges_.of(sample).value_or(Range{0, 65535}));
+        return sample.type() == Halide::UInt(8) || is_short ? std::optional(of_sample(sample))
+                                                            : std::nullopt;
     }
     if (const ir::Call *call = as_func_call(value)) {
         const auto stage = stages_.find(call->name);
@@ -171,12 +176,14 @@ std::optional<Linear> Sums::found(const Expr &value, Precision precision) {
     return std::nullopt;
 }
 
-Linear Sums::of_byte(const Expr &byte) {
-    const ir::Call *call = as_func_call(byte);
+Linear Sums::of_sample(const Expr &sample) {
+    const ir::Call *call = as_func_call(sample);
     const std::string image = call != nullptr && call->args.size() == 4
                                   ? call->name + plane_of(*call)
                                   : std::to_string(++sources_);
-    const Atom atom{rewritten_(byte), ranges_.of(byte).value_or(Range{0, 255})};
+    const Expr raw = rewritten_(sample);
+    const Atom atom{raw.type().bits() == 8 ? raw : cast<int16_t>(raw),
+                    ranges_.of(sample).value_or(Range{0, 255})};
     return {.terms = {{atom, 1}}, .flat = {{{image, 1}}}};
 }
 
@@ -213,7 +220,9 @@ std::optional<Linear> Sums::of_stage(const stages::PlacedStage &stage, Precision
     origins_[version.name()] = &stage;
     Linear sum = all->with(version(x, y, c, n));
     // Floats that read a stage of plain bytes are best served by a stage of floats.
-    sum.terms[0].atom.is_computed = false;
+    const Linear &own = sums->front();
+    sum.terms[0].atom.is_computed = converted_.contains(stage.func.name()) && !own.terms.empty() &&
+                                    (own.terms.size() > 1 || own.terms[0].atom.is_computed);
     return versions_[key] = sum;
 }
 

@@ -12,11 +12,17 @@ enum class Precision : uint8_t {
     fine,  // They have as many fractional bits as fit.
 };
 
+// These name stages that both integers and floats read.
+struct StageChoices {
+    std::set<std::string> converted; // They are integers, which the floats convert.
+    std::set<std::string> kept_real;
+};
+
 class Sums {
 public:
     // `rewritten` gives the new form of an expression that is not a float. The stages that are
-    // named in `kept_real` get no integer version.
-    Sums(const std::vector<stages::PlacedStage> &stages, const std::set<std::string> &kept_real,
+    // named in `choices.kept_real` get no integer version.
+    Sums(const std::vector<stages::PlacedStage> &stages, const StageChoices &choices,
          std::function<Expr(const Expr &)> rewritten);
 
     std::optional<Linear> of(const Expr &value, Precision precision);
@@ -32,7 +38,7 @@ public:
 private:
     std::optional<Linear> found(const Expr &value, Precision precision);
     std::optional<std::vector<Linear>> of_each(std::span<const Expr> values, Precision precision);
-    Linear of_byte(const Expr &byte);
+    Linear of_sample(const Expr &sample);
     std::optional<Linear> of_stage(const stages::PlacedStage &stage, Precision precision);
     std::optional<Linear> of_choice(const Idiom &idiom, const std::vector<Linear> &sides,
                                     Precision precision);
@@ -43,6 +49,7 @@ private:
 
     std::map<std::string, const stages::PlacedStage *> stages_, origins_;
     std::function<Expr(const Expr &)> rewritten_;
+    std::set<std::string> converted_;
     Ranges ranges_;
     std::map<Precision, ByNode<std::optional<Linear>>> nodes_;
     std::map<std::pair<std::string, Precision>, std::optional<Linear>> versions_;

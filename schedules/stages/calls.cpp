@@ -42,7 +42,8 @@ protected:
     // Even by a literal, a remainder takes several multiplications unless it is a mask.
     void visit(const ir::Mod *division) override {
         const std::optional<int64_t> divisor = literal(division->b);
-        alternates_rows = alternates_rows || (divisor == 2 && ir::expr_uses_var(division->a, y.name()));
+        alternates_rows =
+            alternates_rows || (divisor == 2 && ir::expr_uses_var(division->a, y.name()));
         is_costly = is_costly || (divisor && !std::has_single_bit(static_cast<uint64_t>(*divisor)));
         divide(division);
     }

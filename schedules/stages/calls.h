@@ -25,10 +25,10 @@ struct Stage {
     Func func;
     std::string key; // Its name in records: "sum", or "sum#2" for the second of that name.
     std::vector<Call> calls{};
-    int operations = 0;        // This counts operations on values, and leaves out those on indices.
-    bool is_costly = false;    // It divides by a variable, or calls a function or reads memory.
+    int operations = 0;     // This counts operations on values, and leaves out those on indices.
+    bool is_costly = false; // It divides by a variable, or calls a function or reads memory.
     bool alternates_rows = false; // It tells odd rows from even ones.
-    bool reads_tensor = false; // It calls an input itself.
+    bool reads_tensor = false;    // It calls an input itself.
 
     // Returns the name that the algorithm gave it.
     [[nodiscard]] std::string name() const { return func.name().substr(0, func.name().find('$')); }

@@ -182,7 +182,10 @@ private:
             stage.repeats = repeats(i);
             return;
         }
-        const bool must_store = needs_[i].storage || stage.turns || stage.is_lookup() ||
+        const bool runs_down = processor_.has_vectors && stage.name() == kColumnReduction &&
+                               std::ranges::none_of(uses_[i], &Use::is_gathered);
+        const bool must_store = needs_[i].storage || runs_down || stage.turns ||
+                                stage.is_lookup() ||
                                 (processor_.has_vectors ? stage.has_patches() : needs_array(i));
         stage.may_store =
             must_store || (!is_leaf(stage) && std::ranges::none_of(uses_[i], &Use::is_gathered));
@@ -241,7 +244,9 @@ private:
         for (Use use : uses_[caller]) {
             use.is_patch = use.is_patch || stage.is_patch(call.definition);
             use.is_gathered = use.is_gathered || row.is_looked_up;
-            use.has_taps = use.has_taps || column.has_taps || row.has_taps;
+            // A sum over another image's channels is made again for each channel of its own.
+            use.has_taps = use.has_taps || column.has_taps || row.has_taps ||
+                           (processor_.holds_pixels && IndexTraits(index[2], c).has_taps);
             use.is_halved = use.is_halved || (column.halves && processor_.inlines_itself);
             ++use.depth;
             if (use.is_patch || use.is_gathered || column.is_looked_up) {

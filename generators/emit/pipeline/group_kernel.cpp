@@ -189,9 +189,24 @@ private:
         return fusion::extent_of(graph_[member.node].type, member.axis_map, dimension);
     }
 
+    [[nodiscard]] bool keeps_channels(const Member &member) const {
+        return vector_axis_ == VectorAxis::flat && choice_.variant == nullptr &&
+               (member.is_side_input || fusion::is_one_pixel(graph_, member));
+    }
+
+    // Repeats one pixel along a flat row.
+    Value repeated(const Value &pixel, const Member &member) {
+        if (extent(member, fusion::kC).is(1)) {
+            return {pixel.held.with(define("repeated", pixel.at({0, 0, 0, n})))};
+        }
+        Func row("pixels");
+        row(x, n) = pixel.at({0, 0, channel_in_flat_row(pixel_), n});
+        return {pixel.held.with(define("repeated", row(x, n)))};
+    }
+
     [[nodiscard]] Reshape reshape_of(const Member &member) const {
         const TensorLayout *wanted = wanted_for(member);
-        if (member.is_side_input || graph_[member.node].type.rank == 0 ||
+        if (member.is_side_input || graph_[member.node].type.rank == 0 || keeps_channels(member) ||
             (wanted != nullptr && wanted->storage != Storage::planar)) {
             return Reshape::none;
         }
@@ -299,8 +314,8 @@ private:
                     member.axis_map,
                     *this,
                     shape_of(member),
-                    pixel_,
-                    vector_axis_,
+                    keeps_channels(member) ? 1 : pixel_,
+                    keeps_channels(member) ? VectorAxis::planes : vector_axis_,
                     has_planar_result(member),
                     target_,
                     kernel_.knobs,
@@ -308,7 +323,10 @@ private:
                     buffers_,
                     &member == &group_.root() ? choice_.implementation : nullptr};
         for (const int operand : member.operands) {
-            use.operands.push_back(earlier[operand]);
+            const Member &read = group_.members[operand];
+            const bool repeats =
+                keeps_channels(read) && !keeps_channels(member) && !read.is_side_input;
+            use.operands.push_back(repeats ? repeated(earlier[operand], read) : earlier[operand]);
             use.operand_axis_maps.push_back(group_.members[operand].axis_map);
         }
         return value_of(use);

@@ -231,7 +231,8 @@ Expr broadcast(const NodeUse &use, size_t i) {
         const auto is_one = [&](const TensorType &of, const fusion::AxisMap &axis_map) {
             return fusion::extent_of(of, axis_map, dimension).is(1);
         };
-        const bool holds_pixels = dimension == fusion::kX && use.vector_axis == VectorAxis::flat;
+        const bool holds_pixels =
+            dimension == fusion::kX && use.vector_axis == VectorAxis::flat && type.rank > 0;
         if (is_one(type, use.operand_axis_maps[i]) && !is_one(use.node.type, use.axis_map) &&
             !holds_pixels) {
             place[dimension] = 0;

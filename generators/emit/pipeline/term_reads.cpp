@@ -17,11 +17,20 @@ Expr as_looked_up(const Expr &row) {
 
 } // namespace
 
-BorderedIndex bordered_index(const Expr &index, const Expr &extent, Border border) {
+BorderedIndex bordered_index(const Expr &index, const Expr &extent, Border border,
+                             bool is_mostly_inside) {
     const Expr size = cast(index.type(), extent);
-    const bool repeats = border == Border::reflect || border == Border::wrap;
-    const Expr source = repeats ? border_source(static_cast<int>(border), index, size) : index;
-    return {cast<int32_t>(clamp_within(source, size)),
+    Expr source = clamp_within(is_mostly_inside ? likely(index) : index, size);
+    if (border == Border::reflect || border == Border::wrap) {
+        const Expr repeated =
+            clamp_within(border_source(static_cast<int>(border), index, size), size);
+        source =
+            is_mostly_inside
+                ? unsafe_promise_clamped(select(is_within(index, size), likely(index), repeated), 0,
+                                         max(size - 1, 0))
+                : repeated;
+    }
+    return {cast<int32_t>(source),
             border == Border::constant ? is_within(index, size) : ir::const_true()};
 }
 
@@ -129,17 +138,14 @@ Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indic
         } else if (is_windowed || is_run) {
             own = ir::simplify(cast<int32_t>(index));
         } else {
-            const bool is_dense =
-                follows && dimension == fusion::kX && along.step >= 1 && !along.reads_data;
-            const BorderedIndex bordered = bordered_index(
-                is_dense ? likely(index) : index, use_.scalars.size(term.shape[axis]),
-                is_within_tensor ? Border::replicate : term.extension.border);
+            const BorderedIndex bordered =
+                bordered_index(index, use_.scalars.size(term.shape[axis]),
+                               is_within_tensor ? Border::replicate : term.extension.border,
+                               dimension == fusion::kX && !along.reads_data &&
+                                   (follows || use_.node.has_own_loops()));
             own = bordered.index;
             is_inside =
-                ir::is_const_one(bordered.is_inside)
-                    ? is_inside
-                    : is_inside &&
-                          is_within(index, cast(index.type(), use_.scalars.size(term.shape[axis])));
+                ir::is_const_one(bordered.is_inside) ? is_inside : is_inside && bordered.is_inside;
         }
     }
     Expr value;

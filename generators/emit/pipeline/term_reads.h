@@ -11,7 +11,10 @@ struct BorderedIndex {
     Expr index, is_inside;
 };
 
-BorderedIndex bordered_index(const Expr &index, const Expr &extent, Border border);
+// With `is_mostly_inside`, Halide takes the loop that moves the index apart, into edges and a
+// middle.
+BorderedIndex bordered_index(const Expr &index, const Expr &extent, Border border,
+                             bool is_mostly_inside = false);
 
 class TermReader {
 public:

@@ -94,7 +94,10 @@ private:
             if (!own.empty() && weight > most) {
                 most = weight;
                 along = own;
-                has_channels = looks_channels_last(builder_[read.tensor].type);
+                // A long last axis behind short ones, as in a histogram, is no set of channels.
+                has_channels = looks_channels_last(builder_[read.tensor].type) &&
+                               !(read.shape.back() >= 64 && read.shape[read.shape.size() - 2] <= 4)
+                                    .is_certain();
             }
         }
         if (has_channels) {
