@@ -368,11 +368,9 @@ private:
         }
     }
 
-    // A row of totals stays in the first-level cache while the rows stream past it, a few at a
-    // time. With the loop over rows innermost, there would be more streams than a prefetcher
+    // A row of totals stays in the first-level cache while the rows stream past it. With the loop over rows innermost, there would be more streams than a prefetcher
     // follows.
     void schedule_column_reduction(const PlacedStage &stage) const {
-        constexpr int kRowsAtOnce = 4;
         Func total = stage.func;
         const int lanes = lanes_for(stage);
         total.compute_at(row_).align_storage(axis_, lanes);
@@ -388,10 +386,7 @@ private:
             update.split(c, c, channel, 4, TailStrategy::GuardWithIf).unroll(channel);
             order.insert(order.begin() + 1, channel);
         }
-        std::vector<RVar> taps = total.rvars();
-        const RVar few("few_rows");
-        update.split(taps[0], taps[0], few, kRowsAtOnce, TailStrategy::GuardWithIf).unroll(few);
-        order.insert(order.begin() + 1, few);
+        const std::vector<RVar> taps = total.rvars();
         order.insert(order.end(), taps.begin(), taps.end());
         update.reorder(order).never_partition_all().partition(axis_, Halide::Partition::Auto);
     }

@@ -11,6 +11,7 @@
 namespace sylvite::aot {
 namespace {
 
+// Schedules the lookup tables behind `value`, which is itself left alone.
 void schedule_tables(const Func &value, const Halide::Target &target) {
     const stages::Processor processor{.has_vectors = !target.has_gpu_feature(),
                                       .cost_of_storing = 0};
@@ -148,11 +149,15 @@ Func accumulation_of(const NodeUse &use) {
         }
     }
     const Accumulation s = accumulation(additions, shape);
-    Func all("all_deposits");
-    std::vector<Expr> origin(shape.loops.size(), x);
-    origin.insert(origin.end(), {x, y, c, n});
-    all(x, y, c, n) = s.deposits(origin);
-    schedule_tables(all, use.target);
+    std::vector<Expr> values = s.deposits.values().as_vector();
+    for (Expr &value : values) {
+        for (const Var &loop : shape.loops) {
+            value = ir::substitute(loop.name(), x, value);
+        }
+    }
+    Func as_image("deposits");
+    as_image(x, y, c, n) = Tuple(values);
+    schedule_tables(as_image, use.target);
     is_on_device ? gpu::schedule_accumulation(s)
                  : cpu::schedule_accumulation(s, layout_of(use), use.target);
     return s.result;

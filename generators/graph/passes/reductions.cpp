@@ -16,6 +16,8 @@ namespace sylvite::language {
 namespace {
 
 constexpr int64_t kRowsInBand = 64;
+// A kernel unrolls this many rows, and so loads and stores its totals only once for them.
+constexpr int64_t kRowsAtOnce = 4;
 // A few steps for each element of the result take less time than another kernel would.
 constexpr double kMostUnsplitSteps = 4096;
 // An axis of the result that is this long has enough elements for vectors or for threads.
@@ -45,7 +47,7 @@ public:
             std::erase_if(variables, [&](TermId id) { return id < 0 || is_index(id); });
             return variables;
         };
-        partial = stored_over({band, column_, channel_}, reduced(partial, within));
+        partial = stored_over({band, column_, channel_}, reduced_in_band(partial, within));
         if (whole_.reduction == Reduction::sum && !is_integer(type_)) {
             partial.value = terms_.converted(partial.value, ElementType::f64);
         }
@@ -178,9 +180,13 @@ private:
         const int64_t length = has_rows ? 64 : 1024;
         const Size rows = row_ >= 0 ? terms_[row_].size : ceil_div(terms_[column_].size, length);
         const Size bands = row_ < 0 && has_rows ? 1 : max(ceil_div(rows, kRowsInBand), 1);
-        const Size height = bands.is(1) ? rows : min(ceil_div(rows, bands), kRowsInBand);
+        const Size rounds = bands.is(1) ? ceil_div(rows, kRowsAtOnce)
+                                        : min(ceil_div(rows, bands * kRowsAtOnce), kRowsInBand / kRowsAtOnce);
+        const Size height = rounds * kRowsAtOnce;
         const TermId band = bands.is(1) ? -1 : terms_.variable(bands);
-        TermId row = within.emplace_back(terms_.variable(height));
+        const std::vector<TermId> steps = terms_.variables(std::array<Size, 2>{rounds, kRowsAtOnce});
+        within.insert(within.end(), steps.begin(), steps.end());
+        TermId row = terms_.flat_position(steps);
         if (band >= 0) {
             row = terms_.plus(terms_.times(band, terms_.size(height)), row);
         }
@@ -201,6 +207,19 @@ private:
         const bool is_least = whole_.reduction == Reduction::argmin;
         return {terms_.reduced(is_least ? Reduction::min : Reduction::max, loops, partial.value),
                 terms_.first_position(whole_.reduction, loops, partial.value, *partial.position)};
+    }
+
+    // Down one column the first extreme is the one in the first row, and a row's number is narrow.
+    Partial reduced_in_band(const Partial &partial, const std::vector<TermId> &loops) {
+        Partial result = reduced(partial, loops);
+        if (partial.position && loops.size() == 2) {
+            const TermId row = terms_.reduced(whole_.reduction, loops, partial.value);
+            const TermId count = terms_.whole(kRowsAtOnce);
+            result.position = terms_.substituted(*partial.position,
+                                                 {{loops[0], terms_.apply(Function::floor_divide, {row, count})},
+                                                  {loops[1], terms_.apply(Function::remainder, {row, count})}});
+        }
+        return result;
     }
 
     // Stores `partial` in tensors whose last axes are `inner`, and returns reads of them. The
