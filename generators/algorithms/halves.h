@@ -6,6 +6,18 @@
 
 namespace sylvite::algorithm {
 
+// Narrows an f64 to an f32 that rounds to the same half, by rounding to odd: the f32 is cut toward
+// zero, and its last bit is set if anything was lost.
+inline Expr rounded_to_odd(const Expr &value) {
+    using Halide::reinterpret;
+    const Expr nearest = reinterpret<uint32_t>(cast<float>(value));
+    // Magnitudes have the order of their bits. The mask keeps the two casts from cancelling.
+    const Expr kept = reinterpret<uint64_t>(cast<double>(reinterpret<float>(nearest & 0x7FFFFFFF)));
+    const Expr whole = reinterpret<uint64_t>(value) & Expr(uint64_t{INT64_MAX});
+    return reinterpret<float>((nearest - cast<uint32_t>(kept > whole)) |
+                              cast<uint32_t>(kept != whole));
+}
+
 inline Expr from_bf16(const Expr &bits) {
     return Halide::reinterpret<float>(cast<uint32_t>(bits) << 16);
 }

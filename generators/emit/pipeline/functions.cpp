@@ -29,6 +29,9 @@ Expr conversion(const FunctionUse &use, const Halide::Target &target) {
     } else if (use.from == ElementType::bf16) {
         value = from_bf16(value);
     }
+    if (use.from == ElementType::f64 && is_half(use.to)) {
+        value = rounded_to_odd(value);
+    }
     const Type type = is_half(use.to) ? Halide::Float(32) : held_type(use.to);
     value = use.function == Function::rescale ? convert(value, type, ir::const_true())
                                               : to_type(type, value);
