@@ -40,6 +40,18 @@ private:
         int64_t halo = 0;
     };
 
+    // Whether the size says where a view starts, or is in a call's arguments.
+    [[nodiscard]] bool is_placed_by_size(const Node &node) const {
+        std::vector<Size> sizes;
+        std::ranges::transform(node.slices, std::back_inserter(sizes), &language::Slice::start);
+        for (size_t i = 0; node.call != nullptr && i < node.call->op->parameters.size(); ++i) {
+            std::ranges::copy(node.call->arguments.at(i).sizes(), std::back_inserter(sizes));
+        }
+        return std::ranges::any_of(sizes, [&](const Size &size) {
+            return !size.is_known() && is_derived_[size.symbol()->index];
+        });
+    }
+
     bool trace(NodeId id) {
         const Node &node = graph_[id];
         Trace &own = traces_.emplace_back();
@@ -51,6 +63,9 @@ private:
                 }
                 own.axis = axis;
             }
+        }
+        if (is_placed_by_size(node)) {
+            return false;
         }
         if (node.kind == Kind::accumulation) {
             return own.axis < 0 && node.definition->free_sizes().empty() &&
