@@ -55,7 +55,8 @@ Tensors results_of(const Context &context, const Loaded &loaded, const Tensors &
 }
 
 template <typename Number>
-size_t count_differences(const Number *got, const Number *wanted, size_t count) {
+size_t count_differences(const Number *got, const Number *wanted, size_t count,
+                         double spacing = 0) {
     double allowed = 1;
     if constexpr (std::is_floating_point_v<Number>) {
         Number largest = 0;
@@ -68,13 +69,30 @@ size_t count_differences(const Number *got, const Number *wanted, size_t count) 
     for (size_t i = 0; i < count; ++i) {
         const auto a = static_cast<double>(got[i]);
         const auto b = static_cast<double>(wanted[i]);
+        const double rounding = std::isfinite(b) ? std::abs(b) * spacing : 0;
         differences +=
-            a == b || std::abs(a - b) <= allowed || (std::isnan(a) && std::isnan(b)) ? 0 : 1;
+            a == b || std::abs(a - b) <= allowed + rounding || (std::isnan(a) && std::isnan(b)) ? 0
+                                                                                                : 1;
     }
     return differences;
 }
 
+std::vector<float> widened(const char *halves, size_t count, ElementType type) {
+    std::vector<float> values(count);
+    for (size_t i = 0; i < count; ++i) {
+        values[i] = static_cast<float>(decode(halves + 2 * i, type));
+    }
+    return values;
+}
+
 size_t count_differences(const Tensor &got, const std::string &wanted) {
+    // Floats that all but agree may round to neighbouring halves.
+    if (const ElementType type = element_type(got.dtype()).value_or(ElementType::u8);
+        is_half(type)) {
+        return count_differences(widened(got.data<char>(), got.size(), type).data(),
+                                 widened(wanted.data(), got.size(), type).data(), got.size(),
+                                 type == ElementType::f16 ? 0x1p-10 : 0x1p-7);
+    }
     size_t differences = 0;
     const auto count_as = [&]<typename Number>(Number) {
         if (element_type(dtype_of<Number>()) == element_type(got.dtype())) {

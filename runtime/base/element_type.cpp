@@ -67,6 +67,19 @@ uint64_t narrow_float_bits(double value, int exponent_bits, int fraction_bits) {
     return sign | std::min(field + significand, infinity);
 }
 
+double half_value(uint64_t bits, int exponent_bits, int fraction_bits) {
+    const int all_ones = (1 << exponent_bits) - 1;
+    const int field = static_cast<int>(bits >> fraction_bits) & all_ones;
+    const int fraction = static_cast<int>(bits) & ((1 << fraction_bits) - 1);
+    const int significand = fraction + (field > 0 ? 1 << fraction_bits : 0);
+    const double magnitude =
+        field < all_ones
+            ? std::ldexp(significand, std::max(field, 1) - all_ones / 2 - fraction_bits)
+        : fraction == 0 ? HUGE_VAL
+                        : NAN;
+    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
 std::optional<uint64_t> integer_bits(double value, int bits, bool is_signed) {
     const double end = std::ldexp(1.0, is_signed ? bits - 1 : bits);
     if (value != std::trunc(value) || value < (is_signed ? -end : 0) || value >= end) {
@@ -138,6 +151,9 @@ std::optional<uint64_t> encode(double value, ElementType type) {
 double decode(const void *address, ElementType type) {
     uint64_t bits = 0;
     std::memcpy(&bits, address, size_of(type));
+    if (is_half(type)) {
+        return type == ElementType::f16 ? half_value(bits, 5, 10) : half_value(bits, 8, 7);
+    }
     if (!is_integer(type)) {
         return type == ElementType::f32 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
                                         : std::bit_cast<double>(bits);

@@ -54,8 +54,7 @@ inline std::string to_text(ElementType type) {
 // cannot hold it.
 std::optional<uint64_t> encode(double value, ElementType type);
 
-// Returns the number at `address`, which need not be aligned. `type` is an integer type, f32 or
-// f64.
+// Returns the number at `address`, which need not be aligned. `type` is an integer or a real float.
 double decode(const void *address, ElementType type);
 
 } // namespace sylvite

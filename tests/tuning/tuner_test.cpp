@@ -123,6 +123,30 @@ TEST(Tuner, SkipsOneThatIsWrongAtAnySize) {
     }
 }
 
+TEST(Check, LetsAHalfDifferOnlyByItsRounding) {
+    for (const std::string_view type : {"f16", "bf16"}) {
+        const aot::Pipeline pipeline(
+            {"p.syl", message("input x: f32[n]\noutput y = {}(x + 1)", type)}, false);
+        const auto subject = pipeline_subject(
+            pipeline, {aot::machines_for("host")[0], {{{"x", {50}}}}, [] { return Context(); }});
+        const TemporaryFolder folder;
+        subject->compile({}, folder.path() / "p.so");
+        const Loaded right = subject->load(folder.path() / "p.so");
+        save_results(*subject, right, folder.path());
+        const auto check_off_by = [&](int steps) {
+            Loaded wrong = right;
+            wrong.run = [&](auto *where, const Tensors &inputs, const Tensors &outputs,
+                            auto *seconds) {
+                right.run(where, inputs, outputs, seconds);
+                outputs[0].data<uint16_t>()[0] += steps;
+            };
+            require_same_results(*subject, wrong, right, folder.path());
+        };
+        EXPECT_NO_THROW(check_off_by(1)) << type;
+        EXPECT_THROW(check_off_by(3), Error) << type;
+    }
+}
+
 // Three knobs, each with a best value of its own.
 Space bowl(const GraphSchedule &schedule) {
     GroupSpace group{.knobs = schedule.groups.contains(0) ? schedule.groups.at(0) : GroupKnobs()};
@@ -180,7 +204,13 @@ TEST(Schedules, DrawnAtRandomGiveTheUnscheduledResult) {
               {1, 70, 90, 20}},
              {"input x: f32[n, 5, h, w]\noutput y = correlation(x, x, max_displacement=2, pad=2, "
               "layout=nchw)",
-              {1, 5, 30, 90}}}) {
+              {1, 5, 30, 90}},
+             {"input x: f16[h, w]\nparam side: size = 40\n"
+              "s[i: h, j: w] = sum(x[i + k, j - k] for k in range(3))\n"
+              "output a[i: side, j: w] = f16(s[2 * i, j] + s[i, j + 1])\n"
+              "output b = recur(s, 0.5, axis=1) - mean(s)\n"
+              "output c[v: 9] += 1 at [floor(8 * x[i, j])] for i in range(h) for j in range(w)",
+              {70, 130}}}) {
         const aot::Pipeline pipeline({"p.syl", text}, false);
         const auto subject = pipeline_subject(
             pipeline, {aot::machines_for("host")[0], {{{"x", shape}}}, [] { return Context(); }});
