@@ -2,6 +2,11 @@
 #
 # Makes TARGET a library to link: it has the pipeline's header, its kernels and the runtime core.
 # FOR is sylvite-gen's --target. A record that does not apply is reported, and the default used.
+# The library is made again when FILE.syl or a file that it imports changes.
+
+# CMake then rewrites the depfile's absolute paths into those by which Ninja knows the files.
+cmake_policy(SET CMP0116 NEW)
+
 function(sylvite_add_pipeline target file)
     cmake_parse_arguments(PARSE_ARGV 2 given "GRAD" "NAME;FOR" "SCHEDULE")
     if(given_UNPARSED_ARGUMENTS)
@@ -33,7 +38,8 @@ function(sylvite_add_pipeline target file)
     set(libraries "${folder}/lib${name}.a" "${folder}/libsylvite_core.a")
     add_custom_command(
         OUTPUT ${libraries} "${folder}/${name}.h"
-        COMMAND Sylvite::gen compile "${file}" -o "${folder}" ${flags}
+        COMMAND Sylvite::gen compile "${file}" -o "${folder}" --depfile "${folder}/${name}.d" ${flags}
+        DEPFILE "${folder}/${name}.d"
         DEPENDS Sylvite::gen "${file}" ${records}
         COMMENT "Compiling the pipeline ${name}"
         VERBATIM)

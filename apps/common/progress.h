@@ -10,6 +10,13 @@
 
 namespace sylvite::cli {
 
+// What replaces the terminal's current line by as much of `line` as fits.
+inline std::string redrawn(const std::string &line) {
+    winsize size{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return '\r' + line.substr(0, size.ws_col > 0 ? size.ws_col - 1 : 79) + "\x1b[K";
+}
+
 class Progress {
 public:
     Progress() = default;
@@ -25,10 +32,8 @@ public:
         const auto done = static_cast<size_t>(std::clamp(fraction, 0.0, 1.0) * kWidth);
         const std::string line =
             "[" + std::string(done, '#') + std::string(kWidth - done, '-') + "] " + text;
-        if (winsize size{}; is_on_terminal_) {
-            ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-            std::cerr << '\r' << line.substr(0, size.ws_col > 0 ? size.ws_col - 1 : 79) << "\x1b[K"
-                      << std::flush;
+        if (is_on_terminal_) {
+            std::cerr << redrawn(line) << std::flush;
         }
     }
 

@@ -1,6 +1,7 @@
 // sylvite-gen compiles a pipeline to a library, runs it on files, or explains its schedule.
 #include "apps/common/command_line.h"
 #include "apps/common/picture_flags.h"
+#include "apps/gen/compile_notice.h"
 #include "apps/gen/meanings.h"
 #include "apps/pipelines/flags.h"
 #include "apps/pipelines/libraries.h"
@@ -25,7 +26,7 @@ struct Options {
     std::string target = "cpu";
     std::string name;
     Paths inputs, outputs;
-    fs::path directory, dot, saved_schedule;
+    fs::path directory, depfile, dot, saved_schedule;
     std::vector<std::string> params, shapes;
     io::Reading reading;
     io::Encoding encoding;
@@ -48,12 +49,25 @@ aot::Compilation compilation_of(const aot::Pipeline &pipeline, const std::string
     return compilation;
 }
 
+aot::Pipeline read_with_notice(const Options &options) {
+    const cli::CompileNotice notice(options.file.filename());
+    return read_pipeline(options.file, options.with_gradient);
+}
+
 void compile(const Options &options) {
-    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
+    const aot::Pipeline pipeline = read_with_notice(options);
     const std::string name =
         aot::function_name(options.name.empty() ? options.file.stem().native() : options.name);
-    write_static_library(compilation_of(pipeline, name, options.target, options),
-                         options.directory);
+    const aot::Compilation compilation = compilation_of(pipeline, name, options.target, options);
+    const cli::CompileNotice notice(options.file.filename());
+    write_static_library(compilation, options.directory, options.depfile);
+}
+
+LoadedPipeline load(const aot::Pipeline &pipeline, const Options &options) {
+    const aot::Compilation compilation =
+        compilation_of(pipeline, "pipeline", options.machine.target(), options);
+    const cli::CompileNotice notice(options.file.filename());
+    return {cached_library(compilation), options.with_gradient ? "pipeline_grad" : "pipeline"};
 }
 
 // A grey picture also binds to [h, w], and any picture to [1, h, w, c].
@@ -83,33 +97,39 @@ void choose_indices(const language::Graph &graph, std::span<io::InputFile> files
     }
 }
 
+// A gradient that does not exist takes no file.
 void require_files(const language::Graph &graph, PlanValue::Kind kind, const Paths &files) {
     std::vector<std::string> names;
-    std::ranges::transform(graph.ports_of(kind), std::back_inserter(names), &language::Port::name);
-    require(files.size() == names.size(), "the pipeline needs {} file for {}, but got {}",
+    std::string refusals;
+    for (const language::Port &port : graph.ports_of(kind)) {
+        if (port.refusal.empty()) {
+            names.push_back(port.name);
+        } else {
+            refusals += message("; {} cannot be computed: {}", port.name, port.refusal);
+        }
+    }
+    require(files.size() == names.size(), "the pipeline needs {} file for {}, but got {}{}",
             kind == PlanValue::Kind::input ? "an input" : "an -o", join(names, " and "),
-            files.size());
+            files.size(), refusals);
 }
 
 void run(const Options &options) {
     const LoadedPipeline::Params params = cli::params_from(options.params);
     const Context context = options.machine.context();
-    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
+    const aot::Pipeline pipeline = read_with_notice(options);
     const language::Graph &graph =
         pipeline.built_gradient ? *pipeline.built_gradient : pipeline.built_forward;
     require_files(graph, PlanValue::Kind::input, options.inputs);
     require_files(graph, PlanValue::Kind::output, options.outputs);
-    io::require_separate(options.outputs, std::array{options.file});
+    io::require_separate(options.outputs, files_of(pipeline));
     io::Conversion files(options.inputs, options.outputs, options.reading, options.encoding);
-    const fs::path library =
-        cached_library(compilation_of(pipeline, "pipeline", options.machine.target(), options));
-    const LoadedPipeline loaded(library, options.with_gradient ? "pipeline_grad" : "pipeline");
+    const LoadedPipeline loaded = load(pipeline, options);
     do {
         choose_indices(graph, files.inputs);
         std::vector<Tensor> inputs;
         std::ranges::transform(loaded.values(PlanValue::Kind::input), files.inputs,
                                std::back_inserter(inputs), read_for);
-        const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs);
+        const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs, params);
         loaded.run(context, inputs, params, outputs);
         std::vector<Meaning> read;
         std::ranges::transform(files.inputs, std::back_inserter(read), &io::InputFile::meaning);
@@ -123,17 +143,18 @@ void run(const Options &options) {
 }
 
 void explain(const Options &options) {
+    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
     Paths outputs{options.dot, options.saved_schedule};
     std::erase(outputs, fs::path());
-    io::require_separate(outputs, std::array{options.file});
+    io::require_separate(outputs, files_of(pipeline));
     if (!options.dot.empty()) {
         io::require_separate(std::array{options.dot}, options.schedules);
     }
-    const aot::Pipeline pipeline = read_pipeline(options.file, options.with_gradient);
     const aot::Compilation compilation = compilation_of(
         pipeline, "pipeline", options.target == "cpu" ? "host" : options.target, options);
-    const aot::Shapes shapes =
-        aot::complete_shapes(pipeline.forward, cli::shapes_from(options.shapes).back());
+    const NamedShapes shapes = cli::with_sizes(cli::shapes_from(options.shapes),
+                                               cli::params_from(options.params), pipeline.forward)
+                                   .back();
     if (options.shows_passes) {
         std::cout << aot::explain_passes(compilation);
     }
@@ -169,6 +190,8 @@ int generate(CLI::App &app, int argc, char **argv) {
     compiling->add_option("--target", options.target, kTargets);
     compiling->add_flag("--grad", options.with_gradient, "Also write NAME_grad");
     compiling->add_option("--name", options.name, "NAME; by default, the file's");
+    compiling->add_option("--depfile", options.depfile,
+                          "Write a rule for Make here, which names the pipeline's files");
     compiling
         ->add_option("--try-schedule", options.optional_schedules,
                      "A record to use if it applies, and otherwise to report")
@@ -190,6 +213,8 @@ int generate(CLI::App &app, int argc, char **argv) {
     explaining->add_flag("--grad", options.with_gradient, "Explain the gradient too");
     explaining->add_flag("--passes", options.shows_passes, "First print the graph after each pass");
     explaining->add_option("--shape", options.shapes, "An input's shape, as in image=2160x3840x3")
+        ->allow_extra_args(false);
+    explaining->add_option("--param", options.params, "The value of a size, as in side=512")
         ->allow_extra_args(false);
     explaining->add_option("--dot", options.dot, "Write the graph here, for Graphviz");
     explaining->add_option("--save-schedule", options.saved_schedule,

@@ -369,7 +369,9 @@ std::vector<Inheritance> meanings_of_outputs(const language::Graph &graph,
     const Tracer tracer(graph, inputs, meanings, params);
     std::vector<Inheritance> results;
     for (const language::Port &port : graph.ports_of(PlanValue::Kind::output)) {
-        results.push_back(tracer.of_output(port.node));
+        if (port.refusal.empty()) {
+            results.push_back(tracer.of_output(port.node));
+        }
     }
     return results;
 }

@@ -13,7 +13,8 @@ struct Inheritance {
     Meaning meaning;
 };
 
-// One for each output. `meanings` are those of `inputs`, which the pipeline has accepted.
+// One for each output that can be computed. `meanings` are those of `inputs`, which the pipeline
+// has accepted.
 std::vector<Inheritance> meanings_of_outputs(const language::Graph &graph,
                                              std::span<const Tensor> inputs,
                                              std::span<const Meaning> meanings,

@@ -43,4 +43,28 @@ inline std::vector<NamedShapes> shapes_from(const std::vector<std::string> &flag
     return calls;
 }
 
+// Adds those of `params` that are sizes to each call that does not name them itself.
+inline std::vector<NamedShapes> with_sizes(std::vector<NamedShapes> calls,
+                                           const LoadedPipeline::Params &params,
+                                           const language::Graph &graph) {
+    const std::vector<language::Port> ports = graph.ports_of(PlanValue::Kind::param);
+    std::vector<std::string_view> names;
+    std::ranges::transform(ports, std::back_inserter(names), &language::Port::name);
+    for (const auto &[name, number] : params) {
+        const auto port = std::ranges::find(ports, name, &language::Port::name);
+        require(port != ports.end(), "there is no param called {}{}", name,
+                language::suggestion(name, names));
+        if (!port->is_size) {
+            continue;
+        }
+        require(number >= port->minimum && number <= port->maximum && number == std::floor(number),
+                "{} is {}, but must be a whole number from {} to {}", name, number, port->minimum,
+                port->maximum);
+        for (NamedShapes &call : calls) {
+            call.emplace(name, std::vector{static_cast<int64_t>(number)});
+        }
+    }
+    return calls;
+}
+
 } // namespace sylvite::cli

@@ -7,6 +7,7 @@
 #include "generators/emit/object_file.h"
 #include "generators/emit/pipeline/c_header.h"
 #include "generators/emit/pipeline/migration.h"
+#include "generators/syntax/imports.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -49,9 +50,30 @@ std::string cache_key(const aot::Compilation &compilation, const fs::path &runti
     return key + compilation.pipeline.source.text();
 }
 
+std::string escaped_for_make(const fs::path &path) {
+    const std::string whole = fs::absolute(path);
+    require(whole.find('\n') == std::string::npos,
+            "a depfile cannot name {}, which has a line break", whole);
+    std::string text;
+    for (const char character : whole) {
+        text += character == '$' ? "$" : character == ' ' || character == '#' ? "\\" : "";
+        text += character;
+    }
+    return text;
+}
+
+std::string make_rule(const fs::path &target, const std::vector<fs::path> &sources) {
+    std::string rule = escaped_for_make(target) + ":";
+    for (const fs::path &source : sources) {
+        rule += " " + escaped_for_make(source);
+    }
+    return rule + "\n";
+}
+
 } // namespace
 
-void write_static_library(const aot::Compilation &compilation, const fs::path &directory) {
+void write_static_library(const aot::Compilation &compilation, const fs::path &directory,
+                          const fs::path &depfile) {
     const fs::path prefix = this_program().parent_path().parent_path();
     const std::string architecture(name_of(compilation.machines.front().hardware.architecture));
     const fs::path core = prefix / "lib/sylvite" / architecture / "libsylvite_core.a";
@@ -63,8 +85,12 @@ void write_static_library(const aot::Compilation &compilation, const fs::path &d
     const fs::path archive = drafts.path() / "library.a";
     const std::vector<std::string> objects = aot::compile_objects(compilation, drafts.path());
     aot::without_halide_errors("the library", [&] { aot::write_archive(objects, archive); });
+    const std::vector<fs::path> sources = files_of(compilation.pipeline);
+    std::vector<fs::path> written;
     io::FileBatch batch;
     const auto add = [&](const fs::path &name, const std::string &content) {
+        written.push_back(directory / name);
+        io::require_separate(written, sources);
         std::error_code error;
         fs::create_directories((directory / name).parent_path(), error);
         require(!error, "cannot write in {}: {}", directory.native(), error.message());
@@ -75,6 +101,11 @@ void write_static_library(const aot::Compilation &compilation, const fs::path &d
     add(core.filename(), io::read_file(core));
     for (const char *header : {"sylvite/core.h", "dlpack/dlpack.h"}) {
         add(header, io::read_file(prefix / "lib/sylvite/include" / header));
+    }
+    if (!depfile.empty()) {
+        written.push_back(depfile);
+        io::require_separate(written, sources);
+        batch.add(depfile, make_rule(written.front(), sources));
     }
     batch.commit();
 }
@@ -103,8 +134,27 @@ fs::path cached_library(const aot::Compilation &compilation, const fs::path &run
     });
 }
 
+language::Source with_files(language::Source source, const fs::path &folder) {
+    return with_imports(std::move(source), [&](const std::string &name) {
+        return io::read_file(folder / name, language::kMaxSourceBytes + 1);
+    });
+}
+
 aot::Pipeline read_pipeline(const fs::path &path, bool with_gradient) {
-    return {{path, io::read_file(path, language::kMaxSourceBytes + 1)}, with_gradient};
+    return {
+        with_files({path, io::read_file(path, language::kMaxSourceBytes + 1)}, path.parent_path()),
+        with_gradient};
+}
+
+std::vector<fs::path> files_of(const aot::Pipeline &pipeline) {
+    const fs::path own = pipeline.source.name();
+    std::vector<fs::path> paths{own};
+    for (const language::Source::File &file : std::span(pipeline.source.files()).subspan(1)) {
+        if (!file.is_standard) {
+            paths.push_back(own.parent_path() / file.name);
+        }
+    }
+    return paths;
 }
 
 fusion::ScheduleRecord read_record(const fs::path &path, const aot::Compilation &compilation) {

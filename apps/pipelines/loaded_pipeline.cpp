@@ -39,6 +39,11 @@ public:
         }
     }
 
+    void insert_null(size_t place) {
+        pointers_.insert(
+            pointers_.begin() + static_cast<ptrdiff_t>(std::min(place, pointers_.size())), nullptr);
+    }
+
     operator LoadedPipeline::Described() const { return pointers_; }
 
 private:
@@ -81,38 +86,81 @@ void LoadedPipeline::require_count(Kind kind, size_t count) const {
     }
 }
 
-std::vector<sylvite_shape> LoadedPipeline::output_shapes(Described inputs) const {
+void LoadedPipeline::require_known(const Params &params) const {
+    for (const auto &[name, number] : params) {
+        const std::vector<std::string_view> known = names(Kind::param);
+        require(std::ranges::count(known, name) > 0, "there is no param called {}{}", name,
+                language::suggestion(name, known));
+    }
+}
+
+uint64_t LoadedPipeline::bits_of(const PlanValue &param, const Params &params) const {
+    const std::string_view name = plan()[param.name];
+    const auto given = params.find(name);
+    require(given != params.end() || !std::isnan(param.fallback),
+            "the param {} has no default, so it must be given", name);
+    const double number = given != params.end() ? given->second : param.fallback;
+    const std::optional<uint64_t> bits = encode(number, param.element());
+    require(bits.has_value() || param.is_size == 0,
+            "{} is {}, but must be a whole number from {} to {}", name, number, param.minimum,
+            param.maximum);
+    require(bits.has_value(), "{} is {}, which {} cannot hold", name, number, param.element());
+    return bits.value_or(0);
+}
+
+std::vector<sylvite_shape> LoadedPipeline::output_shapes(Described inputs,
+                                                         const Params &params) const {
     require_count(Kind::input, inputs.size());
     std::vector<sylvite_shape> shapes(values(Kind::output).size());
+    std::vector<uint64_t> sizes(plan().values.count);
     std::vector<void *> arguments;
-    std::ranges::transform(inputs, std::back_inserter(arguments),
-                           [](const DLTensor *tensor) { return const_cast<DLTensor *>(tensor); });
-    std::ranges::transform(shapes, std::back_inserter(arguments),
-                           [](sylvite_shape &shape) { return &shape; });
+    auto input = inputs.begin();
+    auto shape = shapes.begin();
+    for (const PlanValue &value : plan()[plan().values]) {
+        if (value.kind == Kind::input) {
+            arguments.push_back(const_cast<DLTensor *>(*input++));
+        } else if (value.kind == Kind::output) {
+            arguments.push_back(&*shape++);
+        } else if (value.is_size != 0) {
+            require_known(params);
+            arguments.push_back(&(sizes[arguments.size()] = bits_of(value, params)));
+        }
+    }
     check(sylvite_pipeline_shapes(&plan(), arguments.data()));
     return shapes;
 }
 
-std::vector<Tensor> LoadedPipeline::allocate_outputs(std::span<const Tensor> inputs) const {
-    const std::vector<sylvite_shape> shapes = output_shapes(Descriptions(inputs));
-    return {shapes.begin(), shapes.end()};
+std::vector<Tensor> LoadedPipeline::allocate_outputs(std::span<const Tensor> inputs,
+                                                     const Params &params) const {
+    const std::vector<sylvite_shape> shapes = output_shapes(Descriptions(inputs), params);
+    const std::vector<PlanValue> outputs = values(Kind::output);
+    std::vector<Tensor> tensors;
+    for (size_t i = 0; i < shapes.size(); ++i) {
+        if (outputs[i].refusal.count == 0) {
+            tensors.emplace_back(shapes[i]);
+        }
+    }
+    return tensors;
 }
 
 void LoadedPipeline::run(sylvite_context *context, std::span<const Tensor> inputs,
                          const Params &params, std::span<const Tensor> outputs,
                          std::vector<double> *group_seconds) const {
-    run_described(context, Descriptions(inputs), params, Descriptions(outputs), group_seconds);
+    Descriptions results(outputs);
+    const std::vector<PlanValue> all = values(Kind::output);
+    for (size_t i = 0; i < all.size(); ++i) {
+        if (all[i].refusal.count > 0) {
+            results.insert_null(i);
+        }
+    }
+    run_described(context, Descriptions(inputs), params, results, group_seconds);
 }
 
 void LoadedPipeline::run_described(sylvite_context *context, Described inputs, const Params &params,
                                    Described outputs, std::vector<double> *group_seconds) const {
     require_count(Kind::input, inputs.size());
     require_count(Kind::output, outputs.size());
-    for (const auto &[name, number] : params) {
-        const std::vector<std::string_view> known = names(Kind::param);
-        require(std::ranges::count(known, name) > 0, "there is no param called {}{}", name,
-                language::suggestion(name, known));
-    }
+    require_known(params);
     std::vector<const DLTensor *> tensors(inputs.begin(), inputs.end());
     tensors.insert(tensors.end(), outputs.begin(), outputs.end());
     auto next = tensors.begin();
@@ -120,15 +168,7 @@ void LoadedPipeline::run_described(sylvite_context *context, Described inputs, c
     std::vector<void *> arguments;
     for (const PlanValue &value : plan()[plan().values]) {
         if (value.kind == Kind::param) {
-            const std::string_view name = plan()[value.name];
-            const auto given = params.find(name);
-            require(given != params.end() || !std::isnan(value.fallback),
-                    "the param {} has no default, so it must be given", name);
-            const double number = given != params.end() ? given->second : value.fallback;
-            const std::optional<uint64_t> bits = encode(number, value.element());
-            require(bits.has_value(), "{} is {}, which {} cannot hold", name, number,
-                    value.element());
-            arguments.push_back(&(scalars[arguments.size()] = bits.value_or(0)));
+            arguments.push_back(&(scalars[arguments.size()] = bits_of(value, params)));
         } else if (value.kind != Kind::scratch) {
             arguments.push_back(const_cast<DLTensor *>(*next++));
         }

@@ -3,6 +3,9 @@
 // It reads a schedule record of the given length, which may be 0, and then a pipeline's text. It
 // prints a sylvite_status on one line, and then its answer or the cause of its failure. An exit
 // status would be lost on a host that ignores SIGCHLD.
+//
+// Only `bundle` reads files. It answers with one text that holds the imports too, which it finds
+// from the current folder.
 #include "apps/pipelines/libraries.h"
 #include "generators/emit/pipeline/migration.h"
 #include "generators/fusion/chunks.h"
@@ -51,15 +54,17 @@ std::string compile(const language::Source &source, const std::string &record,
 }
 
 std::string answer(const std::vector<std::string> &words) {
-    const bool states_layouts = words.size() == 2 && words[1] == "state-layouts";
-    require(states_layouts || words.size() == 5, "usage: sylvite-jit {} <TEXT",
-            "RUNTIME.so TARGET forward|grad RECORD_BYTES | state-layouts");
+    const bool rewrites =
+        words.size() == 2 && (words[1] == "state-layouts" || words[1] == "bundle");
+    require(rewrites || words.size() == 5, "usage: sylvite-jit {} <TEXT",
+            "RUNTIME.so TARGET forward|grad RECORD_BYTES | state-layouts | bundle");
     const std::string given(std::istreambuf_iterator<char>(std::cin), {});
-    const size_t record_bytes = states_layouts ? 0 : std::stoul(words[4]);
+    const size_t record_bytes = rewrites ? 0 : std::stoul(words[4]);
     const language::Source source("<pipeline>", given.substr(record_bytes));
-    return states_layouts ? with_stated_layouts(source)
-                          : compile(source, given.substr(0, record_bytes), words[1], words[2],
-                                    words[3] == "grad");
+    if (rewrites) {
+        return words[1] == "bundle" ? with_files(source, "").bundle() : with_stated_layouts(source);
+    }
+    return compile(source, given.substr(0, record_bytes), words[1], words[2], words[3] == "grad");
 }
 
 int report(int status, std::string_view text) {

@@ -61,16 +61,36 @@ nb::tuple call_operator(const Operator &op, const nb::tuple &given, const nb::di
     });
 }
 
+// `chosen` has the places of the outputs that `out` and the result hold. The others are null.
 nb::tuple call_pipeline(const LoadedPipeline &pipeline, const nb::tuple &given,
                         const nb::dict &values, const std::optional<nb::tuple> &out,
-                        nb::handle allocate, const Context *context) {
+                        nb::handle allocate, const Context *context,
+                        const std::optional<std::vector<size_t>> &chosen) {
     const LoadedPipeline::Params params = params_of(values);
     const Arrays inputs(given, "input");
-    nb::tuple results = out ? *out : allocate_each(pipeline.output_shapes(inputs), allocate);
+    std::vector<sylvite_shape> shapes =
+        out ? std::vector<sylvite_shape>() : pipeline.output_shapes(inputs, params);
+    if (chosen && !out) {
+        const std::vector<sylvite_shape> all = std::exchange(shapes, {});
+        std::ranges::transform(*chosen, std::back_inserter(shapes),
+                               [&](size_t place) { return all.at(place); });
+    }
+    nb::tuple results = out ? *out : allocate_each(shapes, allocate);
     const Arrays outputs(results, "output");
+    LoadedPipeline::Described described = outputs;
+    std::vector<const DLTensor *> spread;
+    if (chosen) {
+        require(described.size() == chosen->size(), "out has {} arrays, but there are {} results",
+                described.size(), chosen->size());
+        spread.resize(pipeline.values(Kind::output).size());
+        for (size_t i = 0; i < chosen->size(); ++i) {
+            spread.at((*chosen)[i]) = described[i];
+        }
+        described = spread;
+    }
     {
         const nb::gil_scoped_release unlocked;
-        pipeline.run_described(held_by(context), inputs, params, outputs);
+        pipeline.run_described(held_by(context), inputs, params, described);
     }
     return results;
 }
@@ -174,10 +194,10 @@ void bind_pipeline(nb::module_ &module) {
     nb::class_<LoadedPipeline>(module, "Library")
         .def(nb::init<const std::filesystem::path &, const std::string &>())
         .def("__call__", call_pipeline, "inputs"_a, "values"_a, "out"_a.none(), "allocate"_a,
-             "context"_a.none())
+             "context"_a.none(), "chosen"_a = nb::none())
         .def("check",
-             [](Loaded self, const nb::tuple &given) {
-                 std::ignore = self.output_shapes(Arrays(given, "input"));
+             [](Loaded self, const nb::tuple &given, const nb::dict &values) {
+                 std::ignore = self.output_shapes(Arrays(given, "input"), params_of(values));
              })
         .def_prop_ro("halo", [](Loaded self) { return self.plan().halo; })
         .def_prop_ro("inputs", [](Loaded self) { return ports_of(self, Kind::input); })
@@ -189,6 +209,16 @@ void bind_pipeline(nb::module_ &module) {
                              defaults[nb::cast(self.plan()[value.name])] = value.fallback;
                          }
                          return defaults;
+                     })
+        .def_prop_ro("sizes",
+                     [](Loaded self) {
+                         std::vector<std::string_view> names;
+                         for (const PlanValue &value : self.values(Kind::param)) {
+                             if (value.is_size != 0) {
+                                 names.push_back(self.plan()[value.name]);
+                             }
+                         }
+                         return names;
                      })
         .def_prop_ro("formulas", [](Loaded self) {
             Formulas formulas;

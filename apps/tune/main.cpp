@@ -184,26 +184,29 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     settings.key = message("{} {} {} {} {} {}", options.with_gradient, join(options.params),
                            join(options.types), name_of(options.machine.device),
                            aot::program_identity(), aot::halide_identity());
-    const Request request = request_from(options);
+    Request request = request_from(options);
+    const LoadedPipeline::Params params = cli::params_from(options.params);
     std::optional<aot::Pipeline> pipeline;
     if (options.subject.ends_with(".syl") || fs::exists(options.subject)) {
         pipeline = read_pipeline(options.subject, options.with_gradient);
         // The journal and the compiled trials have node numbers and names, which follow the text.
-        settings.key += aot::text_digest(pipeline->source);
+        for (const language::Source::File &file : pipeline->source.files()) {
+            settings.key += aot::text_digest({file.name, pipeline->source.text(file.span)});
+        }
+        request.shapes = cli::with_sizes(request.shapes, params, pipeline->forward);
     } else {
         require(!options.with_gradient,
                 "--grad is for pipelines: tune an operator's gradient by its own name");
         settings.key += options.subject;
     }
     const std::unique_ptr<Subject> subject =
-        pipeline ? pipeline_subject(*pipeline, request, cli::params_from(options.params))
+        pipeline ? pipeline_subject(*pipeline, request, params)
                  : operator_subject(options.subject, types_from(options.types), request);
     fusion::ScheduleRecord record =
         record_to_update(*subject, pipeline, request.machine, options.output);
-    if (!options.report.empty()) {
-        io::require_separate(std::array{options.output, options.report},
-                             std::array{fs::path(options.subject)});
-    }
+    std::vector written{options.output, options.report};
+    std::erase(written, fs::path());
+    io::require_separate(written, pipeline ? files_of(*pipeline) : std::vector<fs::path>());
     require(options.report.empty() || is_directory(fs::absolute(options.report).parent_path()),
             "there is no folder for {}", options.report.native());
 

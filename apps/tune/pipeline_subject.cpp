@@ -17,8 +17,7 @@ public:
           machine_(request.machine), params_(std::move(params)) {
         context = request.context;
         record = pipeline.default_record(machine_);
-        const std::vector<language::Port> inputs =
-            pipeline.forward.ports_of(PlanValue::Kind::input);
+        const std::vector<language::Port> inputs = aot::shaping_ports(pipeline.forward);
         for (const NamedShapes &given : request.shapes) {
             const aot::Shapes shapes = aot::complete_shapes(pipeline.forward, given);
             NamedShapes &all = record.shapes.emplace_back();
@@ -64,10 +63,14 @@ public:
 
     [[nodiscard]] Loaded load(const std::filesystem::path &library) const override {
         const LoadedPipeline loaded(library, pipeline_.gradient ? "tuned_grad" : "tuned");
-        return {[loaded](const Tensors &inputs) { return loaded.allocate_outputs(inputs); },
+        return {[loaded, this](const Tensors &inputs) {
+                    return loaded.allocate_outputs(std::span(inputs).first(input_count_),
+                                                   params_for(inputs));
+                },
                 [loaded, this](sylvite_context *where, const Tensors &inputs,
                                const Tensors &outputs, std::vector<double> *seconds) {
-                    loaded.run(where, inputs, params_, outputs, seconds);
+                    loaded.run(where, std::span(inputs).first(input_count_), params_for(inputs),
+                               outputs, seconds);
                 }};
     }
 
@@ -85,17 +88,29 @@ private:
         return elements < 1 << 24;
     }
 
+    // A call's sizes follow its inputs, each as a tensor of that length. So the calls of a mix, and
+    // the checks, can differ in them.
     [[nodiscard]] Tensors inputs_of(const aot::Shapes &shapes) const {
         Tensors inputs;
-        for (const language::Port &port : graph_.ports_of(PlanValue::Kind::input)) {
-            inputs.push_back(
-                noise(graph_[port.node].type.type, shapes[inputs.size()], inputs.size()));
+        for (const language::Port &port : ports_) {
+            const ElementType type = port.is_size ? ElementType::u8 : graph_[port.node].type.type;
+            inputs.push_back(noise(type, shapes[inputs.size()], inputs.size()));
         }
         return inputs;
     }
 
+    [[nodiscard]] LoadedPipeline::Params params_for(const Tensors &inputs) const {
+        LoadedPipeline::Params params = params_;
+        for (size_t i = input_count_; i < inputs.size(); ++i) {
+            params[ports_[i].name] = static_cast<double>(inputs[i].size());
+        }
+        return params;
+    }
+
     const aot::Pipeline &pipeline_;
     const language::Graph &graph_;
+    std::vector<language::Port> ports_ = aot::shaping_ports(graph_);
+    size_t input_count_ = graph_.ports_of(PlanValue::Kind::input).size();
     aot::Machine machine_;
     LoadedPipeline::Params params_;
     aot::SpaceOf space_of_;

@@ -28,7 +28,13 @@ std::vector<int64_t> estimate_sizes(const language::Graph &graph,
         return kTypical.at(dimension_of(roles, static_cast<int>(axis)));
     };
     const auto param = [&](int64_t index) {
-        const language::Port port = graph.ports_of(PlanValue::Kind::param).at(index);
+        const std::vector<language::Port> params = graph.ports_of(PlanValue::Kind::param);
+        const language::Port &port = params.at(index);
+        const size_t place = inputs.size() + std::ranges::count(std::span(params).first(index),
+                                                                true, &language::Port::is_size);
+        if (port.is_size && place < extents.size() && !extents[place].empty()) {
+            return extents[place][0];
+        }
         constexpr int64_t kTypicalSide = 256;
         return !std::isnan(port.fallback) ? static_cast<int64_t>(port.fallback)
                : port.is_size             ? kTypicalSide

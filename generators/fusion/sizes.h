@@ -6,6 +6,7 @@
 namespace sylvite::fusion {
 
 // Each formula's value for a typical call: `extents` has the shapes of such inputs as are known.
+// After the inputs, it may have one number for each param that is a size.
 std::vector<int64_t> estimate_sizes(const language::Graph &graph,
                                     const std::vector<std::vector<int64_t>> &extents = {});
 

@@ -79,8 +79,10 @@ void query_shapes(const Plan &plan, void *const *arguments) {
     std::vector<std::pair<const PlanValue *, sylvite_shape *>> outputs;
     for (size_t i = 0; i < values.size(); ++i) {
         if (values[i].kind == Kind::input) {
-            views[i] =
-                view_of_shape(static_cast<const DLTensor *>(*arguments++), plan[values[i].name]);
+            const auto *tensor = static_cast<const DLTensor *>(*arguments++);
+            if (tensor != nullptr || values[i].is_optional == 0) {
+                views[i] = view_of_shape(tensor, plan[values[i].name]);
+            }
         } else if (values[i].is_size != 0) {
             check_param(plan, values[i], params[i] = *arguments++);
         } else if (values[i].kind == Kind::output) {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import BUILD, EXAMPLES, all_fused, noise, piped, run
+from programs import BUILD, EXAMPLES, all_fused, explained, noise, piped, run
 
 TEXT = "input image: f32[h, w]\noutput y = image | sobel | box_blur(radius=1)\n"
 
@@ -149,6 +149,81 @@ def test_an_operators_record_names_its_kernel_and_suits_no_pipeline():
 def test_refusals_name_their_cause(subject, flags, cause):
     assert cause in tune(*flags, subject=subject, status=1).stderr
     assert not Path("r.json").exists()
+
+
+DEFINED = """
+import "taps.syl"
+input x: f16[h, w]
+input rounded: f32[h, w]
+param side: size
+smooth[i: h, j: w] = sum(taps[k] * x[i, j + k - 1] for k in range(3)) * f32(u8(rounded[i, j]))
+output small = f16(resize(recur(smooth, 0.5, axis=0), size=[side, side]))
+output bins[b: 8] += smooth[i, j] at [floor(rounded[i, j] * 8)] for i in range(h) for j in range(w)
+output loss = mean(smooth)
+"""
+
+
+def search_until(word, *flags):
+    """The log of a search of folder/p.syl, which is killed at the line that has `word`."""
+    command = [BUILD / "bin/sylvite-tune", "folder/p.syl", "--shape", "x=90x120", "-o", "r.json"]
+    log = ""
+    with subprocess.Popen(
+        [*command, *flags, "--budget", "1000"], stderr=subprocess.PIPE, text=True
+    ) as search:
+        while word not in log and (line := search.stderr.readline()):
+            log += line
+        search.kill()
+    assert word in log
+    return log
+
+
+@pytest.fixture
+def defined(in_empty_directory):
+    Path("folder").mkdir()
+    Path("folder/p.syl").write_text(DEFINED)
+    Path("folder/taps.syl").write_text("const taps = [1, 2, 1] / 4\n")
+
+
+@pytest.mark.parametrize("flags", [[], ["--grad"]])
+def test_definitions_sizes_and_halves_are_tuned(defined, flags):
+    flags = [*flags, "--param", "side=50"]
+    assert "skipped" not in search_until("trial 2 ", *flags)
+    run(
+        "sylvite-tune", "folder/p.syl", "--shape", "x=90x120", "-o", "r.json", *flags, "--budget", 2
+    )
+    shapes = {"x": [90, 120], "rounded": [90, 120], "side": [50]}
+    assert json.loads(Path("r.json").read_text())["shapes"] == [shapes]
+    Path("folder/p.syl").write_text(DEFINED.replace("side", "edge"))
+    done = run("sylvite-gen", "explain", "folder/p.syl", "--grad", "--schedule", "r.json")
+    assert not done.stderr
+
+
+@pytest.mark.parametrize("scheduler", ["Mullapudi2016", "none"])
+def test_definitions_give_the_same_results_under_another_scheduler(defined, scheduler):
+    text = DEFINED.replace("taps.syl", "folder/taps.syl")
+    explained(text, "--save-schedule", "r.json")
+    record = json.loads(Path("r.json").read_text())
+    record["shapes"] = [{"x": [90, 120], "side": [50]}]
+    for root in record["forward"]["groups"]:
+        record["forward"]["groups"][root] = {"scheduler": scheduler, "parallelism": 2}
+    Path("r.json").write_text(json.dumps(record))
+    for shape, side in [((3, 5), 2), ((90, 120), 50)]:
+        arrays = noise(*shape, dtype=np.float16), noise(*shape, dtype=np.float32, seed=2)
+        flags = ["--param", f"side={side}"]
+        usual = piped(text, *arrays, results=3, flags=flags)
+        other = piped(text, *arrays, results=3, flags=[*flags, "--schedule", "r.json"])
+        for got, wanted in zip(other, usual, strict=True):
+            np.testing.assert_allclose(got, wanted, rtol=max(1e-5, np.finfo(got.dtype).eps))
+
+
+def test_an_edited_import_starts_the_search_again_and_is_never_replaced(defined):
+    search_until("trial 0 ")
+    Path("folder/taps.syl").write_text("const weights = [1, 2, 1] / 4\nconst taps = weights\n")
+    search_until("starting again")
+    Path("folder/taps.syl").write_text('import "empty.syl"\nconst taps = [1, 2, 1]\n')
+    Path("folder/empty.syl").touch()
+    refusal = run("sylvite-tune", "folder/p.syl", "-o", "folder/empty.syl", status=1).stderr
+    assert "is an input, and is not replaced" in refusal
 
 
 def test_a_file_that_is_no_record_is_not_replaced():

@@ -160,13 +160,14 @@ std::string explain_passes(const Compilation &compilation) {
     return text;
 }
 
-std::string explain(const Compilation &compilation, const Shapes &shapes) {
+std::string explain(const Compilation &compilation, const NamedShapes &given) {
     const Machine &machine = compilation.machines.back();
     fusion::ScheduleRecord record = compilation.record_for(machine);
     std::string text;
     for_graphs(
         compilation, record,
         [&](const std::string &name, const Graph &graph, const GraphSchedule &schedule) {
+            const Shapes shapes = complete_shapes(graph, given);
             // The choices are those of a compilation, which knows only its record's shapes.
             const Scheduled all =
                 Scheduler(graph, machine, shapes)
@@ -177,7 +178,7 @@ std::string explain(const Compilation &compilation, const Shapes &shapes) {
             const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
             std::vector<std::string> sizes;
             for (const Symbol &symbol : graph.symbols->all()) {
-                if (symbol.formula.kind == Formula::Kind::extent) {
+                if (symbol.formula.is_free()) {
                     sizes.push_back(message("{} = {}", symbol.text, estimates[symbol.index]));
                 }
             }

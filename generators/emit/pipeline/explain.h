@@ -6,9 +6,9 @@
 
 namespace sylvite::aot {
 
-// The groups on the last of the machines, with their tiles and scratch memory. Memory is for inputs
-// of `shapes`.
-std::string explain(const Compilation &compilation, const Shapes &shapes);
+// The groups on the last of the machines, with their tiles and scratch memory. Memory is for the
+// `given` shapes, as complete_shapes takes them.
+std::string explain(const Compilation &compilation, const NamedShapes &given);
 
 // Lists each graph as it was built, and again after each pass.
 std::string explain_passes(const Compilation &compilation);

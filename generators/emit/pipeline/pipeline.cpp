@@ -175,8 +175,8 @@ Pipeline::Pipeline(language::Source text, bool with_gradient)
 
 ScheduleRecord Pipeline::default_record(const Machine &machine) const {
     ScheduleRecord record{graph_digest(built_forward), machine.name, compiler_version()};
-    std::ranges::transform(forward.ports_of(PlanValue::Kind::input),
-                           std::back_inserter(record.inputs), &language::Port::name);
+    std::ranges::transform(shaping_ports(forward), std::back_inserter(record.inputs),
+                           &language::Port::name);
     return record;
 }
 

@@ -7,6 +7,14 @@ namespace {
 
 using language::Graph;
 
+const Symbol &symbol_of(const Graph &graph, const language::Port &size) {
+    const std::vector<language::Port> params = graph.ports_of(PlanValue::Kind::param);
+    const Formula formula{Formula::Kind::param,
+                          std::ranges::find(params, size.node, &language::Port::node) -
+                              params.begin()};
+    return *std::ranges::find(graph.symbols->all(), formula, &Symbol::formula);
+}
+
 Shapes shapes_at(const Graph &graph, const std::vector<int64_t> &estimates) {
     Shapes shapes;
     for (const language::Port &input : graph.ports_of(PlanValue::Kind::input)) {
@@ -15,13 +23,24 @@ Shapes shapes_at(const Graph &graph, const std::vector<int64_t> &estimates) {
             shape.push_back(estimate_of(extent, estimates));
         }
     }
+    for (const language::Port &port : graph.ports_of(PlanValue::Kind::param)) {
+        if (port.is_size) {
+            shapes.push_back({estimates.at(symbol_of(graph, port).index)});
+        }
+    }
     return shapes;
 }
 
 } // namespace
 
+std::vector<language::Port> shaping_ports(const Graph &graph) {
+    std::vector<language::Port> ports = graph.ports_of(PlanValue::Kind::input);
+    std::ranges::copy_if(graph.ports, std::back_inserter(ports), &language::Port::is_size);
+    return ports;
+}
+
 Shapes complete_shapes(const Graph &graph, const NamedShapes &given) {
-    const std::vector<language::Port> inputs = graph.ports_of(PlanValue::Kind::input);
+    const std::vector<language::Port> inputs = shaping_ports(graph);
     std::vector<std::string_view> names;
     std::ranges::transform(inputs, std::back_inserter(names), &language::Port::name);
     Shapes shapes(inputs.size());
@@ -30,8 +49,12 @@ Shapes complete_shapes(const Graph &graph, const NamedShapes &given) {
         require(index < std::ssize(names), "there is no input called {}{}", name,
                 language::suggestion(name, names));
         const TensorType &type = graph[inputs[index].node].type;
-        require(std::ssize(shape) == type.rank, "the shape of {} is {}, but must be {}", name,
-                shape, type);
+        if (inputs[index].is_size) {
+            require(shape.size() == 1, "{} is {}, but a size is one number", name, shape);
+        } else {
+            require(std::ssize(shape) == type.rank, "the shape of {} is {}, but must be {}", name,
+                    shape, type);
+        }
         shapes[index] = shape;
     }
     Shapes complete = shapes_at(graph, estimate_sizes(graph, shapes));
@@ -54,6 +77,9 @@ Shapes shapes_with(const Graph &graph, const std::function<int64_t(int)> &choose
         if (symbol.formula.kind == Formula::Kind::extent) {
             shapes.at(symbol.formula.a).at(symbol.formula.b) = choose(number++);
         }
+    }
+    for (size_t i = graph.ports_of(PlanValue::Kind::input).size(); i < shapes.size(); ++i) {
+        shapes[i] = {choose(number++)};
     }
     return shapes_at(graph, estimate_sizes(graph, shapes));
 }

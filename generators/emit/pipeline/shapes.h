@@ -10,8 +10,11 @@ namespace sylvite::aot {
 
 using Shapes = std::vector<std::vector<int64_t>>;
 
-// A shape for each input. Those not `given` follow from the sizes that they share with those that
-// are, and other sizes are a 4K image's.
+// The inputs, and then the params that are sizes. In Shapes, such a param has its one number.
+std::vector<language::Port> shaping_ports(const language::Graph &graph);
+
+// A shape for each of those. Those not `given` follow from the sizes that they share with those
+// that are, and other sizes are a 4K image's, or a param's default.
 Shapes complete_shapes(const language::Graph &graph, const NamedShapes &given);
 
 // The first that `record` was tuned for, or none.
