@@ -85,6 +85,85 @@ def test_one_output_or_input_that_reads_across_the_batch_joins_it_for_all():
     np.testing.assert_array_equal(b.compute(), x - g[:1])
 
 
+def assert_whole(pipeline, arrays, chunks, **params):
+    """Returns the number of chunks in which it ran."""
+    lazy = sylvite.dask.apply(pipeline, da.from_array(arrays[0], chunks), *arrays[1:], **params)
+    wanted = pipeline(*arrays, **params)
+    assert (lazy.shape, lazy.dtype) == (wanted.shape, wanted.dtype)
+    np.testing.assert_allclose(lazy.compute(), wanted, rtol=1e-5, atol=1e-6)
+    return lazy.npartitions
+
+
+@pytest.mark.parametrize(
+    ("body", "halo"),
+    [
+        ("output y[i: h, j: w] = x[i - 1, j] + 2 * x[i + 3, j - 2]", 3),
+        ("output y[i: h, j: w] = sum(k[a + 2] * x[i + a, j - a] for a in range(-2, 3))", 2),
+        ("output y[i: h, j: w] = max(x[i + a, j + b] for a in range(5) for b in range(2))", 4),
+        ("e = extend(x, border=reflect)\noutput y[i: h, j: w] = e[i + 4, j] - e[i, j - 4]", 4),
+        ("e = extend(x, border=constant, value=7)\noutput y[i: h, j: w] = e[i + 1, j - 2]", 2),
+        ("d[i: h, j: w] = x[i + 2, j] - x[i, j - 1]\noutput y = box_blur(d, radius=2)", 4),
+        ("output y[i: h, j: w] = k[u8(4 * x[i, j + 1])]", 1),
+        ("output y[i: h, j: w, c: 5] = x[i - 1, j] * k[c] + c", 1),
+    ],
+)
+def test_a_stencil_by_index_is_cut_and_knows_its_halo(body, halo):
+    pipeline = sylvite.compile(f"input x: f32[h, w]\ninput k: f32[5]\n{body}")
+    assert pipeline.halo == halo
+    arrays = noise(23, 31, dtype=np.float32), noise(5, dtype=np.float32)
+    for chunks in [(8, 10), (1, 30)]:
+        assert assert_whole(pipeline, arrays, chunks) > 1
+
+
+AT = "y[b: n, i: h, j: w, c: 2] ="
+
+
+@pytest.mark.parametrize(
+    ("body", "cut"),
+    [
+        (f"{AT} x[b, i, j, c] + j", "nh"),
+        (f"{AT} x[b, i, j, c] / h", "nw"),
+        (f"{AT} select(i % 2 == 0, x[b, i, j, c], 0)", "nw"),
+        (f"{AT} x[b, h - 1 - i, j, c]", "nw"),
+        (f"{AT} x[b, i, j // 2, c]", "nh"),
+        (f"{AT} x[b, i, min(j, 3), c]", "nh"),
+        (f"{AT} x[b, i, j, c] - x[b, 0, j, c]", "nw"),
+        (f"{AT} x[b, i, i, c]", "n"),
+        (f"{AT} x[b, i + floor(4 * x[b, i, j, 0]), j, c]", "nw"),
+        (f"{AT} sample(x, b, i, j + 5 * x[b, i, j, 0], c)", "nh"),
+        (f"{AT} sum(x[b, i, k, c] for k in range(w))", "nh"),
+        (f"{AT} sum(x[b, i, j + k, c] for k in range(h))", "n"),
+        (f"e = extend(x, border=wrap)\n{AT} e[b, i - 1, j, c]", "nw"),
+        ("y = x / w", "nh"),
+        ("y = x * size(x, 0)", "hw"),
+        ("y = x[:, :, h - 1]", "n"),
+        ("y = crop(x, top=0, left=n, size=[2, 2])", ""),
+        ("y = x - mean(x, axis=1, keepdims=true)", "nw"),
+        ("y = x - mean(x)", ""),
+        ("y = sum(x)", ""),
+        ("y = argmax(x, axis=2)", "nh"),
+        ("y = cumsum(x, axis=2)", "nh"),
+        ("y = recur(x, 0.5, axis=1, reverse=true)", "nw"),
+        ("y[v: 4] += 1 at [floor(4 * x[0, i, j, 0])] for i in range(h) for j in range(w)", ""),
+    ],
+)
+def test_an_axis_is_joined_where_place_size_or_distant_elements_count(body, cut):
+    pipeline = sylvite.compile(f"input x: f32[n, h, w, 2]\n{body}\noutput result = y")
+    assert pipeline.halo is None or {"h", "w"} <= set(cut)
+    x = noise(4, 6, 10, 2, dtype=np.float32)
+    assert assert_whole(pipeline, [x], (2, 3, 5, 2)) == 2 ** len(cut)
+
+
+def test_sizes_and_tensors_of_rank_0_reach_every_chunk():
+    pipeline = sylvite.compile(
+        "input x: f16[n, h, w, 2]\ninput gain: f32[]\nparam side: size = 2\n"
+        "output y = gain * resize(x, size=[side, side + 1])"
+    )
+    arrays = noise(4, 6, 10, 2, dtype=np.float16), np.array(3, np.float32)
+    assert assert_whole(pipeline, arrays, 2) == 2
+    assert assert_whole(pipeline, arrays, 2, side=7) == 2
+
+
 def test_refusals_come_before_any_work():
     with pytest.raises(ValueError, match="not local"):
         sylvite.dask.apply(sylvite.compile("input x: u8[h, w]\noutput y = x[::-1]"), noise(4, 4))

@@ -8,12 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sylvite._native import Context, Library, Operator
+from sylvite._native import Context
 from sylvite._streams import CUDA, OPENCL, Stream, device_of, is_cupy, is_tensor, stream_for
 
 Arrays = tuple[Any, ...]
 # Takes a shape and the name of a type, and gives an array.
 Allocate = Callable[[list[int], str], Any]
+# An operator or a compiled pipeline. It takes inputs, values and outputs.
+Function = Callable[[Arrays, dict[str, Any], Arrays | None, Allocate, Context | None], Arrays]
 
 # By DLPack's device type. Any other is the host's, or is refused by the call.
 _TARGETS = {CUDA: "cuda", OPENCL: "opencl"}
@@ -21,7 +23,7 @@ _TARGETS = {CUDA: "cuda", OPENCL: "opencl"}
 _WIDE_TYPES = ("int64", "uint64", "float64")
 
 
-def call(function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Any) -> Any:
+def call(function: Function, inputs: Arrays, values: dict[str, Any], out: Any) -> Any:
     """A single result, and its `out`, are not in a tuple."""
     if out is not None:
         out = tuple(out) if isinstance(out, (tuple, list)) else (out,)
@@ -30,7 +32,7 @@ def call(function: Operator | Library, inputs: Arrays, values: dict[str, Any], o
             results = _call_on_any(function, inputs, values, out)
             break
     else:
-        results = function(inputs, values, out, np.empty, None)
+        results = function(inputs, values, out, _in_numpy, None)
     return results[0] if len(results) == 1 else results
 
 
@@ -43,7 +45,7 @@ def target_of(inputs: Arrays) -> str:
 
 
 def call_on_torch(
-    function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Arrays | None = None
+    function: Function, inputs: Arrays, values: dict[str, Any], out: Arrays | None = None
 ) -> Arrays:
     """With PyTorch's allocator, thread count and current stream."""
     torch = sys.modules["torch"]
@@ -61,6 +63,12 @@ def call_on_torch(
     )
 
 
+def _in_numpy(shape: list[int], dtype: str) -> Any:
+    if dtype == "bfloat16":
+        raise ValueError("a result is bf16, which NumPy does not have: pass PyTorch's tensors")
+    return np.empty(shape, dtype)
+
+
 @functools.cache
 def _cpu_context(threads: int) -> Context:
     context = Context()
@@ -69,7 +77,7 @@ def _cpu_context(threads: int) -> Context:
 
 
 def _call_on_any(
-    function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Arrays | None
+    function: Function, inputs: Arrays, values: dict[str, Any], out: Arrays | None
 ) -> Arrays:
     for number, array in enumerate(out or (), 1):
         _require_writable(array, number)
@@ -106,10 +114,10 @@ def _require_writable(array: Any, number: int) -> None:
 
 
 def _call_on_others(
-    function: Operator | Library, inputs: Arrays, values: dict[str, Any], out: Arrays | None
+    function: Function, inputs: Arrays, values: dict[str, Any], out: Arrays | None
 ) -> Arrays:
     if out is not None or not inputs or isinstance(inputs[0], np.ndarray):
-        return _exchange(function, inputs, values, out, np.empty)
+        return _exchange(function, inputs, values, out, _in_numpy)
     first = inputs[0]
     library: Any = (
         first.__array_namespace__()
@@ -119,7 +127,7 @@ def _call_on_others(
     if target_of(inputs[:1]) != "host":
         return _exchange(function, inputs, values, out, functools.partial(_beside, first, library))
     # The library's own arrays may be immutable.
-    results = _exchange(function, inputs, values, out, np.empty)
+    results = _exchange(function, inputs, values, out, _in_numpy)
     return tuple(_handed_to(library, result) for result in results)
 
 
@@ -145,7 +153,7 @@ def _handed_to(library: Any, result: Any) -> Any:
 
 
 def _exchange(
-    function: Operator | Library,
+    function: Function,
     inputs: Arrays,
     values: dict[str, Any],
     out: Arrays | None,

@@ -2,21 +2,56 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import re
 import subprocess
+import sys
+import threading
 import warnings
 import weakref
+from collections.abc import Iterator
 
 from sylvite import _native
 from sylvite._programs import PROGRAMS
 
 _OK, _INVALID_ARGUMENT, _UNSUPPORTED = b"0", b"1", b"2"
+_FILE_IMPORT = re.compile(r"""import\W*["']""")
+
+
+@contextlib.contextmanager
+def _notice_of_compiling() -> Iterator[None]:
+    """On a terminal, it explains a wait of more than a second, and clears its line afterwards."""
+    terminal = sys.stderr
+    try:
+        is_terminal = terminal.isatty()
+    except (AttributeError, ValueError):  # A host may close the stream, or set it to anything.
+        is_terminal = False
+    if not is_terminal:
+        yield
+        return
+    done = threading.Event()
+
+    def show() -> None:
+        if not done.wait(1):
+            print("\rcompiling a pipeline...\x1b[K", end="", file=terminal, flush=True)
+            done.wait()
+            print("\r\x1b[K", end="", file=terminal, flush=True)
+
+    waiter = threading.Thread(target=show, daemon=True)
+    waiter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        waiter.join()
 
 
 def ask_compiler(text: str, *words: str, record: bytes = b"") -> bytes:
     """The answer of sylvite-jit, whose source describes what it takes and prints."""
     command = [str(PROGRAMS / "sylvite-jit"), *words]
-    done = subprocess.run(command, input=record + text.encode(), capture_output=True)
+    with _notice_of_compiling():
+        done = subprocess.run(command, input=record + text.encode(), capture_output=True)
     status, _, answer = done.stdout.partition(b"\n")
     if status != _OK:
         cause = (answer + done.stderr).decode(errors="replace")
@@ -27,8 +62,17 @@ def ask_compiler(text: str, *words: str, record: bytes = b"") -> bytes:
     return answer
 
 
+def bundle_of(text: str) -> str:
+    """A text that also holds the files that `text` imports, as they now are in the current folder.
+    It means the same at any later time and place."""
+    if not _FILE_IMPORT.search(text):
+        return text
+    # A file's comments need not be UTF-8.
+    return ask_compiler(text, "bundle").decode(errors="replace")
+
+
 class Libraries:
-    """Those of one text and schedule record. `overlaps` maps the formula of each size that can be
+    """Those of one bundle and schedule record. `overlaps` maps the formula of each size that can be
     cut into chunks to how far the chunks must overlap."""
 
     def __init__(self, text: str, record: bytes) -> None:

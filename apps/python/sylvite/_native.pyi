@@ -56,6 +56,16 @@ class Library(_Function):
     inputs: list[Port]
     outputs: list[Port]
     params: dict[str, float]  # Each one's default, or NaN.
+    sizes: list[str]  # The params on which shapes may depend.
     formulas: list[Formula]
+    def __call__(
+        self,
+        inputs: tuple[Any, ...],
+        values: dict[str, Any],
+        out: tuple[Any, ...] | None,
+        allocate: Callable[[list[int], str], Any],
+        context: Context | None,
+        chosen: list[int] | None = None,  # The places of the only outputs to compute.
+    ) -> tuple[Any, ...]: ...
     def __init__(self, path: bytes, function: str, /) -> None: ...
-    def check(self, inputs: tuple[Any, ...], /) -> None: ...
+    def check(self, inputs: tuple[Any, ...], values: dict[str, Any], /) -> None: ...

@@ -8,33 +8,37 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sylvite._native import Formula, Port
 
-CONSTANT, EXTENT = 0, 1
+CONSTANT, EXTENT, PARAM = 0, 1, 8
 
 
 def shapes_of(
     ports: list[Port],
     formulas: list[Formula],
     inputs: Sequence[Sequence[Any]],
+    params: Sequence[Any] = (),
     least: Callable[[Any, Any], Any] = min,
     most: Callable[[Any, Any], Any] = max,
 ) -> list[list[Any]]:
-    """From the inputs' shapes, which may hold symbols that `least` and `most` can compare."""
+    """From the inputs' shapes and the params in their order, of which only sizes are read. Both
+    may hold symbols that `least` and `most` can compare."""
     operations: list[Callable[[Any, Any], Any]] = [
         lambda a, b: a + b,
         lambda a, b: a * b,
-        lambda a, b: a // b,
+        lambda a, b: a // b if b > 0 else 0,
         least,
         most,
         lambda a, b: most(least(b - a, 1), 0),
     ]
     needed = {index for _, _, extents in ports for index in extents}
     for index, (kind, a, b) in reversed(list(enumerate(formulas))):
-        if index in needed and kind > EXTENT:
+        if index in needed and EXTENT < kind < PARAM:
             needed |= {a, b}
     values: dict[int, Any] = {}
     for index in sorted(needed):
         kind, a, b = formulas[index]
-        if kind > EXTENT:
+        if kind == PARAM:
+            values[index] = params[a]
+        elif kind > EXTENT:
             values[index] = operations[kind - EXTENT - 1](values[a], values[b])
         else:
             values[index] = inputs[a][b] if kind == EXTENT else a

@@ -9,7 +9,6 @@ import dask.array as da
 import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, overlap, trim_internal
 from sylvite._compiled import Pipeline
-from sylvite._jit import libraries_of
 from sylvite._shapes import shapes_of
 
 __all__ = ["apply"]
@@ -29,7 +28,7 @@ def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
     elements along it. Every other axis is joined into one chunk. A pipeline that is not local must
     take a batch.
     """
-    libraries = libraries_of(pipeline.text, pipeline.record)
+    libraries = pipeline._libraries
     library, margins = libraries.load(), libraries.overlaps
     if pipeline.halo is None and all(len(sizes) < _BATCH_RANK for _, _, sizes in library.inputs):
         raise ValueError(
@@ -37,9 +36,11 @@ def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
             "or a pixel depends on distant ones or on where it is"
         )
     arrays = [da.asarray(array) for array in inputs]
-    library.check(tuple(np.broadcast_to(np.zeros((), a.dtype), a.shape) for a in arrays))
     if unknown := params.keys() - pipeline.params.keys():
         raise ValueError(f"there is no param called {min(unknown)}")
+    library.check(tuple(np.broadcast_to(np.zeros((), a.dtype), a.shape) for a in arrays), params)
+    values: dict[str, Any] = pipeline.params | {k: v for k, v in params.items() if v is not None}
+    given_sizes = [int(v) if k in library.sizes else None for k, v in values.items()]
 
     def labels(name: str, sizes: list[int]) -> list[str]:
         return [str(size) if size in margins else f"{name}.{i}" for i, size in enumerate(sizes)]
@@ -56,7 +57,9 @@ def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
                     min(max(margins[size], 1), sum(given)), given
                 )
         aligned = array.rechunk(tuple(chunks.get(size, -1) for size in sizes))
-        operands += [overlap(aligned, depths(sizes), "none"), labels(name, sizes)]
+        # Dask cannot overlap an array of rank 0.
+        overlapped = overlap(aligned, depths(sizes), "none") if sizes else aligned
+        operands += [overlapped, labels(name, sizes)]
     grid = [str(size) for size in margins]
     blocks = da.blockwise(
         _run_chunk,
@@ -67,7 +70,9 @@ def apply(pipeline: Pipeline, /, *inputs: Any, **params: float) -> Any:
         concatenate=True,
         meta=np.empty((0,) * len(grid), object),
     )
-    shapes = shapes_of(library.outputs, library.formulas, [array.shape for array in arrays])
+    shapes = shapes_of(
+        library.outputs, library.formulas, [array.shape for array in arrays], given_sizes
+    )
     results = []
     for number, ((name, dtype, sizes), shape) in enumerate(
         zip(library.outputs, shapes, strict=True)

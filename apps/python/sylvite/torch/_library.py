@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from itertools import compress
 from typing import Any, Protocol
 
@@ -36,8 +37,12 @@ class Backward(Protocol):
         """Gives a gradient for at least each needed input that has one."""
 
 
-def empty_results(like: torch.Tensor, ports: Any, formulas: Any, inputs: Any) -> list[torch.Tensor]:
-    shapes = shapes_of(ports, formulas, [t.shape for t in inputs], torch.sym_min, torch.sym_max)
+def empty_results(
+    like: torch.Tensor, ports: Any, formulas: Any, inputs: Any, params: Any = ()
+) -> list[torch.Tensor]:
+    shapes = shapes_of(
+        ports, formulas, [t.shape for t in inputs], params, torch.sym_min, torch.sym_max
+    )
     return [
         like.new_empty(shape, dtype=getattr(torch, dtype))
         for (_, dtype, _), shape in zip(ports, shapes, strict=True)
@@ -77,6 +82,18 @@ def register_autograd(
 def autocast_to_float32(name: str) -> None:
     for device in DEVICES:
         torch.library.register_autocast(f"sylvite::{name}", device, torch.float32)
+
+
+def register_autocast(name: str, cast: Callable[..., tuple[Any, ...]]) -> None:
+    """`cast` takes a type of device and the arguments, and gives those to call it with."""
+
+    def kernel(device: str, key: Any, *arguments: Any) -> Any:
+        with torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(key)):
+            return getattr(ops, name).default(*cast(device, *arguments))
+
+    for device in DEVICES:
+        key = f"Autocast{device.upper()}"
+        _library.impl(name, partial(kernel, device, getattr(torch._C.DispatchKey, key)), key)
 
 
 def _declarations(operator: Operator) -> list[str]:
