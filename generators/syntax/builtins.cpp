@@ -9,9 +9,9 @@ namespace sylvite::language {
 namespace {
 
 constexpr auto kOtherBuiltins = std::to_array<std::string_view>(
-    {"clamp",  "lerp",   "sign",  "tan",       "sum",    "mean",       "argmin",
-     "argmax", "concat", "stack", "transpose", "cumsum", "recur",      "extend",
-     "sample", "size",   "ndim",  "len",       "append", "crop_resize"});
+    {"clamp",  "lerp",  "sign",      "tan",         "sum",   "mean",       "argmin",    "argmax",
+     "concat", "stack", "transpose", "cumsum",      "recur", "extend",     "sample",    "size",
+     "ndim",   "len",   "append",    "crop_resize", "white", "is_integer", "cast_like", "require"});
 
 std::optional<std::optional<Reduction>> reduction_named(std::string_view name) {
     using enum Reduction;
@@ -21,6 +21,18 @@ std::optional<std::optional<Reduction>> reduction_named(std::string_view name) {
         }
     }
     return name == "mean" ? std::make_optional(std::optional<Reduction>()) : std::nullopt;
+}
+
+// A refusal speaks of `left` as `subject`. Free sizes leave the check to the call.
+void require_relation(std::string_view subject, const Size &left, std::string_view relation,
+                      const Size &right) {
+    if (relation == "==") {
+        require(left == right, "{} is {}, but must be {}", subject, left, right);
+    } else if (relation == "<=") {
+        require(left <= right, "{} is {}, but must be at most {}", subject, left, right);
+    } else {
+        require(left >= right, "{} is {}, but must be at least {}", subject, left, right);
+    }
 }
 
 } // namespace
@@ -364,6 +376,40 @@ std::optional<Bound> Evaluator::builtin(const Expression &call) {
         return bound_of(text == "ndim" ? Size(type.rank) : at(name, text, [&] {
             return type.extents[axis_number(axis, type)];
         }));
+    }
+    if (text == "white" || text == "is_integer" || text == "cast_like") {
+        const std::vector<Bound> x = operands_of(call, text == "cast_like" ? 2 : 1);
+        const auto *element = std::get_if<Element>(&x.back());
+        const ElementType type = element != nullptr ? builder_.terms[element->term].type
+                                                    : builder_[node_of(x.back(), name)].type.type;
+        if (text == "cast_like") {
+            return converted(name, x[0], type);
+        }
+        return text == "is_integer"
+                   ? Constant::whole(is_integer(type) ? 1 : 0)
+                   : Constant{{white_of(type)}, {}, is_integer(type) && white_of(type) <= 0x1p53};
+    }
+    if (text == "require") {
+        const Expression &test = *arguments_of(call, {"condition"}, 1)[0];
+        const std::string &relation = test.name.text;
+        if (test.operands.size() == 2 &&
+            (relation == "==" || relation == "<=" || relation == ">=")) {
+            const Expression &first = test.operands[0];
+            const std::optional<Size> left = as_size(argument(first));
+            const std::optional<Size> right = as_size(argument(test.operands[1]));
+            if (left && right) {
+                const bool is_named = first.kind == Expression::Kind::name;
+                at(name, text, [&] {
+                    require_relation(is_named ? first.name.text : "the left side", *left, relation,
+                                     *right);
+                });
+                return Constant::whole(1);
+            }
+        }
+        if (!holds(test)) {
+            source_.fail(name.span, "what this line requires does not hold");
+        }
+        return Constant::whole(1);
     }
     if (text == "append") {
         const Scoped lazy(mode_.is_eager, false);
