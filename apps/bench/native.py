@@ -134,14 +134,14 @@ class Sylvite:
 
         return call
 
-    def compiled(self, text: str) -> Library:
+    def compiled(self, text: str, *flags: str) -> Library:
         """On the default schedule, compiled and linked as a user would."""
         # Only the kernels that will run are worth the wait.
-        target = ["--target", "host" if self.simd == 0 else "cpu"]
+        options = ["--target", "host" if self.simd == 0 else "cpu", *flags]
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "timed.syl").write_text(text)
             for command in (
-                [self.build / "bin/sylvite-gen", "compile", "timed.syl", "-o", ".", *target],
+                [self.build / "bin/sylvite-gen", "compile", "timed.syl", "-o", ".", *options],
                 ["g++", "-shared", "-utimed", "-L.", "-ltimed", "-lsylvite_core", "-o", "timed.so"],
             ):
                 subprocess.run([str(word) for word in command], cwd=folder, check=True)
@@ -163,6 +163,19 @@ class Sylvite:
         def call() -> list[np.ndarray]:
             library.check(library.functions.timed(None, *tensors))
             return arrays[len(inputs) :]
+
+        return call
+
+    def pipeline_and_gradient(self, text: str, inputs: list[np.ndarray]) -> Call:
+        """Gives the one output, and then the gradient of its sum for each input."""
+        library = self.pipelines[text] = self.compiled(text, "--grad")
+        forward = self.pipeline(text, inputs)
+        arrays = [*inputs, np.ones_like(forward()[0]), *map(np.empty_like, inputs)]
+        tensors = pointers_to(arrays)
+
+        def call() -> list[np.ndarray]:
+            library.check(library.functions.timed_grad(None, *tensors))
+            return forward() + arrays[-len(inputs) :]
 
         return call
 

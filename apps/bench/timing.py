@@ -7,7 +7,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,13 +54,15 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
             allowed = workload.levels + (
                 1e-5 * np.abs(wanted).max() if got.dtype.kind == "f" else 0
             )
-            inner = (slice(workload.margin, -workload.margin or None),) * 2
+            inner = (slice(workload.margin, -workload.margin or None),) * min(got.ndim, 2)
             error = np.abs(got - wanted)[inner].max()
             if not error <= allowed:
                 sys.exit(f"the result differs from {name}'s by {error}, but at most {allowed} may")
 
 
 def call_of(sylvite: Sylvite, workload: Workload) -> Call:
+    if workload.has_gradient:
+        return sylvite.pipeline_and_gradient(workload.op, workload.inputs)
     if "\n" in workload.op:
         outputs = len(re.findall(r"^ *output ", workload.op, re.MULTILINE))
         return sylvite.pipeline(workload.op, workload.inputs, outputs)
@@ -84,6 +86,9 @@ class Timing:
 def measure(sylvite: Sylvite, workload: Workload, rounds: int) -> Timing:
     ours = call_of(sylvite, workload)
     outputs = ours()
+    if workload.built_in:
+        built_in = sylvite.pipeline(workload.built_in, workload.inputs)
+        workload = replace(workload, peers=workload.peers | {"built-in": lambda: built_in()[0]})
     check_results(workload, outputs)
     moved = sum(array.nbytes for array in workload.inputs + outputs)
     copy = sylvite.operator("u8", [np.ones((moved // 2 // 4096, 4096), np.uint8)], {})

@@ -26,6 +26,9 @@ class Workload:
     # In place of `levels`, a limit on the mean difference. It suits a chain of calls, in which a
     # level's difference may be amplified or may flip a threshold. Borders are left out.
     mean_error: float | None = None
+    built_in: str | None = None  # The same work by built-in operators, which is timed as a peer.
+    # The text has one output, and its gradients for all inputs are further results.
+    has_gradient: bool = False
 
 
 @dataclass(frozen=True)
