@@ -1,4 +1,4 @@
-"""The standard library at 1080p beside OpenCV or PyTorch, and a filter by index beside `convolve`."""
+"""The standard library at 1080p beside its peers, and a filter by index beside `convolve`."""
 
 from __future__ import annotations
 
