@@ -8,6 +8,9 @@ namespace {
 // A byte that is read or written costs this much, unless its tensor stays in a core's own cache.
 constexpr double kCyclesPerByte = 0.11;
 constexpr double kCachedBytes = 256 << 10;
+// Scratch past this is not kept between calls by default, so each call must fault its pages in.
+constexpr double kKeptBytes = 256 << 20;
+constexpr double kCyclesPerNewByte = 2;
 // This share of the shorter of arithmetic and memory does not hide behind the longer.
 constexpr double kUnhidden = 0.4;
 constexpr double kCyclesPerLaunch = 2000;
@@ -119,6 +122,8 @@ double CostModel::memory_of(const Group &group) const {
     for (const NodeId id : tensors) {
         const double bytes = elements_of(graph_[id].type, sizes_) * size_of(graph_[id].type.type);
         cycles += bytes * kCyclesPerByte * (bytes > kCachedBytes ? 1 : 0.4);
+        const bool is_scratch = std::ranges::count(graph_.ports, id, &language::Port::node) == 0;
+        cycles += is_scratch && id == group.root().node && bytes > kKeptBytes ? bytes * kCyclesPerNewByte : 0;
     }
     return cycles;
 }

@@ -172,7 +172,7 @@ public:
         schedule_result(result);
         for (const PlacedStage &stage : tiled_.stages) {
             if (stage.placement == Placement::table) {
-                schedule_table(stage.func);
+                schedule_table(stage);
             } else if (stage.is_lookup()) {
                 schedule_lookup(stage);
             } else if (stage.is_stored() && stage.name() == stages::kColumnReduction) {
@@ -242,7 +242,7 @@ private:
             const Var phase("phase");
             value.align_bounds(x, 2).split(x, x, phase, 2).unroll(phase);
         }
-        if ((last.halves_rows || last.alternates_rows) && rows % 2 == 0) {
+        if ((last.halves_rows && rows % 2 == 0) || pairs_rows(last)) {
             value.align_bounds(y, 2);
         }
         value.vectorize(axis_);
@@ -261,8 +261,12 @@ private:
         }
     }
 
-    void schedule_table(Func table) const {
+    void schedule_table(const PlacedStage &placed) const {
+        Func table = placed.func;
         table.compute_root();
+        if (placed.name() == stages::kPaddedTable) {
+            table.bound_storage(x, stages::kPaddedTableSize);
+        }
         for (Stage stage : definitions_of(table)) {
             if (table.dimensions() > 0) {
                 stage.never_partition_all().vectorize(
@@ -276,11 +280,32 @@ private:
         while (host->is_lookup()) {
             host = &tiled_.stages[host->reader];
         }
-        Func(stage.func)
-            .compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y))
-            .vectorize(x, lanes_for(stage), TailStrategy::RoundUp)
-            .never_partition_all()
-            .partition(x, Halide::Partition::Auto);
+        Func indices = stage.func;
+        indices.compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y))
+            .split(x, x, lane_, lanes_for(stage), TailStrategy::RoundUp)
+            .vectorize(lane_);
+        if (shape_.vector_axis == VectorAxis::pixels && stage.reads_pixels) {
+            unroll_channels(indices, x);
+        }
+        if (pairs_rows(stage)) {
+            indices.align_bounds(y, 2).split(y, y, line_, 2, TailStrategy::RoundUp).unroll(line_);
+        }
+        indices.never_partition_all().partition(x, Halide::Partition::Auto);
+    }
+
+    void unroll_channels(Stage definition, const Var &axis) const {
+        const Var channel("channel");
+        definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
+            .reorder(lane_, channel, axis, axis.same_as(x) ? y : x)
+            .unroll(channel);
+    }
+
+    // Odd and even rows are then computed apart, with their choices made when compiling.
+    [[nodiscard]] bool pairs_rows(const PlacedStage &stage) const {
+        const bool alternates = stage.alternates_rows || std::ranges::any_of(stage.calls, [&](const stages::Call &call) {
+            return tiled_.stages[call.callee].is_lookup() && tiled_.stages[call.callee].alternates_rows;
+        });
+        return alternates && tiled_.knobs.unrolled_rows % 2 == 0 && axis_.same_as(x) && !stage.is_transposed();
     }
 
     [[nodiscard]] int lanes_for(const PlacedStage &stage) const {
@@ -335,8 +360,7 @@ private:
             func.align_bounds(x, 2);
         }
         const int rows = tiled_.knobs.unrolled_rows;
-        const bool pairs_rows = stage.alternates_rows && rows % 2 == 0 && axis.same_as(x);
-        if (pairs_rows) {
+        if (pairs_rows(stage)) {
             func.align_bounds(y, 2);
         }
         const std::vector<Stage> definitions = definitions_of(func);
@@ -351,13 +375,10 @@ private:
             }
             definition.split(axis, axis, lane_, lanes, TailStrategy::RoundUp).vectorize(lane_);
             if (shape_.vector_axis == VectorAxis::pixels && stage.reads_pixels) {
-                const Var channel("channel");
-                definition.split(c, c, channel, 4, TailStrategy::GuardWithIf)
-                    .reorder(lane_, channel, axis, axis.same_as(x) ? y : x)
-                    .unroll(channel);
+                unroll_channels(definition, axis);
             }
             // Neighbouring rows then share their loads, or make their choices when compiling.
-            if (pairs_rows) {
+            if (pairs_rows(stage)) {
                 definition.split(y, y, line_, 2, TailStrategy::RoundUp).unroll(line_);
             } else if (rows > 1 && axis.same_as(x) && !stage.reads_pixels) {
                 definition.split(y, y, line_, rows, TailStrategy::GuardWithIf)

@@ -12,6 +12,10 @@ using namespace algorithm; // NOLINT(google-build-using-namespace): schedules na
 constexpr std::string_view kCurve = "curve";
 constexpr std::string_view kLookupIndex = "table_index";
 
+// This names a table whose storage has room for any u16 as an index, whatever part of it is filled.
+constexpr std::string_view kPaddedTable = "padded_table";
+constexpr int kPaddedTableSize = 65536;
+
 // This names a reduction that reads a whole run of each row that it passes.
 constexpr std::string_view kColumnReduction = "column_reduction";
 

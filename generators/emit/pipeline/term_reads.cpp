@@ -1,6 +1,7 @@
 #include "generators/emit/pipeline/term_reads.h"
 
 #include "generators/emit/pipeline/functions.h"
+#include "schedules/stages/calls.h"
 
 namespace sylvite::aot {
 namespace {
@@ -13,6 +14,17 @@ Expr as_looked_up(const Expr &row) {
     Func same("row");
     same(x) = x;
     return same(row);
+}
+
+// Scalar code reads the indices of a row from memory more quickly than it takes them out of vectors.
+//
+// Past the end of that row they may be anything, so the table is copied to where any u16 is safe.
+// Halide would clamp them all the same if it knew their bounds, which the exclusive or hides.
+Expr staged_lookup(const Func &table, const Expr &index, int extent) {
+    const Func row = define(std::string(stages::kLookupIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
+    Func padded{std::string(stages::kPaddedTable)};
+    padded(x) = table(clamp_within(x, extent), 0, 0, 0);
+    return padded(unsafe_promise_clamped(cast<int32_t>(row(x, y, c, n)), 0, extent - 1));
 }
 
 } // namespace
@@ -104,6 +116,20 @@ Func TermReader::window_of(const language::Term &term, std::optional<Type> real)
     return windows_[key] = with_row_border(image, edges, outside);
 }
 
+// That is so for a short table that a definition reads once, at one index that it must work out.
+bool TermReader::is_worth_staging(const language::Term &term) const {
+    const language::Definition &definition = *use_.node.definition;
+    if (use_.target.has_gpu_feature() || use_.vector_axis == VectorAxis::channels || use_.node.has_own_loops() ||
+        use_.node.type.rank < 2 || definition.has_loops() ||
+        std::ranges::count(definition.terms, term.tensor, &language::Term::tensor) > 1) {
+        return false;
+    }
+    const language::Term &index = definition[term.operands[0]];
+    const bool is_byte = index.kind == language::Term::Kind::read && size_of(index.type) == 1;
+    return term.shape.size() == 1 && use_.operand_axis_maps[term.tensor][fusion::kX] == 0 && index.reads_data && !is_byte &&
+           (term.shape[0] <= stages::kPaddedTableSize).is_certain();
+}
+
 Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indices,
                       std::optional<Type> real) {
     const auto finished = [&](const Expr &value) { return real ? cast(*real, value) : value; };
@@ -154,7 +180,8 @@ Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indic
             std::ranges::any_of(reach.axes, [](const auto &along) { return along.halo() > 0; });
         value = finished(window_of(term, has_taps ? real : std::nullopt)(place));
     } else if (form == ReadForm::gather && operand.unclamped.defined()) {
-        value = finished(operand.unclamped(place));
+        value = finished(is_worth_staging(term) ? staged_lookup(operand.unclamped, place[fusion::kX], static_cast<int>(term.shape[0].value()))
+                                                : operand.unclamped(place));
     } else {
         place[fusion::kY] =
             operand.unclamped.defined() ? place[fusion::kY] : as_looked_up(place[fusion::kY]);

@@ -30,6 +30,7 @@ public:
 private:
     [[nodiscard]] Expr constant_at(const language::Term &term,
                                    const std::vector<Expr> &indices) const;
+    [[nodiscard]] bool is_worth_staging(const language::Term &term) const;
     Func window_of(const language::Term &term, std::optional<Type> real);
 
     const NodeUse &use_;
