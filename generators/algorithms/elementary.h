@@ -30,8 +30,25 @@ struct FlooredDivision {
     Expr quotient, remainder;
 };
 
-// The quotient of two f32 may round up to a whole number, so it is taken in f64. That cannot happen
-// for a whole divisor and a dividend that has any fraction.
+// Returns what rounding takes from the product of two f64, by Dekker's method.
+inline Expr product_error(const Expr &a, const Expr &b) {
+    using ir::Call;
+    const auto times = [](const Expr &p, const Expr &q) { return exactly(Call::strict_mul, p, q); };
+    const auto less = [](const Expr &p, const Expr &q) { return exactly(Call::strict_sub, p, q); };
+    const auto upper_half = [](const Expr &whole) {
+        return Halide::reinterpret<double>(Halide::reinterpret<uint64_t>(whole) >> 27 << 27);
+    };
+    const Expr high_a = upper_half(a);
+    const Expr high_b = upper_half(b);
+    Expr error = less(times(high_a, high_b), times(a, b));
+    for (const Expr &part : {times(high_a, less(b, high_b)), times(less(a, high_a), high_b), times(less(a, high_a), less(b, high_b))}) {
+        error = exactly(Call::strict_add, error, part);
+    }
+    return choose(is_finite_number(error), error, Expr(0.0));
+}
+
+// A quotient may round up to a whole number, which only an exact remainder shows. An f32 that is divided
+// by a whole literal needs none of that.
 inline FlooredDivision floored_division(const Expr &a, const Expr &b, bool has_whole_divisor) {
     using ir::Call;
     const Type wide = has_whole_divisor ? a.type() : Halide::Float(64);
@@ -39,7 +56,8 @@ inline FlooredDivision floored_division(const Expr &a, const Expr &b, bool has_w
     const Expr divisor = cast(wide, b);
     const Expr zero = constant(wide, 0);
     const Expr guess = floor(quotient(dividend, divisor));
-    const Expr rest = exactly(Call::strict_sub, dividend, multiply_no_nan(guess, divisor));
+    Expr rest = exactly(Call::strict_sub, dividend, multiply_no_nan(guess, divisor));
+    rest = wide.bits() == 64 ? exactly(Call::strict_sub, rest, product_error(guess, divisor)) : rest;
     const Expr is_over = (is_less(rest, zero) && is_less(zero, divisor)) ||
                          (is_less(zero, rest) && is_less(divisor, zero));
     const Expr is_defined = is_finite_number(dividend) || is_equal(divisor, zero);

@@ -99,7 +99,7 @@ BoundCall bind(const Source &source, const Name &callee, const std::vector<Keywo
     const Operator *op = operator_named(callee.text);
     if (op == nullptr) {
         std::vector<std::string_view> known = operator_names();
-        known.insert(known.end(), scope.other_names.begin(), scope.other_names.end());
+        known.insert(known.begin(), scope.other_names.begin(), scope.other_names.end());
         source.fail(callee.span, "there is no operator called {}{}", callee.text,
                     suggestion(callee.text, known));
     }

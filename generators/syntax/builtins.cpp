@@ -126,7 +126,7 @@ Bound Evaluator::reduction_call(const Expression &call, std::optional<Reduction>
         given[1] == nullptr && first->operands[0].kind == Expression::Kind::comprehension) {
         first = first->operands.data();
     }
-    const Bound tensor =
+    Bound tensor =
         first->kind == Expression::Kind::comprehension && given[1] == nullptr && given[2] == nullptr
             ? reduce(call.name, reduction, *first)
             : value_in({.arithmetic = mode_.arithmetic, .is_in_definition = mode_.is_in_definition},

@@ -281,9 +281,12 @@ private:
             host = &tiled_.stages[host->reader];
         }
         Func indices = stage.func;
-        indices.compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y))
-            .split(x, x, lane_, lanes_for(stage), TailStrategy::RoundUp)
-            .vectorize(lane_);
+        indices.compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y));
+        if (stage.name() == stages::kLookupEntry) {
+            indices.unroll(x, 8, TailStrategy::RoundUp).never_partition_all();
+            return;
+        }
+        indices.split(x, x, lane_, lanes_for(stage), TailStrategy::RoundUp).vectorize(lane_);
         if (shape_.vector_axis == VectorAxis::pixels && stage.reads_pixels) {
             unroll_channels(indices, x);
         }
@@ -303,7 +306,7 @@ private:
     // Odd and even rows are then computed apart, with their choices made when compiling.
     [[nodiscard]] bool pairs_rows(const PlacedStage &stage) const {
         const bool alternates = stage.alternates_rows || std::ranges::any_of(stage.calls, [&](const stages::Call &call) {
-            return tiled_.stages[call.callee].is_lookup() && tiled_.stages[call.callee].alternates_rows;
+            return tiled_.stages[call.callee].is_lookup() && pairs_rows(tiled_.stages[call.callee]);
         });
         return alternates && tiled_.knobs.unrolled_rows % 2 == 0 && axis_.same_as(x) && !stage.is_transposed();
     }

@@ -6,7 +6,6 @@
 
 #include "schedules/lowering/children.h"
 #include "schedules/lowering/vector_lets.h"
-#include "schedules/stages/calls.h"
 
 namespace sylvite::cpu {
 
@@ -87,8 +86,7 @@ private:
                 return true;
             }
             if (const auto *load = value.as<ir::Load>()) {
-                const bool is_staged = load->name.starts_with(stages::kLookupIndex);
- return (load->type.bits() == 8 || is_staged) && ir::is_const_one(load->predicate) &&
+                return load->type.bits() == 8 && ir::is_const_one(load->predicate) &&
                        load->index.as<ir::Ramp>() != nullptr;
             }
             const auto *rest = value.as<ir::Mod>();

@@ -12,9 +12,15 @@ using namespace algorithm; // NOLINT(google-build-using-namespace): schedules na
 constexpr std::string_view kCurve = "curve";
 constexpr std::string_view kLookupIndex = "table_index";
 
+// This names a stage like the last, which holds what is looked up and is computed by scalar code.
+constexpr std::string_view kLookupEntry = "table_entry";
+
 // This names a table whose storage has room for any u16 as an index, whatever part of it is filled.
 constexpr std::string_view kPaddedTable = "padded_table";
 constexpr int kPaddedTableSize = 65536;
+
+// This names a table of what a remainder of x is in each column.
+constexpr std::string_view kColumnPhase = "column_phase";
 
 // This names a reduction that reads a whole run of each row that it passes.
 constexpr std::string_view kColumnReduction = "column_reduction";
@@ -36,7 +42,7 @@ struct Stage {
 
     // Returns the name that the algorithm gave it.
     [[nodiscard]] std::string name() const { return func.name().substr(0, func.name().find('$')); }
-    [[nodiscard]] bool is_lookup() const { return name() == kLookupIndex; }
+    [[nodiscard]] bool is_lookup() const { return name() == kLookupIndex || name() == kLookupEntry; }
     // An image is indexed by x, y, c and n, in this order or with y first. Any other Func is a
     // lookup table.
     [[nodiscard]] bool is_image() const;

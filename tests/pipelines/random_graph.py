@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
+from pipelines.random_definitions import FORMS
 from programs import filtered, type_name
 
 BORDERS = ["constant", "replicate", "reflect", "wrap"]
@@ -18,7 +19,7 @@ class Value:
 class RandomGraph:
     """Every value has the inputs' height and width, so that any two can meet."""
 
-    def __init__(self, seed, dtype, steps):
+    def __init__(self, seed, dtype, steps, by_index=False):
         self.random = random.Random(seed)
         self.dtype = dtype
         self.layout = self.random.choice(["nhwc", "nhwc", "nchw"])
@@ -33,9 +34,9 @@ class RandomGraph:
         self.values = [Value("a", self.channels), Value("b", self.channels)]
         self.steps = []
         for _ in range(steps):
-            self.random.choice(
-                [self.arithmetic, self.stencil, self.stencil, self.rearrange, self.detour]
-            )()
+            kinds = [self.arithmetic, self.stencil, self.stencil, self.rearrange, self.detour]
+            kinds += [lambda form=form: form(self) for form in FORMS * by_index]
+            self.random.choice(kinds)()
         self.ends = [self.values[-1].name, self.random.choice(self.values[2:]).name]
         self.text = "\n".join(
             self.lines + [f"output y{i} = {name}" for i, name in enumerate(self.ends)]
@@ -54,7 +55,7 @@ class RandomGraph:
     def step_by_step(self, a, b):
         known = {"a": a, "b": b}
         for name, operands, compute in self.steps:
-            known[name] = compute(*(known[operand.name] for operand in operands)).astype(self.dtype)
+            known[name] = compute(*(known[operand.name] for operand in operands)).astype(self.dtype, "C")
         return [known[name] for name in self.ends]
 
     def recent(self):
@@ -65,6 +66,28 @@ class RandomGraph:
         self.lines.append(f"{name} = " + text.format(*(operand.name for operand in operands)))
         self.steps.append((name, operands, compute))
         self.values.append(Value(name, channels or operands[0].channels))
+
+    def define(self, formula, operands, compute, extended=""):
+        """`formula` gives the element at (m, y, x, k), and reads as A(m, y, x, k) and B(...).
+        `compute` takes and gives arrays with channels last."""
+        name = f"v{len(self.steps)}"
+        indices = self.ordered("m: n", "y: h", "x: w", f"k: {operands[0].channels}")
+        for letter, operand in zip("AB", operands, strict=False):
+            at = ", ".join(self.ordered("m", "y", "x", "k"))
+            tensor = f"extend({operand.name}{extended})"
+            self.lines.append(f"def {letter}(m, y, x, k) = {tensor}[{at}]")
+        self.lines.append(f"{name}[{', '.join(indices)}] {formula}")
+        order = (0, *self.axes)
+        self.steps.append(
+            (
+                name,
+                operands,
+                lambda *arrays: compute(*(np.float64(a).transpose(order) for a in arrays)).transpose(
+                    np.argsort(order)
+                ),
+            )
+        )
+        self.values.append(Value(name, operands[0].channels))
 
     def chain(self, calls, operands=None, channels=None):
         operands = operands or [self.recent()]

@@ -1,4 +1,4 @@
-"""Fused graphs give what their operators give one by one.
+"""Fused graphs give what their operators give one by one, and their definitions what NumPy gives.
 
 SYLVITE_TEST_ROUNDS multiplies the seeds.
 """
@@ -13,9 +13,10 @@ from programs import piped
 ROUNDS = int(os.environ.get("SYLVITE_TEST_ROUNDS", "1"))
 
 
+@pytest.mark.parametrize("by_index", [False, True])
 @pytest.mark.parametrize("seed", range(24 * ROUNDS))
-def test_fused_results_match_operator_by_operator(seed):
-    graph = RandomGraph(seed, np.float32, steps=6)
+def test_fused_results_match_operator_by_operator(seed, by_index):
+    graph = RandomGraph(seed, np.float32, steps=6, by_index=by_index)
     for size in [(1, 1, 1), (2, 2, 3), (1, 37, 21), (1, 70, 1100 // graph.channels)]:
         inputs = graph.inputs(*size)
         for got, wanted in zip(

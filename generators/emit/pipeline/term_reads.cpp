@@ -16,7 +16,7 @@ Expr as_looked_up(const Expr &row) {
     return same(row);
 }
 
-// Scalar code reads the indices of a row from memory more quickly than it takes them out of vectors.
+// Scalar code looks up a row from memory to memory more quickly than it takes vectors apart.
 //
 // Past the end of that row they may be anything, so the table is copied to where any u16 is safe.
 // Halide would clamp them all the same if it knew their bounds, which the exclusive or hides.
@@ -24,7 +24,8 @@ Expr staged_lookup(const Func &table, const Expr &index, int extent) {
     const Func row = define(std::string(stages::kLookupIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
     Func padded{std::string(stages::kPaddedTable)};
     padded(x) = table(clamp_within(x, extent), 0, 0, 0);
-    return padded(unsafe_promise_clamped(cast<int32_t>(row(x, y, c, n)), 0, extent - 1));
+    const Expr position = unsafe_promise_clamped(cast<int32_t>(row(x, y, c, n)), 0, extent - 1);
+    return define(std::string(stages::kLookupEntry), padded(position))(x, y, c, n);
 }
 
 } // namespace
@@ -65,7 +66,18 @@ Expr TermReader::constant_at(const language::Term &term, const std::vector<Expr>
     const bool is_narrow = is_integer(term.type) && term.range.is_within(language::kInt32Range);
     const Type type =
         is_narrow && term.type == ElementType::i64 ? Halide::Int(32) : held_type(term.type);
-    Expr entry = entry_of(use_.graph[use_.node.operands[term.tensor]].values, flat, type);
+    const std::vector<double> &values = use_.graph[use_.node.operands[term.tensor]].values;
+    Expr entry = entry_of(values, flat, type);
+    // A row of a colour matrix becomes literals once the channels are written out.
+    const Size channels = fusion::extent_of(use_.node.type, use_.axis_map, fusion::kC);
+    if (ir::expr_uses_var(flat, c.name()) && (channels <= 4).is_certain() && literal(ir::substitute(c.name(), 0, flat))) {
+        std::vector<Expr> choices;
+        for (int channel = 0; channel < channels.value(); ++channel) {
+            choices.push_back(entry_of(values, ir::substitute(c.name(), channel, flat), type));
+        }
+        const auto is_plain = [](const Expr &one) { return ir::is_const(one) && std::isfinite(ir::as_const_float(one).value_or(0)); };
+        entry = std::ranges::all_of(choices, is_plain) ? mux(c, choices) : entry;
+    }
     // The entry may be the offset of a window, whose bounds Halide must see.
     if (is_narrow && !ir::is_const(entry)) {
         entry = clamp(entry, number(type, term.range.low), number(type, term.range.high));

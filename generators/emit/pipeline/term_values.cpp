@@ -156,6 +156,23 @@ Expr TermWriter::read(const Term &term, std::optional<Type> real) {
     return reader_.read(term, indices, real);
 }
 
+bool TermWriter::is_phase(TermId id) const {
+    const Term &term = definition_[id];
+    return is_function(term, Function::remainder) && !term.reads_data && !is_in_table_ &&
+           term.variables == std::vector{index_along(fusion::kX)} && !use_.target.has_gpu_feature() &&
+           !use_.node.has_own_loops();
+}
+
+// Halide would compute the columns of each phase apart, which takes a shuffle for every load. A row of
+// phases in memory leaves it one blend.
+Expr TermWriter::phase(TermId id) {
+    if (!phases_.contains(id)) {
+        phases_[id] = Func(std::string(stages::kColumnPhase));
+        phases_[id](x) = cast<uint8_t>(value(id));
+    }
+    return phases_[id](x);
+}
+
 Expr TermWriter::truth(TermId id) {
     const Term &term = definition_[id];
     if (term.kind == Term::Kind::function &&
@@ -166,10 +183,10 @@ Expr TermWriter::truth(TermId id) {
             b.number == 0) {
             return !truth(term.operands[0]);
         }
-        const Type type =
-            type_of(a) == type_of(b) ? type_of(a) : integer_type(hull(a.range, b.range));
-        return compared(term.function, cast(type, value(term.operands[0])),
-                        cast(type, value(term.operands[1])));
+        const bool are_bytes = is_integer(a.type) && is_integer(b.type) && hull(a.range, b.range).is_within({0, 255});
+        const Type type = are_bytes ? Halide::UInt(8) : type_of(a) == type_of(b) ? type_of(a) : integer_type(hull(a.range, b.range));
+        const auto side = [&](TermId operand) { return cast(type, are_bytes && is_phase(operand) ? phase(operand) : value(operand)); };
+        return compared(term.function, side(term.operands[0]), side(term.operands[1]));
     }
     const bool joins =
         (is_function(term, Function::min) || is_function(term, Function::max)) && term.depth < 24 &&
@@ -179,7 +196,8 @@ Expr TermWriter::truth(TermId id) {
         const Expr b = truth(term.operands[1]);
         return term.function == Function::min ? a && b : a || b;
     }
-    return !is_equal(value(id), ir::make_zero(type_of(term)));
+    const Expr own = is_truth(term) && is_phase(id) ? phase(id) : value(id);
+    return !is_equal(own, ir::make_zero(own.type()));
 }
 
 Expr TermWriter::integer_function(const Term &term) {

@@ -25,6 +25,9 @@ private:
 
     Expr computed(language::TermId id);
     Expr tabulated(language::TermId id);
+    // Says whether it is a remainder of the column, as in x % 2.
+    [[nodiscard]] bool is_phase(language::TermId id) const;
+    Expr phase(language::TermId id);
     Expr truth(language::TermId id);
     Expr function(const language::Term &term);
     Expr integer_function(const language::Term &term);
@@ -43,6 +46,7 @@ private:
     const language::Definition &definition_;
     TermReader reader_;
     std::deque<Iteration> iterations_;
+    std::map<language::TermId, Func> phases_;
     bool is_in_table_ = false;
 };
 
