@@ -41,14 +41,15 @@ inline Expr product_error(const Expr &a, const Expr &b) {
     const Expr high_a = upper_half(a);
     const Expr high_b = upper_half(b);
     Expr error = less(times(high_a, high_b), times(a, b));
-    for (const Expr &part : {times(high_a, less(b, high_b)), times(less(a, high_a), high_b), times(less(a, high_a), less(b, high_b))}) {
+    for (const Expr &part : {times(high_a, less(b, high_b)), times(less(a, high_a), high_b),
+                             times(less(a, high_a), less(b, high_b))}) {
         error = exactly(Call::strict_add, error, part);
     }
     return choose(is_finite_number(error), error, Expr(0.0));
 }
 
-// A quotient may round up to a whole number, which only an exact remainder shows. An f32 that is divided
-// by a whole literal needs none of that.
+// A quotient may round up to a whole number, which only an exact remainder shows. An f32 that is
+// divided by a whole literal needs none of that.
 inline FlooredDivision floored_division(const Expr &a, const Expr &b, bool has_whole_divisor) {
     using ir::Call;
     const Type wide = has_whole_divisor ? a.type() : Halide::Float(64);
@@ -57,7 +58,8 @@ inline FlooredDivision floored_division(const Expr &a, const Expr &b, bool has_w
     const Expr zero = constant(wide, 0);
     const Expr guess = floor(quotient(dividend, divisor));
     Expr rest = exactly(Call::strict_sub, dividend, multiply_no_nan(guess, divisor));
-    rest = wide.bits() == 64 ? exactly(Call::strict_sub, rest, product_error(guess, divisor)) : rest;
+    rest =
+        wide.bits() == 64 ? exactly(Call::strict_sub, rest, product_error(guess, divisor)) : rest;
     const Expr is_over = (is_less(rest, zero) && is_less(zero, divisor)) ||
                          (is_less(zero, rest) && is_less(divisor, zero));
     const Expr is_defined = is_finite_number(dividend) || is_equal(divisor, zero);

@@ -123,7 +123,9 @@ double CostModel::memory_of(const Group &group) const {
         const double bytes = elements_of(graph_[id].type, sizes_) * size_of(graph_[id].type.type);
         cycles += bytes * kCyclesPerByte * (bytes > kCachedBytes ? 1 : 0.4);
         const bool is_scratch = std::ranges::count(graph_.ports, id, &language::Port::node) == 0;
-        cycles += is_scratch && id == group.root().node && bytes > kKeptBytes ? bytes * kCyclesPerNewByte : 0;
+        cycles += is_scratch && id == group.root().node && bytes > kKeptBytes
+                      ? bytes * kCyclesPerNewByte
+                      : 0;
     }
     return cycles;
 }

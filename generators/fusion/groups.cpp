@@ -456,7 +456,9 @@ std::optional<int64_t> halo_of(const Graph &graph) {
         for (const auto &[axis_map, halo] : halos[id]) {
             widest = std::max(widest, halo);
             const std::vector<Read> reads = reads_of(graph, node, axis_map, preferred);
-            if (!std::ranges::all_of(node.slices, [](const language::Slice &slice) { return slice.start.is_known(); })) {
+            if (!std::ranges::all_of(node.slices, [](const language::Slice &slice) {
+                    return slice.start.is_known();
+                })) {
                 return std::nullopt;
             }
             if (node.definition != nullptr && (!is_shift_invariant(node, axis_map, kX) ||

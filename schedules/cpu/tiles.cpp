@@ -305,10 +305,13 @@ private:
 
     // Odd and even rows are then computed apart, with their choices made when compiling.
     [[nodiscard]] bool pairs_rows(const PlacedStage &stage) const {
-        const bool alternates = stage.alternates_rows || std::ranges::any_of(stage.calls, [&](const stages::Call &call) {
-            return tiled_.stages[call.callee].is_lookup() && pairs_rows(tiled_.stages[call.callee]);
-        });
-        return alternates && tiled_.knobs.unrolled_rows % 2 == 0 && axis_.same_as(x) && !stage.is_transposed();
+        const bool alternates = stage.alternates_rows ||
+                                std::ranges::any_of(stage.calls, [&](const stages::Call &call) {
+                                    return tiled_.stages[call.callee].is_lookup() &&
+                                           pairs_rows(tiled_.stages[call.callee]);
+                                });
+        return alternates && tiled_.knobs.unrolled_rows % 2 == 0 && axis_.same_as(x) &&
+               !stage.is_transposed();
     }
 
     [[nodiscard]] int lanes_for(const PlacedStage &stage) const {
@@ -392,8 +395,8 @@ private:
         }
     }
 
-    // A row of totals stays in the first-level cache while the rows stream past it. With the loop over rows innermost, there would be more streams than a prefetcher
-    // follows.
+    // A row of totals stays in the first-level cache while the rows stream past it. With the loop
+    // over rows innermost, there would be more streams than a prefetcher follows.
     void schedule_column_reduction(const PlacedStage &stage) const {
         Func total = stage.func;
         const int lanes = lanes_for(stage);

@@ -102,9 +102,11 @@ std::optional<Range> Ranges::of_float(const Expr &value) {
                    : std::nullopt;
     }
     if (const auto *call = value.as<ir::Call>();
-        call != nullptr && (call->name == "floor_f32" || call->name == "ceil_f32" || call->is_intrinsic(ir::Call::round))) {
+        call != nullptr && (call->name == "floor_f32" || call->name == "ceil_f32" ||
+                            call->is_intrinsic(ir::Call::round))) {
         const std::optional<Range> range = of(call->args[0]);
-        return range ? std::optional(Range{std::floor(range->low), std::ceil(range->high)}) : std::nullopt;
+        return range ? std::optional(Range{std::floor(range->low), std::ceil(range->high)})
+                     : std::nullopt;
     }
     const Idiom idiom = idiom_of(value);
     if (idiom.operands.empty()) {

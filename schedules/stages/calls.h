@@ -42,7 +42,9 @@ struct Stage {
 
     // Returns the name that the algorithm gave it.
     [[nodiscard]] std::string name() const { return func.name().substr(0, func.name().find('$')); }
-    [[nodiscard]] bool is_lookup() const { return name() == kLookupIndex || name() == kLookupEntry; }
+    [[nodiscard]] bool is_lookup() const {
+        return name() == kLookupIndex || name() == kLookupEntry;
+    }
     // An image is indexed by x, y, c and n, in this order or with y first. Any other Func is a
     // lookup table.
     [[nodiscard]] bool is_image() const;

@@ -139,7 +139,8 @@ private:
 
     void place_table(int i) {
         PlacedStage &stage = stages_[i];
-        if (stage.func.has_update_definition() || stage.name() == kCurve || stage.name() == kPaddedTable || stage.name() == kColumnPhase ||
+        if (stage.func.has_update_definition() || stage.name() == kCurve ||
+            stage.name() == kPaddedTable || stage.name() == kColumnPhase ||
             (stage.is_costly && needs_[i].varies)) {
             stage.placement = Placement::table;
         }

@@ -45,7 +45,9 @@ def window(graph):
     pick = graph.random.choice
     rows, columns = (f"range({pick([-4, -1, 0])}, {pick([1, 2, 7])})" for _ in "yx")
     first = graph.recent()
-    term = pick(["A(m, y + j, x + i, k)", "A(m, y - j, x + i, k) * B(m, y, x - i, k) * (i + 2) / 9"])
+    term = pick(
+        ["A(m, y + j, x + i, k)", "A(m, y - j, x + i, k) * B(m, y, x - i, k) * (i + 2) / 9"]
+    )
     formula = f"{pick(['mean', 'max'])}({term} for j in {rows} for i in {columns})"
     by_formula(graph, formula, [first, graph.like(first)])
 
@@ -70,7 +72,9 @@ def reduction(graph):
     name = graph.random.choice(["mean", "max", "min"])
     axes = tuple(sorted(graph.random.sample(range(4), graph.random.randint(1, 4))))
     text = f"{{0}} - {name}({{0}}, axis={list(axes)}, keepdims=true) / 2"
-    graph.add(text, [graph.recent()], lambda x: x - getattr(np.float64(x), name)(axes, keepdims=True) / 2)
+    graph.add(
+        text, [graph.recent()], lambda x: x - getattr(np.float64(x), name)(axes, keepdims=True) / 2
+    )
 
 
 def scan(graph):

@@ -55,7 +55,9 @@ class RandomGraph:
     def step_by_step(self, a, b):
         known = {"a": a, "b": b}
         for name, operands, compute in self.steps:
-            known[name] = compute(*(known[operand.name] for operand in operands)).astype(self.dtype, "C")
+            known[name] = compute(*(known[operand.name] for operand in operands)).astype(
+                self.dtype, "C"
+            )
         return [known[name] for name in self.ends]
 
     def recent(self):
@@ -82,9 +84,9 @@ class RandomGraph:
             (
                 name,
                 operands,
-                lambda *arrays: compute(*(np.float64(a).transpose(order) for a in arrays)).transpose(
-                    np.argsort(order)
-                ),
+                lambda *arrays: compute(
+                    *(np.float64(a).transpose(order) for a in arrays)
+                ).transpose(np.argsort(order)),
             )
         )
         self.values.append(Value(name, operands[0].channels))

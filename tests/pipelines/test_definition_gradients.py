@@ -186,9 +186,8 @@ def test_a_kernel_and_a_matrix_that_are_tensors(h, w):
         "r = convolve(a, k, border=constant, flip=false)": lambda a, k: F.conv2d(
             a, k.expand(3, 1, 3, 3), padding=1, groups=3
         ),
-        "r = warp_perspective(a, [[1, 0, 0], [0, 1, 0], [0, 0, 1]] + k * [[0.3], [0.3], [0.002]])": (
-            warped
-        ),
+        "const one = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]\n"
+        "r = warp_perspective(a, one + k * [[0.3], [0.3], [0.002]])": warped,
     }
     head = "layout nchw\ninput a: f32[n, 3, h, w]\ninput k: f32[3, 3]"
     check(head, cases, random(2, 3, h, w), random(3, 3, seed=3), tolerance=2e-4)

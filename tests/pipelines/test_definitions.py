@@ -161,9 +161,8 @@ def test_comprehensions(h, w):
         f"r[y: h, x: w] = mean(a[y + j, x + i] {taps} if j * j + i * i <= 16)": wide[
             ..., disc
         ].mean(-1),
-        "r[y: h, x: w] = min(a[y + j, x + i] for j in range(-1, 2) for i in range(1, -2, -2))": near[
-            ..., ::2
-        ].min((2, 3)),
+        "r[y: h, x: w] = min(a[y + j, x + i] for j in range(-1, 2) "
+        "for i in range(1, -2, -2))": near[..., ::2].min((2, 3)),
         f"r[y: h, x: w] = argmax(a[y + j, x + i] {taps})": wide.reshape(h, w, -1).argmax(-1),
         "r[y: h, x: w] = argmin(abs(a[y, x] - a[y, x - d]) for d in range(1, 6))": np.argmin(
             costs, 0

@@ -120,13 +120,18 @@ def test_explain_lists_the_graph_after_each_pass():
         "input x: f32[h, w]\nunused = close(x)\noutput y = sobel(x) * sobel(x)"
     )
     listings = gen("explain", "p.syl", "--passes", "--grad").stdout.split("\n\n")
-    passes = ["expand_subgraphs", "fold_constants", "merge_common_subexpressions"]
+    passes = [
+        "expand_subgraphs",
+        "split_reductions",
+        "fold_constants",
+        "merge_common_subexpressions",
+    ]
     titles = ["as built", *(f"after {name}" for name in [*passes, "remove_dead_nodes"])]
-    assert [text.split(":")[0] for text in listings[:10]] == [
+    assert [text.split(":")[0] for text in listings[:12]] == [
         f"{name} {title}" for name in ("pipeline", "pipeline_grad") for title in titles
     ]
-    assert [text.count("= sobel(") for text in listings[:5]] == [2, 2, 2, 1, 1]
-    assert ["dilate in close" in text for text in listings[:5]] == [False, True, True, True, False]
+    assert [text.count("= sobel(") for text in listings[:6]] == [2, 2, 2, 2, 1, 1]
+    assert ["dilate in close" in text for text in listings[:6]] == [False, *[True] * 4, False]
 
 
 def test_a_schedule_can_be_saved_edited_and_used():

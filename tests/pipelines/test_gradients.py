@@ -40,9 +40,10 @@ def check_gradient(text, inputs, outputs=1, tables=()):
         )
 
 
+@pytest.mark.parametrize("by_index", [False, True])
 @pytest.mark.parametrize("seed", range(1000, 1000 + 16 * ROUNDS))
-def test_random_graphs(seed):
-    graph = RandomGraph(seed, np.float64, steps=4)
+def test_random_graphs(seed, by_index):
+    graph = RandomGraph(seed, np.float64, steps=4, by_index=by_index)
     for size in [(1, 1, 1), (2, 3, 2), (1, 23, 41)]:
         check_gradient(graph.text, graph.inputs(*size), outputs=2)
 

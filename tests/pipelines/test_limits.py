@@ -40,7 +40,10 @@ PIPELINES = {
     ),
     "deep calls": (HEAD + "def f(x) = f(x)" + " + 1" * 500 + "\noutput y = f(x)", "1024"),
     "growing list": (HEAD + "k = [x]\nfor i in range(60) { k = [k, k] }", "limit"),
-    "growing constant": (HEAD + "const k = [1]\nfor i in range(60000) { const k = append(k, i) }", "limit"),
+    "growing constant": (
+        HEAD + "const k = [1]\nfor i in range(60000) { const k = append(k, i) }",
+        "limit",
+    ),
     "blocks": (HEAD + "if 1 {" * 100000, "64"),
     "negations": (HEAD + "output y = " + "not " * 200000 + "x", "64"),
     "calls after pipes": (HEAD + "output y = " + "x | abs(" * 50000 + ")" * 50000, "64"),

@@ -121,7 +121,9 @@ def test_functions_follow_numpy(kind):
     for (written, function), got in zip(FUNCTIONS.items(), results, strict=True):
         with np.errstate(all="ignore"):
             wanted = function(np.float64(a), np.float64(b))
-        np.testing.assert_allclose(got, wanted, 1e-6 if kind == "f32" else 1e-13, 1e-37, True, written)
+        np.testing.assert_allclose(
+            got, wanted, 1e-6 if kind == "f32" else 1e-13, 1e-37, True, written
+        )
     powers = np.exp2(np.arange(-120, 120), dtype=a.dtype)
     np.testing.assert_array_equal(
         piped(f"input a: {kind}[n]\noutput y = log2(a)", powers), np.arange(-120, 120)

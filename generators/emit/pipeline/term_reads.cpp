@@ -21,7 +21,8 @@ Expr as_looked_up(const Expr &row) {
 // Past the end of that row they may be anything, so the table is copied to where any u16 is safe.
 // Halide would clamp them all the same if it knew their bounds, which the exclusive or hides.
 Expr staged_lookup(const Func &table, const Expr &index, int extent) {
-    const Func row = define(std::string(stages::kLookupIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
+    const Func row =
+        define(std::string(stages::kLookupIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
     Func padded{std::string(stages::kPaddedTable)};
     padded(x) = table(clamp_within(x, extent), 0, 0, 0);
     const Expr position = unsafe_promise_clamped(cast<int32_t>(row(x, y, c, n)), 0, extent - 1);
@@ -70,12 +71,15 @@ Expr TermReader::constant_at(const language::Term &term, const std::vector<Expr>
     Expr entry = entry_of(values, flat, type);
     // A row of a colour matrix becomes literals once the channels are written out.
     const Size channels = fusion::extent_of(use_.node.type, use_.axis_map, fusion::kC);
-    if (ir::expr_uses_var(flat, c.name()) && (channels <= 4).is_certain() && literal(ir::substitute(c.name(), 0, flat))) {
+    if (ir::expr_uses_var(flat, c.name()) && (channels <= 4).is_certain() &&
+        literal(ir::substitute(c.name(), 0, flat))) {
         std::vector<Expr> choices;
         for (int channel = 0; channel < channels.value(); ++channel) {
             choices.push_back(entry_of(values, ir::substitute(c.name(), channel, flat), type));
         }
-        const auto is_plain = [](const Expr &one) { return ir::is_const(one) && std::isfinite(ir::as_const_float(one).value_or(0)); };
+        const auto is_plain = [](const Expr &one) {
+            return ir::is_const(one) && std::isfinite(ir::as_const_float(one).value_or(0));
+        };
         entry = std::ranges::all_of(choices, is_plain) ? mux(c, choices) : entry;
     }
     // The entry may be the offset of a window, whose bounds Halide must see.
@@ -131,15 +135,15 @@ Func TermReader::window_of(const language::Term &term, std::optional<Type> real)
 // That is so for a short table that a definition reads once, at one index that it must work out.
 bool TermReader::is_worth_staging(const language::Term &term) const {
     const language::Definition &definition = *use_.node.definition;
-    if (use_.target.has_gpu_feature() || use_.vector_axis == VectorAxis::channels || use_.node.has_own_loops() ||
-        use_.node.type.rank < 2 || definition.has_loops() ||
+    if (use_.target.has_gpu_feature() || use_.vector_axis == VectorAxis::channels ||
+        use_.node.has_own_loops() || use_.node.type.rank < 2 || definition.has_loops() ||
         std::ranges::count(definition.terms, term.tensor, &language::Term::tensor) > 1) {
         return false;
     }
     const language::Term &index = definition[term.operands[0]];
     const bool is_byte = index.kind == language::Term::Kind::read && size_of(index.type) == 1;
-    return term.shape.size() == 1 && use_.operand_axis_maps[term.tensor][fusion::kX] == 0 && index.reads_data && !is_byte &&
-           (term.shape[0] <= stages::kPaddedTableSize).is_certain();
+    return term.shape.size() == 1 && use_.operand_axis_maps[term.tensor][fusion::kX] == 0 &&
+           index.reads_data && !is_byte && (term.shape[0] <= stages::kPaddedTableSize).is_certain();
 }
 
 Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indices,
@@ -192,8 +196,10 @@ Expr TermReader::read(const language::Term &term, const std::vector<Expr> &indic
             std::ranges::any_of(reach.axes, [](const auto &along) { return along.halo() > 0; });
         value = finished(window_of(term, has_taps ? real : std::nullopt)(place));
     } else if (form == ReadForm::gather && operand.unclamped.defined()) {
-        value = finished(is_worth_staging(term) ? staged_lookup(operand.unclamped, place[fusion::kX], static_cast<int>(term.shape[0].value()))
-                                                : operand.unclamped(place));
+        value =
+            finished(is_worth_staging(term) ? staged_lookup(operand.unclamped, place[fusion::kX],
+                                                            static_cast<int>(term.shape[0].value()))
+                                            : operand.unclamped(place));
     } else {
         place[fusion::kY] =
             operand.unclamped.defined() ? place[fusion::kY] : as_looked_up(place[fusion::kY]);

@@ -159,12 +159,12 @@ Expr TermWriter::read(const Term &term, std::optional<Type> real) {
 bool TermWriter::is_phase(TermId id) const {
     const Term &term = definition_[id];
     return is_function(term, Function::remainder) && !term.reads_data && !is_in_table_ &&
-           term.variables == std::vector{index_along(fusion::kX)} && !use_.target.has_gpu_feature() &&
-           !use_.node.has_own_loops();
+           term.variables == std::vector{index_along(fusion::kX)} &&
+           !use_.target.has_gpu_feature() && !use_.node.has_own_loops();
 }
 
-// Halide would compute the columns of each phase apart, which takes a shuffle for every load. A row of
-// phases in memory leaves it one blend.
+// Halide would compute the columns of each phase apart, which takes a shuffle for every load. A row
+// of phases in memory leaves it one blend.
 Expr TermWriter::phase(TermId id) {
     if (!phases_.contains(id)) {
         phases_[id] = Func(std::string(stages::kColumnPhase));
@@ -183,9 +183,14 @@ Expr TermWriter::truth(TermId id) {
             b.number == 0) {
             return !truth(term.operands[0]);
         }
-        const bool are_bytes = is_integer(a.type) && is_integer(b.type) && hull(a.range, b.range).is_within({0, 255});
-        const Type type = are_bytes ? Halide::UInt(8) : type_of(a) == type_of(b) ? type_of(a) : integer_type(hull(a.range, b.range));
-        const auto side = [&](TermId operand) { return cast(type, are_bytes && is_phase(operand) ? phase(operand) : value(operand)); };
+        const bool are_bytes =
+            is_integer(a.type) && is_integer(b.type) && hull(a.range, b.range).is_within({0, 255});
+        const Type type = are_bytes                  ? Halide::UInt(8)
+                          : type_of(a) == type_of(b) ? type_of(a)
+                                                     : integer_type(hull(a.range, b.range));
+        const auto side = [&](TermId operand) {
+            return cast(type, are_bytes && is_phase(operand) ? phase(operand) : value(operand));
+        };
         return compared(term.function, side(term.operands[0]), side(term.operands[1]));
     }
     const bool joins =

@@ -180,11 +180,13 @@ private:
         const int64_t length = has_rows ? 64 : 1024;
         const Size rows = row_ >= 0 ? terms_[row_].size : ceil_div(terms_[column_].size, length);
         const Size bands = row_ < 0 && has_rows ? 1 : max(ceil_div(rows, kRowsInBand), 1);
-        const Size rounds = bands.is(1) ? ceil_div(rows, kRowsAtOnce)
-                                        : min(ceil_div(rows, bands * kRowsAtOnce), kRowsInBand / kRowsAtOnce);
+        const Size rounds =
+            bands.is(1) ? ceil_div(rows, kRowsAtOnce)
+                        : min(ceil_div(rows, bands * kRowsAtOnce), kRowsInBand / kRowsAtOnce);
         const Size height = rounds * kRowsAtOnce;
         const TermId band = bands.is(1) ? -1 : terms_.variable(bands);
-        const std::vector<TermId> steps = terms_.variables(std::array<Size, 2>{rounds, kRowsAtOnce});
+        const std::vector<TermId> steps =
+            terms_.variables(std::array<Size, 2>{rounds, kRowsAtOnce});
         within.insert(within.end(), steps.begin(), steps.end());
         TermId row = terms_.flat_position(steps);
         if (band >= 0) {
@@ -215,9 +217,9 @@ private:
         if (partial.position && loops.size() == 2) {
             const TermId row = terms_.reduced(whole_.reduction, loops, partial.value);
             const TermId count = terms_.whole(kRowsAtOnce);
-            result.position = terms_.substituted(*partial.position,
-                                                 {{loops[0], terms_.apply(Function::floor_divide, {row, count})},
-                                                  {loops[1], terms_.apply(Function::remainder, {row, count})}});
+            result.position = terms_.substituted(
+                *partial.position, {{loops[0], terms_.apply(Function::floor_divide, {row, count})},
+                                    {loops[1], terms_.apply(Function::remainder, {row, count})}});
         }
         return result;
     }
