@@ -83,7 +83,7 @@ endforeach()
 
 # CTest starts the costliest tests first, and knows no costs before its first run.
 foreach(file pipelines/test_gradients.py tuning/test_tune.py pipelines/test_degenerate.py
-        pipelines/test_random_graphs.py)
+        pipelines/test_random_graphs.py pipelines/test_definitions.py pipelines/test_definition_gradients.py)
     set_tests_properties(${file} PROPERTIES COST 100)
 endforeach()
 
@@ -133,6 +133,7 @@ set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
 set(every_kernel Kernels.OfEveryOperatorMatchTheCpu)
 sylvite_add_device_test(opencl/devices devices "${opencl}" test_devices --gtest_filter=-${every_kernel})
 sylvite_add_device_test(opencl/operators devices "${opencl}" test_ops)
+sylvite_add_device_test(opencl/definitions devices "${opencl}" ${pytest} tests/pipelines/test_definitions.py)
 sylvite_add_device_test(opencl/every_kernel devices_again "${opencl}" test_devices --gtest_filter=${every_kernel})
 sylvite_add_device_test(opencl/shared_cases_fused devices_again "${opencl}"
                         test_pipelines --gtest_filter=*SharedCases)
@@ -140,6 +141,7 @@ foreach(file ops/test_filters.py ops/test_geometry.py ops/test_tone.py ops/test_
         ops/test_warps.py ops/test_matching.py ops/test_alpha.py ops/test_histograms.py
         ops/test_non_finite.py ops/test_accuracy.py pipelines/test_language.py pipelines/test_gradients.py
         pipelines/test_operator_gradients.py pipelines/test_correlation_variants.py pipelines/test_degenerate.py
-        pipelines/test_random_graphs.py)
+        pipelines/test_random_graphs.py pipelines/test_definition_gradients.py pipelines/test_programs.py
+        pipelines/test_examples.py)
     sylvite_add_device_test(opencl/${file} devices_again "${opencl}" ${pytest} tests/${file})
 endforeach()

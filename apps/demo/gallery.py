@@ -20,9 +20,12 @@ PICTURES: dict[str, Callable[[], Image.Image]] = {
     "badge": scene.badge,
     "frame1": lambda: scene.frame(0),
     "frame2": lambda: scene.frame(1),
+    "noisy": scene.noisy,
+    "noisy_grey": lambda: scene.noisy().convert("L"),
+    "mosaic": scene.mosaic,
 }
 
-# A caption, a chain, and the pictures that it is given.
+# A caption, a chain or an example's file, and the pictures that it is given.
 ROWS = [
     ("shapes.png", "", "shapes"),
     ("gray", "gray", "shapes"),
@@ -64,6 +67,13 @@ ROWS = [
         "frame1",
     ),
     ("flow", "flow | flow_color", "frame1 frame2"),
+    ("canny", "canny(low=40, high=100) | dilate", "shapes"),
+    ("local_laplacian.syl", "local_laplacian.syl", "shapes"),
+    ("iir_blur.syl", "iir_blur.syl", "shapes"),
+    ("camera.syl", "camera.syl", "mosaic"),
+    ("noisy.png", "", "noisy"),
+    ("non_local_means.syl", "non_local_means.syl", "noisy"),
+    ("bilateral_grid.syl", "bilateral_grid.syl", "noisy_grey"),
 ]
 
 
@@ -72,7 +82,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("-o", "--output", type=Path, default=DOCS, help="the folder to write to")
     options = parser.parse_args()
-    program = options.build.resolve() / "bin/sylvite-filter"
+    programs = options.build.resolve() / "bin"
     across, down = CELL[0] + 4, CELL[1] + CAPTION
     sheet = Image.new("RGB", (COLUMNS * across - 4, -(-len(ROWS) // COLUMNS) * down), "white")
     lines = [
@@ -86,7 +96,13 @@ def main() -> None:
             draw().save(Path(folder, f"{name}.png"))
         for i, (caption, chain, pictures) in enumerate(ROWS):
             arguments = [*(f"{name}.png" for name in pictures.split()), "-o", "out.png"]
-            subprocess.run([program, chain, *arguments], cwd=folder, check=True)
+            if chain.endswith(".syl"):
+                command = [programs / "sylvite-gen", "run", DOCS.parent / "apps/examples" / chain]
+                shown = f"sylvite-gen run apps/examples/{chain}"
+            else:
+                command = [programs / "sylvite-filter", chain]
+                shown = f"sylvite-filter '{chain}'"
+            subprocess.run([*map(str, command), *arguments], cwd=folder, check=True)
             result = Image.open(Path(folder, "out.png")).convert("RGBA")
             result.thumbnail(CELL)
             left, top = i % COLUMNS * across, i // COLUMNS * down
@@ -95,7 +111,7 @@ def main() -> None:
             font = ImageFont.load_default(14)
             ImageDraw.Draw(sheet).text((left, top + CELL[1] + 1), caption, "black", font)
             if chain:
-                lines.append(f"sylvite-filter '{chain}' {' '.join(arguments)}")
+                lines.append(f"{shown} {' '.join(arguments)}")
     sheet.save(options.output / "gallery.webp", quality=80)
     (options.output / "gallery.md").write_text("\n".join([*lines, "```\n"]))
 

@@ -62,3 +62,17 @@ def frame(time: int) -> Image.Image:
         ImageDraw.Draw(mask).ellipse(box, 255)
         picture.paste(texture(seed, tint), (right * time, down * time), mask)
     return picture
+
+
+def noisy() -> Image.Image:
+    """A quarter of the shapes, so that the noise shows."""
+    clean = np.asarray(shapes().convert("RGB").crop((160, 100, 480, 300)))
+    noise = np.random.default_rng(1).normal(0, 14, clean.shape)
+    return Image.fromarray(np.clip(clean + noise, 0, 255).astype(np.uint8))
+
+
+def mosaic() -> Image.Image:
+    """The shapes as a sensor of 10 bits sees them, with G R along even rows and B G along odd."""
+    light = (np.asarray(shapes().convert("RGB")) / 255) ** 2
+    y, x = np.indices(light.shape[:2])
+    return Image.fromarray((25 + 998 * light[y, x, 1 + y % 2 - x % 2]).astype(np.uint16))

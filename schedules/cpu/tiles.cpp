@@ -173,7 +173,7 @@ public:
         for (const PlacedStage &stage : tiled_.stages) {
             if (stage.placement == Placement::table) {
                 schedule_table(stage);
-            } else if (stage.is_lookup()) {
+            } else if (stage.is_lookup() && stage.is_stored()) {
                 schedule_lookup(stage);
             } else if (stage.is_stored() && stage.name() == stages::kColumnReduction) {
                 schedule_column_reduction(stage);
@@ -282,7 +282,7 @@ private:
         }
         Func indices = stage.func;
         indices.compute_at(host == &tiled_.stages.back() ? row_ : LoopLevel(host->func, y));
-        if (stage.name() == stages::kLookupEntry) {
+        if (stage.name() == stages::kStagedEntry) {
             indices.unroll(x, 8, TailStrategy::RoundUp).never_partition_all();
             return;
         }

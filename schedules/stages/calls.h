@@ -12,8 +12,10 @@ using namespace algorithm; // NOLINT(google-build-using-namespace): schedules na
 constexpr std::string_view kCurve = "curve";
 constexpr std::string_view kLookupIndex = "table_index";
 
-// This names a stage like the last, which holds what is looked up and is computed by scalar code.
-constexpr std::string_view kLookupEntry = "table_entry";
+// These name the indices at which a definition reads a table, and what scalar code finds there.
+// They are computed likewise if they have one plain reader, and are otherwise inlined.
+constexpr std::string_view kStagedIndex = "staged_index";
+constexpr std::string_view kStagedEntry = "staged_entry";
 
 // This names a table whose storage has room for any u16 as an index, whatever part of it is filled.
 constexpr std::string_view kPaddedTable = "padded_table";
@@ -42,9 +44,10 @@ struct Stage {
 
     // Returns the name that the algorithm gave it.
     [[nodiscard]] std::string name() const { return func.name().substr(0, func.name().find('$')); }
-    [[nodiscard]] bool is_lookup() const {
-        return name() == kLookupIndex || name() == kLookupEntry;
+    [[nodiscard]] bool is_staged() const {
+        return name() == kStagedIndex || name() == kStagedEntry;
     }
+    [[nodiscard]] bool is_lookup() const { return name() == kLookupIndex || is_staged(); }
     // An image is indexed by x, y, c and n, in this order or with y first. Any other Func is a
     // lookup table.
     [[nodiscard]] bool is_image() const;

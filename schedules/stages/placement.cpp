@@ -176,9 +176,20 @@ private:
                (uses.size() > 1 || uses[0].has_taps || uses[0].is_patch);
     }
 
+    [[nodiscard]] bool has_one_plain_use(int i) const {
+        if (uses_[i].size() != 1) {
+            return false;
+        }
+        const Use &use = uses_[i][0];
+        const PlacedStage &host = stages_[use.host];
+        return !use.is_patch && !use.is_gathered && !use.has_taps && ir::equal(use.at[0], x) &&
+               ir::equal(use.at[1], y) && !host.func.has_update_definition() &&
+               !host.is_transposed() && !needs_[use.host].storage;
+    }
+
     void place_image(int i) {
         PlacedStage &stage = stages_[i];
-        if (stage.is_nested()) {
+        if (stage.is_nested() || (stage.is_staged() && !has_one_plain_use(i))) {
             stage.may_inline = true;
             stage.repeats = repeats(i);
             return;

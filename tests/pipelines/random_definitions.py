@@ -68,6 +68,16 @@ def rearrangement(graph):
     by_formula(graph, join.format(*reads))
 
 
+def lookup(graph):
+    """It looks up an input, which nothing has rounded."""
+    graph.lines.append("table[i: 300] = sin(i)")
+    graph.define(
+        "= table[floor(128 * B(m, y, x, k)) + 100] / 2",
+        [graph.values[0]] * 2,
+        lambda a, b: np.sin(np.clip(np.floor(128 * b) + 100, 0, 299)) / 2,
+    )
+
+
 def reduction(graph):
     name = graph.random.choice(["mean", "max", "min"])
     axes = tuple(sorted(graph.random.sample(range(4), graph.random.randint(1, 4))))
@@ -109,4 +119,4 @@ def scatter(graph):
     graph.define(f"+= A(m, v, u, k) / 4 at [{target}] {loops}", [graph.recent()], compute)
 
 
-FORMS = [window, window, rearrangement, rearrangement, reduction, scan, scatter]
+FORMS = [window, window, rearrangement, rearrangement, lookup, reduction, scan, scatter]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from programs import explained, noise, piped, run
+from programs import explained, filtered, noise, piped, run
 
 SIZES = [(1, 1), (2, 3), (37, 70), (150, 333)]
 PAD_MODES = {"replicate": "edge", "reflect": "reflect", "wrap": "wrap", "constant": "constant"}
@@ -323,6 +323,25 @@ def test_channels_first(head):
         "r = mean(a, axis=1, keepdims=true) * a": a.mean(1, keepdims=True) * a,
     }
     check(head, cases, a)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 20])
+def test_a_lookup_fuses_with_whatever_follows(channels):
+    a, table = noise(41, 150, channels, dtype=np.float32), noise(300, dtype=np.float32)
+    v = table[np.int64(a * 256)]
+    near = windows(v, 1, "reflect")
+    cases = {
+        "r = v": v,
+        "r = box_blur(v, radius=1)": near.mean((-1, -2)),
+        "r = mean(v, axis=[0, 1])": np.float32(np.float64(v).mean((0, 1))),
+        "r = cumsum(v, axis=1)": v.cumsum(1),
+        "r = resize(v, scale=2)": filtered("resize(scale=2)", v),
+        "r = v[1::2, ::-1] + 1": v[1::2, ::-1] + 1,
+        "r = v * v[..., :1]": v * v[..., :1],
+    }
+    head = f"input a: f32[h, w, {channels}]\ninput t: f32[300]\nv = t[floor(a * 256)]"
+    for lines, wanted in cases.items():
+        check(head, {lines: wanted}, a, table, tolerance=1e-5)
 
 
 def test_a_definition_fuses_and_reports_its_halo():

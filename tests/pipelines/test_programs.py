@@ -57,10 +57,9 @@ def test_recursion_results_words_and_scopes():
     cases = {
         "r = power(a, 11)": a**11,
         "p, q = both(a)\np, q = q, p\nr = p / q": (a - 1) / (a + 1),
-        "reflect = 2\nr = soft(a, radius=reflect) + box_blur(a, radius=1, border=reflect)": filtered(
-            "box_blur(radius=2, border=wrap)", a
-        )
-        + filtered("box_blur(radius=1)", a),
+        "reflect = 2\nr = soft(a, radius=reflect) + box_blur(a, radius=1, border=reflect)": (
+            filtered("box_blur(radius=2, border=wrap)", a) + filtered("box_blur(radius=1)", a)
+        ),
         "r[h: h, w: w] = slope(a, h, w)": at(a, y, x + 1) - at(a, y, x - 1),
         "r = a | inner | inner": a[2:-2],
         "all = []\nfor s in [1, 2] { all = append(all, a * s) }\nr = all[-1] + len(all) + s": (

@@ -22,11 +22,11 @@ Expr as_looked_up(const Expr &row) {
 // Halide would clamp them all the same if it knew their bounds, which the exclusive or hides.
 Expr staged_lookup(const Func &table, const Expr &index, int extent) {
     const Func row =
-        define(std::string(stages::kLookupIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
+        define(std::string(stages::kStagedIndex), cast<uint16_t>(index) ^ cast<uint16_t>(0));
     Func padded{std::string(stages::kPaddedTable)};
     padded(x) = table(clamp_within(x, extent), 0, 0, 0);
     const Expr position = unsafe_promise_clamped(cast<int32_t>(row(x, y, c, n)), 0, extent - 1);
-    return define(std::string(stages::kLookupEntry), padded(position))(x, y, c, n);
+    return define(std::string(stages::kStagedEntry), padded(position))(x, y, c, n);
 }
 
 } // namespace

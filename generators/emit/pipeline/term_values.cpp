@@ -58,20 +58,32 @@ TermId TermWriter::index_along(int dimension) const {
     return axis >= 0 ? definition_.indices[axis] : -1;
 }
 
+TermWriter::Iteration &TermWriter::home_of(TermId id) {
+    return *std::ranges::find_if(iterations_.rbegin(), iterations_.rend() - 1,
+                                 [&](const Iteration &one) {
+                                     return std::ranges::any_of(one.bound, [&](const auto &entry) {
+                                         return definition_[id].depends_on(entry.first);
+                                     });
+                                 });
+}
+
 Expr TermWriter::value(TermId id) {
-    const auto home = std::ranges::find_if(
-        iterations_.rbegin(), iterations_.rend() - 1, [&](const Iteration &one) {
-            return std::ranges::any_of(one.bound, [&](const auto &entry) {
-                return definition_[id].depends_on(entry.first);
-            });
-        });
-    Iteration &iteration = *home;
-    if (!iteration.values.contains(id)) {
+    Iteration &home = home_of(id);
+    if (!home.values.contains(id)) {
         const Expr made =
-            definition_[id].kind == Term::Kind::variable ? iteration.bound.at(id) : tabulated(id);
-        iteration.values[id] = cast(type_of(definition_[id]), made);
+            definition_[id].kind == Term::Kind::variable ? home.bound.at(id) : tabulated(id);
+        home.values[id] = cast(type_of(definition_[id]), made);
     }
-    return iteration.values[id];
+    return home.values[id];
+}
+
+Expr TermWriter::truth(TermId id) {
+    Iteration &home = home_of(id);
+    if (!home.truths.contains(id)) {
+        const Expr made = computed_truth(id);
+        home.truths[id] = made;
+    }
+    return home.truths[id];
 }
 
 bool TermWriter::is_costly(TermId id) const {
@@ -173,7 +185,7 @@ Expr TermWriter::phase(TermId id) {
     return phases_[id](x);
 }
 
-Expr TermWriter::truth(TermId id) {
+Expr TermWriter::computed_truth(TermId id) {
     const Term &term = definition_[id];
     if (term.kind == Term::Kind::function &&
         typing_of(term.function) == language::Typing::comparison) {
@@ -194,9 +206,9 @@ Expr TermWriter::truth(TermId id) {
         return compared(term.function, side(term.operands[0]), side(term.operands[1]));
     }
     const bool joins =
-        (is_function(term, Function::min) || is_function(term, Function::max)) && term.depth < 24 &&
+        (is_function(term, Function::min) || is_function(term, Function::max)) &&
         std::ranges::all_of(term.operands, [&](TermId one) { return is_truth(definition_[one]); });
-    if (joins && term.operands[0] != term.operands[1]) {
+    if (joins) {
         const Expr a = truth(term.operands[0]);
         const Expr b = truth(term.operands[1]);
         return term.function == Function::min ? a && b : a || b;

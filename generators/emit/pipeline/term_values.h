@@ -20,15 +20,19 @@ public:
 private:
     // The variables that one iteration of a loop binds, and the terms that depend on them.
     struct Iteration {
-        Bindings bound, values{};
+        Bindings bound, values{}, truths{};
     };
 
+    // It is the innermost iteration that binds one of the term's variables.
+    Iteration &home_of(language::TermId id);
     Expr computed(language::TermId id);
     Expr tabulated(language::TermId id);
     // Says whether it is a remainder of the column, as in x % 2.
     [[nodiscard]] bool is_phase(language::TermId id) const;
     Expr phase(language::TermId id);
+    // The term as a boolean.
     Expr truth(language::TermId id);
+    Expr computed_truth(language::TermId id);
     Expr function(const language::Term &term);
     Expr integer_function(const language::Term &term);
     Expr read(const language::Term &term, std::optional<Type> real);
