@@ -126,8 +126,11 @@ public:
                 definition.never_partition_all();
             }
         }
+        // A stage with updates is held at one place, so its reader cannot be written out by
+        // channel.
         if (shape_.holds_pixels && std::ranges::all_of(stages_, [](const PlacedStage &stage) {
-                return stage.placement == Placement::inlined || !stage.is_image();
+                return !stage.is_image() || (stage.placement == Placement::inlined &&
+                                             !stage.func.has_update_definition());
             })) {
             rewriting::inline_stages(stages_, block_of(last_).pixel_channels);
         }

@@ -18,17 +18,28 @@ constexpr int kManyTaps = 8;
 struct IndexTraits : ir::IRGraphVisitor {
     std::string axis;
     bool is_looked_up = false, has_taps = false, halves = false;
+    bool is_irregular = false; // Halide may not see that it is a single place.
 
     IndexTraits(const Expr &index, const Var &along) : axis(along.name()) { include(index); }
 
     using IRGraphVisitor::visit;
     void visit(const ir::Call *call) override {
         is_looked_up = is_looked_up || call->call_type == ir::Call::Halide;
+        is_irregular = is_irregular || !call->is_intrinsic(ir::Call::likely);
         IRGraphVisitor::visit(call);
     }
     void visit(const ir::Variable *variable) override {
         has_taps = has_taps || variable->reduction_domain.defined();
     }
+    void visit(const ir::Mod *division) override { visit_irregular(division); }
+    void visit(const ir::Select *choice) override { visit_irregular(choice); }
+
+    template <typename Node>
+    void visit_irregular(const Node *node) {
+        is_irregular = true;
+        IRGraphVisitor::visit(node);
+    }
+
     void visit(const ir::Div *division) override {
         halves = halves || (ir::is_const(division->b, 2) && ir::expr_uses_var(division->a, axis));
         IRGraphVisitor::visit(division);
@@ -49,7 +60,8 @@ struct Use {
     // It is read at rows that come from a lookup table, and so cannot be stored.
     bool is_gathered = false;
     bool has_taps = false;
-    bool is_halved = false; // It is read at x / 2, which is dense for each phase of the columns.
+    bool is_irregular = false; // This is so of some index on the way.
+    bool is_halved = false;    // It is read at x / 2, which is dense for each phase of the columns.
     int depth = 0;
     // A strided slice on the way takes one column and one row in this many.
     std::array<int64_t, 2> sliced{1, 1};
@@ -173,7 +185,7 @@ private:
     [[nodiscard]] bool needs_array(int i) const {
         const std::vector<Use> &uses = uses_[i];
         return stages_[i].func.has_update_definition() && !uses.empty() &&
-               (uses.size() > 1 || uses[0].has_taps || uses[0].is_patch);
+               (uses.size() > 1 || uses[0].has_taps || uses[0].is_patch || uses[0].is_irregular);
     }
 
     [[nodiscard]] bool has_one_plain_use(int i) const {
@@ -250,11 +262,16 @@ private:
                                callee.argument(call, c)};
         const IndexTraits column(index[0], x);
         const IndexTraits row(index[1], y);
+        const bool is_irregular =
+            !processor_.has_vectors && std::ranges::any_of(call.arguments, [](const Expr &at) {
+                return IndexTraits(at, x).is_irregular;
+            });
         const bool alternates = ir::expr_uses_var(callee.argument(call, n), x.name());
         const bool is_slice = processor_.inlines_itself && stage.operations == 0 &&
                               stage.calls.size() == 1 && !stage.func.has_update_definition();
         for (Use use : uses_[caller]) {
             use.is_patch = use.is_patch || stage.is_patch(call.definition);
+            use.is_irregular = use.is_irregular || is_irregular;
             use.is_gathered = use.is_gathered || row.is_looked_up;
             // A sum over another image's channels is made again for each channel of its own.
             use.has_taps = use.has_taps || column.has_taps || row.has_taps ||
