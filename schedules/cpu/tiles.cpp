@@ -38,9 +38,17 @@ Type widest_type(const std::vector<PlacedStage> &stages, const PlacedStage &stag
 
 // A rewritten stage fills whole registers of the type that it stores, as long as its widest type
 // then takes no more than four. A sum over taps has that many, and so has any other long chain of
-// steps, to hide their latency.
+// steps, to hide their latency. A formula so wide that it fills the registers has one.
 int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape) {
     if (shape.vector_axis == VectorAxis::channels) {
+        return 1;
+    }
+    // Each lane of a gather is code of its own, and many of them spill whatever else is in
+    // registers.
+    const auto gathers = std::ranges::count_if(stage.calls, [](const stages::Call &call) {
+        return std::ranges::any_of(call.arguments, rewriting::reads_data);
+    });
+    if (gathers >= 8 * std::max(shape.vector_axis == VectorAxis::pixels ? shape.channels : 1, 1)) {
         return 1;
     }
     const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();
