@@ -45,10 +45,9 @@ int usual_vectors(const PlacedStage &stage, Type widest, const TiledShape &shape
     }
     // Each lane of a gather is code of its own, and many of them spill whatever else is in
     // registers.
-    const auto gathers = std::ranges::count_if(stage.calls, [](const stages::Call &call) {
-        return std::ranges::any_of(call.arguments, rewriting::reads_data);
-    });
-    if (gathers >= 8 * std::max(shape.vector_axis == VectorAxis::pixels ? shape.channels : 1, 1)) {
+    if (stage.gathers() >=
+        stages::kManyGathers *
+            std::max(shape.vector_axis == VectorAxis::pixels ? shape.channels : 1, 1)) {
         return 1;
     }
     const int narrowest = std::ranges::min(stage.func.types(), {}, &Type::bytes).bytes();

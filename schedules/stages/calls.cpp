@@ -121,6 +121,17 @@ bool Stage::is_transposed() const {
     return is_image() && func.args()[0].same_as(y);
 }
 
+int64_t Stage::gathers() const {
+    return std::ranges::count_if(calls, [](const Call &call) {
+        CallFinder finder;
+        for (const Expr &argument : call.arguments) {
+            finder.search(argument);
+        }
+        return std::ranges::any_of(
+            finder.calls, [](const Expr &read) { return read.as<ir::Call>()->args.size() >= 4; });
+    });
+}
+
 bool Stage::is_patch(int definition) const {
     if (definition == 0) {
         return false;

@@ -27,6 +27,9 @@ constexpr std::string_view kColumnPhase = "column_phase";
 // This names a reduction that reads a whole run of each row that it passes.
 constexpr std::string_view kColumnReduction = "column_reduction";
 
+// A stage with this many gathers for each element is a long piece of code.
+constexpr int kManyGathers = 8;
+
 struct Call {
     int callee;
     std::vector<Expr> arguments;
@@ -54,6 +57,8 @@ struct Stage {
     [[nodiscard]] bool is_transposed() const;
     // A reduction within another has that one's taps as further indices. It is never stored.
     [[nodiscard]] bool is_nested() const { return is_image() && func.dimensions() > 4; }
+    // Counts its calls at places that data chooses.
+    [[nodiscard]] int64_t gathers() const;
     // A patch is an update that applies only at some pixels.
     [[nodiscard]] bool is_patch(int definition) const;
     [[nodiscard]] bool has_patches() const;

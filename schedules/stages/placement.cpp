@@ -208,7 +208,11 @@ private:
         }
         const bool runs_down = processor_.has_vectors && stage.name() == kColumnReduction &&
                                std::ranges::none_of(uses_[i], &Use::is_gathered);
-        const bool must_store = needs_[i].storage || runs_down || stage.turns ||
+        // Each patch of a border would have a copy of its code.
+        const bool is_long =
+            processor_.has_vectors && std::ranges::any_of(uses_[i], &Use::is_patch) &&
+            std::ranges::none_of(uses_[i], &Use::is_gathered) && stage.gathers() >= kManyGathers;
+        const bool must_store = is_long || needs_[i].storage || runs_down || stage.turns ||
                                 stage.is_lookup() ||
                                 (processor_.has_vectors ? stage.has_patches() : needs_array(i));
         stage.may_store =

@@ -16,6 +16,8 @@
 #include "generators/syntax/layouts.h"
 #include "runtime/core/cpu.h"
 
+#include <ranges>
+
 namespace sylvite::aot {
 namespace {
 
@@ -130,11 +132,20 @@ private:
     void add_function(const std::string &name, const language::Graph &graph,
                       std::optional<int64_t> halo, KeyedSchedule ScheduleRecord::*part) {
         StepsByTarget steps;
-        for (const Machine &machine : compilation_.machines) {
+        // The search for a large graph's groups takes seconds, so one SIMD level's serves the
+        // others.
+        constexpr size_t kMostSearchedAgain = 12;
+        std::optional<std::set<int>> searched;
+        for (const Machine &machine : std::views::reverse(compilation_.machines)) {
             const ScheduleRecord record = compilation_.record_for(machine);
             GraphSchedule schedule = fusion::numbered(record.*part, graph);
             const Shapes shapes = tuned_shapes(graph, record);
+            const bool is_open = !schedule.stored && !machine.hardware.is_device();
+            schedule.stored = is_open ? searched : schedule.stored;
             const fusion::ChosenFusion chosen = Scheduler(graph, machine, shapes).chosen(schedule);
+            if (is_open && chosen.fusion.groups.size() > kMostSearchedAgain) {
+                searched = chosen.fusion.stored;
+            }
             const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
             for (size_t i = 0; i < chosen.choices.size(); ++i) {
                 const fusion::Group &group = chosen.fusion.groups[i];
