@@ -167,7 +167,7 @@ NodeId Evaluator::definition(const Statement &statement) {
     const Scoped variables(variables_, variables_);
     const Scoped mode(mode_, {.is_in_definition = true});
     const std::vector<TermId> indices = bind_indices(statement);
-    const Expression &written = statement.value.value();
+    const Expression &written = statement.value;
     const Bound found = value(written);
     TermId element = term_of(found, written.name);
     require_closed(element, indices, name);
@@ -186,7 +186,7 @@ NodeId Evaluator::scatter(const Statement &statement) {
     const Scoped variables(variables_, variables_);
     const Scoped mode(mode_, {.is_in_definition = true});
     const std::vector<TermId> indices = bind_indices(statement);
-    const Expression &comprehension = statement.value.value();
+    const Expression &comprehension = statement.value;
     const Loops loops = bind_loops(comprehension);
     const std::vector<Expression> &parts = comprehension.operands[0].operands;
     if (parts.size() - 1 > indices.size()) {

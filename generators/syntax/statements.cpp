@@ -103,16 +103,16 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
     case Form::assignment: {
         const Scoped eager(mode_.is_eager, is_pipeline && is_outermost);
         List named{.is_results = true};
-        for (const Name &each : statement.value ? std::vector<Name>() : statement.names) {
+        for (const Name &each : statement.has_value() ? std::vector<Name>() : statement.names) {
             named.items.push_back(look_up(each));
         }
-        assign(statement, statement.value          ? results(*statement.value)
+        assign(statement, statement.has_value()    ? results(statement.value)
                           : named.items.size() > 1 ? named
                                                    : named.items[0]);
         break;
     }
     case Form::constant: {
-        const Expression &written = statement.value.value();
+        const Expression &written = statement.value;
         const Bound found =
             written.kind == Expression::Kind::name ? argument(written) : results(written);
         if (!is_constant(found)) {
@@ -152,13 +152,13 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
     case Form::loop:
         return loop(statement);
     case Form::branch:
-        return run(holds(statement.value.value()) ? statement.body : statement.otherwise, false);
+        return run(holds(statement.value) ? statement.body : statement.otherwise, false);
     case Form::result: {
         if (frame_.depth == 0) {
             source_.fail(name.span,
                          "return stands within a function: a pipeline's results are its outputs");
         }
-        const Expression &written = statement.value.value();
+        const Expression &written = statement.value;
         return written.kind == Expression::Kind::name ? argument(written) : results(written);
     }
     }
@@ -166,7 +166,7 @@ std::optional<Bound> Evaluator::run(const Statement &statement, bool is_outermos
 }
 
 std::optional<Bound> Evaluator::loop(const Statement &statement) {
-    for (const Bound &item : iterated(statement.value.value())) {
+    for (const Bound &item : iterated(statement.value)) {
         frame_.values->insert_or_assign(statement.names[0].text, item);
         if (std::optional<Bound> result = run(statement.body, false)) {
             return result;
@@ -236,13 +236,13 @@ void Evaluator::declare_param(const Statement &statement) {
         source_.fail(statement.type.span, "halves are for tensors: make this param an f32");
     }
     double fallback = NAN;
-    if (statement.value) {
-        const Bound found = value_in({}, *statement.value);
+    if (statement.has_value()) {
+        const Bound found = value_in({}, statement.value);
         const auto *constant = std::get_if<Constant>(&found);
         fallback = constant != nullptr ? constant->values[0] : NAN;
         if (constant == nullptr || !constant->is_number() || !encode(fallback, type) ||
             (is_size && (fallback < 1 || fallback > kMaxExtent))) {
-            source_.fail(statement.value->name.span, "the default must be {}",
+            source_.fail(statement.value.name.span, "the default must be {}",
                          is_size ? message("a whole number from 1 to {}", kMaxExtent)
                                  : message("a number that {} holds", type));
         }

@@ -71,8 +71,10 @@ struct Statement {
     // These are a definition's indices with their extents, or a function's parameters with their
     // defaults, which may be omitted.
     std::vector<Keyword> keywords{};
-    std::optional<Expression> value{};
+    Expression value{Expression::Kind::omitted};
     std::vector<Statement> body{}, otherwise{};
+
+    [[nodiscard]] bool has_value() const { return value.kind != Expression::Kind::omitted; }
 };
 
 std::vector<Statement> parse_pipeline(const Source &source, size_t file = 0);
