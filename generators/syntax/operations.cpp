@@ -167,7 +167,11 @@ Bound Evaluator::apply(const Name &name, Function function, std::vector<Bound> o
         if (!divides || builder_.terms.bounds_of(b).low >= least) {
             if (const auto size =
                     at(name, name.text, [&] { return apply_to_sizes(function, a, b); })) {
-                return bound_of(*size);
+                // An index that happens to have one value, such as `2 * k` along an axis of one
+                // element, must not become a constant, which would count from the end.
+                return size->is_known() && std::ranges::any_of(operands, is_a<Element>)
+                           ? Element{builder_.terms.size(*size)}
+                           : bound_of(*size);
             }
         }
     }

@@ -4,6 +4,7 @@ Each is continuous in its operands, so that rounding in an earlier step cannot f
 """
 
 import numpy as np
+from programs import type_name
 
 PAD_MODES = {"replicate": "edge", "reflect": "reflect", "wrap": "wrap", "constant": "edge"}
 
@@ -70,7 +71,7 @@ def rearrangement(graph):
 
 def lookup(graph):
     """It looks up an input, which nothing has rounded."""
-    graph.lines.append("table[i: 300] = sin(i)")
+    graph.lines.append(f"table[i: 300] = sin({type_name(graph.dtype)}(i))")
     graph.define(
         "= table[floor(128 * B(m, y, x, k)) + 100] / 2",
         [graph.values[0]] * 2,

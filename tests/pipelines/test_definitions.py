@@ -97,6 +97,8 @@ def test_borders_hold_near_and_far(border):
             "r[y: h, x: w, c: 3] = e[a[y, x, 0] - 128, x - a[y, x, 1], c]": far[
                 a[..., :1].astype(int) + 272, x + 400 - a[..., 1:2], c + 2
             ],
+            "r[y: h, x: w, c: 1] = e[y, x, 2 * c - 1]": far[y + 400, x + 400, 1][..., :1],
+            "r[y: h, x: w, c: 3] = e[y, x, c // 3 + 4]": far[y + 400, x + 400, 6],
             "r[y: h + 40, x: w + 9] = e[y - 20, x, 0]": far[380 : h + 420, 400 : w + 409, 2],
             "r[y: (h + 1) / 2, x: (w + 1) / 2] = e[2 * y - 2, 2 * x + 2, 1]": far[
                 398 : h + 398 : 2, 402 : w + 402 : 2, 3
