@@ -407,7 +407,8 @@ private:
     void schedule_column_reduction(const PlacedStage &stage) const {
         Func total = stage.func;
         const int lanes = lanes_for(stage);
-        total.compute_at(row_).align_storage(axis_, lanes);
+        total.compute_at(stage.placement == Placement::rows ? row_ : tile_)
+            .align_storage(axis_, lanes);
         if (axis_.same_as(c)) {
             total.reorder_storage(c, x, y, n).reorder(c, x);
         }
