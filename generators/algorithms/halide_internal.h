@@ -47,6 +47,7 @@ using Halide::Internal::Mod;
 using Halide::Internal::ReductionVariable;
 using Halide::Internal::substitute_in_all_lets;
 using Halide::Internal::Variable;
+using Halide::Internal::VectorReduce;
 
 // The same definitions as graphs of nodes, which schedules/rewriting matches and replaces.
 using Halide::Internal::Add;

@@ -5,6 +5,8 @@
 #include "schedules/lowering/checked_memory.h"
 #include "schedules/lowering/gathers.h"
 #include "schedules/lowering/gpu.h"
+#include "schedules/lowering/late_slices.h"
+#include "schedules/lowering/paired_squares.h"
 #include "schedules/lowering/pixel_shuffles.h"
 
 #include <iostream>
@@ -104,7 +106,9 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
     }
     if (!target.has_gpu_feature()) {
         made.add_custom_lowering_pass(new cpu::Gathers);
+        made.add_custom_lowering_pass(new cpu::LateSlices);
         if (target.has_feature(Halide::Target::AVX2)) {
+            made.add_custom_lowering_pass(new cpu::PairedSquares);
             cpu::shuffle_within_blocks(made);
         }
     }

@@ -9,14 +9,26 @@ namespace {
 using Filter = Func (*)(Site &, const Func &, bool);
 using Halo = Expr (*)(Site &);
 
-template <Filter filter, Halo halo>
+bool is_one_column(Site &site) {
+    return literal(site.integer("kernel_width")) == 1;
+}
+
+bool is_never(Site & /*site*/) {
+    return false;
+}
+
+template <Filter filter, Halo halo, bool (*stays_in_column)(Site &) = is_never>
 Implementation linear_filter() {
     return {.name = "stencil",
             .forward =
                 [](Site &site) {
                     const Edges edges = site.edges(halo(site));
-                    return site.finish(
-                        filter(site, with_border(real_image(site.inputs[0]), edges), false));
+                    const Image image = real_image(site.inputs[0]);
+                    const Func source =
+                        stays_in_column(site)
+                            ? with_row_border(image, edges, constant(image.type(), 0))
+                            : with_border(image, edges);
+                    return site.finish(filter(site, source, false));
                 },
             .adjoint =
                 [](Site &site) {
@@ -137,7 +149,7 @@ Implementations implement::gaussian_blur() {
 
 Implementations implement::convolve() {
     Implementation filter =
-        with_variants(linear_filter<convolved, kernel_halo>(), false,
+        with_variants(linear_filter<convolved, kernel_halo, is_one_column>(), false,
                       {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
                       {{{"separable", 0}}, {{"separable", 1}}});
     // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.

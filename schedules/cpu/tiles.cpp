@@ -145,13 +145,26 @@ GroupKnobs usual_knobs(const TiledShape &shape, const std::vector<PlacedStage> &
             fit_tiles(usual, stages, shape);
         }
     }
-    // A row of a column reduction is much work, so each is a task.
+    // Taps that read the tensor's rows where they lie would each fetch rows that another has read.
+    if (std::ranges::any_of(stages, [](const PlacedStage &stage) {
+            return stage.reads_tensor && stage.repeats > 2;
+        })) {
+        usual.prefetch_rows = 0;
+    }
+    // A row of a column reduction is much work, so each is a task. It reads several rows at once,
+    // in runs that must be some KiB long for a prefetcher to follow them.
     if (std::ranges::any_of(stages, [](const PlacedStage &stage) {
             return stage.is_stored() && stage.name() == stages::kColumnReduction;
         })) {
-        usual.tile_width = shape.vector_axis == VectorAxis::channels ? 16 : 2048;
+        const bool reads_bytes = std::ranges::any_of(stages, [](const PlacedStage &stage) {
+            return stage.reads_tensor && stage.func.types()[0].bytes() == 1;
+        });
+        usual.tile_width = shape.vector_axis == VectorAxis::channels ? 16
+                           : reads_bytes                             ? 8192
+                                                                     : 2048;
         usual.tile_height = 1;
-        usual.prefetch = usual.prefetch_rows = 0;
+        usual.prefetch = reads_bytes ? 256 : 0;
+        usual.prefetch_rows = 0;
     }
     if ((last.halves_rows ||
          (shape.rewrites && std::ranges::any_of(stages, &PlacedStage::alternates_rows))) &&

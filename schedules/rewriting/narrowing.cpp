@@ -3,6 +3,7 @@
 #include "generators/algorithms/numbers.h"
 #include "schedules/rewriting/contraction.h"
 #include "schedules/rewriting/definitions.h"
+#include "schedules/rewriting/squares.h"
 #include "schedules/rewriting/sums.h"
 
 namespace sylvite::rewriting {
@@ -100,6 +101,11 @@ private:
         }
         using enum Idiom::Kind;
         const Idiom idiom = idiom_of(value);
+        if (idiom.kind == add) {
+            if (const std::optional<Expr> exact = as_whole_squares(value, sums_)) {
+                return exact;
+            }
+        }
         if (idiom.kind == rounding) {
             return as_integer(idiom.operands[0], value.type());
         }

@@ -162,3 +162,24 @@ def test_every_product_of_bytes_is_divided_exactly():
     product = a.astype(np.float64) * b
     for got, divisor in zip(piped(text, a, b, results=2), [255, 510], strict=True):
         np.testing.assert_array_equal(got, np.rint(product / divisor))
+
+
+@pytest.mark.parametrize("gain", [1, 0.25, 9, 128])
+def test_a_sum_of_squares_of_bytes_has_the_bits_of_floats(gain):
+    a, b = noise(9, 131, 3), noise(9, 131, 3, seed=2)
+    a[:2], b[:2] = 255, 0
+    text = f"input a: u8[h, w, 3]\ninput b: u8[h, w, 3]\nd = (a - b) * {gain}\n"
+    text += "output two = d[..., 0] ** 2 + d[..., 1] ** 2\n"
+    text += "output three = d[..., 0] * d[..., 0] + d[..., 1] * d[..., 1] + d[..., 2] * d[..., 2]\n"
+    text += "output unlike = d[..., 0] ** 2 + (d[..., 1] / 2) ** 2"
+    red, green, blue = np.moveaxis(((a.astype(np.float64) - b) * gain) ** 2, 2, 0)
+    wanted = [red + green, red + green + blue, red + green / 4]
+    for got, values in zip(piped(text, a, b, results=3), wanted, strict=True):
+        np.testing.assert_array_equal(got, values.astype(np.float32))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (67, 131, 3), (130, 2750, 3)])
+def test_squared_differences_of_bytes_are_summed_exactly(shape):
+    a, b = noise(*shape), noise(*shape, seed=2)
+    text = "input a: u8[h, w, 3]\ninput b: u8[h, w, 3]\noutput y = sum((a - b) ** 2, axis=0)"
+    np.testing.assert_array_equal(piped(text, a, b), ((a.astype(np.int64) - b) ** 2).sum(0))

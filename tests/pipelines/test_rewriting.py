@@ -141,3 +141,19 @@ def test_packed_pixels_are_shuffled_rightly_at_any_width(channels):
         image = noise(4, width, channels)
         for got, part in zip(piped(text, image, results=4), parts.values(), strict=True):
             assert_rounded(got.astype(np.float64), part(image))
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(
+    ("border", "mode"),
+    [("reflect",) * 2, ("replicate", "edge"), ("constant",) * 2, ("wrap",) * 2],
+)
+def test_packed_rows_are_summed_before_their_channels_are_parted(channels, border, mode):
+    text = f"input x: f32[h, w, {channels}]\n"
+    text += f"t = convolve(x, row=[1], column=[1, 2, 5, -3, 7], flip=false, border={border})\n"
+    text += "output y = t[::2, ::2, ::-1]"
+    for height in [2, 37]:
+        x = noise(height, 91, channels).astype(np.float32)
+        padded = np.pad(x, [(2, 2), (0, 0), (0, 0)], mode)
+        wanted = sum(k * padded[i : i + height] for i, k in enumerate([1, 2, 5, -3, 7]))
+        np.testing.assert_array_equal(piped(text, x), wanted[::2, ::2, ::-1])

@@ -434,7 +434,13 @@ Expr TermWriter::reduction(const Term &term) {
     const auto entries = [&](const auto &at) {
         return start.size() == 1 ? std::vector{Expr(total(at))} : Tuple(total(at)).as_vector();
     };
-    total(arguments) = Tuple(unrolled(term, element, looped, entries(arguments)));
+    if (runs_down && term.reduction == Reduction::sum && type.is_float()) {
+        // The rows that are read at once are summed first, which integers may be able to do.
+        const Expr rows = unrolled(term, element, looped, {}).front();
+        total(arguments) = exactly(ir::Call::strict_add, total(arguments), rows);
+    } else {
+        total(arguments) = Tuple(unrolled(term, element, looped, entries(arguments)));
+    }
     iterations_.pop_back();
     const Expr found = entries(place).front();
     return ir::is_const_one(has_steps)
