@@ -11,6 +11,10 @@ double floored_remainder(double a, double b) {
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+FunctionTraits comparison(std::string_view name) {
+    return {.name = name, .typing = Typing::comparison, .keeps_integers = true, .has_slope = false};
+}
+
 } // namespace
 
 FunctionTraits traits_of(Function function) {
@@ -70,25 +74,13 @@ FunctionTraits traits_of(Function function) {
     case Function::max:
         return {.name = "max", .typing = Typing::common, .keeps_integers = true};
     case Function::less:
-        return {.name = "less",
-                .typing = Typing::comparison,
-                .keeps_integers = true,
-                .has_slope = false};
+        return comparison("less");
     case Function::less_equal:
-        return {.name = "less_equal",
-                .typing = Typing::comparison,
-                .keeps_integers = true,
-                .has_slope = false};
+        return comparison("less_equal");
     case Function::equal:
-        return {.name = "equal",
-                .typing = Typing::comparison,
-                .keeps_integers = true,
-                .has_slope = false};
+        return comparison("equal");
     case Function::not_equal:
-        return {.name = "not_equal",
-                .typing = Typing::comparison,
-                .keeps_integers = true,
-                .has_slope = false};
+        return comparison("not_equal");
     case Function::select:
         return {.name = "select", .typing = Typing::common, .keeps_integers = true};
     case Function::detach:
