@@ -8,6 +8,7 @@
 #include "schedules/lowering/late_slices.h"
 #include "schedules/lowering/paired_squares.h"
 #include "schedules/lowering/pixel_shuffles.h"
+#include "schedules/lowering/word_shuffles.h"
 
 #include <iostream>
 #include <span>
@@ -106,10 +107,15 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
     }
     if (!target.has_gpu_feature()) {
         made.add_custom_lowering_pass(new cpu::Gathers);
-        made.add_custom_lowering_pass(new cpu::LateSlices);
-        if (target.has_feature(Halide::Target::AVX2)) {
+        const bool has_blocks = target.has_feature(Halide::Target::AVX2);
+        const bool has_two_blocks = has_blocks && target.natural_vector_size<float>() == 8;
+        made.add_custom_lowering_pass(new cpu::LateSlices(has_two_blocks));
+        if (has_blocks) {
             made.add_custom_lowering_pass(new cpu::PairedSquares);
             cpu::shuffle_within_blocks(made);
+        }
+        if (has_two_blocks) {
+            made.add_custom_lowering_pass(new cpu::WordShuffles);
         }
     }
     cpu::stream_ahead(made, streaming_);

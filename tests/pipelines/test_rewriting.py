@@ -157,3 +157,14 @@ def test_packed_rows_are_summed_before_their_channels_are_parted(channels, borde
         padded = np.pad(x, [(2, 2), (0, 0), (0, 0)], mode)
         wanted = sum(k * padded[i : i + height] for i, k in enumerate([1, 2, 5, -3, 7]))
         np.testing.assert_array_equal(piped(text, x), wanted[::2, ::2, ::-1])
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("f32", np.float32), ("i32", np.int32)])
+def test_wide_samples_keep_their_pixels_and_channels(kind, dtype):
+    x = np.random.default_rng(1).permutation(5 * 131 * 3).reshape(5, 131, 3).astype(dtype)
+    text = f"input x: {kind}[h, w, 3]\n"
+    text += "output y = stack(x[..., 2], max(x[..., 0], x[..., 1]), x[..., 0], axis=-1)\n"
+    text += "output z = x[:, :-1:2] - 3 * x[:, 1::2] + x[:, 2::2]"
+    y, z = piped(text, x, results=2)
+    np.testing.assert_array_equal(y, np.dstack([x[..., 2], x[..., :2].max(2), x[..., 0]]))
+    np.testing.assert_array_equal(z, x[:, :-1:2] - 3 * x[:, 1::2] + x[:, 2::2])
