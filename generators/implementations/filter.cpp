@@ -9,26 +9,18 @@ namespace {
 using Filter = Func (*)(Site &, const Func &, bool);
 using Halo = Expr (*)(Site &);
 
-bool is_one_column(Site &site) {
-    return literal(site.integer("kernel_width")) == 1;
+using Bordered = Func (*)(Site &, const Edges &);
+
+Func bordered_input(Site &site, const Edges &edges) {
+    return with_border(real_image(site.inputs[0]), edges);
 }
 
-bool is_never(Site & /*site*/) {
-    return false;
-}
-
-template <Filter filter, Halo halo, bool (*stays_in_column)(Site &) = is_never>
+template <Filter filter, Halo halo, Bordered bordered = bordered_input>
 Implementation linear_filter() {
     return {.name = "stencil",
             .forward =
                 [](Site &site) {
-                    const Edges edges = site.edges(halo(site));
-                    const Image image = real_image(site.inputs[0]);
-                    const Func source =
-                        stays_in_column(site)
-                            ? with_row_border(image, edges, constant(image.type(), 0))
-                            : with_border(image, edges);
-                    return site.finish(filter(site, source, false));
+                    return site.finish(filter(site, bordered(site, site.edges(halo(site))), false));
                 },
             .adjoint =
                 [](Site &site) {
@@ -48,6 +40,15 @@ Func gaussian(Site &site, const Func &source, bool /*mirrored*/) {
 
 Expr kernel_halo(Site &site) {
     return max(site.integer("kernel_height"), site.integer("kernel_width")) / 2;
+}
+
+// A kernel that is one column wide needs no copy of its input, unless there is one to share.
+Func bordered_for_kernel(Site &site, const Edges &edges) {
+    if (site.shares_input || literal(site.integer("kernel_width")) != 1) {
+        return bordered_input(site, edges);
+    }
+    const Image image = real_image(site.inputs[0]);
+    return with_row_border(image, edges, constant(image.type(), 0));
 }
 
 Func convolved(Site &site, const Func &source, bool mirrored) {
@@ -149,7 +150,7 @@ Implementations implement::gaussian_blur() {
 
 Implementations implement::convolve() {
     Implementation filter =
-        with_variants(linear_filter<convolved, kernel_halo, is_one_column>(), false,
+        with_variants(linear_filter<convolved, kernel_halo, bordered_for_kernel>(), false,
                       {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
                       {{{"separable", 0}}, {{"separable", 1}}});
     // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.

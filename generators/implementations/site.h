@@ -29,6 +29,8 @@ public:
     Expr pixel = 1; // The distance between neighbours along a row.
     VectorAxis vector_axis = VectorAxis::planes;
     bool is_planar = true; // The result's rows are dense; on a device, they may well be.
+    // Another operator or definition reads the first input too, and may share its bordered copy.
+    bool shares_input = false;
     Halide::Target target;
 
     // These three are for a body with loops of its own.

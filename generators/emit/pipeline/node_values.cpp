@@ -244,6 +244,10 @@ Expr broadcast(const NodeUse &use, size_t i) {
 Value value_of(const NodeUse &use) {
     if (use.node.call != nullptr) {
         FusedSite site(use);
+        site.shares_input = std::ranges::count_if(use.graph.nodes, [&](const language::Node &node) {
+                                return (node.call != nullptr || node.definition != nullptr) &&
+                                       std::ranges::count(node.operands, use.node.operands[0]) > 0;
+                            }) > 1;
         const Implementation &chosen = use.implementation != nullptr
                                            ? *use.implementation
                                            : fusion::general_implementation(use.node);
