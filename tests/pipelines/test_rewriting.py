@@ -35,6 +35,21 @@ def test_a_curve_may_differ_from_place_to_place(text, gains):
     assert_rounded(got, 100 * np.log1p(BYTES * gains / 25))
 
 
+@pytest.mark.parametrize("gains", [[1.1, 0.9], [1.1, 1, 0.85], [1.1, 1, 0.85, 0.5]])
+def test_a_curve_with_a_gain_for_each_channel_is_a_table(gains):
+    text = f"input x: u8[h, w, {len(gains)}]\noutput y = u8(100 * log(1 + x * {gains} / 25))"
+    assert "tables: 1" in explained(text)
+
+
+@pytest.mark.parametrize("gains", ["g", "k * [2, 1, 3]", "mean(x, axis=[0, 1]) / 100"])
+def test_a_curve_follows_gains_that_come_at_the_call(gains):
+    text = f"{RGB}input g: f32[3]\nparam k: f32 = 0.5\n"
+    text += f"output y = u8(60 * log(1 + x * ({gains}) / 25))\noutput z = g"
+    image, given = noise(70, 131, 3), np.float32([1, 0.5, 1.5])
+    wanted = image.mean((0, 1)) / 100 if "mean" in gains else given
+    assert_rounded(piped(text, image, given, results=2)[0], 60 * np.log1p(image * wanted / 25))
+
+
 def test_channels_that_share_a_curve_look_it_up_once_each():
     mixed = (
         "c[..., 0:1] * [0.4, 0.2, 0] + c[..., 1:2] * [0.3, 0.7, 0.1] + c[..., 2:3] * [0.3, 0, 1]"

@@ -201,7 +201,9 @@ private:
         }
         Func row("pixels");
         row(x, n) = pixel.at({0, 0, channel_in_flat_row(pixel_), n});
-        return {pixel.held.with(define("repeated", row(x, n)))};
+        // A curve of bytes can take the pixel into its table only if all images have the same.
+        const Expr image = extent(member, fusion::kN).is(1) ? Expr(0) : Expr(n);
+        return {pixel.held.with(define("repeated", row(x, image)))};
     }
 
     [[nodiscard]] Reshape reshape_of(const Member &member) const {
