@@ -70,7 +70,9 @@ private:
         return either(either(three[0], 1), 2);
     }
 
-    // Returns one channel of the eight pixels from `first` on.
+    // Returns one channel of the eight pixels from `first` on. They fill six blocks, and third k
+    // holds blocks k and k + 3. Four pixels are RGBR GBRG BRGB, so the four samples of a channel
+    // lie at four different places in their blocks, and a blend can collect them.
     static Halide::Expr channel_of(const Halide::Expr &pixels, int first, int channel) {
         const auto register_of = [&](int block) {
             return ir::Shuffle::make_slice(pixels, kChannels * first + block / 2 * kLanes, 1,
@@ -91,7 +93,7 @@ private:
         });
     }
 
-    // Returns the eight pixels from `first` on, packed.
+    // Returns the eight pixels from `first` on, packed. It takes the steps of channel_of backwards.
     static Halide::Expr pixels_of(const Vectors &planes, int first) {
         Vectors placed;
         for (int channel = 0; channel < kChannels; ++channel) {
