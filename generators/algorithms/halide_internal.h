@@ -91,6 +91,23 @@ using Halide::Internal::Stmt;
 using Halide::Internal::Store;
 using Halide::Internal::unique_name;
 
+// The rest of what schedules/gpu/vectors needs to write a thread's statements.
+using Halide::Internal::And;
+using Halide::Internal::constant_integer_bounds;
+using Halide::Internal::Free;
+using Halide::Internal::GE;
+using Halide::Internal::gpu_thread_name;
+using Halide::Internal::GT;
+using Halide::Internal::IRDeepCompare;
+using Halide::Internal::IRVisitor;
+using Halide::Internal::LE;
+using Halide::Internal::LT;
+using Halide::Internal::ModulusRemainder;
+using Halide::Internal::NE;
+using Halide::Internal::Not;
+using Halide::Internal::Or;
+using Halide::Internal::unpack_buffers;
+
 // Utilities.
 using Halide::Internal::read_entire_file;
 using Halide::Internal::split_string;

@@ -153,10 +153,10 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &li
     site.vector_axis = variant.vector_axis;
     site.target = target;
     site.is_planar = output.storage != Storage::interleaved;
-    for (const auto &[type, storage, channels] :
+    for (const auto &[type, storage, channels, lanes] :
          std::span(variant.tensors).first(variant.tensors.size() - 1)) {
-        site.buffers.push_back(
-            signature.buffer(message("tensor_{}", site.inputs.size()), type, 4, storage, channels));
+        site.buffers.push_back(signature.buffer(message("tensor_{}", site.inputs.size()), type, 4,
+                                                storage, channels, lanes));
         const Image image = image_of(site.buffers.back(), channels);
         const Dense dense =
             knobs.scheduler.empty()
@@ -166,6 +166,7 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &li
     }
     if (variant.needs().reshape != Reshape::none) {
         site.pixel = max(signature.scalar("pixel"), 1);
+        site.pixel = variant.pixel > 0 ? variant.pixel : site.pixel;
     }
     site.result = {Func(), signature.scalar("result_width"), signature.scalar("result_height"),
                    signature.scalar("result_channels", output.channels > 0
@@ -174,7 +175,7 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &li
                    signature.scalar("result_batch")};
     const Func value = listed.implementation->forward(site);
     if (has_own_loops) {
-        signature.output(value, output.storage, site.streaming, output.channels);
+        signature.output(value, output.storage, site.streaming, output.channels, output.lanes);
         return {site.scalars, {.knobs = site.knobs}};
     }
     const StagedOutput staged(value);

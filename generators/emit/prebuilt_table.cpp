@@ -21,8 +21,8 @@ std::string spelt(const PassedScalar &scalar) {
 }
 
 std::string spelt(const TensorLayout &tensor) {
-    return message("{{ElementType::{}, Storage({}), {}}}", tensor.type,
-                   static_cast<int>(tensor.storage), tensor.channels);
+    return message("{{ElementType::{}, Storage({}), {}, {}}}", tensor.type,
+                   static_cast<int>(tensor.storage), tensor.channels, tensor.lanes);
 }
 
 std::string spelt(const Operator *part) {
@@ -60,9 +60,9 @@ public:
         }
         const std::string name(kernel.name);
         const TensorNeeds &needs = kernel.needs;
-        return message("\n    {{\"{}\", {}, {{Reshape({}), {}, {}}}, {}, {}, {}, {}, {{{}}}}}",
+        return message("\n    {{\"{}\", {}, {{Reshape({}), {}, {}, {}}}, {}, {}, {}, {}, {{{}}}}}",
                        name, kernel.output, static_cast<int>(needs.reshape), needs.moves_bits,
-                       needs.is_worth_copies,
+                       needs.is_worth_copies, needs.pixel,
                        array("TensorLayout", name + "_tensors", kernel.tensors),
                        array("RequiredValue", name + "_condition", kernel.condition),
                        array("RequiredValue", name + "_packs_if", kernel.packs_if),

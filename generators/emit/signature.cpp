@@ -34,7 +34,22 @@ std::string constraints_of(const Halide::Parameter &parameter) {
     return text.str();
 }
 
-void constrain_strides(Halide::OutputImageParam &buffer, Storage storage, int channels) {
+void constrain_to_vectors(Halide::OutputImageParam &buffer, Storage storage, int lanes) {
+    const int element = buffer.type().bytes();
+    const int step = std::gcd(lanes, kWidestAccess / element);
+    buffer.set_host_alignment(step * element);
+    const int dense = storage == Storage::planar ? 0 : 2;
+    for (int axis = 0; axis < buffer.dimensions(); ++axis) {
+        if (axis != dense && (axis != 0 || storage != Storage::packed)) {
+            buffer.dim(axis).set_stride(
+                ir::Variable::make(Halide::Int(32), message("{}.stride.{}", buffer.name(), axis),
+                                   buffer.parameter()) /
+                step * step);
+        }
+    }
+}
+
+void constrain_strides(Halide::OutputImageParam &buffer, Storage storage, int channels, int lanes) {
     if (storage != Storage::planar) {
         buffer.dim(0).set_stride(Halide::Expr());
     }
@@ -44,7 +59,21 @@ void constrain_strides(Halide::OutputImageParam &buffer, Storage storage, int ch
     if (storage == Storage::packed) {
         buffer.dim(0).set_stride(channels);
     }
+    if (lanes > 0) {
+        constrain_to_vectors(buffer, storage, lanes);
+    }
 }
+
+class ReplaceStatement : public ir::IRMutator {
+public:
+    explicit ReplaceStatement(ir::Stmt statement) : statement_(std::move(statement)) {}
+
+    using IRMutator::mutate;
+    ir::Stmt mutate(const ir::Stmt & /*lowered*/) override { return statement_; }
+
+private:
+    ir::Stmt statement_;
+};
 
 } // namespace
 
@@ -54,11 +83,12 @@ Halide::Type halide_type(ElementType type) {
     return {static_cast<halide_type_code_t>(dtype.code), dtype.bits, 1};
 }
 
-void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int channels) {
+void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int channels,
+                          int lanes) {
     for (int axis = 0; axis < buffer.dimensions(); ++axis) {
         buffer.dim(axis).set_min(0);
     }
-    constrain_strides(buffer, storage, channels);
+    constrain_strides(buffer, storage, channels, lanes);
     if (channels > 0) {
         buffer.dim(2).set_extent(channels);
     }
@@ -72,9 +102,9 @@ void Signature::estimate(const std::array<int64_t, 4> &extents) {
 }
 
 Halide::ImageParam Signature::buffer(const std::string &name, ElementType type, int rank,
-                                     Storage storage, int channels) {
+                                     Storage storage, int channels, int lanes) {
     Halide::ImageParam input(halide_type(type), rank, name);
-    constrain(input, storage, channels);
+    constrain(input, storage, channels, lanes);
     arguments_.push_back(input);
     parameters_.push_back(input.parameter());
     return input;
@@ -88,15 +118,16 @@ Halide::Expr Signature::typed_scalar(const std::string &name, Halide::Type type)
 }
 
 Halide::OutputImageParam Signature::output(const Halide::Func &result, Storage storage,
-                                           const cpu::Streaming &streaming, int channels) {
+                                           const cpu::Streaming &streaming, int channels,
+                                           int lanes) {
     result_ = result;
     streaming_ = streaming;
     std::vector<Halide::OutputImageParam> buffers = result.output_buffers();
     // Halide gives the others the first one's bounds.
     for (Halide::OutputImageParam &buffer : std::span(buffers).subspan(1)) {
-        constrain_strides(buffer, storage, channels);
+        constrain_strides(buffer, storage, channels, lanes);
     }
-    constrain(buffers[0], storage, channels);
+    constrain(buffers[0], storage, channels, lanes);
     return buffers[0];
 }
 
@@ -104,6 +135,9 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
     Halide::Pipeline made(result_);
     if (autoscheduling_) {
         autoschedule(made, *autoscheduling_, target);
+    }
+    if (statement_.defined()) {
+        made.add_custom_lowering_pass(new ReplaceStatement(statement_));
     }
     if (!target.has_gpu_feature()) {
         made.add_custom_lowering_pass(new cpu::Gathers);
@@ -128,8 +162,12 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
 }
 
 std::string Signature::loop_nest(const Halide::Target &target) const {
+    std::ostringstream text;
+    if (statement_.defined()) {
+        text << statement_;
+        return text.str();
+    }
     Halide::Pipeline made = scheduled(target);
-    const std::ostringstream text;
     std::streambuf *usual = std::cerr.rdbuf(text.rdbuf());
     made.print_loop_nest();
     std::cerr.rdbuf(usual);
@@ -139,15 +177,24 @@ std::string Signature::loop_nest(const Halide::Target &target) const {
 Halide::Module Signature::compile(const std::string &name, const Halide::Target &target,
                                   bool takes_array) const {
     using Halide::LinkageType;
-    return scheduled(target).compile_to_module(arguments_, name, target,
-                                               takes_array ? LinkageType::ExternalPlusArgv
-                                                           : LinkageType::External);
+    const Halide::Module module = scheduled(target).compile_to_module(
+        arguments_, name, target,
+        takes_array ? LinkageType::ExternalPlusArgv : LinkageType::External);
+    if (target.has_feature(Halide::Target::OpenCL)) {
+        gpu::drop_unused_extensions(module);
+    }
+    return module;
 }
 
 std::string Signature::fingerprint() const {
     std::vector<uint8_t> serialised;
     Halide::serialize_pipeline(result_, serialised);
     std::string text(serialised.begin(), serialised.end());
+    if (statement_.defined()) {
+        // A printed statement rounds its constants, which the algorithm has in full.
+        Halide::serialize_pipeline(algorithm_, serialised);
+        text += std::string(serialised.begin(), serialised.end()) + loop_nest({});
+    }
     for (const Halide::Parameter &parameter : parameters_) {
         text += Halide::type_to_c_type(parameter.type(), true) + constraints_of(parameter);
     }

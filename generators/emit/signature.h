@@ -19,9 +19,10 @@ inline algorithm::Image image_of(const Halide::ImageParam &buffer, int channels)
 class Signature {
 public:
     // Every axis starts at 0, and has any stride that `storage` allows.
-    // Packed storage needs the number of `channels`; otherwise 0 leaves it free.
+    // Packed storage needs the number of `channels`; otherwise 0 leaves it free. `lanes` is as
+    // in a TensorLayout, and lets Halide prove that vectors are aligned.
     Halide::ImageParam buffer(const std::string &name, ElementType type, int rank, Storage storage,
-                              int channels = 0);
+                              int channels = 0, int lanes = 0);
 
     // Tells autoschedulers the extents of the buffer that was declared last.
     void estimate(const std::array<int64_t, 4> &extents);
@@ -41,7 +42,15 @@ public:
     }
 
     Halide::OutputImageParam output(const Halide::Func &result, Storage storage,
-                                    const cpu::Streaming &streaming = {}, int channels = 0);
+                                    const cpu::Streaming &streaming = {}, int channels = 0,
+                                    int lanes = 0);
+
+    // Compiles `statement`, which is lowered already, in place of the loops that Halide would
+    // write. It computes `algorithm`, and the output's own definition then gives only its types.
+    void set_statement(const ir::Stmt &statement, const Halide::Func &algorithm) {
+        statement_ = statement;
+        algorithm_ = algorithm;
+    }
 
     [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
 
@@ -55,7 +64,7 @@ public:
     [[nodiscard]] std::string fingerprint() const;
 
 private:
-    void constrain(Halide::OutputImageParam &buffer, Storage storage, int channels);
+    void constrain(Halide::OutputImageParam &buffer, Storage storage, int channels, int lanes);
 
     [[nodiscard]] Halide::Pipeline scheduled(const Halide::Target &target) const;
 
@@ -63,7 +72,8 @@ private:
     std::vector<Halide::Parameter> parameters_; // One for each argument.
     Halide::OutputImageParam latest_;
     std::optional<GroupKnobs> autoscheduling_;
-    Halide::Func result_;
+    Halide::Func result_, algorithm_;
+    ir::Stmt statement_;
     cpu::Streaming streaming_;
 };
 

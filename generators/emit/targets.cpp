@@ -15,7 +15,7 @@ Target halide_target(const KernelTarget &given) {
     Target target(Target::Linux,
                   given.architecture == Architecture::x86_64 ? Target::X86 : Target::ARM, 64);
     if (given.gpu == GpuApi::cuda) {
-        target.set_features({Target::CUDA, Target::CUDACapability80});
+        target.set_features({Target::CUDA, Target::CUDACapability75});
     } else if (given.gpu == GpuApi::opencl) {
         target.set_features({Target::OpenCL, Target::CLDoubles, Target::CLAtomics64});
     }

@@ -8,7 +8,7 @@ TensorNeeds Variant::needs() const {
     return {vector_axis == VectorAxis::flat           ? Reshape::flat_rows
             : vector_axis == VectorAxis::whole_planes ? Reshape::whole_planes
                                                       : Reshape::none,
-            moves_bits, is_worth_copies};
+            moves_bits, is_worth_copies, pixel};
 }
 
 Variant Variant::with(const Requirements &values, TargetSet built_for) const {
@@ -24,6 +24,21 @@ Variant Variant::interleaved() const {
         tensor.storage = Storage::interleaved;
     }
     return special;
+}
+
+Variant Variant::aligned(int lanes) const {
+    Variant special = *this;
+    for (TensorLayout &tensor : special.tensors) {
+        tensor.lanes = tensor.storage == Storage::any      ? 0
+                       : tensor.storage == Storage::packed ? lanes * tensor.channels
+                                                           : lanes;
+    }
+    return special;
+}
+
+bool Variant::is_aligned() const {
+    return std::ranges::any_of(tensors,
+                               [](const TensorLayout &tensor) { return tensor.lanes > 0; });
 }
 
 Variant flat_rows(ElementType from, ElementType to) {

@@ -36,6 +36,7 @@ struct Variant {
     bool moves_bits = false;         // As in TensorNeeds.
     bool is_worth_copies = false;    // Likewise.
     Requirements packs_if{};         // Flat rows take packed pixels only where these hold.
+    int pixel = 0;                   // As in TensorNeeds. The body has it as a literal.
 
     [[nodiscard]] TensorNeeds needs() const;
 
@@ -44,6 +45,10 @@ struct Variant {
                                TargetSet built_for = TargetSet::fast) const;
     // A special variant for a device, whose stages lie as interleaved tensors do.
     [[nodiscard]] Variant interleaved() const;
+    // A special variant for a device, whose threads each own `lanes` pixels of every packed tensor,
+    // and as many elements of every other that has a dense axis.
+    [[nodiscard]] Variant aligned(int lanes) const;
+    [[nodiscard]] bool is_aligned() const;
 
     friend bool operator==(const Variant &, const Variant &) = default;
 };

@@ -4,6 +4,7 @@
 #include "runtime/base/element_type.h"
 
 #include <cstdint>
+#include <numeric>
 
 namespace sylvite {
 
@@ -26,11 +27,23 @@ enum class Reshape : uint8_t {
     whole_planes,
 };
 
+// A device's thread moves up to this many bytes in one access.
+constexpr int kWidestAccess = 16;
+
+// Returns the bytes in each access of a thread that owns `lanes` neighbouring elements.
+inline int access_bytes(ElementType type, int lanes) {
+    return std::gcd(lanes * static_cast<int>(size_of(type)), kWidestAccess);
+}
+
 // What a kernel takes as one of its tensors.
 struct TensorLayout {
     ElementType type;
     Storage storage = Storage::any;
     int channels = 0; // 0 stands for any number.
+    // Unless this is 0, a device's thread owns this many neighbouring elements. Every dense run (a
+    // row, or an interleaved pixel) must be a whole number of such vectors, aligned for
+    // access_bytes.
+    int lanes = 0;
 
     friend bool operator==(const TensorLayout &, const TensorLayout &) = default;
 };
@@ -40,6 +53,7 @@ struct TensorNeeds {
     Reshape reshape = Reshape::none; // It applies to those whose storage is planar.
     bool moves_bits = false;         // The kernel takes any type of the same size.
     bool is_worth_copies = false;    // It is preferred even if the tensors must be copied for it.
+    int pixel = 0;                   // Flat rows must have this pixel size, unless it is 0.
 
     [[nodiscard]] constexpr Reshape reshape_of(const TensorLayout &tensor) const {
         return tensor.storage == Storage::planar ? reshape : Reshape::none;

@@ -36,6 +36,27 @@ struct ImageView {
                fits_kernel(y.stride) && fits_kernel(c.stride) && fits_kernel(n.stride);
     }
 
+    // Says whether it suits a kernel whose TensorLayout has this storage and these lanes.
+    [[nodiscard]] bool holds_vectors(Storage storage, int lanes) const {
+        const int64_t bytes = access_bytes(type, lanes);
+        const bool is_whole = run(storage) % lanes == 0 && elements() / lanes <= INT32_MAX;
+        // An OpenCL allocation is a handle, so the offset within it must be aligned too.
+        const auto address =
+            reinterpret_cast<uintptr_t>(data) | reinterpret_cast<uintptr_t>(allocation);
+        const auto is_step = [&](const Axis &axis) {
+            return axis.extent == 1 || axis.stride * size_of(type) % bytes == 0;
+        };
+        return suits(storage) && is_whole && elements() > 0 && address % bytes == 0 && is_step(y) &&
+               is_step(n) &&
+               (storage == Storage::packed || is_step(storage == Storage::planar ? c : x));
+    }
+
+    // Returns how many elements lie densely together in a tensor that is stored so.
+    [[nodiscard]] int64_t run(Storage storage) const {
+        return (storage == Storage::interleaved ? 1 : x.extent) *
+               (storage == Storage::planar ? 1 : c.extent);
+    }
+
     [[nodiscard]] bool channels_are_innermost() const {
         return c.extent > 1 &&
                (x.extent == 1 ? c.stride == 1 : std::abs(c.stride) < std::abs(x.stride));
@@ -70,9 +91,16 @@ struct ImageView {
     [[nodiscard]] int64_t elements() const { return x.extent * y.extent * c.extent * n.extent; }
 
     // The buffer is indexed (x, y, c, n).
-    [[nodiscard]] Buffer buffer(Storage storage = Storage::any) const {
+    [[nodiscard]] Buffer buffer(Storage storage = Storage::any, int lanes = 0) const {
         const Buffer result(data, type, {x, y, c, n});
         result.raw()->device = reinterpret_cast<uintptr_t>(allocation);
+        // A kernel of vectors checks that every other stride is whole ones, even if it takes no
+        // step.
+        const int dense = storage == Storage::planar ? 0 : 2;
+        for (int axis = 0; axis < 4 && lanes > 0; ++axis) {
+            halide_dimension_t &dimension = result.raw()->dim[axis];
+            dimension.stride = axis != dense && dimension.extent == 1 ? 0 : dimension.stride;
+        }
         if (storage == Storage::packed) {
             // The kernel checks this stride even for one column.
             result.raw()->dim[0].stride = static_cast<int32_t>(c.extent);

@@ -14,7 +14,7 @@
 namespace sylvite {
 
 // Changes with any record below, or with what kernels expect of the core.
-constexpr int32_t kPlanVersion = 4;
+constexpr int32_t kPlanVersion = 5;
 constexpr int kMaxPipelineRank = 4;
 
 // Bytes from the start of the plan, and a count of records.
@@ -57,6 +57,7 @@ struct PlanArgument {
     int32_t storage;             // The Storage that the kernel needs.
     std::array<int32_t, 4> axes; // The tensor's axes that are x, y, c and n, or -1.
     int32_t reshape;             // The Reshape by which the kernel is shown the tensor.
+    int32_t lanes;               // This is as in a TensorLayout.
 
     [[nodiscard]] bool is_tensor() const { return kind == Kind::tensor; }
 };
@@ -65,8 +66,9 @@ struct PlanStep {
     Table<PlanArgument> arguments;
     int32_t kernel;
     int32_t cost; // For each element written, in units of a copy.
-    // Where an operator's implementation depends on the sizes, it has a step for each. A step runs
-    // only if this formula is not 0, which it is for all but one of them.
+    // Where an operator's implementation depends on the sizes, or on whether tensors hold aligned
+    // vectors, it has a step for each. The first runs for which this formula is not 0, and whose
+    // tensors hold the vectors that it wants.
     int32_t condition;
     int32_t results; // It writes this many tensors, which are its last arguments.
     // A band of rows depends on this many more on either side. It is -1 if the kernel must be given

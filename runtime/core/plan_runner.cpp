@@ -87,6 +87,12 @@ public:
         for (size_t i = 0; i < given_.size() && call_.is_on_device(); ++i) {
             require_usable(call_, given_[i], plan_[plan_[plan_.values][i].name]);
         }
+        for (const PlanStep &step : all) {
+            const PlanStep *&writer = slots_[plan_[step.arguments].back().index].writer;
+            if (writer == nullptr && sizes_[step.condition] != 0 && has_its_vectors(step)) {
+                writer = &step;
+            }
+        }
         std::vector<const PlanStep *> steps;
         for (const PlanStep &step : std::views::reverse(all)) {
             if (is_needed(step)) {
@@ -104,13 +110,28 @@ private:
         View view; // What kernels use.
         bool is_in_scratch = false;
         int uses = 0; // By the steps that run.
-        const PlanStep *last_use = nullptr, *latest = nullptr;
+        const PlanStep *writer = nullptr, *last_use = nullptr, *latest = nullptr;
         ScratchMemory memory;
     };
 
+    // A tensor that is not on the device will be in scratch there, in C order.
+    [[nodiscard]] bool has_its_vectors(const PlanStep &step) const {
+        return std::ranges::all_of(plan_[step.arguments], [&](const PlanArgument &argument) {
+            if (argument.lanes == 0) {
+                return true;
+            }
+            const View &given = given_[argument.index];
+            const bool is_there =
+                given.data != nullptr && same_device(given.device, call_.device());
+            return given.elements() > 0 &&
+                   image_of(is_there ? given : given.in_c_order(), argument)
+                       .holds_vectors(static_cast<Storage>(argument.storage), argument.lanes);
+        });
+    }
+
     [[nodiscard]] bool is_needed(const PlanStep &step) const {
         const int32_t result = plan_[step.arguments].back().index;
-        return sizes_[step.condition] != 0 && given_[result].elements() > 0 &&
+        return slots_[result].writer == &step && given_[result].elements() > 0 &&
                (given_[result].data != nullptr || slots_[result].last_use != nullptr);
     }
 
@@ -170,7 +191,8 @@ private:
                 const auto storage = static_cast<Storage>(argument.storage);
                 const auto reshape = static_cast<Reshape>(argument.reshape);
                 image->reshape(reshape, storage);
-                arguments.add(image++->buffer(reshape == Reshape::none ? storage : Storage::any));
+                arguments.add(image++->buffer(reshape == Reshape::none ? storage : Storage::planar,
+                                              argument.lanes));
             } else if (argument.kind == PlanArgument::Kind::param) {
                 arguments.add_address(arguments_[argument.index]);
             } else {

@@ -56,7 +56,7 @@ int run_kernel(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> im
     }
     KernelArguments arguments(call, images.size() + kernel.scalars.size() + 5);
     for (size_t i = 0; i < output; ++i) {
-        arguments.add(images[i].buffer(kernel.tensors[i].storage));
+        arguments.add(images[i].buffer(kernel.tensors[i].storage, kernel.tensors[i].lanes));
     }
     if (reshape != Reshape::none) {
         arguments.add(static_cast<int32_t>(pixel_size));
@@ -67,7 +67,7 @@ int run_kernel(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> im
     for (const PassedScalar &scalar : kernel.scalars) {
         add_scalar(arguments, scalar, values, element);
     }
-    arguments.add(result.buffer(kernel.tensors[output].storage));
+    arguments.add(result.buffer(kernel.tensors[output].storage, kernel.tensors[output].lanes));
     return function_for(kernel, call)(arguments.data());
 }
 

@@ -150,11 +150,20 @@ private:
         if (needs.reshape == Reshape::flat_rows && has_pixels_ && !values_.hold(kernel.packs_if)) {
             return Fit::none;
         }
+        if (needs.pixel != 0 && images_[0].pixel_size(rows_) != needs.pixel) {
+            return Fit::none;
+        }
         Fit fit = Fit::best;
         bool is_first = true; // Of the tensors whose storage the kernel cares about.
         for (size_t i = 0; i < count_; ++i) {
             const TensorLayout &tensor = kernel.tensors[i];
             const ImageView &image = images_[i];
+            if (tensor.lanes > 0) {
+                if (!image.holds_vectors(storage_for(kernel, i), tensor.lanes)) {
+                    return Fit::none;
+                }
+                continue;
+            }
             const Reshape reshape = needs.reshape_of(tensor);
             const bool is_interleaved = image.channels_are_innermost();
             // Flat rows can become interleaved channels only if they hold whole pixels.

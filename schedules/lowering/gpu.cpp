@@ -1,6 +1,8 @@
 #include "schedules/lowering/gpu.h"
 
 #include "generators/algorithms/numbers.h"
+#include "schedules/lowering/gpu_division.h"
+#include "schedules/lowering/gpu_uniforms.h"
 
 #include <bit>
 
@@ -26,17 +28,16 @@ class FlattenGrid : public ir::IRMutator {
         const ir::Stmt inner = mutate(loop->body);
         // The loop's name also names the kernel.
         const std::string name = loop->name.substr(0, loop->name.find('.')) + ir::gpu_block_name(0);
-        const auto number = [](const Expr &value) { return Halide::cast<uint32_t>(value); };
-        Expr index = number(ir::Variable::make(Int(32), name));
+        Expr index = ir::Variable::make(Int(32), name);
         for (size_t i = extents_.size(); i > depth; --i) {
-            index = divided(index, number(extents_[i - 1]), ir::Call::div_round_to_zero);
+            index = quotient(index, extents_[i - 1]);
         }
         if (!is_outermost) {
-            index = divided(index, number(extents_[depth - 1]), ir::Call::mod_round_to_zero);
+            index = remainder(index, extents_[depth - 1]);
         }
         const std::string own = ir::unique_name("block_index");
         ir::Stmt body =
-            ir::LetStmt::make(own, Halide::cast<int32_t>(index),
+            ir::LetStmt::make(own, ir::common_subexpression_elimination(index),
                               ir::substitute(loop->name, ir::Variable::make(Int(32), own), inner));
         if (!is_outermost) {
             return body;
@@ -53,10 +54,6 @@ class FlattenGrid : public ir::IRMutator {
     // Assertions within a kernel only restate the schedule, and OpenCL drops them too.
     ir::Stmt visit(const ir::AssertStmt *check) override {
         return extents_.empty() ? check : ir::Evaluate::make(0);
-    }
-
-    static Expr divided(const Expr &a, const Expr &b, ir::Call::IntrinsicOp operation) {
-        return ir::Call::make(a.type(), operation, {a, b}, ir::Call::PureIntrinsic);
     }
 
     std::vector<Expr> extents_; // The outermost comes first.
@@ -86,23 +83,44 @@ class AddBufferOffsets : public ir::IRMutator {
     }
 
     Expr visit(const ir::Load *load) override {
-        return ir::Load::make(load->type, load->name, index_of(*load), load->image, load->param,
-                              mutate(load->predicate), {});
+        return ir::Load::make(load->type, load->name, index_of(*load, load->type), load->image,
+                              load->param, mutate(load->predicate),
+                              alignment_of(*load, load->type));
     }
 
     ir::Stmt visit(const ir::Store *store) override {
-        return ir::Store::make(store->name, mutate(store->value), index_of(*store), store->param,
-                               mutate(store->predicate), {});
+        const Halide::Type type = store->value.type();
+        return ir::Store::make(store->name, mutate(store->value), index_of(*store, type),
+                               store->param, mutate(store->predicate), alignment_of(*store, type));
     }
 
+    // A tensor's offset is as aligned as its host pointer.
     template <typename Access>
-    Expr index_of(const Access &access) {
+    static ir::ModulusRemainder alignment_of(const Access &access, Halide::Type type) {
+        if (!access.param.defined()) {
+            return access.alignment;
+        }
+        const int step = std::max(access.param.host_alignment() / type.bytes(), 1);
+        return access.alignment + ir::ModulusRemainder(step, 0);
+    }
+
+    // The index counts elements of `type`, which may be words that hold several of the tensor's.
+    template <typename Access>
+    Expr index_of(const Access &access, Halide::Type type) {
         Expr index = mutate(access.index);
         if (!is_in_kernel_ || !access.param.defined()) {
             return index;
         }
         tensors_.insert(access.name);
-        return Halide::cast<int64_t>(index) + ir::Variable::make(Int(64), access.name + ".offset");
+        Expr offset = ir::Variable::make(Int(64), access.name + ".offset");
+        if (const int held = type.bytes() / access.param.type().bytes(); held > 1) {
+            offset = offset / held;
+        }
+        if (const auto *ramp = index.as<ir::Ramp>()) {
+            return ir::Ramp::make(Halide::cast<int64_t>(ramp->base) + offset,
+                                  Halide::cast<int64_t>(ramp->stride), ramp->lanes);
+        }
+        return cast(Int(64, type.lanes()), index) + offset;
     }
 
     std::set<std::string> tensors_;
@@ -185,6 +203,7 @@ class CompareNaNByBits : public ir::IRMutator {
 
 void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target) {
     pipeline.add_custom_lowering_pass(new FlattenGrid);
+    pipeline.add_custom_lowering_pass(new HoistUniforms);
     pipeline.add_custom_lowering_pass(new MatchAtomicIndices);
     if (target.has_feature(Halide::Target::OpenCL)) {
         pipeline.add_custom_lowering_pass(new AddBufferOffsets);
@@ -192,6 +211,24 @@ void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &targe
         pipeline.add_custom_lowering_pass(new FenceBarriers);
     } else {
         pipeline.add_custom_lowering_pass(new CompareNaNByBits);
+    }
+}
+
+void drop_unused_extensions(const Halide::Module &module) {
+    // This is a handle on the module's own buffer.
+    Halide::Buffer<uint8_t> source = module.get_device_code_buffer();
+    if (!source.defined()) {
+        return;
+    }
+    const std::string text(source.begin(), source.end());
+    for (const auto &[extension, use] :
+         {std::pair{"fp64", "double"}, std::pair{"int64_base_atomics", "atom_"},
+          std::pair{"int64_extended_atomics", "atom_"}}) {
+        const std::string line =
+            std::string("#pragma OPENCL EXTENSION cl_khr_") + extension + " : enable";
+        if (const size_t at = text.find(line); at != text.npos && text.find(use) == text.npos) {
+            std::fill_n(source.data() + at, line.size(), ' ');
+        }
     }
 }
 
