@@ -1,2 +1,8 @@
 sylvite_add_layer("${CMAKE_CURRENT_SOURCE_DIR}" STATIC halide sylvite_algorithms sylvite_descriptions)
-set_target_properties(sylvite_schedules PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+file(GLOB_RECURSE tiles *.cpp)
+file(GLOB vectors gpu/vectors/*.cpp)
+foreach(group tiles vectors)
+    sylvite_compile_together(sylvite_schedules ${group} ${${group}})
+endforeach()
+# Writing out a thread is the one part of the compiler whose time is not spent inside libHalide.
+sylvite_compile_with(-O2 gpu/vectors/values.cpp)

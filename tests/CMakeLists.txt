@@ -134,6 +134,7 @@ set(every_kernel Kernels.OfEveryOperatorMatchTheCpu)
 sylvite_add_device_test(opencl/devices devices "${opencl}" test_devices --gtest_filter=-${every_kernel})
 sylvite_add_device_test(opencl/operators devices "${opencl}" test_ops)
 sylvite_add_device_test(opencl/definitions devices "${opencl}" ${pytest} tests/pipelines/test_definitions.py)
+sylvite_add_device_test(opencl/vectors devices "${opencl}" ${pytest} tests/pipelines/test_vectors.py -k "not threads_own")
 sylvite_add_device_test(opencl/every_kernel devices_again "${opencl}" test_devices --gtest_filter=${every_kernel})
 sylvite_add_device_test(opencl/shared_cases_fused devices_again "${opencl}"
                         test_pipelines --gtest_filter=*SharedCases)

@@ -52,15 +52,19 @@ inline Func block_origins(const Block &block, const Expr &batch) {
     return origins;
 }
 
-// The pixel that goes to (x, y) of the result's image whose origin is given.
-inline Expr space_to_batch(const Image &image, const Block &block, const Tuple &origin) {
+// The pixel that goes to (x, y) of the result's image whose origin is given. An `overreadable`
+// image needs no clamp on its columns.
+inline Expr space_to_batch(const Image &image, const Block &block, const Tuple &origin,
+                           bool overreadable = false) {
     const Expr row = y * block.height + origin[1];
     const Expr index = clamp_within(origin[2], image.batch);
     const Expr zero = constant(image.type(), 0);
-    const Expr value = read_within(
-        x * block.width + origin[0], image.width, zero, false, [&](const Expr &column) -> Expr {
-            return image.at(column, clamp_within(row, image.height), c, index);
-        });
+    const Expr column = x * block.width + origin[0];
+    const auto read = [&](const Expr &at) -> Expr {
+        return image.at(at, clamp_within(row, image.height), c, index);
+    };
+    const Expr value = overreadable ? select(is_within(column, image.width), read(column), zero)
+                                    : read_within(column, image.width, zero, false, read);
     return select(is_within(row, image.height), value, zero);
 }
 

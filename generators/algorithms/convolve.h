@@ -87,16 +87,23 @@ inline Weights gaussian_weights(const Expr &sigma, const Expr &radius) {
             }};
 }
 
+// A thread that slides down its columns filters along the row first. It then carries only its own
+// columns from row to row, and not their neighbours too.
 inline Func separable_filter(const Func &source, const Weights &row, const Weights &column,
-                             const Expr &pixel) {
-    const Weights down_weights = tabulated(column, source.type());
-    const Func down = filter_sum("filter_down", column, [&](const Expr &tap) {
-        return down_weights.times(tap, source(x, y + column.taps.first + tap, c, n));
-    });
-    const Weights across_weights = tabulated(row, source.type());
-    return filter_sum("filter_across", row, [&](const Expr &tap) {
-        return across_weights.times(tap, down(x + (row.taps.first + tap) * pixel, y, c, n));
-    });
+                             const Expr &pixel, bool is_row_first = false) {
+    const auto down = [&](const Func &from) {
+        const Weights weights = tabulated(column, source.type());
+        return filter_sum("filter_down", column, [&](const Expr &tap) {
+            return weights.times(tap, from(x, y + column.taps.first + tap, c, n));
+        });
+    };
+    const auto across = [&](const Func &from) {
+        const Weights weights = tabulated(row, source.type());
+        return filter_sum("filter_across", row, [&](const Expr &tap) {
+            return weights.times(tap, from(x + (row.taps.first + tap) * pixel, y, c, n));
+        });
+    };
+    return is_row_first ? down(across(source)) : across(down(source));
 }
 
 inline Func laplacian(const Func &source, const Expr &pixel) {

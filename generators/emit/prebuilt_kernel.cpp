@@ -2,6 +2,7 @@
 
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
+#include "schedules/gpu/vectors/schedule.h"
 #include "schedules/stages/choices.h"
 #include "schedules/stages/plain.h"
 
@@ -82,6 +83,41 @@ GroupSpace schedule(const StagedOutput &output, const Site &site, const Variant 
     return stages::choices_in(tiled.knobs, tiled.stages, {}, false);
 }
 
+// The algorithm is told which sizes are the same, so that it need not test one against another.
+void assume_same_size(Site &site, const Variant &variant) {
+    for (size_t i = 0; i < site.inputs.size(); ++i) {
+        if (const TensorLayout &tensor = variant.tensors[i]; tensor.lanes > 0) {
+            Image &input = site.inputs[i];
+            const Expr channels = tensor.channels > 0 ? input.channels : site.result.channels;
+            input = {input.at, site.result.width, site.result.height, channels, site.result.batch};
+        }
+    }
+}
+
+GroupSpace schedule_in_vectors(Signature &signature, const Func &value, const Site &site,
+                               const ListedVariant &listed) {
+    const Variant &variant = *listed.variant;
+    const TensorLayout &result = variant.tensors.back();
+    gpu::VectorShape shape{.result = {.sizes = site.result, .storage = result.storage},
+                           .holds_pixels = variant.vector_axis == VectorAxis::pixels,
+                           .pixel = std::max(variant.pixel, 1),
+                           .lanes = result.lanes /
+                                    (result.storage == Storage::packed ? result.channels : 1)};
+    for (size_t i = 0; i < site.inputs.size(); ++i) {
+        shape.inputs.push_back(
+            {site.buffers[i].parameter(), site.inputs[i], variant.tensors[i].storage});
+    }
+    StagedOutput output(value);
+    const std::optional<gpu::Vectored> made =
+        gpu::schedule_vectors(output, shape, site.knobs, site.target);
+    if (!made) {
+        throw std::logic_error(message("{} cannot be scheduled in vectors", listed.title()));
+    }
+    signature.output(output.result, Storage::any);
+    signature.set_statement(made->statement, output.value);
+    return stages::choices_in(made->knobs, {}, {}, true);
+}
+
 } // namespace
 
 std::string ListedVariant::name() const {
@@ -95,6 +131,10 @@ std::string ListedVariant::title() const {
     for (const TensorLayout &tensor : variant->tensors) {
         const bool is_interleaved = tensor.storage >= Storage::interleaved;
         parts.push_back(message("{}{}", is_interleaved ? "interleaved " : "", tensor.type));
+    }
+    if (variant->is_aligned()) {
+        parts.push_back(variant->pixel > 0 ? message("aligned, pixel={}", variant->pixel)
+                                           : "aligned");
     }
     for (const Requirement &folded : condition()) {
         parts.push_back(message("{}={}", folded.name, folded.value));
@@ -141,12 +181,14 @@ std::vector<ListedVariant> variants_of(const Operator &op, bool on_device) {
     return all;
 }
 
-PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
-                                   const Halide::Target &target, const GroupKnobs &knobs) {
+namespace {
+
+// Declares the kernel's inputs and scalars, and returns its values.
+Func define_values(Signature &signature, RunTimeSite &site, const ListedVariant &listed,
+                   const Halide::Target &target, const GroupKnobs &knobs) {
     const Variant &variant = *listed.variant;
     const bool has_own_loops = listed.implementation->loops == Loops::own;
     const TensorLayout &output = variant.tensors.back();
-    RunTimeSite site(signature, listed.condition());
     site.knobs = knobs;
     site.type = halide_type(output.type);
     site.port = variant.output;
@@ -162,7 +204,8 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &li
             knobs.scheduler.empty()
                 ? dense_load(variant.vector_axis, variant.access, storage, image.type(), target)
                 : Dense::none;
-        site.inputs.push_back(has_own_loops ? image : overreadable(image, dense));
+        site.inputs.push_back(has_own_loops || variant.is_aligned() ? image
+                                                                    : overreadable(image, dense));
     }
     if (variant.needs().reshape != Reshape::none) {
         site.pixel = max(signature.scalar("pixel"), 1);
@@ -173,10 +216,33 @@ PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &li
                                                            ? std::optional(output.channels)
                                                            : std::nullopt),
                    signature.scalar("result_batch")};
-    const Func value = listed.implementation->forward(site);
-    if (has_own_loops) {
+    if (variant.keeps_size) {
+        assume_same_size(site, variant);
+    }
+    return listed.implementation->forward(site);
+}
+
+} // namespace
+
+std::vector<NamedScalar> scalars_of(const ListedVariant &listed, const Halide::Target &target) {
+    Signature signature;
+    RunTimeSite site(signature, listed.condition());
+    define_values(signature, site, listed, target, {});
+    return site.scalars;
+}
+
+PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
+                                   const Halide::Target &target, const GroupKnobs &knobs) {
+    const Variant &variant = *listed.variant;
+    const TensorLayout &output = variant.tensors.back();
+    RunTimeSite site(signature, listed.condition());
+    const Func value = define_values(signature, site, listed, target, knobs);
+    if (listed.implementation->loops == Loops::own) {
         signature.output(value, output.storage, site.streaming, output.channels, output.lanes);
         return {site.scalars, {.knobs = site.knobs}};
+    }
+    if (variant.is_aligned()) {
+        return {site.scalars, schedule_in_vectors(signature, value, site, listed)};
     }
     const StagedOutput staged(value);
     const GroupSpace choices = schedule(staged, site, variant);

@@ -37,6 +37,9 @@ struct PrebuiltDefinition {
     GroupSpace choices;
 };
 
+// Returns a definition's scalars, without the time that scheduling it takes.
+std::vector<NamedScalar> scalars_of(const ListedVariant &listed, const Halide::Target &target);
+
 PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
                                    const Halide::Target &target, const GroupKnobs &knobs = {});
 

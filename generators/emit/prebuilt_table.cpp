@@ -121,11 +121,9 @@ std::string PrebuiltSet::table_source(const Operator &op) const {
     SourceWriter writer;
     std::array<std::vector<std::string>, 2> rows; // For the CPU, and for devices.
     for (const auto &[listed, symbols] : rows_.at(&op)) {
-        Signature signature;
         const KernelTarget target =
             listed.is_on_device ? KernelTarget::of(GpuApi::cuda) : KernelTarget();
-        const TableRow row(listed,
-                           define_prebuilt(signature, listed, halide_target(target)).scalars);
+        const TableRow row(listed, scalars_of(listed, halide_target(target)));
         rows.at(listed.is_on_device ? 1 : 0).push_back(writer.row(row.kernel(), symbols));
     }
     std::vector<const Operator *> parts;

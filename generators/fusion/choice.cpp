@@ -125,6 +125,27 @@ std::vector<Choice> special_choices(const Graph &graph, NodeId id,
     return choices;
 }
 
+std::vector<Choice> aligned_choices(const Graph &graph, NodeId id,
+                                    const std::vector<AxisMap> &preferred) {
+    const Node &node = graph[id];
+    const CallTensors tensors(graph, id, preferred);
+    std::vector<Choice> choices;
+    for (const Implementation &implementation : implementations_of(*node.call->op)) {
+        for (const Variant &variant : implementation.on_device) {
+            if (implementation.loops != Loops::own || !variant.is_aligned()) {
+                continue;
+            }
+            const Condition applies =
+                tensors.suit(variant) && holds(implementation.condition, *node.call);
+            if (!is_impossible(applies)) {
+                choices.push_back({&implementation, &variant, applies});
+                break;
+            }
+        }
+    }
+    return choices;
+}
+
 std::vector<Choice> in_turn(const std::vector<Choice> &choices) {
     std::vector<Choice> turns;
     Condition is_left{1}; // No earlier choice holds.

@@ -27,6 +27,11 @@ const Implementation &general_implementation(const Node &node);
 std::vector<Choice> special_choices(const Graph &graph, NodeId id,
                                     const std::vector<AxisMap> &preferred);
 
+// Returns a device's variants with loops of their own that suit the call, if its tensors turn out
+// to hold their vectors.
+std::vector<Choice> aligned_choices(const Graph &graph, NodeId id,
+                                    const std::vector<AxisMap> &preferred);
+
 // Makes each choice yield to those before it. The result ends at the first that is certain, or else
 // with the general implementation.
 std::vector<Choice> in_turn(const std::vector<Choice> &choices);

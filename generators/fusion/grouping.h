@@ -13,7 +13,7 @@ struct ChosenFusion {
     [[nodiscard]] double total() const;
 };
 
-// A GPU has no cost model, and no implementation that a pipeline need choose.
+// These groups have only their general kernels. Those for aligned tensors are found when emitting.
 ChosenFusion choose_for_device(const Graph &graph, const GraphSchedule &schedule);
 
 // Whatever `schedule` leaves open is decided by cost. The search starts with a kernel for each

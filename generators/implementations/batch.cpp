@@ -17,7 +17,8 @@ Func to_space(Site &site) {
 Func to_batch(Site &site) {
     const Image &image = site.inputs[0];
     const Block block = block_of(site);
-    return define("dealt", space_to_batch(image, block, block_origin(block, image.batch, n)));
+    return define("dealt", space_to_batch(image, block, block_origin(block, image.batch, n),
+                                          site.is_on_device()));
 }
 
 Dense dense_axis(const Site &site) {
@@ -51,6 +52,10 @@ Implementations rearranging(Body moves, Body forward, Body adjoint) {
                              moving_bits(VectorAxis::planes, Storage::planar);
     Variant pairs = any_strides({ElementType::u32, ElementType::u32});
     pairs.moves_bits = true;
+    const auto aligned = [](Storage storage) {
+        return moving_vectors({ElementType::u8, ElementType::u16, ElementType::u32},
+                              [=](ElementType type) { return aligned_runs(type, storage); });
+    };
     return {{.name = "moves",
              .loops = Loops::own,
              .forward = moves,
@@ -58,8 +63,11 @@ Implementations rearranging(Body moves, Body forward, Body adjoint) {
             {.name = "gather",
              .forward = forward,
              .adjoint = adjoint,
-             .on_device =
-                 Variants{pairs.with({{"block_height", 2}, {"block_width", 2}})} + moving_bits()}};
+             .on_device = aligned(Storage::interleaved) +
+                          each_with(aligned(Storage::planar),
+                                    {{"block_height", 2}, {"block_width", 2}, {"left", 0}}) +
+                          Variants{pairs.with({{"block_height", 2}, {"block_width", 2}})} +
+                          moving_bits()}};
 }
 
 } // namespace

@@ -182,6 +182,10 @@ Implementations implement::box_blur() {
     for (const int radius : {1, 2, 3, 4}) {
         tiny.on_cpu.push_back(flat_rows(u8, u8).with({{"radius", radius}}));
     }
+    Variants &on_device = list.back().on_device;
+    for (const int radius : {2, 1}) {
+        on_device = aligned_filters(radius, {{"radius", radius}, {"is_small", 1}}) + on_device;
+    }
     list.insert(list.begin(), {with_premultiplied_alpha(), tiny});
     return list;
 }

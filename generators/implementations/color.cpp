@@ -95,6 +95,20 @@ Implementations from_yuv(const std::vector<TensorLayout> &chroma) {
     return {gather};
 }
 
+// These are a device's variants for RGB in either layout. A result of one channel is a plane.
+Variants aligned_colour(bool gives_real, int channels) {
+    Variants variants;
+    for (const ElementType type : {ElementType::u8, ElementType::f32}) {
+        for (const Storage storage : {Storage::packed, Storage::planar}) {
+            variants.push_back(
+                aligned_pixels({{type, storage, 3},
+                                {gives_real ? ElementType::f32 : type,
+                                 channels == 1 ? Storage::planar : storage, channels}}));
+        }
+    }
+    return variants;
+}
+
 } // namespace
 
 Implementations implement::convert() {
@@ -104,6 +118,11 @@ Implementations implement::convert() {
                         .forward = converted_rows,
                         .cost = dearer_than_general};
     Implementation pointwise{.name = "pointwise", .forward = converted};
+    for (const ElementType from : {u8, u16, f32}) {
+        for (const ElementType to : {u8, u16, f32}) {
+            pointwise.on_device.push_back(aligned_rows(from, to));
+        }
+    }
     for (const ElementType from : describe::convert().inputs[0].types) {
         for (const ElementType to : {u8, u16, i32, f32, f64}) {
             rows.on_cpu.push_back(flat_rows(from, to).with({}, TargetSet::general));
@@ -119,7 +138,7 @@ Implementations implement::normalize() {
              .adjoint =
                  [](Site &site) { return site.finish(site.upstream().here() * gain_of(site, 1)); },
              .on_cpu = flat_rows_of_samples(true),
-             .on_device = any_strides_of_samples(true)}};
+             .on_device = aligned_colour(true, 3) + any_strides_of_samples(true)}};
 }
 
 Implementations implement::gray() {
@@ -145,7 +164,7 @@ Implementations implement::gray() {
             {.name = "pointwise",
              .forward = gray_forward,
              .adjoint = gray_backward,
-             .on_device = any_strides_of_samples()}};
+             .on_device = aligned_colour(false, 1) + any_strides_of_samples()}};
 }
 
 Implementations implement::nv12_to_rgb() {

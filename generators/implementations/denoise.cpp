@@ -76,7 +76,11 @@ Func guided_adjoint(Site &site) {
 } // namespace
 
 Implementations implement::median() {
-    Implementation stencil{.name = "stencil", .forward = median_of};
+    Implementation stencil{
+        .name = "stencil",
+        .forward = median_of,
+        .on_device = aligned_stencils(
+            u8, u8, {{"radius", 1}, {"border", static_cast<int>(Border::replicate)}})};
     for (const ElementType type : {u8, u16, f32}) {
         const Variant general = flat_rows(type, type);
         stencil.on_cpu.insert(stencil.on_cpu.end(),

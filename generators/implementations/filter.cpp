@@ -73,7 +73,7 @@ Func convolved(Site &site, const Func &source, bool mirrored) {
     const Weights row = listed("row", width);
     const Weights column = listed("column", height);
     if (literal(site.integer("separable")) == 1) {
-        return separable_filter(source, row, column, site.pixel);
+        return separable_filter(source, row, column, site.pixel, site.is_on_device());
     }
     return full_filter(source, listed("kernel", height * width), row.taps, column.taps, site.pixel);
 }
@@ -140,12 +140,25 @@ Implementation with_variants(Implementation filter, bool gives_real,
     return filter;
 }
 
+// Gives a filter whose results are f32 the variants of a device for a border that reflects.
+Implementation with_aligned_slopes(Implementation filter) {
+    for (const ElementType type : {ElementType::u8, ElementType::f32}) {
+        filter.on_device =
+            filter.on_device + aligned_stencils(type, ElementType::f32,
+                                                {{"border", static_cast<int>(Border::reflect)}});
+    }
+    return filter;
+}
+
 } // namespace
 
 Implementations implement::gaussian_blur() {
+    Implementation filter = linear_filter<gaussian, radius_of>();
+    for (const int radius : {1, 2, 3}) {
+        filter.on_device = filter.on_device + aligned_filters(radius, {{"radius", radius}});
+    }
     return {with_premultiplied_alpha(),
-            with_variants(linear_filter<gaussian, radius_of>(), false,
-                          {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}})};
+            with_variants(filter, false, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}})};
 }
 
 Implementations implement::convolve() {
@@ -153,6 +166,9 @@ Implementations implement::convolve() {
         with_variants(linear_filter<convolved, kernel_halo, bordered_for_kernel>(), false,
                       {{{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}},
                       {{{"separable", 0}}, {{"separable", 1}}});
+    filter.on_device =
+        aligned_filters(1, {{"separable", 0}, {"kernel_height", 3}, {"kernel_width", 3}}) +
+        filter.on_device;
     // Leaving out zero weights takes a quarter more time, which f32 need not spend without any.
     for (const Variant &variant : std::exchange(filter.on_cpu, {})) {
         if (variant.tensors[0].type == ElementType::f32) {
@@ -164,18 +180,23 @@ Implementations implement::convolve() {
 }
 
 Implementations implement::sobel() {
-    return {with_variants({.name = "stencil", .forward = sobel_forward, .adjoint = sobel_backward},
-                          true)};
+    return {
+        with_variants(with_aligned_slopes(
+                          {.name = "stencil", .forward = sobel_forward, .adjoint = sobel_backward}),
+                      true)};
 }
 
 Implementations implement::laplacian() {
-    return {with_variants(linear_filter<second_differences, one_pixel>(), true)};
+    return {
+        with_variants(with_aligned_slopes(linear_filter<second_differences, one_pixel>()), true)};
 }
 
 Implementations implement::harris() {
-    return {
-        with_variants({.name = "stencil", .forward = harris_forward, .adjoint = harris_backward},
-                      true, {{{"window", 3}}})};
+    Implementation filter{.name = "stencil", .forward = harris_forward, .adjoint = harris_backward};
+    for (const ElementType type : {ElementType::u8, ElementType::f32}) {
+        filter.on_device.push_back(aligned_rows(type, ElementType::f32, 1).with({{"window", 3}}));
+    }
+    return {with_variants(filter, true, {{{"window", 3}}})};
 }
 
 } // namespace sylvite::aot

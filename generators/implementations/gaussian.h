@@ -11,7 +11,7 @@ inline Func gaussian_filter(Site &site, const Func &source) {
     // The description cuts the radius short of zero weights, unless sigma is a pipeline's param.
     weights.skips_zeros =
         site.inputs[0].type().is_float() && literal(site.integer("sigma_varies")) == 1;
-    return separable_filter(source, weights, weights, site.pixel);
+    return separable_filter(source, weights, weights, site.pixel, site.is_on_device());
 }
 
 } // namespace sylvite::aot

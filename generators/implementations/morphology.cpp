@@ -77,15 +77,17 @@ Func passes_adjoint(Site &site) {
 template <bool is_greatest>
 Implementations extremes() {
     Variants small;
+    Variants aligned;
     for (const int radius : {1, 2}) {
-        small.push_back(flat_rows(ElementType::u8, ElementType::u8)
-                            .with({{"row_radius", radius}, {"column_radius", radius}}));
+        const Requirements square{{"row_radius", radius}, {"column_radius", radius}};
+        small.push_back(flat_rows(ElementType::u8, ElementType::u8).with(square));
+        aligned = aligned + aligned_stencils(ElementType::u8, ElementType::u8, square);
     }
     return {{.name = "folded",
              .forward = folded<is_greatest>,
              .adjoint = passes_adjoint<is_greatest>,
              .on_cpu = small,
-             .on_device = any_strides_of_samples()},
+             .on_device = aligned + any_strides_of_samples()},
             {.name = "scanned",
              .loops = Loops::own,
              .forward = scanned<is_greatest>,

@@ -67,6 +67,16 @@ Implementations reorienting() {
                                .moves_bits = true});
         }
     }
+    const auto rows = [](ElementType type) { return aligned_rows(type, type); };
+    const auto planes = [](ElementType type) { return aligned_rows(type, type, 1); };
+    const auto pixels = [](ElementType type) {
+        return aligned_pixels({{type, Storage::packed, 3}, {type, Storage::packed, 3}});
+    };
+    const Variants aligned = each_with(
+        each_with(moving_vectors({u8, u32}, rows), {{"mirrors_x", 0}}) +
+            each_with(moving_vectors({u8, u32}, planes) + moving_vectors({u8, u32}, pixels),
+                      {{"mirrors_x", 1}}),
+        {{"transposes", 0}});
     return {
         {.name = "rows",
          .condition = {{"transposes", 0}},
@@ -83,7 +93,7 @@ Implementations reorienting() {
         {.name = "gather",
          .forward = gathered,
          .adjoint = gathered_adjoint,
-         .on_device = moving_bits()}};
+         .on_device = aligned + moving_bits()}};
 }
 
 } // namespace

@@ -54,12 +54,22 @@ Implementation with_a_constant(const Requirements &condition) {
             .on_cpu = moving_bits(VectorAxis::flat, Storage::planar, TargetSet::common)};
 }
 
+// Rows of either layout are shifted as they are loaded, by any number of elements.
+Variants aligned_shifts() {
+    using enum ElementType;
+    return moving_vectors({u8, u16, u32}, [](ElementType type) {
+        Variant rows = aligned_rows(type, type);
+        rows.keeps_size = false;
+        return rows;
+    });
+}
+
 Implementations cropping() {
     return {{.name = "shift",
              .forward = cropped,
              .adjoint = uncropped,
              .on_cpu = moving_bits(VectorAxis::flat, Storage::planar),
-             .on_device = moving_bits()}};
+             .on_device = aligned_shifts() + moving_bits()}};
 }
 
 } // namespace
@@ -69,7 +79,7 @@ Implementations implement::pad_same() {
             {.name = "border",
              .forward = [](Site &site) { return padded(site, static_cast<int>(Border::constant)); },
              .adjoint = cropped,
-             .on_device = moving_bits()}};
+             .on_device = aligned_shifts() + moving_bits()}};
 }
 
 Implementations implement::pad_same_grad() {
@@ -92,7 +102,9 @@ Implementations implement::pad() {
                                         site.edges(site.integer("halo")));
                  },
              .on_cpu = rows,
-             .on_device = moving_bits()}};
+             .on_device =
+                 each_with(aligned_shifts(), {{"border", static_cast<int>(Border::constant)}}) +
+                 moving_bits()}};
 }
 
 } // namespace sylvite::aot

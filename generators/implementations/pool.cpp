@@ -138,6 +138,13 @@ Variants device_variants(const std::vector<ElementType> &types, size_t inputs) {
     };
     Variants variants;
     for (const Square &square : kUsualSquares) {
+        for (const Storage storage : {Storage::interleaved, Storage::planar}) {
+            if (inputs == 1) {
+                variants.push_back(aligned_runs(f32, storage).with(square.values()));
+            }
+        }
+    }
+    for (const Square &square : kUsualSquares) {
         const Variant special = general(f32).with(square.values());
         if (inputs > 1) {
             variants.push_back(special.interleaved());

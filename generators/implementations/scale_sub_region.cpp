@@ -45,6 +45,16 @@ Implementations scaling(const Operator &op, Body adjoint) {
         }
         return all;
     };
+    Variants aligned;
+    for (const auto &[axis, storage] : {std::pair(VectorAxis::planes, Storage::planar),
+                                        std::pair(VectorAxis::channels, Storage::interleaved)}) {
+        for (Variant variant : variants(axis, storage)) {
+            variant.keeps_size = true;
+            if (variant.tensors[0].type == ElementType::f32) {
+                aligned.push_back(variant.aligned(4));
+            }
+        }
+    }
     return {{.name = "whole_regions", .parts = {&describe::convert()}},
             {.name = "small_planes",
              .condition = {{"has_small_planes", 1}},
@@ -59,7 +69,7 @@ Implementations scaling(const Operator &op, Body adjoint) {
             {.name = "pointwise",
              .forward = pointwise,
              .adjoint = adjoint,
-             .on_device = variants(VectorAxis::channels, Storage::any)}};
+             .on_device = aligned + variants(VectorAxis::channels, Storage::any)}};
 }
 
 } // namespace

@@ -8,11 +8,16 @@ namespace sylvite::aot {
 namespace {
 
 Implementation pointwise(Body forward, Body adjoint = nullptr, bool gives_real = false) {
+    Variants aligned;
+    for (const ElementType type : {ElementType::u8, ElementType::u16, ElementType::f32}) {
+        aligned.push_back(
+            aligned_rows(type, gives_real ? ElementType::f32 : type).with({{"alpha", 0}}));
+    }
     return {.name = "pointwise",
             .forward = forward,
             .adjoint = adjoint,
             .on_cpu = flat_rows_of_samples(gives_real),
-            .on_device = any_strides_of_samples(gives_real)};
+            .on_device = aligned + any_strides_of_samples(gives_real)};
 }
 
 template <Expr (*curve)(const Expr &)>

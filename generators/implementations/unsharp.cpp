@@ -31,7 +31,9 @@ Func adjoint(Site &site) {
 
 Implementations implement::unsharp() {
     Variants small;
+    Variants aligned;
     for (const int radius : {3, 2}) {
+        aligned = aligned + aligned_filters(radius, {{"radius", radius}, {"alpha", 0}});
         small.push_back(
             flat_rows(ElementType::u8, ElementType::u8).with({{"radius", radius}, {"alpha", 0}}));
     }
@@ -39,7 +41,7 @@ Implementations implement::unsharp() {
              .forward = forward,
              .adjoint = adjoint,
              .on_cpu = small + flat_rows_of_samples(),
-             .on_device = any_strides_of_samples()}};
+             .on_device = aligned + any_strides_of_samples()}};
 }
 
 } // namespace sylvite::aot

@@ -1,5 +1,6 @@
 #include "generators/implementations/variant.h"
 
+#include "runtime/catalogue/description/border.h"
 #include "runtime/catalogue/description/image_type.h"
 
 namespace sylvite::aot {
@@ -95,6 +96,65 @@ Variants in_either_layout(const Variants &variants) {
         all.push_back(variant);
     }
     return all;
+}
+
+namespace {
+
+// The narrowest tensor gets the widest access, as long as the widest needs only two.
+Variant with_most_lanes(const Variant &variant) {
+    int lanes = kWidestAccess;
+    int narrowest = kWidestAccess;
+    for (const TensorLayout &tensor : variant.tensors) {
+        lanes = std::min(lanes, 2 * kWidestAccess / static_cast<int>(size_of(tensor.type)));
+        narrowest = std::min(narrowest, static_cast<int>(size_of(tensor.type)));
+    }
+    return variant.aligned(std::min(lanes, kWidestAccess / narrowest));
+}
+
+} // namespace
+
+Variant aligned_rows(ElementType from, ElementType to, int pixel) {
+    Variant variant = flat_rows(from, to);
+    variant.pixel = pixel;
+    variant.keeps_size = true;
+    return with_most_lanes(variant);
+}
+
+Variant aligned_runs(ElementType type, Storage storage) {
+    return with_most_lanes(
+        {.vector_axis = storage == Storage::planar ? VectorAxis::planes : VectorAxis::channels,
+         .tensors = {{type, storage}, {type, storage}}});
+}
+
+Variant aligned_pixels(const std::vector<TensorLayout> &tensors) {
+    return with_most_lanes(
+        {.vector_axis = VectorAxis::pixels, .tensors = tensors, .keeps_size = true});
+}
+
+Variants aligned_stencils(ElementType from, ElementType to, const Requirements &values, int lanes) {
+    Variants variants;
+    for (const int pixel : {1, 3}) {
+        const Variant variant = aligned_rows(from, to, pixel).with(values);
+        variants.push_back(lanes > 0 ? variant.aligned(lanes) : variant);
+    }
+    return variants;
+}
+
+// A row of one vector must be wide enough to reflect, so four lanes do only up to a radius of 2.
+Variants aligned_filters(int radius, Requirements values) {
+    using enum ElementType;
+    values.push_back({"border", static_cast<int>(Border::reflect)});
+    return aligned_stencils(u8, u8, values) +
+           aligned_stencils(f32, f32, values, radius > 2 ? 8 : 4);
+}
+
+Variants moving_vectors(const std::vector<ElementType> &types,
+                        const std::function<Variant(ElementType)> &variant) {
+    Variants variants;
+    for (const ElementType type : types) {
+        variants.emplace_back(variant(type)).moves_bits = true;
+    }
+    return variants;
 }
 
 Variants moving_bits(VectorAxis axis, Storage storage, TargetSet targets) {

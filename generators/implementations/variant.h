@@ -5,6 +5,7 @@
 #include "runtime/catalogue/description/traits.h"
 #include "schedules/vector_axis.h"
 
+#include <functional>
 #include <vector>
 
 namespace sylvite::aot {
@@ -37,6 +38,7 @@ struct Variant {
     bool is_worth_copies = false;    // Likewise.
     Requirements packs_if{};         // Flat rows take packed pixels only where these hold.
     int pixel = 0;                   // As in TensorNeeds. The body has it as a literal.
+    bool keeps_size = false;         // Its dense inputs are as wide and high as its result.
 
     [[nodiscard]] TensorNeeds needs() const;
 
@@ -75,6 +77,24 @@ Variant any_strides(const std::vector<ElementType> &types);
 Variants any_strides_of_samples(bool gives_real = false);
 // For kernels that store stages, this puts an interleaved variant before those for u8 and f32.
 Variants in_either_layout(const Variants &variants);
+
+// These are a device's variants whose threads own vectors, for the generic schedule. Unless
+// they are given, their lanes are the most that suit the types.
+//
+// This takes either layout as flat rows. A stencil names the `pixel` size that it is built for.
+Variant aligned_rows(ElementType from, ElementType to, int pixel = 0);
+// This takes an input and a result of this type and storage.
+Variant aligned_runs(ElementType type, Storage storage);
+// One thread computes all the channels of its pixels. A tensor of one channel is a plane.
+Variant aligned_pixels(const std::vector<TensorLayout> &tensors);
+// These are a stencil's variants for planes and for RGB, with `values` folded in.
+Variants aligned_stencils(ElementType from, ElementType to, const Requirements &values,
+                          int lanes = 0);
+// These are the variants of a linear filter on bytes and on f32, for a border that reflects.
+Variants aligned_filters(int radius, Requirements values);
+// Returns the variant for each of `types`, which stands for any type of its size.
+Variants moving_vectors(const std::vector<ElementType> &types,
+                        const std::function<Variant(ElementType)> &variant);
 
 // One for each of kBitTypes, with an input and an output that are stored so.
 Variants moving_bits(VectorAxis axis = VectorAxis::channels, Storage storage = Storage::any,

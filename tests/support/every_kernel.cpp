@@ -79,6 +79,8 @@ std::vector<const Operator *> callers_of(const Operator &op) {
 
 CallWishes wishes_for(const PrebuiltKernel &kernel) {
     CallWishes wishes{.channels = kernel.tensors[0].channels};
+    const TensorLayout &first = kernel.tensors[0];
+    wishes.lanes = first.lanes / (first.storage == Storage::packed ? first.channels : 1);
     for (const TensorLayout &input : kernel.tensors.first(kernel.tensors.size() - 1)) {
         wishes.types.push_back(input.type);
     }

@@ -156,8 +156,17 @@ private:
         return may_repeat && !random_.one_in(4) ? call_.inputs[0].type : random_.pick(allowed);
     }
 
-    // Its rows cross the widest vector of floats twice.
     ImageType first_image() {
+        ImageType image = ragged_image();
+        if (const int lanes = wishes_.lanes; lanes > 0) {
+            image.w = lanes * random_.between(2, 4);
+            image.c = wishes_.channels == 0 && random_.one_in(3) ? Size(lanes) : image.c;
+        }
+        return image;
+    }
+
+    // Its rows cross the widest vector of floats twice.
+    ImageType ragged_image() {
         return {.type = type_for(0),
                 .layout = has_parameter(op_, "layout") ? layout_of(call_.arguments) : Layout::nhwc,
                 .rank = 4,

@@ -25,6 +25,7 @@ struct CallWishes {
     int channels = 0;                 // These are the first input's.
     std::vector<std::pair<std::string_view, int>> arguments{};
     std::vector<int> numbers{}; // Whole numbers among the other arguments are often one of these.
+    int lanes = 0; // Unless this is 0, the width is whole vectors of so many, and often the depth.
     int min_height = 6;
     bool may_be_large = false; // Some sizes and arguments may be many times the usual.
 };

@@ -72,7 +72,8 @@ std::string cycles_text(double cycles) {
 }
 
 std::string group_text(const Graph &graph, const Scheduled &all, size_t index,
-                       const std::vector<int64_t> &estimates, bool on_device) {
+                       const std::vector<int64_t> &estimates, const Machine &machine) {
+    const bool on_device = machine.hardware.is_device();
     const fusion::Group &group = all.fusion.groups[index];
     const GroupKernel &kernel = all.kernels[index];
     std::vector<std::string> also_written;
@@ -104,6 +105,10 @@ std::string group_text(const Graph &graph, const Scheduled &all, size_t index,
             message("  estimate: {} million cycles, from arithmetic {}, margins {} and memory {}\n",
                     cycles_text(estimate.total()), cycles_text(estimate.arithmetic),
                     cycles_text(estimate.margins), cycles_text(estimate.memory));
+    }
+    for (const GroupKernel &aligned : define_aligned(graph, group, all.schedule.groups.at(id),
+                                                     Halide::Target(machine.target), estimates)) {
+        text += message("  for aligned tensors: {}\n", aligned.summary);
     }
     if (kernel.has_own_schedule || !all.choices[index].back().takes_knobs) {
         text += "  loops: the operator's own schedule\n";
@@ -139,7 +144,7 @@ std::string loop_nests(const Graph &graph, const GraphSchedule &schedule, const 
     const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
     std::string text;
     for (size_t i = 0; i < kernels.size(); ++i) {
-        text += group_text(graph, all, i, estimates, machine.hardware.is_device()) + "\n" +
+        text += group_text(graph, all, i, estimates, machine) + "\n" +
                 kernels[i].signature.loop_nest(Halide::Target(machine.target)) + "\n";
     }
     return text;
@@ -186,7 +191,7 @@ std::string explain(const Compilation &compilation, const NamedShapes &given) {
                             machine.name, kernels.size(), kernels.size() == 1 ? "" : "s",
                             sizes.empty() ? "" : message(" Memory is for {}.", join(sizes)));
             for (size_t i = 0; i < kernels.size(); ++i) {
-                text += "\n" + group_text(graph, all, i, estimates, machine.hardware.is_device());
+                text += "\n" + group_text(graph, all, i, estimates, machine);
             }
         });
     return text;

@@ -5,6 +5,7 @@
 #include "schedules/cpu/relayout.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
+#include "schedules/gpu/vectors/schedule.h"
 #include "schedules/stages/plain.h"
 
 namespace sylvite::aot {
@@ -13,6 +14,25 @@ namespace {
 using fusion::Member;
 using language::Node;
 using language::NodeId;
+
+bool has_own_schedule(const language::Graph &graph, const fusion::Group &group) {
+    return graph[group.root().node].has_own_loops() ||
+           std::ranges::count(group.members, Access::whole, &Member::access) > 0;
+}
+
+// Flat rows are the best where they suit. Pixels also take weights that differ between channels.
+std::vector<VectorAxis> axes_for_threads(const language::Graph &graph, const fusion::Group &group) {
+    if (group.vector_axis != VectorAxis::flat) {
+        return {group.vector_axis};
+    }
+    const Size channels =
+        fusion::extent_of(graph[group.root().node].type, group.root().axis_map, fusion::kC);
+    if ((channels <= 4).is_certain()) {
+        return {VectorAxis::flat, VectorAxis::pixels};
+    }
+    return group.halo == 0 ? std::vector{VectorAxis::flat, VectorAxis::channels}
+                           : std::vector{VectorAxis::channels};
+}
 
 class GroupBuilder : public Scalars {
 public:
@@ -27,46 +47,61 @@ public:
         }
     }
 
+    // Returns nothing if the group does not suit threads that own vectors along `axis`.
+    std::optional<GroupKernel> run_in_vectors(VectorAxis axis, const GroupKnobs &knobs) {
+        vector_axis_ = axis;
+        has_vectors_ = true;
+        const Member &root = group_.root();
+        const std::vector<Value> values = define_members();
+        StagedOutput output(of_results([&](size_t i) { return values[i].image().at; }));
+        // Reflecting a border needs an image that is wider than its halo.
+        const int least_width = group_.halo > 0 ? static_cast<int>(group_.halo) + 2 : 1;
+        const std::optional<gpu::Vectored> made = gpu::schedule_vectors(
+            output,
+            {.inputs = tensors_,
+             .result = {.sizes = shape_of(root), .storage = vector_storage(root)},
+             .holds_pixels = axis == VectorAxis::pixels,
+             .pixel = static_cast<int>(literal(pixel_).value_or(1)),
+             .least_width = least_width},
+            knobs, target_);
+        if (!made) {
+            return std::nullopt;
+        }
+        kernel_.signature.output(output.result, Storage::any);
+        kernel_.signature.set_statement(made->statement, output.value);
+        add_results();
+        size_t tensor = 0;
+        for (KernelArgument &argument : kernel_.arguments) {
+            if (argument.is_tensor()) {
+                argument.lanes = made->lanes[std::min(tensor++, tensors_.size())];
+                // Flat rows are packed whether or not they are read in vectors.
+                if (argument.lanes == 0 &&
+                    static_cast<Reshape>(argument.reshape) != Reshape::none) {
+                    return std::nullopt;
+                }
+                argument.storage = argument.lanes > 0 ? argument.storage : 0;
+            }
+        }
+        kernel_.when = extent(root, fusion::kX) >= least_width;
+        kernel_.summary = message("{}, over {}", made->summary, name_of(axis));
+        return kernel_;
+    }
+
     GroupKernel run(const GroupKnobs &given) {
         const GroupKnobs knobs = choice_.takes_knobs ? given : GroupKnobs();
         const Member &root = group_.root();
         kernel_.knobs = knobs;
-        pixel_ = vector_axis_ == VectorAxis::flat           ? size(extent(root, fusion::kC))
-                 : vector_axis_ == VectorAxis::whole_planes ? size(extent(root, fusion::kX))
-                                                            : 1;
-        if (choice_.variant == nullptr && !target_.has_gpu_feature()) {
-            kernel_.halo = static_cast<int>(fusion::is_local(graph_, group_) ? group_.halo : -1);
-        }
-        if (kernel_.halo > 0) {
-            rows_ = kernel_.signature.scalar("rows");
-            Halide::Parameter parameter = rows_.as<ir::Variable>()->param;
-            parameter.set_estimate(static_cast<int>(estimate(extent(root, fusion::kY))));
-            kernel_.arguments.push_back({PlanArgument::Kind::rows});
-        }
-        std::vector<Value> values;
-        for (const Member &member : group_.members) {
-            values.push_back(member.is_loaded ? load(member) : compute(member, values));
-        }
-        kernel_.has_own_schedule =
-            graph_[root.node].has_own_loops() ||
-            std::ranges::count(group_.members, Access::whole, &Member::access) > 0;
-        std::vector<const Member *> results;
-        std::vector<Func> sources;
-        std::vector<TensorLayout> layouts;
-        for (size_t i = 0; i < values.size(); ++i) {
-            if (group_.members[i].is_result) {
-                results.push_back(&group_.members[i]);
-                sources.push_back(values[i].image().at);
-                layouts.push_back(layout_of(group_.members[i]));
-            }
-        }
-        const TensorLayout layout = layouts.back();
+        const std::vector<Value> values = define_members();
+        kernel_.has_own_schedule = has_own_schedule(graph_, group_);
+        const std::vector<Func> sources =
+            of_results([&](size_t i) { return values[i].image().at; });
+        const TensorLayout layout = layout_of(root);
         std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         if (kernel_.has_own_schedule) {
             kernel_.knobs.scheduler.clear();
             kernel_.signature.output(is_transposed(root) ? cpu::as_pixels(values.back().image())
                                                          : sources.back(),
-                                     layout.storage, streaming_, layout.channels);
+                                     layout.storage, streaming_, layout.channels, layout.lanes);
         } else {
             const StagedOutput output(sources);
             if (is_autoscheduled(knobs)) {
@@ -82,10 +117,7 @@ public:
             kernel_.signature.output(output.result, layout.storage,
                                      cpu::streaming_of(kernel_.knobs, target_), layout.channels);
         }
-        for (size_t i = 0; i < results.size(); ++i) {
-            add_tensor(*results[i], layouts[i]);
-        }
-        kernel_.results = static_cast<int>(results.size());
+        add_results();
         if (!choice_.takes_knobs) {
             kernel_.knobs = {};
             kernel_.stages.clear();
@@ -120,6 +152,66 @@ public:
     }
 
 private:
+    std::vector<Value> define_members() {
+        const Member &root = group_.root();
+        pixel_ = vector_axis_ == VectorAxis::flat           ? size(extent(root, fusion::kC))
+                 : vector_axis_ == VectorAxis::whole_planes ? size(extent(root, fusion::kX))
+                                                            : 1;
+        if (choice_.variant == nullptr && !target_.has_gpu_feature()) {
+            kernel_.halo = static_cast<int>(fusion::is_local(graph_, group_) ? group_.halo : -1);
+        }
+        if (kernel_.halo > 0) {
+            rows_ = kernel_.signature.scalar("rows");
+            Halide::Parameter parameter = rows_.as<ir::Variable>()->param;
+            parameter.set_estimate(static_cast<int>(estimate(extent(root, fusion::kY))));
+            kernel_.arguments.push_back({PlanArgument::Kind::rows});
+        }
+        std::vector<Value> values;
+        for (const Member &member : group_.members) {
+            values.push_back(member.is_loaded ? load(member) : compute(member, values));
+        }
+        return values;
+    }
+
+    // Returns source(index) for each member that the kernel writes.
+    [[nodiscard]] std::vector<Func> of_results(const std::function<Func(size_t)> &source) const {
+        std::vector<Func> sources;
+        for (size_t i = 0; i < group_.members.size(); ++i) {
+            if (group_.members[i].is_result) {
+                sources.push_back(source(i));
+            }
+        }
+        return sources;
+    }
+
+    void add_results() {
+        kernel_.results = 0;
+        for (const Member &member : group_.members) {
+            if (member.is_result) {
+                add_tensor(member, layout_of(member));
+                ++kernel_.results;
+            }
+        }
+    }
+
+    // Says how a tensor must lie for threads to take it in vectors, if they can.
+    [[nodiscard]] Storage vector_storage(const Member &member) const {
+        const TensorType &type = graph_[member.node].type;
+        const Storage storage = fusion::storage_of(type, member.axis_map);
+        if (reshape_of(member) != Reshape::none) {
+            return Storage::planar;
+        }
+        if (member.is_side_input || type.rank == 0 || keeps_channels(member)) {
+            return Storage::any;
+        }
+        if (vector_axis_ == VectorAxis::channels) {
+            return storage >= Storage::interleaved ? Storage::interleaved : Storage::any;
+        }
+        const bool has_pixels =
+            storage == Storage::packed && (extent(member, fusion::kC) <= 4).is_certain();
+        return has_pixels || storage == Storage::planar ? storage : Storage::any;
+    }
+
     // The group is one call, whose kernel is to take its tensors as a prebuilt variant does.
     void follow(const Variant &variant) {
         const bool has_own_loops = choice_.implementation->loops == Loops::own;
@@ -227,8 +319,13 @@ private:
         TensorLayout layout{type.type, fusion::storage_of(type, member.axis_map),
                             channels.is_known() ? static_cast<int>(channels.value()) : 0};
         const TensorLayout *wanted = wanted_for(member);
-        if (target_.has_gpu_feature()) {
-            layout.storage = Storage::any; // Nothing could copy a tensor that lay otherwise.
+        if (has_vectors_) {
+            layout.storage = vector_storage(member);
+        } else if (target_.has_gpu_feature()) {
+            // Only an aligned variant asks for a storage, since the general kernel stands behind
+            // it.
+            layout.lanes = wanted != nullptr ? wanted->lanes : 0;
+            layout.storage = layout.lanes > 0 ? wanted->storage : Storage::any;
         } else if (layout.storage == Storage::packed &&
                    (wanted == nullptr || wanted->storage != Storage::packed) &&
                    (vector_axis_ != VectorAxis::pixels || layout.channels == 0)) {
@@ -273,17 +370,21 @@ private:
         const Storage storage = reshape == Reshape::flat_rows ? Storage::packed : layout.storage;
         kernel_.arguments.push_back({PlanArgument::Kind::tensor, member.node,
                                      static_cast<int32_t>(storage), member.axis_map,
-                                     static_cast<int32_t>(reshape)});
+                                     static_cast<int32_t>(reshape), layout.lanes});
     }
 
     Value load(const Member &member) {
         const TensorLayout layout = layout_of(member);
         buffers_.push_back(kernel_.signature.buffer(message("tensor_{}", kernel_.arguments.size()),
-                                                    layout.type, 4, layout.storage,
-                                                    layout.channels));
+                                                    layout.type, 4, layout.storage, layout.channels,
+                                                    layout.lanes));
         const Image raw = image_of(buffers_.back(), layout.channels);
         add_tensor(member, layout);
         is_planar_ = is_planar_ && layout.storage == Storage::planar;
+        if (has_vectors_) {
+            tensors_.push_back({buffers_.back().parameter(), shape_of(member), layout.storage});
+            return {.held = shape_of(member).with(raw.at), .unclamped = raw.at};
+        }
         if (is_transposed(member)) {
             return {cpu::as_planes(raw, dense_load(VectorAxis::channels, Access::stencil,
                                                    layout.storage, raw.type(), target_))};
@@ -339,7 +440,7 @@ private:
     const fusion::Choice &choice_;
     const Halide::Target &target_;
     const std::vector<int64_t> &estimates_;
-    // On a device, threads take the place of vectors and need no other axis than `channels`.
+    // A device's general kernel has threads in place of vectors, and needs only `channels`.
     VectorAxis vector_axis_ = group_.vector_axis;
     std::vector<Halide::ImageParam> buffers_;
     cpu::Streaming streaming_;
@@ -347,6 +448,8 @@ private:
     Expr pixel_;
     Expr rows_; // In a kernel that may be run on bands, this stands for the height of its images.
     bool is_planar_ = true;
+    bool has_vectors_ = false; // A device's threads own vectors of `tensors_`.
+    std::vector<gpu::vectors::Tensor> tensors_;
     std::map<int32_t, Expr> sizes_;
     std::map<NodeId, Expr> params_;
 };
@@ -362,6 +465,38 @@ GroupKernel define_group(const language::Graph &graph, const fusion::Group &grou
     // Shared memory must do for any sizes, and a small one would hide how much a tile can need.
     const std::vector large(graph.ports.size(), std::vector<int64_t>(kMaxPipelineRank, 16411));
     return GroupBuilder(graph, group, choice, target, estimate_sizes(graph, large)).run(knobs);
+}
+
+std::vector<GroupKernel> define_aligned(const language::Graph &graph, const fusion::Group &group,
+                                        const GroupKnobs &knobs, const Halide::Target &target,
+                                        const std::vector<int64_t> &estimates) {
+    std::vector<GroupKernel> kernels;
+    if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
+        return kernels;
+    }
+    const NodeId root = group.root().node;
+    if (graph[root].kind == Node::Kind::call && fusion::is_one_call(graph, group)) {
+        for (const fusion::Choice &choice :
+             fusion::aligned_choices(graph, root, fusion::preferred_axis_maps(graph))) {
+            GroupKernel &kernel =
+                kernels.emplace_back(define_group(graph, group, choice, knobs, target, estimates));
+            kernel.when = choice.when;
+            kernel.summary =
+                message("the operator's own schedule, {}", choice.implementation->name);
+        }
+    }
+    if (!kernels.empty() || has_own_schedule(graph, group)) {
+        return kernels;
+    }
+    const fusion::Choice general;
+    for (const VectorAxis axis : axes_for_threads(graph, group)) {
+        if (const std::optional<GroupKernel> kernel =
+                GroupBuilder(graph, group, general, target, estimates)
+                    .run_in_vectors(axis, knobs)) {
+            return {*kernel};
+        }
+    }
+    return kernels;
 }
 
 } // namespace sylvite::aot

@@ -22,6 +22,9 @@ struct GroupKernel {
     std::vector<stages::PlacedStage> stages, scheduled;
     stages::Extents size{}, tile{};  // Of the result at the estimated sizes, and of a tile of it.
     std::function<cpu::Work()> work; // Counts it, if it has the generic schedule for a CPU.
+    // A kernel for aligned tensors has these: when their sizes suit it, and its words in `explain`.
+    Condition when{1};
+    std::string summary;
 };
 
 using fusion::estimate_of;
@@ -30,5 +33,11 @@ using fusion::estimate_sizes;
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
                          const fusion::Choice &choice, const GroupKnobs &knobs,
                          const Halide::Target &target, const std::vector<int64_t> &estimates);
+
+// Returns a device's kernels for tensors that hold aligned vectors, which go before the general
+// one.
+std::vector<GroupKernel> define_aligned(const language::Graph &graph, const fusion::Group &group,
+                                        const GroupKnobs &knobs, const Halide::Target &target,
+                                        const std::vector<int64_t> &estimates);
 
 } // namespace sylvite::aot

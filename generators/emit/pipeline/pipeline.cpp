@@ -93,25 +93,45 @@ private:
                 subject, [=] { return kernel.signature.compile(symbol, target, true); });
     }
 
-    Step add_group(const language::Graph &graph, const fusion::Group &group,
-                   const fusion::Choice &choice, const GroupKnobs &knobs, const Target &target,
-                   const std::vector<int64_t> &estimates) {
-        const std::string subject = subject_of(graph, group);
+    // Says what a kernel of the group is made from, besides the graph and its target.
+    [[nodiscard]] std::string key_of(const fusion::Group &group, std::string_view form,
+                                     const GroupKnobs &knobs) const {
         std::set<int> members;
         for (const fusion::Member &member : group.members) {
             members.insert(member.is_loaded ? ~member.node : member.node);
         }
+        return to_text(functions_.size()) + std::string(form) +
+               fusion::to_json(GraphSchedule{members, {{0, knobs}}});
+    }
+
+    void add_aligned(std::vector<Step> &steps, const language::Graph &graph,
+                     const fusion::Group &group, const GroupKnobs &knobs, const Target &target,
+                     const std::vector<int64_t> &estimates) {
+        const std::string subject = subject_of(graph, group);
+        without_halide_errors(subject, [&] {
+            for (const GroupKernel &kernel :
+                 define_aligned(graph, group, knobs, target, estimates)) {
+                kernels_.emplace_back();
+                add_kernel(kernel, target, subject, key_of(group, kernel.summary, knobs));
+                steps.push_back({kernel.arguments, static_cast<int>(kernels_.size()) - 1, 1,
+                                 kernel.when, kernel.results, kernel.halo});
+            }
+        });
+    }
+
+    Step add_group(const language::Graph &graph, const fusion::Group &group,
+                   const fusion::Choice &choice, const GroupKnobs &knobs, const Target &target,
+                   const std::vector<int64_t> &estimates) {
+        const std::string subject = subject_of(graph, group);
         Step step{};
         kernels_.emplace_back();
         const auto add = [&](const GroupKnobs &chosen) {
             const GroupKernel kernel =
                 define_group(graph, group, choice, chosen, target, estimates);
             add_kernel(kernel, target, subject,
-                       to_text(functions_.size()) +
-                           std::string(choice.implementation != nullptr
-                                           ? choice.implementation->name
-                                           : "") +
-                           fusion::to_json(GraphSchedule{members, {{0, chosen}}}));
+                       key_of(group,
+                              choice.implementation != nullptr ? choice.implementation->name : "",
+                              chosen));
             step = {kernel.arguments,
                     static_cast<int>(kernels_.size()) - 1,
                     cost_of(kernel, graph, group, estimates),
@@ -149,6 +169,8 @@ private:
             const std::vector<int64_t> estimates = estimate_sizes(graph, shapes);
             for (size_t i = 0; i < chosen.choices.size(); ++i) {
                 const fusion::Group &group = chosen.fusion.groups[i];
+                add_aligned(steps.at(machine.hardware.index()), graph, group,
+                            schedule.groups[group.root().node], Target(machine.target), estimates);
                 for (const fusion::Choice &choice : chosen.choices[i]) {
                     steps.at(machine.hardware.index())
                         .push_back(add_group(graph, group, choice,

@@ -47,6 +47,7 @@ Scheduled Scheduler::scheduled(GraphSchedule schedule, fusion::ChosenFusion made
                                                   Halide::Target(machine_.target), estimates));
         }
     });
+    result.schedule = std::move(schedule);
     return result;
 }
 

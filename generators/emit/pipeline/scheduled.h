@@ -12,6 +12,7 @@ namespace sylvite::aot {
 
 struct Scheduled : fusion::ChosenFusion {
     std::vector<GroupKernel> kernels{}; // For the most general choice of each group.
+    GraphSchedule schedule{};           // They were scheduled by this.
 };
 
 // It remembers the cost of each group that it has weighed, and refers to `graph`.
