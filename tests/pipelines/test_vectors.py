@@ -25,7 +25,7 @@ CASES = {
     "two borders": (U8, GREY, "harris(x)", "carries"),
     "deep pixels": (F32, DEEP, "max_pool(x, kernel=3, stride=2, padding=same)", "over channels"),
     "stride": (F32, PLANES, f"avg_pool(x, kernel=3, stride=2, padding=same, {NCHW})", "planes"),
-    "offset": (U8, RGB, "x[1:, 5:-11]", "16 elements"),
+    "offset": (U8, RGB, "x[:, 5:-11]", "16 elements"),
     "reversed": (U8, RGB, "x[::-1, ::-1]", "16 pixels"),
 }
 

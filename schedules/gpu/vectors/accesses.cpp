@@ -192,9 +192,12 @@ Expr Accesses::as_float(const Expr &element) {
         field != fields_.end() ? field->second : std::pair(cast<uint32_t>(element), 0);
     const uint32_t mask = ((1U << element.type().bits()) - 1) << bit % 16;
     const float leading = bit % 16 == 0 ? 0x1p23F : 0x1p15F;
-    const Expr bits =
-        ((bit < 16 ? word : word >> 16) & Expr(mask)) | Expr(std::bit_cast<uint32_t>(leading));
-    return values_.of(exactly(ir::Call::strict_sub, reinterpret<float>(bits), leading));
+    // An instruction can mask and set bits at once only if one of its constants is in a register.
+    const Expr exponent = values_.whole(Expr(std::bit_cast<uint32_t>(leading)));
+    const Expr bits = ((bit < 16 ? word : word >> 16) & Expr(mask)) | exponent;
+    const Expr real = values_.of(exactly(ir::Call::strict_sub, reinterpret<float>(bits), leading));
+    values_.set_integer(real, element);
+    return real;
 }
 
 ir::Stmt store_of(const Write &write, const std::function<Expr(const Expr &)> &spelt) {

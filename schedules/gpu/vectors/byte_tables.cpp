@@ -25,7 +25,7 @@ ByteTables::Curve ByteTables::curve_of(int number) {
     }
     const bool is_source = value.operands.empty() || value.definition.as<ir::Load>() != nullptr;
     Curve curve{is_source ? Curve::kMany : Curve::kNone, value.cost};
-    for (const int operand : value.operands) {
+    for (const int operand : value.integer >= 0 ? std::vector{value.integer} : value.operands) {
         const Curve part = curve_of(operand);
         if (part.byte != Curve::kNone) {
             curve.byte =
@@ -43,11 +43,11 @@ Expr ByteTables::at_index(int number, int byte, std::map<int, Expr> &done) {
     if (values_[number].varies == 0) {
         return values_[number].name;
     }
-    if (!done.contains(number)) {
+    const auto below = [&](int operand) { return at_index(operand, byte, done); };
+    if (const int integer = values_[number].integer; !done.contains(number)) {
         done[number] = values_.whole(number == byte ? cast<uint8_t>(index_)
-                                                    : values_.rewritten(number, [&](int operand) {
-                                                          return at_index(operand, byte, done);
-                                                      }));
+                                     : integer >= 0 ? cast<float>(below(integer))
+                                                    : values_.rewritten(number, below));
     }
     return done[number];
 }

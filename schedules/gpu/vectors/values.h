@@ -44,6 +44,7 @@ struct Value {
     Linear sum{};                          // An i32 has one, which is at least the value itself.
     std::optional<Linear> least{}, most{}; // These are made of earlier values.
     std::optional<Linear> test{};          // A comparison holds where this is not negative.
+    int integer = -1; // A float that is made from an integer's bits has that integer's number.
 };
 
 // An expression is *simple* if it is a constant or the name of a value.
@@ -54,6 +55,9 @@ public:
     Expr of(const Linear &sum);
     // Makes one value of the whole expression, just as it is spelt.
     Expr whole(const Expr &definition, unsigned varies = 0);
+    void set_integer(const Expr &real, const Expr &integer) {
+        values_[number_of(real)].integer = number_of(integer);
+    }
     // The statement gives this value, which runs from 0 to below `extent`.
     Expr counter(unsigned varies, const Expr &extent);
 
