@@ -12,14 +12,32 @@ constexpr std::array kNames{"uint8",   "int8",    "uint16", "int16",    "uint32"
                             "int32",   "uint64",  "int64",  "float16",  "bfloat16",
                             "float32", "float64", "bool",   "complex64"};
 
-nb::ndarray<nb::ro> imported(nb::handle object, std::string_view dimension, size_t number) {
+// NumPy cannot export the bfloat16 that the package ml_dtypes adds to it.
+bool is_numpy_bf16(nb::handle object) {
+    const nb::object dtype = nb::getattr(object, "dtype", nb::none());
+    return nb::hasattr(object, "__array_interface__") &&
+           nb::getattr(dtype, "name", nb::none()).equal(nb::str("bfloat16")) &&
+           nb::getattr(dtype, "isnative", nb::none()).is(nb::bool_(true));
+}
+
+// It also gives the type of the elements, since an array may have to be imported as their bits.
+std::pair<nb::ndarray<nb::ro>, DLDataType> imported(nb::handle object, std::string_view dimension,
+                                                    size_t number) {
+    const auto typed = [](const nb::ndarray<nb::ro> &array) {
+        const nb::dlpack::dtype dtype = array.dtype();
+        return std::pair(array, DLDataType{dtype.code, dtype.bits, dtype.lanes});
+    };
     nb::ndarray<nb::ro> array;
     if (nb::ndarray<> writable; dimension == "output" && nb::try_cast(object, writable, false)) {
-        return nb::ndarray<nb::ro>(writable);
+        return typed(nb::ndarray<nb::ro>(writable));
     }
     if (nb::try_cast(object, array, false)) {
         require(dimension != "output", "output {} is read-only", number);
-        return array;
+        return typed(array);
+    }
+    if (is_numpy_bf16(object)) {
+        return {imported(object.attr("view")("uint16"), dimension, number).first,
+                dtype_of(ElementType::bf16)};
     }
     require(!nb::hasattr(object, "__dlpack__"),
             "{} {} has a type, byte order or strides that DLPack cannot describe", dimension,
@@ -48,12 +66,12 @@ Arrays::Arrays(const nb::tuple &objects, std::string_view dimension)
             continue;
         }
         auto &[array, tensor] = held_[i];
-        array = imported(objects[i], dimension, i + 1);
-        const nb::dlpack::dtype dtype = array.dtype();
+        DLDataType dtype{};
+        std::tie(array, dtype) = imported(objects[i], dimension, i + 1);
         tensor = {array.data_handle(),
                   {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
                   static_cast<int>(array.ndim()),
-                  {dtype.code, dtype.bits, dtype.lanes},
+                  dtype,
                   const_cast<int64_t *>(array.shape_ptr()),
                   const_cast<int64_t *>(array.stride_ptr()),
                   array.byte_offset()};

@@ -171,15 +171,17 @@ void bind_operator(nb::module_ &module) {
         .def_ro("name", &Operator::name)
         .def_ro("gradient", &Operator::gradient)
         .def_prop_ro("result_count", [](const Operator &op) { return op.outputs.size(); })
-        .def_prop_ro("required_inputs",
-                     [](const Operator &op) {
-                         nb::dict takes_any_type;
-                         for (const Input &input :
-                              std::span(op.inputs).first(op.required_inputs())) {
-                             takes_any_type[nb::cast(input.name)] = input.types.empty();
-                         }
-                         return takes_any_type;
-                     })
+        .def_prop_ro(
+            "required_inputs",
+            [](const Operator &op) {
+                nb::dict types;
+                for (const Input &input : std::span(op.inputs).first(op.required_inputs())) {
+                    std::vector<std::string_view> names;
+                    std::ranges::transform(input.types, std::back_inserter(names), dtype_name);
+                    types[nb::cast(input.name)] = names;
+                }
+                return types;
+            })
         .def_prop_ro("parameters", [](const Operator &op) {
             nb::dict kinds;
             for (const Parameter &parameter : op.parameters) {

@@ -52,4 +52,36 @@ inline Expr to_f16(const Expr &value) {
     return cast<uint16_t>(rounded | ((bits >> 16) & 0x8000));
 }
 
+// OpenCL has the conversions only in an extension.
+inline bool converts_f16(const Halide::Target &target) {
+    return target.has_feature(target.has_gpu_feature() ? Halide::Target::CUDA
+                                                       : Halide::Target::F16C);
+}
+
+// A format that is known only at run time costs both conversions, and a choice between them.
+struct HalfFormat {
+    Expr is_bf16;
+    bool has_instructions = false; // They are for f16.
+
+    [[nodiscard]] Expr widened(const Expr &bits) const {
+        return either(from_bf16(bits), has_instructions
+                                           ? cast<float>(reinterpret(Halide::Float(16), bits))
+                                           : from_f16(bits));
+    }
+
+    [[nodiscard]] Expr narrowed(const Expr &value) const {
+        return either(to_bf16(value), has_instructions ? Halide::reinterpret<uint16_t>(
+                                                             cast(Halide::Float(16), value))
+                                                       : to_f16(value));
+    }
+
+private:
+    [[nodiscard]] Expr either(const Expr &for_bf16, const Expr &for_f16) const {
+        const Expr known = ir::simplify(is_bf16);
+        return ir::is_const_one(known)    ? for_bf16
+               : ir::is_const_zero(known) ? for_f16
+                                          : choose(is_bf16, for_bf16, for_f16);
+    }
+};
+
 } // namespace sylvite::algorithm

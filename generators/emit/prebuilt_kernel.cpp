@@ -197,8 +197,9 @@ Func define_values(Signature &signature, RunTimeSite &site, const ListedVariant 
     site.is_planar = output.storage != Storage::interleaved;
     for (const auto &[type, storage, channels, lanes] :
          std::span(variant.tensors).first(variant.tensors.size() - 1)) {
-        site.buffers.push_back(signature.buffer(message("tensor_{}", site.inputs.size()), type, 4,
-                                                storage, channels, lanes));
+        site.buffers.push_back(signature.buffer(message("tensor_{}", site.inputs.size()),
+                                                is_half(type) ? bits_type(type) : type, 4, storage,
+                                                channels, lanes));
         const Image image = image_of(site.buffers.back(), channels);
         const Dense dense =
             knobs.scheduler.empty()
@@ -219,7 +220,14 @@ Func define_values(Signature &signature, RunTimeSite &site, const ListedVariant 
     if (variant.keeps_size) {
         assume_same_size(site, variant);
     }
-    return listed.implementation->forward(site);
+    std::vector<ElementType> types;
+    std::ranges::transform(variant.tensors, std::back_inserter(types), &TensorLayout::type);
+    Expr is_bf16;
+    if (const auto half = std::ranges::find_if(types, is_half); half != types.end()) {
+        is_bf16 = variant.has_either_half ? site.flag("is_bf16")
+                                          : ir::make_bool(*half == ElementType::bf16);
+    }
+    return site.compute(listed.implementation->forward, types, is_bf16);
 }
 
 } // namespace

@@ -75,9 +75,19 @@ private:
     std::map<std::string, std::string> names_;
 };
 
+// Variants that take either half differ only in what their kernel is told.
+Variant as_compiled(Variant variant) {
+    for (TensorLayout &tensor : variant.tensors) {
+        tensor.type =
+            variant.has_either_half && is_half(tensor.type) ? ElementType::f16 : tensor.type;
+    }
+    return variant;
+}
+
 bool compile_alike(const ListedVariant &a, const ListedVariant &b) {
     return a.implementation->forward == b.implementation->forward &&
-           a.implementation->loops == b.implementation->loops && *a.variant == *b.variant &&
+           a.implementation->loops == b.implementation->loops &&
+           as_compiled(*a.variant) == as_compiled(*b.variant) &&
            a.implementation->condition == b.implementation->condition;
 }
 

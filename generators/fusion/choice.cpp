@@ -72,7 +72,9 @@ private:
     }
 
     void add(const TensorType &type, const AxisMap &axis_map) {
-        tensors_.push_back({type.type, storage_of(type, axis_map), extent_of(type, axis_map, kC)});
+        // A body sees halves as f32.
+        tensors_.push_back({is_half(type.type) ? ElementType::f32 : type.type,
+                            storage_of(type, axis_map), extent_of(type, axis_map, kC)});
     }
 
     const Node &node_;

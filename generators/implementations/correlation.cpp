@@ -63,9 +63,10 @@ Func pixels_forward(Site &site) {
     const CorrelationProblem problem = forward_problem(site);
     const CorrelationKnobs knobs = forward_knobs(site);
     const Dense dense = literal(problem.columns.stride) == 1 ? Dense::x : Dense::none;
-    const PixelCorrelation s =
+    PixelCorrelation s =
         pixel_correlation(site.inputs[0], site.inputs[1], problem, parts_of(site), site.result,
                           batching_of(site), cpu::form_of(knobs, dense));
+    s.result = site.narrowed(s.result);
     site.streaming = {.writes = 128};
     cpu::schedule_pixel_correlation(s, problem.group_channels, knobs, site.target);
     return s.result;
@@ -79,7 +80,7 @@ Func rearranged(Site &site, const Func &computed, const std::vector<std::array<E
         position.push_back(clamp_within(along, sizes.emplace_back(max(size, 1))));
     }
     position.emplace_back(n);
-    const Func result = define("rearranged", computed(position));
+    const Func result = site.narrowed(define("rearranged", computed(position)));
     cpu::schedule_rearranged(result, computed, sizes, site.is_planar, site.target);
     return result;
 }
@@ -94,7 +95,8 @@ Func general_forward(Site &site) {
                                          literal(problem.column_step)),
                   site.knobs);
         const Correlation s = correlation(site.inputs[0], site.inputs[1], problem, form);
-        const Scattered stores = scatter(s, problem.scale, parts, site.result, tile);
+        Scattered stores = scatter(s, problem.scale, parts, site.result, tile);
+        stores.result = site.narrowed(stores.result);
         gpu::schedule_correlation(s, stores, tile, !site.is_planar);
         return stores.result;
     }
@@ -145,8 +147,9 @@ CorrelationKnobs backward_knobs(Site &site) {
 // The gradient, of `other`'s size.
 Func pixel_gradient(Site &site, const Image &other, const CorrelationGradProblem &problem) {
     const CorrelationKnobs knobs = backward_knobs(site);
-    const PixelCorrelation s = pixel_correlation_grad(
-        other, upstream_of(site), problem, batching_of(site), cpu::form_of(knobs, Dense::x));
+    PixelCorrelation s = pixel_correlation_grad(other, upstream_of(site), problem,
+                                                batching_of(site), cpu::form_of(knobs, Dense::x));
+    s.result = site.narrowed(s.result);
     site.streaming = {.reads = 1024, .writes = 128};
     cpu::schedule_pixel_correlation(s, problem.columns.offsets * problem.rows.offsets, knobs,
                                     site.target);
@@ -173,7 +176,8 @@ Func general_backward(Site &site) {
     if (site.is_on_device()) {
         const auto [form, tile] = tuned(gpu::gradient_knobs(site.type), site.knobs);
         const CorrelationGrad s = correlation_grad(other, upstream_of(site), problem, form);
-        const Scattered stores = scatter(s, problem, site.result, tile);
+        Scattered stores = scatter(s, problem, site.result, tile);
+        stores.result = site.narrowed(stores.result);
         gpu::schedule_correlation_grad(s, stores, tile, !site.is_planar);
         return stores.result;
     }
@@ -236,23 +240,37 @@ Variants usual_steps(size_t inputs) {
     return in_either_layout(variants);
 }
 
-Implementations forward(const std::vector<ElementType> &types = {f32, f64}) {
+// Halves that lie otherwise are better widened first, as f32 has the faster transposition.
+Variants dense_halves(const Variants &variants) {
+    Variants all;
+    for (Variant variant : variants) {
+        variant.is_worth_copies = false;
+        all = all + either_half(variant);
+    }
+    return all;
+}
+
+// The steps of a subgraph take only f32.
+Implementations forward(bool is_step = false) {
+    const std::vector types = is_step ? std::vector{f32} : std::vector{f32, f64};
     const Variant strided = dense_planes(2, TargetSet::general);
     const Variant dense =
         strided.with({{"column_stride", 1}, {"column_phases", 1}}, TargetSet::common);
     const Variant halved = strided.with({{"column_stride", 2}});
+    const Variants usual{dense.with({{"register_tile", 9}}, TargetSet::avx512),
+                         dense.with({{"register_tile", 7}}, TargetSet::avx512), dense};
+    const Variants others{halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided};
     return {{.name = "pixels",
              .condition = {{"suits_pixels", 1}},
              .loops = Loops::own,
              .forward = pixels_forward,
-             .on_cpu = {dense.with({{"register_tile", 9}}, TargetSet::avx512),
-                        dense.with({{"register_tile", 7}}, TargetSet::avx512), dense,
-                        halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided}},
+             .on_cpu = usual + others + (is_step ? Variants() : dense_halves(usual))},
             {.name = "general",
              .loops = Loops::own,
              .forward = general_forward,
              .on_cpu = any_tensors(2, types),
-             .on_device = usual_steps(2) + any_tensors(2, types)}};
+             .on_device = usual_steps(2) + any_tensors(2, types) +
+                          (is_step ? Variants() : either_half(any_tensors(2, {f32})[0]))}};
 }
 
 Implementation gradient_of_pixels() {
@@ -265,7 +283,10 @@ Implementation gradient_of_pixels() {
 }
 
 Implementations backward() {
-    return {gradient_of_pixels(),
+    Implementation pixels = gradient_of_pixels();
+    const Variant many = dense_planes(3, TargetSet::fast).with({{"has_few_channels", 0}});
+    pixels.on_cpu = pixels.on_cpu + for_each_output(dense_halves({many}));
+    return {pixels,
             {.name = "lattice",
              .condition = {{"suits_lattice", 1}},
              .loops = Loops::own,
@@ -275,7 +296,8 @@ Implementations backward() {
              .loops = Loops::own,
              .forward = general_backward<false>,
              .on_cpu = for_each_output(any_tensors(3, {f32, f64})),
-             .on_device = for_each_output(usual_steps(3) + any_tensors(3, {f32, f64}))}};
+             .on_device = for_each_output(usual_steps(3) + any_tensors(3, {f32, f64})) +
+                          for_each_output(either_half(any_tensors(3, {f32})[0]))}};
 }
 
 Implementations spread_backward() {
@@ -323,11 +345,11 @@ Implementations implement::stereo_volume_grad() {
 }
 
 Implementations implement::correlation_pixels() {
-    return forward({f32});
+    return forward(true);
 }
 
 Implementations implement::spatial_correlation_pixels() {
-    return forward({f32});
+    return forward(true);
 }
 
 Implementations implement::correlation_spread_grad() {

@@ -10,9 +10,10 @@ LookupWindows windows_of(Site &site, const Image &coords) {
 }
 
 Func looked_up(Site &site, const std::optional<Image> &upstream) {
-    const Lookup s = correlation_lookup(
-        site.inputs[0], site.inputs[1], windows_of(site, site.inputs[2]),
-        site.is_on_device() ? 1 : cpu::lanes_of(site.type, site.target), upstream);
+    Lookup s = correlation_lookup(site.inputs[0], site.inputs[1], windows_of(site, site.inputs[2]),
+                                  site.is_on_device() ? 1 : cpu::lanes_of(site.type, site.target),
+                                  upstream);
+    s.result = site.narrowed(s.result);
     if (site.is_on_device()) {
         gpu::schedule_lookup(s);
     } else {
@@ -22,8 +23,8 @@ Func looked_up(Site &site, const std::optional<Image> &upstream) {
 }
 
 Func map_gradient(Site &site, const Image &other, const Image &coords, bool for_b) {
-    const LookupGrad s =
-        correlation_lookup_grad(other, site.upstream(), windows_of(site, coords), for_b);
+    LookupGrad s = correlation_lookup_grad(other, site.upstream(), windows_of(site, coords), for_b);
+    s.result = site.narrowed(s.result);
     if (site.is_on_device()) {
         gpu::schedule_lookup_grad(s, for_b);
     } else {
@@ -46,9 +47,11 @@ Func backward(Site &site) {
     return map_gradient(site, site.inputs[0], site.inputs[1], literal(site.integer("wrt")) == 1);
 }
 
-Variants of_real_types() {
-    return {any_strides(std::vector(4, ElementType::f32)).with({}, TargetSet::common),
-            any_strides(std::vector(4, ElementType::f64))};
+// Beside halves, the input `coords` is f32. As a half it could tell only a few places in a pixel.
+Variants of_real_types(size_t coords) {
+    const Variant usual = any_strides(std::vector(4, ElementType::f32)).with({}, TargetSet::common);
+    return Variants{usual, any_strides(std::vector(4, ElementType::f64))} +
+           either_half(usual, {coords});
 }
 
 } // namespace
@@ -58,13 +61,13 @@ Implementations implement::correlation_lookup() {
              .loops = Loops::own,
              .forward = forward,
              .adjoint = adjoint,
-             .on_cpu = of_real_types(),
-             .on_device = of_real_types()}};
+             .on_cpu = of_real_types(2),
+             .on_device = of_real_types(2)}};
 }
 
 Implementations implement::correlation_lookup_grad() {
     const Variants variants =
-        each_with(of_real_types(), {{"wrt", 0}}) + each_with(of_real_types(), {{"wrt", 1}});
+        each_with(of_real_types(1), {{"wrt", 0}}) + each_with(of_real_types(1), {{"wrt", 1}});
     return {{.name = "windows",
              .loops = Loops::own,
              .forward = backward,

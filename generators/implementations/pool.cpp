@@ -58,7 +58,8 @@ cpu::TileSize tile_for(Site &site, Dense written) {
 // The input is dense along `read`, and the result along `written`.
 template <Pooling pooling, Dense read, Dense written>
 Func in_tiles(Site &site) {
-    const Pool s = pooled<pooling>(site, read, read == written ? Expr() : site.pixel);
+    Pool s = pooled<pooling>(site, read, read == written ? Expr() : site.pixel);
+    s.result = site.narrowed(s.result);
     const bool is_flat = written == Dense::x && site.vector_axis == VectorAxis::flat;
     cpu::TileSize tile = tile_for(site, written);
     if (is_flat) {
@@ -89,7 +90,8 @@ Func in_whole_planes(Site &site) {
 template <Pooling pooling>
 Func gradient_in_tiles(Site &site) {
     const Dense dense = site.is_planar ? Dense::x : Dense::c;
-    const PoolGrad s = unpooled<pooling>(site, dense);
+    PoolGrad s = unpooled<pooling>(site, dense);
+    s.result = site.narrowed(s.result);
     site.streaming = cpu::kStreamBoth;
     cpu::schedule_pool_grad(s, tile_for(site, dense), dense, site.target);
     return s.result;
@@ -192,6 +194,10 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
     std::ranges::transform(types, std::back_inserter(rows), rows_of);
     std::ranges::transform(types, std::back_inserter(channels), channels_of);
     pixels.push_back(pixel);
+    for (const size_t square : {0, 1, 2}) {
+        rows = rows + either_half(rows[square].with({{"has_small_planes", 0}}));
+        channels = channels + either_half(channels[square]);
+    }
     return {{.name = "small_planes",
              .condition = {{"has_small_planes", 1}},
              .loops = Loops::own,
@@ -218,11 +224,11 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
              // The gradient of a maximum is a call of max_pool_grad, but that of a mean need not
              // keep x.
              .adjoint = pooling == Pooling::average ? fused_gradient<pooling> : nullptr,
-             .on_device = device_variants(types, 1)}};
+             .on_device = device_variants(types, 1) + either_half(any_strides({f32, f32}))}};
 }
 
 template <Pooling pooling>
-Implementations gradient_of(const std::vector<ElementType> &types,
+Implementations gradient_of(const std::vector<ElementType> &types, bool takes_halves = true,
                             Cost cost = cost_of_gradient_tiles<pooling>) {
     const auto stored = [&](VectorAxis axis, Storage storage) {
         // An average's gradient reads only the shape of x.
@@ -238,6 +244,9 @@ Implementations gradient_of(const std::vector<ElementType> &types,
             variants.push_back(general(f32).with(square.values()));
         }
         std::ranges::transform(types, std::back_inserter(variants), general);
+        for (size_t square = 0; takes_halves && square < kUsualSquares.size(); ++square) {
+            variants = variants + either_half(variants[square]);
+        }
         return variants;
     };
     return {{.name = "channels",
@@ -253,18 +262,19 @@ Implementations gradient_of(const std::vector<ElementType> &types,
              .on_cpu = stored(VectorAxis::planes, Storage::planar)},
             {.name = "stencil",
              .forward = fused_gradient<pooling>,
-             .on_device = device_variants(types, 2)}};
+             .on_device = device_variants(types, 2) +
+                          (takes_halves ? either_half(any_strides({f32, f32, f32})) : Variants())}};
 }
 
 // Correlation spreads dy over its patches with the gradient of a mean, and only in f32.
 Implementations spreading() {
-    return gradient_of<Pooling::average>({f32}, nullptr);
+    return gradient_of<Pooling::average>({f32}, false, nullptr);
 }
 
 } // namespace
 
 Implementations implement::max_pool() {
-    return pooling_of<Pooling::max>(describe::max_pool().inputs[0].types);
+    return pooling_of<Pooling::max>({u8, i8, u16, f32, f64});
 }
 
 Implementations implement::max_pool_grad() {

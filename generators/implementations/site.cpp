@@ -1,9 +1,48 @@
 #include "generators/implementations/site.h"
 
+#include "generators/implementations/widened_inputs.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
 
 namespace sylvite::aot {
+
+Func Site::compute(Func (*body)(Site &), std::span<const ElementType> types, const Expr &is_bf16) {
+    if (!is_bf16.defined()) {
+        return body(*this);
+    }
+    halves_ = {is_bf16, converts_f16(target)};
+    gives_halves_ = is_half(types.back());
+    type = gives_halves_ ? Halide::Float(32) : type;
+    WidenedInputs wide(halves_);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        inputs[i] = is_half(types[i]) ? wide.add(inputs[i]) : inputs[i];
+    }
+    const Func values = narrowed(body(*this));
+    wide.mask_only_loads(values);
+    return values;
+}
+
+Expr Site::narrowed(const Expr &value) const {
+    return gives_halves_ ? halves_.narrowed(value) : value;
+}
+
+Func Site::narrowed(const Func &values) const {
+    if (!gives_halves_ || !values.type().is_float()) {
+        return values;
+    }
+    Func halves("halves");
+    const auto *first = values.value().as<ir::Call>();
+    if (first == nullptr || !first->is_intrinsic(ir::Call::undef)) {
+        halves(values.args()) = narrowed(Expr(values(values.args())));
+        return halves;
+    }
+    // Its updates scatter each element to its place, so they must store the halves themselves.
+    halves(values.args()) = Halide::undef<uint16_t>();
+    for (int i = 0; i < values.num_update_definitions(); ++i) {
+        halves(values.update_args(i)) = narrowed(values.update_value(i));
+    }
+    return halves;
+}
 
 Image Site::overreadable_input(size_t index) const {
     const Image &image = inputs.at(index);
@@ -14,7 +53,7 @@ Image Site::overreadable_input(size_t index) const {
 }
 
 Func Site::tiled(const Func &value) const {
-    const StagedOutput output(value);
+    const StagedOutput output(narrowed(value));
     if (!is_on_device()) {
         cpu::schedule_tiles(output, {VectorAxis::planes}, {}, target);
         return output.result;

@@ -2,12 +2,15 @@
 // arguments are literals, and a prebuilt kernel, where they are passed at run time.
 #pragma once
 
+#include "generators/algorithms/halves.h"
 #include "generators/algorithms/stencil.h"
 #include "runtime/base/storage.h"
 #include "runtime/catalogue/description/traits.h"
 #include "schedules/knobs.h"
 #include "schedules/lowering/streaming.h"
 #include "schedules/vector_axis.h"
+
+#include <span>
 
 namespace sylvite::aot {
 
@@ -47,6 +50,18 @@ public:
     // An entry of a list, as an f64. An index out of range is clamped.
     virtual Expr entry(std::string_view name, const Expr &index) = 0;
 
+    // Runs `body`. `types` are those of the inputs and then of the result. Halves among them are
+    // held as their bits, and share one format, but the body sees them as f32. `is_bf16` is
+    // left undefined where there are none.
+    Func compute(Func (*body)(Site &), std::span<const ElementType> types, const Expr &is_bf16);
+
+    // The f32 that the bits of a half stand for.
+    [[nodiscard]] Expr widened(const Expr &bits) const { return halves_.widened(bits); }
+    // These two round to the result's type if that is a half. A body with loops of its own calls
+    // one on its result, before it schedules that. Updates of such a Func must not read it.
+    [[nodiscard]] Expr narrowed(const Expr &value) const;
+    [[nodiscard]] Func narrowed(const Func &values) const;
+
     [[nodiscard]] bool is_on_device() const { return target.has_gpu_feature(); }
 
     // The next three are for a body with loops of its own. What it has scheduled already is left
@@ -70,6 +85,10 @@ public:
         return define("value", to_type(type, value));
     }
     [[nodiscard]] Func finish(const Func &values) const { return finish(values(x, y, c, n)); }
+
+private:
+    HalfFormat halves_;
+    bool gives_halves_ = false;
 };
 
 // Says how a kernel with this vector axis can best read a tensor that is stored so.

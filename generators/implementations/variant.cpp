@@ -42,6 +42,23 @@ bool Variant::is_aligned() const {
                                [](const TensorLayout &tensor) { return tensor.lanes > 0; });
 }
 
+Variant Variant::of_halves(ElementType half, const std::vector<size_t> &kept) const {
+    Variant special = *this;
+    for (size_t i = 0; i < tensors.size(); ++i) {
+        if (tensors[i].type == ElementType::f32 && std::ranges::count(kept, i) == 0) {
+            special.tensors[i].type = half;
+        }
+    }
+    return special;
+}
+
+Variants either_half(const Variant &variant, const std::vector<size_t> &kept) {
+    Variant shared = variant;
+    shared.has_either_half = true;
+    shared.targets = variant.targets == TargetSet::avx512 ? TargetSet::avx512 : TargetSet::fast;
+    return {shared.of_halves(ElementType::f16, kept), shared.of_halves(ElementType::bf16, kept)};
+}
+
 Variant flat_rows(ElementType from, ElementType to) {
     const bool is_usual = from == ElementType::u8 || from == ElementType::f32;
     return {.vector_axis = VectorAxis::flat,

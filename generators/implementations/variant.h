@@ -34,6 +34,7 @@ struct Variant {
     TargetSet targets = TargetSet::general;
     Access access = Access::stencil; // How the generic schedule reads the inputs.
     int output = 0;                  // Which of the operator's results it writes.
+    bool has_either_half = false;    // Its kernel is told at run time whether halves are bf16.
     bool moves_bits = false;         // As in TensorNeeds.
     bool is_worth_copies = false;    // Likewise.
     Requirements packs_if{};         // Flat rows take packed pixels only where these hold.
@@ -51,6 +52,8 @@ struct Variant {
     // and as many elements of every other that has a dense axis.
     [[nodiscard]] Variant aligned(int lanes) const;
     [[nodiscard]] bool is_aligned() const;
+    // The same variant with `half` in the place of f32, except at the tensors that are `kept`.
+    [[nodiscard]] Variant of_halves(ElementType half, const std::vector<size_t> &kept = {}) const;
 
     friend bool operator==(const Variant &, const Variant &) = default;
 };
@@ -99,6 +102,10 @@ Variants moving_vectors(const std::vector<ElementType> &types,
 // One for each of kBitTypes, with an input and an output that are stored so.
 Variants moving_bits(VectorAxis axis = VectorAxis::channels, Storage storage = Storage::any,
                      TargetSet targets = TargetSet::general);
+
+// A variant for f16 and one for bf16, which share a kernel. The operator must have the derived
+// parameter is_bf16. A CPU has them only at its `fast` targets, and elsewhere widens the tensors.
+Variants either_half(const Variant &variant, const std::vector<size_t> &kept = {});
 
 // Each variant with `values` folded in, for the targets that it had.
 Variants each_with(Variants variants, const Requirements &values);

@@ -131,6 +131,12 @@ Implementations warping(Body paired, Body forward, Body adjoint, bool takes_flow
         gather.on_cpu.push_back(fitted(any_planes({type, type}), Storage::any));
         gather.on_device.push_back(fitted(any_strides({type, type}), Storage::any));
     }
+    if (takes_flow) {
+        const Variant planes = fitted(any_planes({f32, f32}), Storage::any);
+        const Variant any = fitted(any_strides({f32, f32}), Storage::any);
+        gather.on_cpu = gather.on_cpu + either_half(planes) + either_half(planes, {1});
+        gather.on_device = gather.on_device + either_half(any) + either_half(any, {1});
+    }
     return {pairs, gather};
 }
 
@@ -154,6 +160,12 @@ Implementations implement::warp_grad() {
         for (const int output : {0, 1}) {
             variants.emplace_back(any_strides(std::vector(4, type))).output = output;
         }
+    }
+    // Halves have a flow of their own type, or of f32. The gradient for the flow has its type.
+    for (const Variant &wide : {variants[0], variants[1]}) {
+        const std::vector flows =
+            wide.output == 0 ? std::vector<size_t>{1} : std::vector<size_t>{1, 3};
+        variants = variants + either_half(wide) + either_half(wide, flows);
     }
     return {{.name = "scatter",
              .loops = Loops::own,

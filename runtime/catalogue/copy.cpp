@@ -2,7 +2,8 @@
 
 namespace sylvite {
 
-// runtime/dispatch/copy.cpp orders the axes, and sets `transposes` from their strides.
+// runtime/dispatch/copy.cpp orders the axes, and sets the derived parameters. It also converts
+// between halves and f32 with these kernels.
 const Operator &describe::copy() {
     static const Operator description{
         .name = "copy",
@@ -14,7 +15,8 @@ const Operator &describe::copy() {
         .rule = [](InputTypes inputs, const Arguments &) { return OutputTypes{inputs[0]}; },
         .traits =
             [](InputTypes, const Arguments &) {
-                return Traits{.derived = {{"transposes", 0}}, .layout = Layout::nhwc};
+                return Traits{.derived = {{"transposes", 0}, {"is_bf16", 0}},
+                              .layout = Layout::nhwc};
             }};
     return description;
 }

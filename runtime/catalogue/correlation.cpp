@@ -174,8 +174,10 @@ OutputTypes backward_rule(InputTypes inputs, const Arguments &arguments) {
 
 // The type of the samples that are taken in a feature map like `image`.
 TensorType looked_up(ImageType image, const TensorType &coords, const Arguments &arguments) {
-    image.c = 2;
-    require_type(coords, "coords", image.tensor(), "to give x and y for each pixel");
+    ImageType places = image;
+    places.type = is_half(image.type) && coords.type == f32 ? f32 : image.type;
+    places.c = 2;
+    require_type(coords, "coords", places.tensor(), "to give x and y for each pixel");
     const int64_t side = 2 * arguments.integer("radius") + 1;
     image.c = arguments.integer("levels") * side * side;
     return image.tensor();
@@ -194,11 +196,13 @@ OutputTypes lookup_grad_rule(InputTypes inputs, const Arguments &arguments) {
 
 // Each pixel of a looks anywhere in b, from its own coordinates.
 template <Gradient gradient>
-Traits lookup_traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
+Traits lookup_traits(InputTypes inputs, const Arguments & /*arguments*/) {
     const Footprint own =
         gradient == Gradient::none ? Footprint::whole() : Footprint{.access = Access::whole};
-    return {
-        .footprints = {own, Footprint::whole(), own}, .flat = FlatUse::never, .gradient = gradient};
+    return {.footprints = {own, Footprint::whole(), own},
+            .flat = FlatUse::never,
+            .gradient = gradient,
+            .derived = {{"is_bf16", inputs[0].type == bf16 ? 1 : 0}}};
 }
 
 template <auto variant_of, CorrelationPass pass>
@@ -292,7 +296,7 @@ struct Patches {
     template <const Operator &(*of_pixels)()>
     static Subgraph forward(InputTypes inputs, const Arguments &arguments) {
         const CorrelationVariant variant = variant_of(arguments);
-        if (inputs[0].type != f32 || !has_patches(variant) || !is_compact(variant)) {
+        if (inputs[0].type == f64 || !has_patches(variant) || !is_compact(variant)) {
             return {};
         }
         const auto &[columns, rows] = std::tie(variant.columns, variant.rows);
@@ -306,7 +310,7 @@ struct Patches {
     template <const Operator &(*spreading)(), const Operator &(*from_spread)()>
     static Subgraph backward(InputTypes inputs, const Arguments &arguments) {
         const CorrelationVariant variant = variant_of(arguments);
-        if (inputs[0].type != f32 || !(has_patches(variant) || is_strided(variant)) ||
+        if (inputs[0].type == f64 || !(has_patches(variant) || is_strided(variant)) ||
             !is_compact(variant) || is_on_a_lattice(variant)) {
             return {};
         }
@@ -323,9 +327,9 @@ Operator gradient_of(const Operator &forward, std::string_view name, std::string
     return {.name = name,
             .summary = summary,
             .details = "Takes the inputs and arguments of the forward call.",
-            .inputs = {{"a", "The first feature map.", {f32, f64}},
-                       {"b", "The second.", {f32, f64}},
-                       {"dy", "The gradient for the cost volume.", {f32, f64}}},
+            .inputs = {{"a", "The first feature map.", {f32, f64, f16, bf16}},
+                       {"b", "The second.", {f32, f64, f16, bf16}},
+                       {"dy", "The gradient for the cost volume.", {f32, f64, f16, bf16}}},
             .outputs = {{"da", "The gradient for a."}, {"db", "The gradient for b."}},
             .parameters = forward.parameters,
             .picture = picture::derived,
@@ -349,8 +353,8 @@ const Operator &describe::correlation() {
             "moved "
             "j * stride_2 rows and i * stride_2 columns. Outside the image both are zero, and "
             "non-finite input beside the border gives 0 or NaN there.",
-        .inputs = {{"a", "The first feature map.", {f32, f64}},
-                   {"b", "The second, of the same type and shape.", {f32, f64}}},
+        .inputs = {{"a", "The first feature map.", {f32, f64, f16, bf16}},
+                   {"b", "The second, of the same type and shape.", {f32, f64, f16, bf16}}},
         .outputs = {{"y", "The cost volume."}},
         .parameters = flownet_parameters(),
         .gradient = {.calls = {{"correlation_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
@@ -402,8 +406,8 @@ const Operator &describe::stereo_volume() {
         .details = "Channel g * disparities + d is the mean, over the channels of group g, of a "
                    "times the pixel of b that is d columns to the left. Outside the image b is "
                    "zero.",
-        .inputs = {{"a", "The left feature map.", {f32, f64}},
-                   {"b", "The right one, of the same type and shape.", {f32, f64}}},
+        .inputs = {{"a", "The left feature map.", {f32, f64, f16, bf16}},
+                   {"b", "The right one, of the same type and shape.", {f32, f64, f16, bf16}}},
         .outputs = correlation().outputs,
         .parameters = stereo_parameters(),
         .gradient = {.calls = {{"stereo_volume_grad", {"a", "b", kUpstream}, {"a", "b"}}}},
@@ -433,8 +437,9 @@ const Operator &describe::correlation_lookup() {
         .inputs = {correlation().inputs[0],
                    correlation().inputs[1],
                    {"coords",
-                    "Two channels: where each pixel of a looks in b, as x and then y.",
-                    {f32, f64}}},
+                    "Two channels: where each pixel of a looks in b, as x and then y. It has the "
+                    "type of a, or may be f32 beside f16 or bf16.",
+                    {f32, f64, f16, bf16}}},
         .outputs = {{"y", "The samples."}},
         .parameters = lookup_parameters(),
         .gradient = {.calls = {{"correlation_lookup_grad",
@@ -460,9 +465,11 @@ const Operator &describe::correlation_lookup_grad() {
         .name = "correlation_lookup_grad",
         .summary = "The gradient of correlation_lookup for one of its feature maps.",
         .details = "Takes the coords and arguments of the forward call.",
-        .inputs = {{"other", "b for the gradient for a, and a for that for b.", {f32, f64}},
+        .inputs = {{"other",
+                    "b for the gradient for a, and a for that for b.",
+                    {f32, f64, f16, bf16}},
                    correlation_lookup().inputs[2],
-                   {"dy", "The gradient for the samples.", {f32, f64}}},
+                   {"dy", "The gradient for the samples.", {f32, f64, f16, bf16}}},
         .outputs = {{"dx", "The gradient."}},
         .parameters =
             [] {

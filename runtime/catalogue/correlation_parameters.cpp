@@ -114,6 +114,7 @@ Traits correlation_traits(const CorrelationVariant &variant, const ImageType &im
          {"suits_lattice", is_on_a_lattice(variant) ? suits_pixels : 0},
          {"register_tile", best_register_tile(phase_offsets)},
          {"has_few_channels", (image.c <= 4 * groups).truth},
+         {"is_bf16", image.type == ElementType::bf16 ? 1 : 0},
          {"images_at_once", ceil_div(image.n, runs)}});
     const std::array of_columns = columns.fields();
     const std::array of_rows = rows.fields();

@@ -102,6 +102,7 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
                                                         : Gradient::linear};
     result.derived = backward ? pool_grad_parameters(windows[0], windows[1])
                               : pool_parameters(windows[0], windows[1], image);
+    result.derived.add("is_bf16", image.type == bf16 ? 1 : 0);
     return result;
 }
 
@@ -110,8 +111,8 @@ Operator gradient(std::string_view name, std::string_view summary, std::string_v
     return {.name = name,
             .summary = summary,
             .details = details,
-            .inputs = {{"x", "The input of the forward call.", {f32, f64}},
-                       {"dy", "The gradient for its result.", {f32, f64}}},
+            .inputs = {{"x", "The input of the forward call.", {f32, f64, f16, bf16}},
+                       {"dy", "The gradient for its result.", {f32, f64, f16, bf16}}},
             .outputs = {{"dx", "The gradient for x."}},
             .parameters = parameters(pooling),
             .picture = picture::derived,
@@ -173,7 +174,7 @@ const Operator &describe::max_pool() {
             "(TensorFlow, ONNX SAME_UPPER); same_lower puts it before. centered pads by span - 1 "
             "whatever the stride, with the odd pixel after (AWS Neuron). A window that covers only "
             "padding is refused.",
-        .inputs = {{"x", "The images.", {u8, i8, u16, f32, f64}}},
+        .inputs = {{"x", "The images.", {u8, i8, u16, f32, f64, f16, bf16}}},
         .outputs = {{"y", "The maxima."}},
         .parameters = parameters(Pooling::max),
         .gradient = {.calls = {{"max_pool_grad", {"x", kUpstream}, {"x"}}}},
@@ -197,7 +198,7 @@ const Operator &describe::avg_pool() {
         .details =
             "Sizes and padding rules are those of max_pool. An infinity in x is data, and is "
             "counted.",
-        .inputs = {{"x", "The images.", {f32, f64}}},
+        .inputs = {{"x", "The images.", {f32, f64, f16, bf16}}},
         .outputs = {{"y", "The means."}},
         .parameters = parameters(Pooling::average),
         .gradient = {.calls = {{"avg_pool_grad", {"x", kUpstream}, {"x"}}}},

@@ -31,7 +31,8 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
     return {.footprints = {Footprint::anywhere(Access::gather), {.access = Access::gather}},
             .flat = FlatUse::never,
             .gradient = Gradient::scattered,
-            .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))}}};
+            .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))},
+                        {"is_bf16", image.type == bf16 ? 1 : 0}}};
 }
 
 template <size_t rows>
@@ -103,8 +104,9 @@ Operator by_matrix(std::string_view name, std::string_view summary, std::string_
 OutputTypes warp_rule(InputTypes inputs, const Arguments &arguments) {
     ImageType image = source(inputs[0], "x", arguments);
     const ImageType field = source(inputs[1], "flow", arguments);
-    require(field.type == real_result(image.type), "flow is {}, but for x of {} it must be {}",
-            inputs[1], image.type, real_result(image.type));
+    require(field.type == real_result(image.type) || field.type == image.type,
+            "flow is {}, but for x of {} it must be {}{}", inputs[1], image.type,
+            real_result(image.type), is_half(image.type) ? message(" or {}", image.type) : "");
     require(field.c == 2, "flow is {}, but a flow field has 2 channels", inputs[1]);
     require(field.n == image.n, "flow is {} and x is {}, but their batches must be equal",
             inputs[1], inputs[0]);
@@ -115,8 +117,9 @@ OutputTypes warp_rule(InputTypes inputs, const Arguments &arguments) {
 
 Input flow_input() {
     return {"flow",
-            "Two channels: motion to the right, then down, in pixels. f32, or f64 for f64.",
-            {f32, f64}};
+            "Two channels: motion to the right, then down, in pixels. f32, or f64 for f64. Beside "
+            "f16 or bf16 it may also have that type.",
+            {f32, f64, f16, bf16}};
 }
 
 PictureEffect warped_picture(const PictureCall & /*call*/) {
@@ -146,7 +149,7 @@ const Operator &describe::warp() {
         .details =
             "The result at p is x at p + flow(p), read bilinearly, so warp(b, flow(a, b)) looks "
             "like a. Motion that is NaN points far outside the image.",
-        .inputs = {images_input(), flow_input()},
+        .inputs = {{"x", images_input().doc, {u8, u16, f32, f64, f16, bf16}}, flow_input()},
         .outputs = {{"y", "x's type and channels, at flow's size."}},
         .parameters = {border_parameter("constant"), layout_parameter()},
         .gradient = {.calls = {{"warp_grad", {"x", "flow", kUpstream}, {"x", "flow"}}}},
@@ -162,9 +165,9 @@ const Operator &describe::warp_grad() {
         .summary = "The gradients of warp.",
         .details = "dx is summed in a fixed order on a CPU. On a GPU it is summed in fixed point, "
                    "which gives the same bits in any order.",
-        .inputs = {{"x", "The images.", {f32, f64}},
+        .inputs = {{"x", "The images.", {f32, f64, f16, bf16}},
                    flow_input(),
-                   {"dy", "The gradient of warp's result.", {f32, f64}}},
+                   {"dy", "The gradient of warp's result.", {f32, f64, f16, bf16}}},
         .outputs = {{"dx", "Like x."}, {"dflow", "Like flow."}},
         .parameters = warp().parameters,
         .picture = picture::derived,
@@ -175,8 +178,10 @@ const Operator &describe::warp_grad() {
                 return OutputTypes{inputs[0], inputs[1]};
             },
         .traits =
-            [](InputTypes, const Arguments &) {
-                return Traits{.footprints = Footprint::whole(), .flat = FlatUse::never};
+            [](InputTypes inputs, const Arguments &) {
+                return Traits{.footprints = Footprint::whole(),
+                              .flat = FlatUse::never,
+                              .derived = {{"is_bf16", inputs[0].type == bf16 ? 1 : 0}}};
             }};
     return description;
 }

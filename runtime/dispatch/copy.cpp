@@ -39,15 +39,17 @@ CopyAxes simplified(CopyAxes axes) {
     return joined;
 }
 
-void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, CopyAxes axes) {
+// The views give only types and addresses.
+void copy_axes(Call &call, const ImageView &from, const ImageView &to, CopyAxes axes) {
     // The kernel has four axes with 32-bit strides. Any other is looped over here.
     for (CopyAxis &axis : axes) {
         if (axis.extent > 1 &&
             (&axis == &axes.back() || !fits_kernel(axis.from) || !fits_kernel(axis.to))) {
             const int64_t extent = std::exchange(axis.extent, 1);
             for (int64_t i = 0; i < extent; ++i) {
-                copy_axes(call, type, from + i * axis.from * size_of(type),
-                          to + i * axis.to * size_of(type), axes);
+                copy_axes(call,
+                          {from.at(i * axis.from), from.type, {}, {}, {}, {}, from.allocation},
+                          {to.at(i * axis.to), to.type, {}, {}, {}, {}, to.allocation}, axes);
             }
             return;
         }
@@ -55,27 +57,40 @@ void copy_axes(Call &call, ElementType type, std::byte *from, std::byte *to, Cop
     constexpr int64_t kBlock = 8;
     const auto across = std::ranges::find_if(
         axes, [](const CopyAxis &axis) { return axis.from == 1 && axis.extent >= kBlock; });
-    const bool transposes = across != axes.begin() && across != axes.end() && axes[0].to == 1 &&
-                            axes[0].extent >= kBlock;
+    const bool transposes = from.type == to.type && across != axes.begin() &&
+                            across != axes.end() && axes[0].to == 1 && axes[0].extent >= kBlock;
     if (transposes) {
         std::swap(axes[1], *across);
     }
-    const auto image = [&](std::byte *data, int64_t CopyAxis::*stride) {
+    const auto image = [&](const ImageView &view, int64_t CopyAxis::*stride) {
         const auto axis = [&](size_t i) { return Axis{axes[i].extent, axes[i].*stride}; };
-        return ImageView{data, type, axis(0), axis(1), axis(2), axis(3)};
+        return ImageView{view.data, view.type, axis(0), axis(1), axis(2), axis(3), view.allocation};
     };
     // The choice follows from strides, which a description never sees, so it is made here.
-    const DerivedParameters derived{{"transposes", transposes ? 1 : 0}};
+    const bool is_bf16 = from.type == ElementType::bf16 || to.type == ElementType::bf16;
+    const DerivedParameters derived{{"transposes", transposes ? 1 : 0},
+                                    {"is_bf16", is_bf16 ? 1 : 0}};
     const Arguments none(std::span<const Parameter>{});
     const CallValues values{derived, none};
-    const std::span<const PrebuiltKernel> kernels = prebuilt::copy.on_cpu;
+    const std::span<const PrebuiltKernel> kernels =
+        call.is_on_device() ? prebuilt::copy.on_device : prebuilt::copy.on_cpu;
     const auto found = std::ranges::find_if(kernels, [&](const PrebuiltKernel &kernel) {
-        return kernel.tensors[0].type == type && values.hold(kernel.condition) &&
-               function_for(kernel, call) != nullptr;
+        return kernel.tensors[0].type == from.type && kernel.tensors[1].type == to.type &&
+               values.hold(kernel.condition) && function_for(kernel, call) != nullptr;
     });
     require_built(found != kernels.end() ? &*found : nullptr, call);
     std::array images{image(from, &CopyAxis::from), image(to, &CopyAxis::to)};
     launch(call, *found, images, Storage::planar, values);
+}
+
+// Each element is moved as `parts` of the types that the views have.
+void copy_in_parts(Call &call, const ImageView &from, const ImageView &to, int64_t parts) {
+    const auto pair = [&](Axis ImageView::*axis) {
+        return CopyAxis{(to.*axis).extent, (from.*axis).stride * parts, (to.*axis).stride * parts};
+    };
+    copy_axes(call, from, to,
+              simplified({CopyAxis{parts, 1, 1}, pair(&ImageView::x), pair(&ImageView::y),
+                          pair(&ImageView::c), pair(&ImageView::n)}));
 }
 
 } // namespace
@@ -91,13 +106,29 @@ void copy(Call &call, const ImageView &from, const ImageView &to) {
         return;
     }
     const bool aligned = from.is_aligned() && to.is_aligned();
-    const int64_t parts = aligned ? 1 : size_of(from.type);
-    const auto pair = [&](Axis ImageView::*axis) {
-        return CopyAxis{(to.*axis).extent, (from.*axis).stride * parts, (to.*axis).stride * parts};
-    };
-    copy_axes(call, aligned ? bits_type(from.type) : ElementType::u8, from.data, to.data,
-              simplified({CopyAxis{parts, 1, 1}, pair(&ImageView::x), pair(&ImageView::y),
-                          pair(&ImageView::c), pair(&ImageView::n)}));
+    std::array moved{from, to};
+    for (ImageView &image : moved) {
+        image.type = aligned ? bits_type(image.type) : ElementType::u8;
+    }
+    copy_in_parts(call, moved[0], moved[1], aligned ? 1 : size_of(from.type));
+}
+
+void copy_converted(Call &call, const ImageView &from, const ImageView &to) {
+    if (from.is_aligned() && to.is_aligned()) {
+        copy_in_parts(call, from, to, 1);
+        return;
+    }
+    // No kernel converts an unaligned element, so it is moved by itself.
+    const ImageView &odd = from.is_aligned() ? to : from;
+    const ScratchMemory memory = call.borrow(odd.elements() * size_of(odd.type));
+    const ImageView between = odd.made_dense(memory.get(), Storage::any);
+    if (from.is_aligned()) {
+        copy_converted(call, from, between);
+        copy(call, between, to);
+    } else {
+        copy(call, from, between);
+        copy_converted(call, between, to);
+    }
 }
 
 } // namespace sylvite

@@ -51,7 +51,9 @@ int run_kernel(Call &call, const PrebuiltKernel &kernel, std::span<ImageView> im
     const int64_t pixel_size =
         reshape == Reshape::flat_rows ? images[0].pixel_size(rows) : images[0].x.extent;
     for (size_t i = 0; i < images.size(); ++i) {
-        images[i].type = kernel.tensors[i].type;
+        // A kernel holds halves as their bits.
+        const ElementType type = kernel.tensors[i].type;
+        images[i].type = is_half(type) ? bits_type(type) : type;
         images[i].reshape(kernel.needs.reshape_of(kernel.tensors[i]), rows);
     }
     KernelArguments arguments(call, images.size() + kernel.scalars.size() + 5);

@@ -3,6 +3,7 @@
 #include "runtime/core/bands.h"
 #include "runtime/dispatch/launch.h"
 #include "runtime/dispatch/subgraph.h"
+#include "runtime/dispatch/widened.h"
 
 namespace sylvite {
 namespace {
@@ -46,6 +47,11 @@ public:
         const bool is_packed =
             has_pixels_ && suits_flat_rows(images_[0].c.extent, traits.halo()).is_certain();
         rows_ = is_packed ? Storage::packed : Storage::planar;
+    }
+
+    [[nodiscard]] bool is_well_served(const KernelTable &table) const {
+        const PrebuiltKernel *kernel = choose(table);
+        return kernel != nullptr && fit_of(*kernel) == Fit::best;
     }
 
     void run(const KernelTable &table) {
@@ -208,7 +214,9 @@ void run_prebuilt(Invocation &invocation, const KernelTable &table) {
     const InputTypes types(held.data(), invocation.inputs.size());
     if (op.subgraph != nullptr) {
         if (const Subgraph steps = op.subgraph(types, invocation.arguments); !steps.empty()) {
-            run_subgraph(invocation, steps, table);
+            // Steps on halves would each round.
+            computes_halves(invocation) ? run_widened(invocation, table)
+                                        : run_subgraph(invocation, steps, table);
             return;
         }
     }
@@ -222,6 +230,13 @@ void run_prebuilt(Invocation &invocation, const KernelTable &table) {
                                  static_cast<double>(invocation.outputs[0].elements()));
     }
     invocation.set_layout(traits.layout ? *traits.layout : layout_of(invocation.arguments));
+    for (int output = 0; computes_halves(invocation) && output < std::ssize(invocation.outputs);
+         ++output) {
+        if (!OutputCall(invocation, traits, output).is_well_served(table)) {
+            run_widened(invocation, table);
+            return;
+        }
+    }
     for (int output = 0; output < std::ssize(invocation.outputs); ++output) {
         OutputCall(invocation, traits, output).run(table);
         invocation.finish_output();

@@ -41,7 +41,7 @@ inline LoopLevel schedule_lookup_result(Func result, Func fractions, int lanes) 
 }
 
 inline void schedule_lookup(Lookup s, const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
+    const int lanes = lanes_of(s.fractions.type(), target);
     const LoopLevel image = schedule_lookup_result(s.result, s.fractions, lanes);
     interleave(s.a_pixels, image, lanes);
     interleave(s.b.pixels, image, lanes);
@@ -67,7 +67,7 @@ inline void schedule_lookup(Lookup s, const Target &target) {
 }
 
 inline void schedule_lookup_grad(LookupGrad s, bool for_b, const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
+    const int lanes = lanes_of(s.fractions.type(), target);
     const LoopLevel image = schedule_lookup_result(s.result, s.fractions, lanes);
     interleave(s.other.pixels, image, lanes);
     s.total.update().reorder(c, x, y, s.octaves.x);

@@ -23,7 +23,7 @@ inline void schedule_padding(Func padded, const LoopLevel &level, int lanes) {
 // its bands, so the copy is still in the last-level cache.
 inline void schedule_pixel_correlation(PixelCorrelation s, const Expr &depth,
                                        const CorrelationKnobs &knobs, const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
+    const int lanes = lanes_of(s.dot.type(), target);
     const bool is_forward = s.place.dimensions() == 4;
     const Var &across = is_forward ? dx : c;
     const Var lane("lane");
@@ -88,7 +88,7 @@ inline void schedule_pixel_correlation(PixelCorrelation s, const Expr &depth,
 
 inline void schedule_lattice(const Lattice &lattice, Func coarse, Func result,
                              const Target &target) {
-    const int lanes = lanes_of(result.type(), target);
+    const int lanes = lanes_of(lattice.samples.type(), target);
     in_whole_vectors(lattice.samples.at, LoopLevel::root(), x, lanes);
     run_in_parallel(lattice.samples.at, {c, n});
     coarse.compute_root();

@@ -55,7 +55,7 @@ inline void specialize_strides(const Func &func, const Window &columns, const Ex
 // The image is dense along `read`, and the result along `written`.
 inline void schedule_pool(Pool s, const TileSize &tile, Dense read, Dense written,
                           const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
+    const int lanes = lanes_of(s.across.type(), target);
     const LoopLevel level = tile_pooled(s.result, tile, written, lanes);
     const Var axis = vector_axis(written);
     // A small window over deep pixels is read directly, so that loads and stores miss together.
@@ -90,7 +90,7 @@ inline void schedule_plane_pool(PlanePool s, const Image &planes, const Target &
 
 inline void schedule_pool_grad(PoolGrad s, const TileSize &tile, Dense dense,
                                const Target &target) {
-    const int lanes = lanes_of(s.result.type(), target);
+    const int lanes = lanes_of(s.across.type(), target);
     const bool planar = dense != Dense::c;
     const LoopLevel level = tile_pooled(s.result, tile, dense, lanes, 64);
     s.result.never_partition({y});

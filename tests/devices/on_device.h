@@ -18,8 +18,10 @@ protected:
         for (const double value : values) {
             largest = std::max(largest, std::abs(value));
         }
-        EXPECT_TRUE(are_close(values_of(got), values,
-                              {is_integer(type) ? 1 : largest * rounding(type, 100).absolute}));
+        const auto [absolute, relative] = rounding(type, 100);
+        EXPECT_TRUE(
+            are_close(values_of(got), values,
+                      {is_integer(type) ? 1 : largest * absolute, is_half(type) ? relative : 0}));
     }
 
     Context cpu, device;

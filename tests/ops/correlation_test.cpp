@@ -7,8 +7,8 @@ namespace {
 using reference::Sweep;
 
 TEST(Correlation, MatchesPlainLoopsForwardAndBackward) {
-    for_seeds(150, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f64});
+    for_seeds(200, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
         const int kernel = random.pick({1, 1, 1, 3, 5});
         const int stride = random.pick({1, 1, 1, 2, 3});
         const int step = random.pick({1, 1, 2, 2, 3, 19});

@@ -1,3 +1,4 @@
+#include "runtime/catalogue/description/image_type.h"
 #include "tests/reference/correlation_lookup.h"
 #include "tests/support/against_reference.h"
 
@@ -23,8 +24,8 @@ void expect_core_results(Random &random, const std::string &op, const std::strin
 }
 
 TEST(SpatialCorrelation, MatchesPlainLoopsForwardAndBackward) {
-    for_seeds(60, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f64});
+    for_seeds(80, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
         const auto sweep = [&](int &size) {
             const int patch = random.extent(10);
             const int step = random.pick({1, 1, 2, 3, 20});
@@ -60,8 +61,8 @@ TEST(SpatialCorrelation, MatchesPlainLoopsForwardAndBackward) {
 }
 
 TEST(StereoVolume, MatchesPlainLoopsForwardAndBackward) {
-    for_seeds(40, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f64});
+    for_seeds(54, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
         const int groups = random.extent(5);
         const int disparities = random.extent(50);
         const int n = random.extent(2);
@@ -75,8 +76,8 @@ TEST(StereoVolume, MatchesPlainLoopsForwardAndBackward) {
 }
 
 TEST(CorrelationLookup, MatchesPlainLoopsForwardAndBackward) {
-    for_seeds(40, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f64});
+    for_seeds(54, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
         const int radius = random.between(0, 4);
         const int levels = random.one_in(10) ? 8 : random.between(1, 4);
         const int n = random.extent(2);
@@ -96,12 +97,13 @@ TEST(CorrelationLookup, MatchesPlainLoopsForwardAndBackward) {
         const auto [volume, da, db] = reference::look_up(a, b, coords, dy, radius);
         const std::string arguments = message("radius={}, levels={}", radius, levels);
         expect_results(random, "correlation_lookup", arguments,
-                       {{type, a}, {type, b}, {type, coords}}, {{type, volume}}, rounding(type, c));
+                       {{type, a}, {type, b}, {real_result(type), coords}}, {{type, volume}},
+                       rounding(type, c));
         expect_results(random, "correlation_lookup_grad", arguments + ", wrt=a",
-                       {{type, b}, {type, coords}, {type, dy}}, {{type, da}},
+                       {{type, b}, {real_result(type), coords}, {type, dy}}, {{type, da}},
                        rounding(type, samples));
         expect_results(random, "correlation_lookup_grad", arguments + ", wrt=b",
-                       {{type, a}, {type, coords}, {type, dy}}, {{type, db}},
+                       {{type, a}, {real_result(type), coords}, {type, dy}}, {{type, db}},
                        rounding(type, levels * h * a.w));
     });
 }

@@ -54,8 +54,8 @@ bool fit(const std::string &op, const Windows &windows, const Planes &x) {
 }
 
 TEST(MaxPool, MatchesPlainLoopsWithTiesAndNaN) {
-    for_seeds(400, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f32, f32, f64, u8, i8, u16});
+    for_seeds(480, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, u8, i8, u16, f16, bf16});
         Planes x = random.images(type, 60000);
         if (!is_integer(type) && random.one_in(2)) {
             std::ranges::for_each(x.values, [](double &value) { value = std::round(3 * value); });
@@ -76,8 +76,8 @@ TEST(MaxPool, MatchesPlainLoopsWithTiesAndNaN) {
 }
 
 TEST(AvgPool, MatchesPlainLoopsWithInfinities) {
-    for_seeds(300, [](Random &random) {
-        const ElementType type = random.pick({f32, f32, f64});
+    for_seeds(400, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
         Planes x = random.images(type, 60000);
         if (random.one_in(4)) {
             random.spoil(x);

@@ -125,13 +125,14 @@ def test_explain_lists_the_graph_after_each_pass():
         "split_reductions",
         "fold_constants",
         "merge_common_subexpressions",
+        "absorb_half_casts",
     ]
     titles = ["as built", *(f"after {name}" for name in [*passes, "remove_dead_nodes"])]
-    assert [text.split(":")[0] for text in listings[:12]] == [
+    assert [text.split(":")[0] for text in listings[:14]] == [
         f"{name} {title}" for name in ("pipeline", "pipeline_grad") for title in titles
     ]
-    assert [text.count("= sobel(") for text in listings[:6]] == [2, 2, 2, 2, 1, 1]
-    assert ["dilate in close" in text for text in listings[:6]] == [False, *[True] * 4, False]
+    assert [text.count("= sobel(") for text in listings[:7]] == [2, 2, 2, 2, 1, 1, 1]
+    assert ["dilate in close" in text for text in listings[:7]] == [False, *[True] * 5, False]
 
 
 def test_a_schedule_can_be_saved_edited_and_used():

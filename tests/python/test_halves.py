@@ -1,5 +1,7 @@
 """f16 and bf16 tensors in pipelines, beside NumPy's and PyTorch's."""
 
+import sys
+
 import numpy as np
 import pytest
 import sylvite
@@ -114,7 +116,8 @@ def test_numpy_views_of_f16():
         assert not out[..., 1::2].any()
 
 
-def test_numpy_is_given_no_bf16():
+def test_numpy_alone_is_given_no_bf16(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
     pipeline = sylvite.compile("input x: f32[n]\noutput y = bf16(x)")
     with pytest.raises(ValueError, match="bf16, which NumPy does not have"):
         pipeline(np.float32([1]))

@@ -118,11 +118,7 @@ TEST(Views, MaySpanMoreThan32Bits) {
                 void *start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
                 mappings.emplace_back(start, [=](void *) { munmap(start, bytes); });
-                Tensor view;
-                with_type(type_of(like).type, [&]<typename T>(T) {
-                    view = Tensor::view(static_cast<T *>(start), shape, strides);
-                });
-                return view;
+                return Tensor::view(like.dtype(), start, shape, strides);
             });
         });
     }

@@ -54,6 +54,11 @@ std::vector<sylvite_simd> simd_levels() {
 }
 
 Tolerance rounding(ElementType type, double terms) {
+    // Two sums in f32 that differ at all may round to neighbouring halves.
+    if (is_half(type)) {
+        const Tolerance sum = rounding(f32, terms);
+        return {sum.absolute, sum.relative + (type == f16 ? 0x1p-10 : 0x1p-7)};
+    }
     const double epsilon = is_integer(type) ? 0 : type == f32 ? 0x1p-23 : 0x1p-52;
     return {4 * epsilon * std::sqrt(terms), 4 * epsilon * std::sqrt(terms)};
 }

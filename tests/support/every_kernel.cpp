@@ -98,6 +98,17 @@ CallWishes wishes_for(const PrebuiltKernel &kernel) {
     return wishes;
 }
 
+// The runtime converts halves by itself, which a dry run does with the CPU's kernels.
+const PrebuiltKernel *seen_in_dry_runs(const PrebuiltKernel *kernel) {
+    const KernelTable &copies = kernels_of(describe::copy());
+    const auto twin = std::ranges::find_if(copies.on_cpu, [&](const PrebuiltKernel &own) {
+        return std::ranges::equal(own.tensors, kernel->tensors);
+    });
+    const bool converts_on_device =
+        std::ranges::count(copies.on_device, kernel->name, &PrebuiltKernel::name) > 0;
+    return converts_on_device ? &*twin : kernel;
+}
+
 // Returns a tensor like this one whose axes lie in a random order in memory, perhaps with gaps.
 Tensor shuffled(const Tensor &tensor, Random &random) {
     const std::vector<int64_t> &shape = tensor.shape();
@@ -133,8 +144,9 @@ public:
             }
         }
         for (const PrebuiltKernel *kernel : kernels) {
+            const PrebuiltKernel *seen = seen_in_dry_runs(kernel);
             seek(callers[kernel->functions], wishes_for(*kernel),
-                 [&](const Trial &trial) { return trial.launches.has(kernel); });
+                 [&](const Trial &trial) { return trial.launches.has(seen); });
         }
         for (const Operator *op : catalogue()) {
             seek_each_layout_and_part(*op);

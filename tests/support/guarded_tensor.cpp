@@ -63,9 +63,7 @@ GuardedTensor::GuardedTensor(ElementType type, const std::vector<int64_t> &shape
     std::ranges::fill(usable_, kFiller);
     std::byte *first =
         usable_.data() + (random.one_in(3) ? skew : usable - bytes) + origin * size_of(type);
-    with_type(type, [&]<typename T>(T) {
-        tensor_ = Tensor::view(reinterpret_cast<T *>(first), shape, strides);
-    });
+    tensor_ = Tensor::view(dtype_of(type), first, shape, strides);
 }
 
 bool GuardedTensor::gaps_are_untouched() const {
@@ -77,6 +75,14 @@ bool GuardedTensor::gaps_are_untouched() const {
 }
 
 void assign(const Tensor &tensor, const std::vector<double> &values) {
+    if (const ElementType type = type_of(tensor).type; is_half(type)) {
+        size_t index = 0;
+        for (std::byte *address : addresses_of(tensor)) {
+            const auto bits = static_cast<uint16_t>(encode(values.at(index++), type).value_or(0));
+            std::memcpy(address, &bits, sizeof bits);
+        }
+        return;
+    }
     with_type(type_of(tensor).type, [&]<typename T>(T value) {
         size_t index = 0;
         for (std::byte *address : addresses_of(tensor)) {
@@ -88,6 +94,11 @@ void assign(const Tensor &tensor, const std::vector<double> &values) {
 
 std::vector<double> values_of(const Tensor &tensor) {
     std::vector<double> values;
+    if (const ElementType type = type_of(tensor).type; is_half(type)) {
+        std::ranges::transform(addresses_of(tensor), std::back_inserter(values),
+                               [&](const std::byte *address) { return decode(address, type); });
+        return values;
+    }
     with_type(type_of(tensor).type, [&](auto value) {
         for (const std::byte *address : addresses_of(tensor)) {
             std::memcpy(&value, address, sizeof value);

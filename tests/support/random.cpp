@@ -13,6 +13,10 @@ Planes Random::planes(ElementType type, int n, int c, int h, int w) {
     for (double &value : result.values) {
         value = is_integer(type) ? std::floor(real(minimum, maximum + 1))
                                  : static_cast<float>(real(minimum, maximum));
+        if (is_half(type)) {
+            const uint64_t bits = encode(value, type).value_or(0);
+            value = decode(&bits, type);
+        }
     }
     return result;
 }

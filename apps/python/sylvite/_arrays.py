@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -64,9 +65,15 @@ def call_on_torch(
 
 
 def _in_numpy(shape: list[int], dtype: str) -> Any:
-    if dtype == "bfloat16":
-        raise ValueError("a result is bf16, which NumPy does not have: pass PyTorch's tensors")
-    return np.empty(shape, dtype)
+    if dtype != "bfloat16":
+        return np.empty(shape, dtype)
+    try:
+        return np.empty(shape, importlib.import_module("ml_dtypes").bfloat16)
+    except ImportError:
+        raise ValueError(
+            "a result is bf16, which NumPy does not have: install ml_dtypes, or pass PyTorch's "
+            "tensors"
+        ) from None
 
 
 @functools.cache
@@ -147,6 +154,9 @@ def _handed_to(library: Any, result: Any) -> Any:
     """Gives a NumPy result as the library's array, unless that cannot hold it exactly."""
     if not hasattr(library, "from_dlpack"):
         return result
+    # NumPy cannot export this type by DLPack.
+    if result.dtype.name == "bfloat16":
+        return library.asarray(result) if hasattr(library, "asarray") else result
     converted = library.from_dlpack(result)
     is_narrowed = result.dtype in _WIDE_TYPES and np.from_dlpack(converted).dtype != result.dtype
     return result if is_narrowed else converted

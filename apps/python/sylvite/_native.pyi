@@ -45,7 +45,7 @@ class Operator(_Function):
     name: str
     gradient: GradientRule
     result_count: int
-    required_inputs: dict[str, bool]  # Whether each takes any type.
+    required_inputs: dict[str, list[str]]  # The types that each takes, or none for any.
     parameters: dict[str, int]  # Each one's Parameter::Kind.
     def shape_rule(
         self, inputs: Sequence[tuple[str, Sequence[int | None]]], values: dict[str, Any], /

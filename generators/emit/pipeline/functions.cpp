@@ -21,13 +21,11 @@ Expr conversion(const FunctionUse &use, const Halide::Target &target) {
     if (use.from == use.to) {
         return value;
     }
-    const bool has_instructions =
-        target.has_feature(Halide::Target::F16C) && !target.has_gpu_feature();
-    if (use.from == ElementType::f16) {
-        value =
-            has_instructions ? cast<float>(reinterpret(Halide::Float(16), value)) : from_f16(value);
-    } else if (use.from == ElementType::bf16) {
-        value = from_bf16(value);
+    const auto format_of = [&](ElementType half) {
+        return HalfFormat{ir::make_bool(half == ElementType::bf16), converts_f16(target)};
+    };
+    if (is_half(use.from)) {
+        value = format_of(use.from).widened(value);
     }
     if (use.from == ElementType::f64 && is_half(use.to)) {
         value = rounded_to_odd(value);
@@ -35,11 +33,7 @@ Expr conversion(const FunctionUse &use, const Halide::Target &target) {
     const Type type = is_half(use.to) ? Halide::Float(32) : held_type(use.to);
     value = use.function == Function::rescale ? convert(value, type, ir::const_true())
                                               : to_type(type, value);
-    if (use.to == ElementType::f16) {
-        return has_instructions ? reinterpret(Halide::UInt(16), cast(Halide::Float(16), value))
-                                : to_f16(value);
-    }
-    return use.to == ElementType::bf16 ? to_bf16(value) : value;
+    return is_half(use.to) ? format_of(use.to).narrowed(value) : value;
 }
 
 } // namespace

@@ -251,7 +251,15 @@ Value value_of(const NodeUse &use) {
         const Implementation &chosen = use.implementation != nullptr
                                            ? *use.implementation
                                            : fusion::general_implementation(use.node);
-        const Func result = (use.node.kind == Kind::call ? chosen.forward : chosen.adjoint)(site);
+        std::vector<ElementType> types;
+        for (const language::NodeId operand : use.node.operands) {
+            types.push_back(use.graph[operand].type.type);
+        }
+        types.push_back(use.node.type.type);
+        const auto half = std::ranges::find_if(types, is_half);
+        const Func result =
+            site.compute(use.node.kind == Kind::call ? chosen.forward : chosen.adjoint, types,
+                         half != types.end() ? ir::make_bool(*half == ElementType::bf16) : Expr());
         use.knobs = site.knobs;
         use.streaming = site.streaming;
         return {use.shape.with(result)};

@@ -19,6 +19,10 @@ Graph fold_constants(Graph graph);
 // Computes once what several nodes define alike, calls included.
 Graph merge_common_subexpressions(Graph graph);
 
+// Lets a call that cannot fuse with its neighbours read and write halves itself, in place of the
+// casts around it, if its operator takes them.
+Graph absorb_half_casts(Graph graph);
+
 // Removes the nodes that no output needs.
 Graph remove_dead_nodes(Graph graph);
 
@@ -33,6 +37,7 @@ inline constexpr std::array kPasses{
     Pass{"split_reductions", split_reductions},
     Pass{"fold_constants", fold_constants},
     Pass{"merge_common_subexpressions", merge_common_subexpressions},
+    Pass{"absorb_half_casts", absorb_half_casts},
     Pass{"remove_dead_nodes", remove_dead_nodes},
 };
 

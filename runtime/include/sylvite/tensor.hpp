@@ -62,10 +62,15 @@ public:
     // Borrows `data`, which must outlive the handle. Strides count elements; none means C order.
     template <typename T>
     static Tensor view(T *data, std::vector<int64_t> shape, std::vector<int64_t> strides = {}) {
-        using Element = std::remove_const_t<T>;
+        return view(dtype_of<std::remove_const_t<T>>(), data, std::move(shape), std::move(strides));
+    }
+
+    // Likewise, for a type that C++ lacks, such as f16.
+    static Tensor view(DLDataType dtype, const void *data, std::vector<int64_t> shape,
+                       std::vector<int64_t> strides = {}) {
         Tensor borrowed;
-        borrowed.dtype_ = dtype_of<Element>();
-        borrowed.data_ = {std::shared_ptr<void>(), const_cast<Element *>(data)};
+        borrowed.dtype_ = dtype;
+        borrowed.data_ = {std::shared_ptr<void>(), const_cast<void *>(data)};
         return borrowed.as_strided(std::move(shape), std::move(strides));
     }
 

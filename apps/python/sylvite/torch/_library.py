@@ -109,20 +109,34 @@ def keywords_of(operator: Operator) -> list[str]:
     return [declaration.split()[1] for declaration in _declarations(operator)]
 
 
+def _as_taken(types: dict[str, list[str]], given: tuple[Any, ...]) -> tuple[torch.Tensor, ...]:
+    """Widens the halves that an operator does not take, or that meet another type."""
+    tensors = dict(zip(types, given, strict=True))
+    # Beside halves, the fast kernels take positions in f32, and a flow in either type.
+    if "coords" in tensors and tensors["coords"].dtype in _HALVES:
+        tensors["coords"] = tensors["coords"].float()
+    is_direct = given[0].dtype in _HALVES and all(
+        "float16" in types[key]
+        and (t.dtype == given[0].dtype or (key in ("coords", "flow") and t.dtype == torch.float32))
+        for key, t in tensors.items()
+    )
+    return tuple(
+        t.float() if t.dtype in _HALVES and types[key] and not is_direct else t
+        for key, t in tensors.items()
+    )
+
+
 def register(name: str, backward: Backward | None = None, *, rounds: bool = True) -> None:
-    """Half floats are widened for the call. If it `rounds`, a forward result is narrowed again."""
+    """If it `rounds`, a forward result is narrowed again where halves were widened for it."""
     operator = find_operator(name)
-    takes_any_type = operator.required_inputs
-    count = len(takes_any_type)
-    names = list(takes_any_type)
+    allowed = operator.required_inputs
+    count = len(allowed)
+    names = list(allowed)
     declared = ", ".join([f"Tensor {tensor}" for tensor in names] + _declarations(operator))
     keys = keywords_of(operator)
 
     def run(compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        tensors = tuple(
-            tensor.float() if tensor.dtype in _HALVES and not any_type else tensor
-            for tensor, any_type in zip(arguments, takes_any_type.values(), strict=False)
-        )
+        tensors = _as_taken(allowed, arguments[:count])
         values = {
             key.removesuffix("_list"): value
             for key, value in zip(keys, arguments[count:], strict=True)
