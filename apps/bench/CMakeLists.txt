@@ -7,7 +7,7 @@ add_executable(sylvite-tiny-calls tiny_call.cpp)
 target_link_libraries(sylvite-tiny-calls PRIVATE sylvite benchmark::benchmark)
 
 add_library(sylvite_bridge MODULE bridge.cpp)
-target_link_libraries(sylvite_bridge PRIVATE sylvite_syntax sylvite Halide::Runtime)
+target_link_libraries(sylvite_bridge PRIVATE sylvite_loader sylvite_syntax sylvite Halide::Runtime)
 
 add_executable(fma_peak fma_peak.cpp)
 target_link_libraries(fma_peak PRIVATE Halide::Halide)
@@ -17,6 +17,11 @@ set_target_properties(fma_peak PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURR
 add_custom_target(sylvite_bench DEPENDS sylvite-gen sylvite-time sylvite-tiny-calls sylvite_bridge fma_peak)
 
 if(SYLVITE_GPU)
+    add_library(sylvite_recorder SHARED recording_driver.cpp)
+    set_target_properties(sylvite_recorder PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                          LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/recorder")
+    add_custom_target(sylvite_gpu_report DEPENDS sylvite-gen sylvite_bridge sylvite_recorder)
+
     add_executable(generate_device_peak device_peak.cpp)
     target_link_libraries(generate_device_peak PRIVATE sylvite_emit)
     sylvite_use_profile(halide generate_device_peak)

@@ -16,7 +16,7 @@ from typing import Any
 import torch
 import torch._functorch.config
 import torch.nn.functional as F
-from native import DataType, Library, Shape, Tensor
+from native import DataType, Device, Library, Shape, Tensor
 from torch_forms import banded_matmul, harris, shifted_products, unsharp
 
 TYPES = {torch.uint8: (1, 8), torch.int32: (0, 32), torch.float32: (2, 32)}
@@ -28,10 +28,6 @@ class Row:
     call: str  # an operator as in a chain, or a compiled pipeline's name
     inputs: list[Any]
     forms: list[Callable[..., Any]]  # each takes the inputs
-
-
-class Device(ctypes.Structure):
-    _fields_ = (("type", ctypes.c_int32), ("index", ctypes.c_int32))
 
 
 def rows(shrink: int) -> dict[str, Callable[[], Row]]:

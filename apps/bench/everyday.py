@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -10,6 +11,10 @@ import numpy as np
 from workload import Workload, rng
 
 MakeWorkload = Callable[[], Workload]
+
+
+def text_of(name: str) -> str:
+    return (Path(__file__).parent / f"pipelines/{name}.syl").read_text()
 
 
 def photo(height: int = 1080, width: int = 1920, channels: int = 3) -> np.ndarray:
@@ -70,75 +75,50 @@ def blur_and_clean() -> Workload:
         opened = cv.morphologyEx(mask, cv2.MORPH_OPEN, square(3))
         return cv.morphologyEx(opened, cv2.MORPH_CLOSE, square(5))
 
-    text = """input x: u8[h, w]
-        mask = x | gaussian_blur(sigma=3, radius=9) | threshold(value=127)
-        output y = mask | open | close(radius=2)"""
-    return beside(text, [grey_photo()], chain)
+    return beside(text_of("blur_and_clean"), [grey_photo()], chain)
 
 
 def sharpen() -> Workload:
-    text = """input image: u8[h, w, 3]
-        x = f32(image)
-        output y = u8(2.5 * x - 1.5 * gaussian_blur(x, sigma=1.5, radius=3))"""
     return beside(
-        text,
+        text_of("sharpen"),
         [photo()],
         lambda cv, x: cv.addWeighted(x, 2.5, cv.GaussianBlur(x, (7, 7), 1.5), -1.5, 0),
     )
 
 
 def wide_box() -> Workload:
-    text = "input x: u8[h, w, 3]\noutput y = u8(x - box_blur(x, radius=40) + 128)"
     return beside(
-        text, [photo()], lambda cv, x: cv.addWeighted(x, 1, cv.blur(x, (81, 81)), -1, 128)
+        text_of("wide_box"),
+        [photo()],
+        lambda cv, x: cv.addWeighted(x, 1, cv.blur(x, (81, 81)), -1, 128),
     )
 
 
 def colour_matrix() -> Workload:
-    text = """input x: u8[h, w, 3]
-        input m: f32[3, 3]
-        output y = u8(x[..., 0:1] * m[:, 0] + x[..., 1:2] * m[:, 1] + x[..., 2:3] * m[:, 2])"""
     matrix = np.array([[1.5, -0.3, -0.2], [-0.2, 1.4, -0.2], [0, -0.5, 1.5]], np.float32)
-    return beside(text, [photo(), matrix], lambda cv, x, m: cv.transform(x, m))
+    return beside(text_of("colour_matrix"), [photo(), matrix], lambda cv, x, m: cv.transform(x, m))
 
 
 def tone_curve() -> Workload:
     curve = np.rint(255 * (np.arange(256) / 255) ** 0.45).astype(np.uint8)
-    text = "input x: u8[h, w, 3]\noutput y = u8(255 * (x / 255) ** 0.45)"
-    return beside(text, [photo()], lambda cv, x: cv.LUT(x, curve))
+    return beside(text_of("tone_curve"), [photo()], lambda cv, x: cv.LUT(x, curve))
 
 
 def tone_of_bgrx_view() -> Workload:
     bgrx = photo(channels=4)
     return beside(
-        "input x: u8[h, w, 3]\noutput y = u8(1.2 * x + 5)",
+        text_of("gain"),
         [bgrx[..., :3]],
         lambda cv, _: cv.convertScaleAbs(cv.cvtColor(bgrx, cv2.COLOR_BGRA2BGR), alpha=1.2, beta=5),
     )
 
 
 def hsv() -> Workload:
-    text = """input x: u8[h, w, 3]
-        r = f32(x[..., 0:1])
-        g = f32(x[..., 1:2])
-        b = f32(x[..., 2:3])
-        v = max(r, max(g, b))
-        d = v - min(r, min(g, b))
-        t = 30 * select(v == r, g - b, select(v == g, b - r + 2 * d, r - g + 4 * d)) / max(d, 1)
-        output y = u8(concat(select(t < -0.5, t + 180, t), 255 * d / max(v, 1), v, axis=-1))"""
-    return beside(text, [photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_RGB2HSV))
+    return beside(text_of("hsv"), [photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_RGB2HSV))
 
 
 def lab() -> Workload:
-    text = """input x: u8[h, w, 3]
-        c = srgb_to_linear(x)
-        t = c[..., 0:1] * [0.43395, 0.21267, 0.01776] + c[..., 1:2] * [0.37622, 0.71516, 0.10948] +
-            c[..., 2:3] * [0.18983, 0.07217, 0.87277]
-        f = select(t > 0.008856, t ** (1 / 3), 7.787 * t + 16 / 116)
-        output y = u8(concat(2.55 * (116 * f[..., 1:2] - 16),
-                             500 * (f[..., 0:1] - f[..., 1:2]) + 128,
-                             200 * (f[..., 1:2] - f[..., 2:3]) + 128, axis=-1))"""
-    return beside(text, [photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_RGB2Lab))
+    return beside(text_of("lab"), [photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_RGB2Lab))
 
 
 def composite() -> Workload:
@@ -147,25 +127,13 @@ def composite() -> Workload:
         front = cv.multiply(cv.cvtColor(fg, cv2.COLOR_RGBA2RGB), alpha, scale=1 / 255)
         return cv.add(front, cv.multiply(bg, cv.bitwise_not(alpha), scale=1 / 255))
 
-    text = """input fg: u8[h, w, 4]
-        input bg: u8[h, w, 3]
-        a = fg[..., 3:] / 255
-        output y = u8(fg[..., :3] * a + bg * (1 - a))"""
-    return beside(text, [photo(channels=4), photo()], chain)
+    return beside(text_of("composite"), [photo(channels=4), photo()], chain)
 
 
 def demosaic() -> Workload:
-    text = """input raw: u8[h, w]
-        x = f32(raw)
-        u = convolve(x, row=[0.5, 0, 0.5], column=[1])
-        v = convolve(x, row=[1], column=[0.5, 0, 0.5])
-        d = convolve(x, row=[0.5, 0, 0.5], column=[0.5, 0, 0.5])
-        p = (u + v) / 2\n"""
-    for i, names in enumerate(["xpd", "uxv", "vxu", "dpx"]):
-        phases = [f"{name}[None, {i // 2}::2, {i % 2}::2, None]" for name in names]
-        text += f"s{i} = concat({', '.join(phases)}, axis=-1)\n"
-    text += "output y = u8(batch_to_space(concat(s0, s1, s2, s3, axis=0), block=2)[0])"
-    return beside(text, [grey_photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_BayerRGGB2RGB))
+    return beside(
+        text_of("demosaic"), [grey_photo()], lambda cv, x: cv.cvtColor(x, cv2.COLOR_BayerRGGB2RGB)
+    )
 
 
 def ssim_map() -> Workload:
@@ -185,13 +153,8 @@ def ssim_map() -> Workload:
         above = cv.multiply(cv.addWeighted(both, 1, both, 1, 1e-4, dst=both), shared, dst=both)
         return cv.divide(above, cv.multiply(means, spread, dst=means), dst=above)
 
-    text = "input a: f32[h, w]\ninput b: f32[h, w]\n"
-    for name, value in dict(p="a", q="b", aa="a * a", bb="b * b", ab="a * b").items():
-        text += f"{name} = gaussian_blur({value}, sigma=1.5, radius=5)\n"
-    text += """output y = (2 * p * q + 0.0001) * (2 * (ab - p * q) + 0.0009) /
-        ((p * p + q * q + 0.0001) * (aa + bb - p * p - q * q + 0.0009))"""
     a = grey_photo().astype(np.float32) / 255
-    return beside(text, [a, cv2.blur(a, (3, 3))], chain, 1e-3)
+    return beside(text_of("ssim_map"), [a, cv2.blur(a, (3, 3))], chain, 1e-3)
 
 
 def detector_input() -> Workload:
@@ -200,10 +163,7 @@ def detector_input() -> Workload:
         boxed = cv.copyMakeBorder(inner, 140, 140, 0, 0, cv2.BORDER_CONSTANT, value=(114,) * 3)
         return cv2.dnn.blobFromImage(boxed, 1 / 255, swapRB=True)
 
-    text = """input bgr: u8[h, w, 3]
-        x = bgr[..., ::-1] | letterbox(size=[640, 640], value=114, antialias=false) | normalize
-        output y = transpose(x, axes=[2, 0, 1])"""
-    return beside(text, [photo()], chain, 3e-3)
+    return beside(text_of("detector_input"), [photo()], chain, 3e-3)
 
 
 EVERYDAY: list[MakeWorkload] = [

@@ -19,6 +19,10 @@ class DataType(ctypes.Structure):
     _fields_ = (("code", ctypes.c_uint8), ("bits", ctypes.c_uint8), ("lanes", ctypes.c_uint16))
 
 
+class Device(ctypes.Structure):
+    _fields_ = (("type", ctypes.c_int32), ("index", ctypes.c_int32))
+
+
 class Tensor(ctypes.Structure):
     _fields_ = (
         ("data", ctypes.c_void_p),
@@ -64,8 +68,8 @@ def pointers_to(arrays: Sequence[np.ndarray]) -> Any:
 
 
 class Library:
-    def __init__(self, path: Path, threads: int, simd: int) -> None:
-        self.functions = ctypes.CDLL(str(path))
+    def __init__(self, path: Path, threads: int, simd: int, mode: int = ctypes.RTLD_LOCAL) -> None:
+        self.functions = ctypes.CDLL(str(path), mode)
         self.functions.sylvite_last_error.restype = ctypes.c_char_p
         self.check(self.functions.sylvite_context_set_threads(None, threads))
         self.check(self.functions.sylvite_context_set_simd(None, simd))
@@ -73,6 +77,27 @@ class Library:
     def check(self, status: int) -> None:
         if status != 0:
             raise RuntimeError(self.functions.sylvite_last_error().decode())
+
+
+def loadable(build: Path, source: Path, library: Path, *options: str) -> Path:
+    """Compiles a pipeline to a library that finds the runtime in whatever loads it."""
+    with tempfile.TemporaryDirectory() as folder:
+        compiler, archive = build / "bin/sylvite-gen", f"{folder}/libpipeline.a"
+        for command in (
+            [compiler, "compile", source, "-o", folder, "--name", "pipeline", *options],
+            [
+                "ld",
+                "-shared",
+                "-Bsymbolic",
+                "-znoexecstack",
+                "--whole-archive",
+                archive,
+                "-o",
+                library,
+            ],
+        ):
+            subprocess.run([str(word) for word in command], check=True)
+    return library
 
 
 Call = Callable[[], list[np.ndarray]]

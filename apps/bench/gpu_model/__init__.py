@@ -1,0 +1,1 @@
+"""A model of what CUDA kernels execute, which needs no GPU. It counts, and does not time."""
