@@ -56,6 +56,11 @@ Implementations rearranging(Body moves, Body forward, Body adjoint) {
         return moving_vectors({ElementType::u8, ElementType::u16, ElementType::u32},
                               [=](ElementType type) { return aligned_runs(type, storage); });
     };
+    const auto rgb = [](ElementType type) {
+        Variant pixels = aligned_pixels({{type, Storage::packed, 3}, {type, Storage::packed, 3}});
+        pixels.keeps_size = false;
+        return pixels;
+    };
     return {{.name = "moves",
              .loops = Loops::own,
              .forward = moves,
@@ -64,7 +69,7 @@ Implementations rearranging(Body moves, Body forward, Body adjoint) {
              .forward = forward,
              .adjoint = adjoint,
              .on_device = aligned(Storage::interleaved) +
-                          each_with(aligned(Storage::planar),
+                          each_with(aligned(Storage::planar) + moving_vectors({ElementType::u8, ElementType::u32}, rgb),
                                     {{"block_height", 2}, {"block_width", 2}, {"left", 0}}) +
                           Variants{pairs.with({{"block_height", 2}, {"block_width", 2}})} +
                           moving_bits()}};

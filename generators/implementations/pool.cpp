@@ -141,8 +141,17 @@ Variants device_variants(const std::vector<ElementType> &types, size_t inputs) {
     Variants variants;
     for (const Square &square : kUsualSquares) {
         for (const Storage storage : {Storage::interleaved, Storage::planar}) {
-            if (inputs == 1) {
-                variants.push_back(aligned_runs(f32, storage).with(square.values()));
+            // A gradient's lanes would each find their windows by a division of their own.
+            if (inputs > 1 && square.stride > 1 && storage == Storage::planar) {
+                continue;
+            }
+            Variant aligned = aligned_runs(f32, storage).with(square.values());
+            aligned.tensors.resize(inputs + 1, aligned.tensors[0]);
+            variants.push_back(aligned);
+            for (const ElementType half : {f16, bf16}) {
+                if (inputs == 1 && square.stride == 2) {
+                    variants.push_back(aligned.of_halves(half).aligned(8));
+                }
             }
         }
     }
