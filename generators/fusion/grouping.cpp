@@ -141,12 +141,6 @@ double ChosenFusion::total() const {
     return cycles;
 }
 
-ChosenFusion choose_for_device(const Graph &graph, const GraphSchedule &schedule) {
-    ChosenFusion chosen{fuse(graph, {schedule.stored})};
-    chosen.choices.resize(chosen.fusion.groups.size(), std::vector<Choice>(1));
-    return chosen;
-}
-
 ChosenFusion choose_for_cpu(const Graph &graph, const GraphSchedule &schedule, CostModel &model) {
     const Grouper grouper(graph, model);
     const auto grouped = [&](const std::map<NodeId, NodeId> &partners) {

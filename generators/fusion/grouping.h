@@ -13,9 +13,6 @@ struct ChosenFusion {
     [[nodiscard]] double total() const;
 };
 
-// These groups have only their general kernels. Those for aligned tensors are found when emitting.
-ChosenFusion choose_for_device(const Graph &graph, const GraphSchedule &schedule);
-
 // Whatever `schedule` leaves open is decided by cost. The search starts with a kernel for each
 // call, as if the operators were called one by one, and joins two kernels unless they are clearly
 // cheaper apart.

@@ -69,7 +69,8 @@ Implementations rearranging(Body moves, Body forward, Body adjoint) {
              .forward = forward,
              .adjoint = adjoint,
              .on_device = aligned(Storage::interleaved) +
-                          each_with(aligned(Storage::planar) + moving_vectors({ElementType::u8, ElementType::u32}, rgb),
+                          each_with(aligned(Storage::planar) +
+                                        moving_vectors({ElementType::u8, ElementType::u32}, rgb),
                                     {{"block_height", 2}, {"block_width", 2}, {"left", 0}}) +
                           Variants{pairs.with({{"block_height", 2}, {"block_width", 2}})} +
                           moving_bits()}};

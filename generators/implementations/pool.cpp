@@ -141,8 +141,10 @@ Variants device_variants(const std::vector<ElementType> &types, size_t inputs) {
     Variants variants;
     for (const Square &square : kUsualSquares) {
         for (const Storage storage : {Storage::interleaved, Storage::planar}) {
-            // A gradient's lanes would each find their windows by a division of their own.
-            if (inputs > 1 && square.stride > 1 && storage == Storage::planar) {
+            // With a stride, a gradient's lanes would each find their windows by a division of
+            // their own, and windows that overlap are more than registers hold.
+            if (inputs > 1 && square.stride > 1 &&
+                (storage == Storage::planar || square.taps > square.stride)) {
                 continue;
             }
             Variant aligned = aligned_runs(f32, storage).with(square.values());

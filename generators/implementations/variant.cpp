@@ -122,8 +122,8 @@ Variant with_most_lanes(const Variant &variant) {
     int lanes = kWidestAccess;
     int narrowest = kWidestAccess;
     for (const TensorLayout &tensor : variant.tensors) {
-        lanes = std::min(lanes, 2 * kWidestAccess / static_cast<int>(size_of(tensor.type)));
-        narrowest = std::min(narrowest, static_cast<int>(size_of(tensor.type)));
+        lanes = std::min(lanes, 2 * kWidestAccess / size_of(tensor.type));
+        narrowest = std::min(narrowest, size_of(tensor.type));
     }
     return variant.aligned(std::min(lanes, kWidestAccess / narrowest));
 }

@@ -32,7 +32,7 @@ constexpr int kWidestAccess = 16;
 
 // Returns the bytes in each access of a thread that owns `lanes` neighbouring elements.
 inline int access_bytes(ElementType type, int lanes) {
-    return std::gcd(lanes * static_cast<int>(size_of(type)), kWidestAccess);
+    return std::gcd(lanes * size_of(type), kWidestAccess);
 }
 
 // What a kernel takes as one of its tensors.

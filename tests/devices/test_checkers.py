@@ -71,7 +71,7 @@ def test_oclgrind_finds_no_race_or_bad_access():
             "--log",
             "found.txt",
             PROGRAM,
-            "--gtest_filter=Kernels.*",
+            "--gtest_filter=Kernels*",
         ],
         capture_output=True,
         text=True,

@@ -51,6 +51,13 @@ def test_a_wide_filter_keeps_to_shared_memory():
     assert aligned_kernel("wide.syl") == ""
 
 
+def test_a_chain_is_cut_where_its_parts_then_fit_in_registers():
+    chain = "x | gaussian_blur(sigma=3) | threshold(value=127) | open | close(radius=2)"
+    Path("chain.syl").write_text(f"input x: u8[h, w]\noutput y = {chain}")
+    said = run("sylvite-gen", "explain", "chain.syl", "--target", "cuda").stdout
+    assert 1 < said.count("\ngroup ") == said.count("for aligned tensors") < 5
+
+
 def on_both(path, image):
     for device in ("cpu", DEVICE):
         run("sylvite-gen", "run", path, *saved([image]), "-o", f"{device}.npy", "--device", device)

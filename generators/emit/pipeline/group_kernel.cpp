@@ -82,6 +82,7 @@ public:
                 argument.storage = argument.lanes > 0 ? argument.storage : 0;
             }
         }
+        kernel_.instructions = made->instructions;
         kernel_.when = extent(root, fusion::kX) >= least_width;
         kernel_.summary = message("{}, over {}", made->summary, name_of(axis));
         return kernel_;

@@ -22,9 +22,11 @@ struct GroupKernel {
     std::vector<stages::PlacedStage> stages, scheduled;
     stages::Extents size{}, tile{};  // Of the result at the estimated sizes, and of a tile of it.
     std::function<cpu::Work()> work; // Counts it, if it has the generic schedule for a CPU.
-    // A kernel for aligned tensors has these: when their sizes suit it, and its words in `explain`.
+    // A kernel for aligned tensors has these: when their sizes suit it, its words in `explain`, and
+    // an estimate of its instructions for each element.
     Condition when{1};
     std::string summary;
+    double instructions = 0;
 };
 
 using fusion::estimate_of;

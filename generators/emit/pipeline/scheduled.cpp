@@ -1,5 +1,7 @@
 #include "generators/emit/pipeline/scheduled.h"
 
+#include "generators/fusion/device_grouping.h"
+
 namespace sylvite::aot {
 
 Scheduler::Scheduler(const language::Graph &graph, const Machine &machine, const Shapes &shapes)
@@ -21,8 +23,20 @@ Scheduler::Scheduler(const language::Graph &graph, const Machine &machine, const
 }
 
 fusion::ChosenFusion Scheduler::chosen(const GraphSchedule &schedule) const {
-    return model_ != nullptr ? fusion::choose_for_cpu(graph_, schedule, *model_)
-                             : fusion::choose_for_device(graph_, schedule);
+    if (model_ != nullptr) {
+        return fusion::choose_for_cpu(graph_, schedule, *model_);
+    }
+    return fusion::choose_for_device(graph_, schedule, [&](const fusion::Group &group) {
+        std::optional<double> cost;
+        without_halide_errors(subject_of(graph_, group), [&] {
+            for (const GroupKernel &kernel :
+                 define_aligned(graph_, group, {}, Halide::Target(machine_.target),
+                                fusion::estimate_sizes(graph_, shapes_))) {
+                cost = kernel.instructions;
+            }
+        });
+        return cost;
+    });
 }
 
 std::vector<fusion::Choice> Scheduler::specials_of(language::NodeId call) const {

@@ -154,20 +154,43 @@ Expr Accesses::read(Tensor tensor, const Place &place) {
     return element;
 }
 
+// Where each element is chosen by its position, as at a border, whole words are chosen by a mask.
+// Elements that were loaded together are then never taken apart.
+Expr Accesses::packed(std::span<const Expr> elements) {
+    const Type bits = UInt(elements[0].type().bits());
+    std::vector<Expr> masks;
+    std::vector<Expr> chosen;
+    std::vector<Expr> others;
+    Expr word = Expr(uint32_t{0});
+    for (size_t i = 0; i < elements.size(); ++i) {
+        word = word | cast<uint32_t>(reinterpret(bits, elements[i]))
+                          << static_cast<int>(i * bits.bits());
+        const int number = values_.number_of(elements[i]);
+        const auto *choice = number >= 0 ? values_[number].definition.as<ir::Select>() : nullptr;
+        if (choice != nullptr && (values_.varies(choice->condition) & kWithData) == 0) {
+            masks.push_back(values_.of(bits.max() * cast(bits, choice->condition)));
+            chosen.push_back(choice->true_value);
+            others.push_back(choice->false_value);
+        }
+    }
+    if (elements.size() == 1 || masks.size() < elements.size()) {
+        return values_.of(word);
+    }
+    const Expr mask = packed(masks);
+    return values_.of((packed(chosen) & mask) | (packed(others) & ~mask));
+}
+
 std::vector<Write> Accesses::write(const Tensor &tensor, const Place &first,
                                    const std::vector<Expr> &elements) {
     const Type type = tensor.buffer.type();
     std::vector<Expr> words;
-    for (size_t i = 0; i < elements.size(); ++i) {
-        const Expr bits = reinterpret(UInt(type.bits()), elements[i]);
-        const auto bit = static_cast<int>(i * type.bits() % 32);
-        if (bit > 0) {
-            words.back() = words.back() | cast<uint32_t>(bits) << bit;
+    const size_t in_word = std::max(kWord / type.bytes(), 1);
+    for (size_t i = 0; i < elements.size(); i += in_word) {
+        if (type.bytes() > kWord) {
+            const Expr bits = reinterpret<uint64_t>(elements[i]);
+            words.insert(words.end(), {cast<uint32_t>(bits), cast<uint32_t>(bits >> 32)});
         } else {
-            words.push_back(cast<uint32_t>(bits));
-        }
-        if (type.bits() == 64) {
-            words.push_back(cast<uint32_t>(bits >> 32));
+            words.push_back(packed(std::span(elements).subspan(i, in_word)));
         }
     }
     const size_t count = tensor.step() * type.bytes() / kWord;

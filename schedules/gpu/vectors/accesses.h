@@ -4,6 +4,8 @@
 #include "runtime/base/storage.h"
 #include "schedules/gpu/vectors/values.h"
 
+#include <span>
+
 namespace sylvite::gpu::vectors {
 
 struct Tensor {
@@ -50,6 +52,7 @@ private:
     Expr word_at(const Tensor &tensor, const Expr &row, const Linear &vector, int64_t word);
     Expr shifted_word(const std::function<Expr(int64_t)> &aligned, int64_t word, const Expr &bytes,
                       int unit, int least_unit);
+    Expr packed(std::span<const Expr> elements);
     Expr read_one(const Tensor &tensor, const Place &place);
 
     Values &values_;

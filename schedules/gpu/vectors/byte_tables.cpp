@@ -5,7 +5,7 @@ namespace {
 
 constexpr const char *kTables = "byte_tables";
 // Arithmetic that is shorter than this beats a lookup, whose threads meet in the same banks.
-constexpr int kLeastCost = 16;
+constexpr int kLeastCost = 8;
 constexpr size_t kMostTables = 8;
 
 // Each table has room for words. Narrower entries lie densely, and so meet in fewer banks.

@@ -11,15 +11,16 @@ namespace {
 // This bounds the time spent on an algorithm whose loops are too long to write out.
 constexpr int kMostSteps = 300000;
 
-// Rounds to an unsigned type as to_type does, in four instructions. Adding all the bits of a
-// fraction leaves infinity at the top, and wraps every NaN round to below the lower bound.
+// Rounds to an unsigned type as to_type does, in three instructions. A sum that is NaN has the top
+// bit of its fraction set, so adding that bit wraps it round to below the lower bound. The bound's
+// low bits are 0.
 Expr rounded_by_bits(Type type, const Expr &value) {
-    constexpr uint32_t kFraction = 0x7FFFFF;
+    constexpr uint32_t kQuiet = 0x400000;
     const Expr bits =
         Halide::reinterpret<uint32_t>(exactly(ir::Call::strict_add, value, kWholeBits));
-    const auto zero = static_cast<int32_t>(std::bit_cast<uint32_t>(kWholeBits) + kFraction);
-    const Expr moved = Halide::reinterpret<int32_t>(bits + Expr(kFraction));
-    return cast(type, clamp(moved, zero, zero + (1 << type.bits()) - 1) - zero);
+    const auto zero = static_cast<int32_t>(std::bit_cast<uint32_t>(kWholeBits) + kQuiet);
+    const Expr moved = Halide::reinterpret<int32_t>(bits + Expr(kQuiet));
+    return cast(type, clamp(moved, zero, zero + (1 << type.bits()) - 1));
 }
 
 class QuickRounding : public ir::IRGraphMutator {

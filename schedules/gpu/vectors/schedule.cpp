@@ -10,7 +10,7 @@ using vectors::Tensor;
 using vectors::Thread;
 using vectors::ThreadShape;
 
-// A thread may have 255 registers, and needs some thirty of them for addresses and borders.
+// A thread may have 255 registers, and needs some fifty of them for addresses and borders.
 constexpr int kMostRegisters = 180;
 // A longer loop would overflow the cache of instructions, and be slow to compile.
 constexpr int kMostInstructions = 2400;
@@ -28,7 +28,8 @@ std::vector<int> lanes_to_try(const StagedOutput &output, const VectorShape &sha
     const int most =
         std::min(kWidestAccess / narrowest.bytes(), 2 * kWidestAccess / widest.bytes());
     std::vector<int> lanes;
-    for (int count = std::min(most, 4); count <= most; count *= 2) {
+    for (int count = std::min({most, 4, std::max(8 / narrowest.bytes(), 2)}); count <= most;
+         count *= 2) {
         lanes.push_back(count);
     }
     return lanes;
@@ -39,9 +40,9 @@ bool fits(const Thread &thread) {
            thread.loop().instructions() <= kMostInstructions;
 }
 
-// Registers cost a little, since fewer threads then fit the card to hide the wait for memory.
+// What is carried costs registers, and fewer threads then fit the card to hide the wait for memory.
 double weight_of(const Thread &thread) {
-    return thread.cost() * (1 + thread.loop().registers() / 1000.0);
+    return thread.cost() * (1 + static_cast<double>(thread.loop().carried.size()) / 300);
 }
 
 // Each carried value is moved once for each time round the loop, so a loop that takes several rows
@@ -87,14 +88,13 @@ public:
             }
             consider(std::move(thread));
         }
-        if (best_ != nullptr && rows_at_once(*best_) > 1) {
-            ThreadShape unrolled = best_->shape();
-            unrolled.rows_at_once = rows_at_once(*best_);
-            consider(thread_of(unrolled));
+        if (best_ == nullptr) {
+            return nullptr;
         }
-        return is_free && best_ != nullptr && best_->cost() > best_->cost_with_sharing()
-                   ? nullptr
-                   : std::move(best_);
+        for (int rows = rows_at_once(*best_); rows > best_->shape().rows_at_once; --rows) {
+            consider(thread_of({best_->shape().lanes, rows, best_->shape().carries_loads}));
+        }
+        return is_free && best_->cost() > best_->cost_with_sharing() ? nullptr : std::move(best_);
     }
 
 private:
@@ -142,7 +142,7 @@ std::optional<Vectored> schedule_vectors(StagedOutput &output, VectorShape shape
     if (thread == nullptr) {
         return std::nullopt;
     }
-    Vectored made{.summary = summary_of(*thread, holds_pixels)};
+    Vectored made{.summary = summary_of(*thread, holds_pixels), .instructions = thread->cost()};
     std::vector<Type> types = output.value.types();
     for (Tensor &input : thread->inputs()) {
         made.lanes.push_back(input.lanes);

@@ -27,6 +27,7 @@ struct Vectored {
     std::vector<int> lanes; // These are for each input, and then for the results.
     GroupKnobs knobs;       // These have the defaults filled in.
     std::string summary;    // This is for `explain`.
+    double instructions;    // This estimates them for each element.
 };
 
 // The algorithm reads the inputs' buffers at any position, with no clamp. There is no result if it

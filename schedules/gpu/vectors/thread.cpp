@@ -145,7 +145,7 @@ Expr Thread::band_height(int rows) const {
     for (const Expr &extent : std::views::values(counters_)) {
         work *= extent;
     }
-    const Expr chosen = cast<int32_t>(slides ? clamp(work >> 16, 4, 64) : clamp(work >> 19, 1, 4));
+    const Expr chosen = cast<int32_t>(slides ? clamp(work >> 16, 4, 64) : clamp(work >> 20, 1, 16));
     return ceil_div(rows > 0 ? rows : chosen, shape_.rows_at_once) * shape_.rows_at_once;
 }
 

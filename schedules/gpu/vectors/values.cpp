@@ -1,6 +1,7 @@
 #include "schedules/gpu/vectors/values.h"
 
 #include "schedules/lowering/children.h"
+#include "schedules/lowering/gpu_division.h"
 
 #include <numeric>
 
@@ -327,6 +328,9 @@ Expr Values::reduced_position(const Expr &operation, const Linear &a, const Line
         if (is_ordered({}, rest) && is_ordered(rest, b.plus(-1))) {
             return is_quotient ? periods : of(rest);
         }
+    }
+    if (varies(a) != 0 && varies(b) == 0 && is_ordered({}, a) && is_ordered(literal_sum(1), b)) {
+        return of(is_quotient ? gpu::quotient(of(a), of(b)) : gpu::remainder(of(a), of(b)));
     }
     return whole(operation);
 }
