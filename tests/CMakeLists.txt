@@ -52,7 +52,7 @@ gtest_discover_tests(test_threads DISCOVERY_MODE PRE_TEST)
 
 # PoCL would otherwise compile a kernel again for each shape of block, and take time to vectorise it.
 set(pocl POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops
-    "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache")
+    "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache" "SYLVITE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(pytest Python::Interpreter -m pytest -q -rs)
@@ -103,7 +103,7 @@ foreach(example unsharp corners clean_page frame_to_tensor five_families)
 endforeach()
 sylvite_add_test_program(devices ${on_devices})
 
-add_library(fake_cuda SHARED cuda_calls/fake_driver.cpp)
+add_library(fake_cuda SHARED cuda_calls/fake_driver.cpp cuda_calls/fake_rules.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake_cuda")
 if(SYLVITE_SANITIZE)

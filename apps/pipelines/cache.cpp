@@ -5,6 +5,7 @@
 #include "apps/imageio/files.h"
 #include "apps/pipelines/temporary_folder.h"
 #include "generators/emit/digest.h"
+#include "runtime/base/cache_folder.h"
 #include "runtime/base/error.h"
 
 #include <sys/stat.h>
@@ -31,17 +32,6 @@ private:
     mode_t previous_ = umask(S_IRWXG | S_IRWXO);
 };
 
-fs::path cache_folder() {
-    for (const auto &[variable, below] :
-         {std::pair("SYLVITE_CACHE", ""), std::pair("XDG_CACHE_HOME", "sylvite"),
-          std::pair("HOME", ".cache/sylvite")}) {
-        if (const char *value = std::getenv(variable); value != nullptr && *value != '\0') {
-            return fs::path(value) / below;
-        }
-    }
-    refuse("there is no folder for compiled pipelines: set SYLVITE_CACHE or HOME");
-}
-
 // Users who share a folder cannot read each other's entries, so each has names of their own.
 std::string entry_name(const std::string &key) {
     return content_digest(message("user {}\n{}", geteuid(), key)) + ".so";
@@ -50,6 +40,7 @@ std::string entry_name(const std::string &key) {
 bool belongs_to_cache(const fs::directory_entry &entry) {
     const fs::path name = entry.path().filename();
     return name.native().starts_with(".sylvite-") ||
+           name.native().starts_with(kOpenClCachePrefix) ||
            (name.extension() == ".so" && name.stem().native().size() == kDigestLength);
 }
 
@@ -85,6 +76,8 @@ bool is_sound(const fs::path &entry) {
 
 fs::path cached_file(const std::string &key, const std::function<void(const fs::path &)> &make) {
     const fs::path folder = cache_folder();
+    require(!folder.empty(),
+            "there is no folder for compiled pipelines: set SYLVITE_CACHE or HOME");
     fs::path entry = folder / entry_name(key);
     close_to_others(folder);
     if (is_sound(entry)) {

@@ -20,7 +20,7 @@ target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
 sylvite_use_profile(light sylvite-jit)
 
 nanobind_add_module(sylvite_python NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp arguments.cpp arrays.cpp
-                    "${package}/_operators.py")
+                    contexts.cpp "${package}/_operators.py")
 target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>
                       sylvite_loader sylvite_syntax Halide::Runtime)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,6 +1,7 @@
 // sylvite._native, which _native.pyi describes.
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
+#include "apps/python/contexts.h"
 #include "runtime/dispatch/invoke.h"
 
 #include <nanobind/stl/filesystem.h>
@@ -26,7 +27,7 @@ void add_formula(Formulas &formulas, const Formula &formula) {
     formulas.emplace_back(static_cast<int64_t>(formula.kind), formula.a, formula.b);
 }
 
-sylvite_context *held_by(const Context *context) {
+sylvite_context *held_by(const PythonContext *context) {
     return context != nullptr ? context->get() : nullptr;
 }
 
@@ -40,7 +41,8 @@ auto blaming(const Operator &op, const Action &action) {
 }
 
 nb::tuple call_operator(const Operator &op, const nb::tuple &given, const nb::dict &values,
-                        std::optional<nb::tuple> out, nb::handle allocate, const Context *context) {
+                        std::optional<nb::tuple> out, nb::handle allocate,
+                        const PythonContext *context) {
     return blaming(op, [&] {
         const Arguments arguments = arguments_of(op, values);
         const Arrays inputs(given, "input");
@@ -64,7 +66,7 @@ nb::tuple call_operator(const Operator &op, const nb::tuple &given, const nb::di
 // `chosen` has the places of the outputs that `out` and the result hold. The others are null.
 nb::tuple call_pipeline(const LoadedPipeline &pipeline, const nb::tuple &given,
                         const nb::dict &values, const std::optional<nb::tuple> &out,
-                        nb::handle allocate, const Context *context,
+                        nb::handle allocate, const PythonContext *context,
                         const std::optional<std::vector<size_t>> &chosen) {
     const LoadedPipeline::Params params = params_of(values);
     const Arrays inputs(given, "input");
@@ -235,6 +237,9 @@ void raise_in_python(const std::exception_ptr &thrown, void * /*payload*/) {
     try {
         std::rethrow_exception(thrown);
     } catch (const Error &error) {
+        if (restore_allocators_exception()) {
+            return;
+        }
         PyErr_Format(error.status() <= SYLVITE_UNSUPPORTED     ? PyExc_ValueError
                      : error.status() == SYLVITE_OUT_OF_MEMORY ? PyExc_MemoryError
                                                                : PyExc_RuntimeError,
@@ -249,11 +254,13 @@ void bind(nb::module_ &module) {
     module.attr("version") = sylvite_version();
     module.def("set_threads",
                [](int count) { check(sylvite_context_set_threads(nullptr, count)); });
-    nb::class_<Context>(module, "Context")
+    nb::class_<PythonContext>(module, "Context")
         .def(nb::init())
         .def("set_threads", &Context::set_threads)
         .def("synchronize", &Context::synchronize, nb::call_guard<nb::gil_scoped_release>())
-        .def("set_cuda_stream", [](const Context &context, int device, uintptr_t stream) {
+        .def("allocate_with", &PythonContext::allocate_with, "allocate"_a, "deallocate"_a,
+             "serves_captures"_a)
+        .def("set_cuda_stream", [](const PythonContext &context, int device, uintptr_t stream) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream only as a number.
             context.set_device({kDLCUDA, device}, reinterpret_cast<void *>(stream));
         });

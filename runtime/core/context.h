@@ -24,6 +24,7 @@ struct sylvite_context {
     void *stream = nullptr;
     sylvite::ScratchCache scratch;
     sylvite::LaunchObserver *observer = nullptr;
+    sylvite_device_allocator device_allocator{}; // Null functions stand for Sylvite's pool.
 };
 
 namespace sylvite {

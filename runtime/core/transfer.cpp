@@ -96,6 +96,10 @@ void transfer(const Call &call, const View &from, const View &to) {
 }
 
 void fill_with_zeros(const Call &call, const View &to) {
+    if (!is_host(to.device) && to.elements() > 0) {
+        call.queue().fill_with_zeros(stretch_of(to).first, to.bytes());
+        return;
+    }
     uint64_t zero = 0;
     View zeros = to.in_c_order();
     zeros.data = reinterpret_cast<std::byte *>(&zero);

@@ -30,6 +30,7 @@ View placed_in(const Call &call, std::byte *memory, View view);
 // Copies between tensors of one type and shape. One on a device must be in C order.
 void transfer(const Call &call, const View &from, const View &to);
 
+// A tensor on a device must be in C order.
 void fill_with_zeros(const Call &call, const View &to);
 
 // Copies a device's tensor into the call's scratch, with the same strides.

@@ -63,9 +63,11 @@ View view_of_shape(const DLTensor *tensor, std::string_view name) {
 }
 
 void attach_memory(View &view, const DLTensor &tensor, std::string_view name) {
-    const DLDeviceType device = tensor.device.device_type;
+    // Managed memory is used as the CUDA device's own, and the driver moves its pages there.
+    const DLDeviceType device =
+        tensor.device.device_type == kDLCUDAManaged ? kDLCUDA : tensor.device.device_type;
     if (device == kDLCUDA || device == kDLOpenCL) {
-        view.device = tensor.device;
+        view.device = {device, tensor.device.device_id};
         view.allocation = static_cast<std::byte *>(tensor.data);
     } else {
         require_supported(device == kDLCPU || device == kDLCUDAHost,

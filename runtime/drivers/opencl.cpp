@@ -1,6 +1,7 @@
 // These queues use OpenCL. Devices are numbered across platforms, with GPUs first.
 #include "runtime/core/device/queue.h"
 #include "runtime/drivers/opencl_driver.h"
+#include "runtime/drivers/opencl_program.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +9,7 @@
 namespace sylvite {
 namespace {
 
-using namespace opencl; // NOLINT(google-build-using-namespace): this is its only user.
+using namespace opencl; // NOLINT(google-build-using-namespace): this is its main user.
 
 struct Driver : Functions {
     struct Device {
@@ -92,10 +93,12 @@ public:
                           "the queue runs commands out of order, but must run them in order");
     }
 
+    [[nodiscard]] const sylvite_device_info &info() const override { return device_.info; }
+    [[nodiscard]] void *stream() const override { return queue_; }
+    [[nodiscard]] bool is_capturing() const override { return false; }
     [[nodiscard]] StreamKey key() const override {
         return {kDLOpenCL, context_number_, reinterpret_cast<uintptr_t>(queue_)};
     }
-    [[nodiscard]] uint64_t memory_size() const override { return device_.info.memory; }
 
     DeviceBlock allocate(size_t bytes) override {
         int result = 0;
@@ -105,7 +108,7 @@ public:
             return {};
         }
         check(result, "allocate");
-        return {buffer, context_, free_block};
+        return {buffer, free_block};
     }
 
     void require_usable(DeviceAddress first, size_t bytes, std::string_view name) override {
@@ -121,8 +124,13 @@ public:
         if (bytes > kSmallUpload) {
             check(cl_.write(queue_, to.allocation, 1, to.offset, bytes, from, 0, nullptr, nullptr),
                   "copy to the device");
-            return;
+        } else {
+            upload_table(from, to, bytes);
         }
+    }
+
+    // The driver keeps a released buffer until the work that uses it is done.
+    void upload_table(const void *from, DeviceAddress to, size_t bytes) override {
         int result = 0;
         const std::unique_ptr<std::byte, int (*)(void *)> aside(
             cl_.create_buffer(context_, kReadWrite | kCopyHostMemory, bytes, from, &result),
@@ -142,13 +150,19 @@ public:
               "copy");
     }
 
+    void fill_with_zeros(DeviceAddress to, size_t bytes) override {
+        constexpr std::byte kZero{};
+        check(cl_.fill(queue_, to.allocation, &kZero, 1, to.offset, bytes, 0, nullptr, nullptr),
+              "fill memory");
+    }
+
     void launch(Launch &launch) override {
         // A kernel holds its arguments, so only one thread may set them and run it.
         const std::scoped_lock lock(launch.program.mutex);
-        void *kernel = kernel_of(launch);
+        const Program::Function kernel = kernel_of(launch);
         unsigned index = 0;
         const auto pass = [&](size_t bytes, const void *value) {
-            check(cl_.set_argument(kernel, index++, bytes, value), "pass an argument");
+            check(cl_.set_argument(kernel.handle, index++, bytes, value), "pass an argument");
         };
         // The kernels add buffers' offsets themselves.
         for (const Launch::Argument &argument : launch.arguments) {
@@ -163,14 +177,18 @@ public:
             local.at(axis) = launch.threads.at(axis);
             global.at(axis) = local.at(axis) * launch.blocks.at(axis);
         }
-        const int result =
-            cl_.run(queue_, kernel, 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
-        if (result == kInvalidGroupSize || result == kInvalidItemSize) {
+        const int result = cl_.run(queue_, kernel.handle, 3, nullptr, global.data(), local.data(),
+                                   0, nullptr, nullptr);
+        // The limit only explains a failure, since some drivers run larger blocks than they
+        // promise.
+        const bool is_over = launch.block_size() > kernel.most_threads;
+        if (result == kInvalidGroupSize || result == kInvalidItemSize ||
+            (result == kOutOfResources && is_over)) {
             throw Error(SYLVITE_UNSUPPORTED,
                         message("a block has {} x {} x {} threads, which is too many for {}: its "
-                                "limit is {}, and may be lower for one axis or kernel",
+                                "limit is {} for this kernel{}",
                                 local[0], local[1], local[2], name_of(device_.info.device),
-                                ask<size_t>(cl_.device_info, device_.handle, kDeviceGroupSize)));
+                                kernel.most_threads, is_over ? "" : ", and lower for one axis"));
         }
         check(result, "launch a kernel");
     }
@@ -178,41 +196,23 @@ public:
     void wait() override { check(cl_.finish(queue_), "finish the queue's work"); }
 
 private:
-    [[nodiscard]] void *built(const std::string &source) const {
-        int result = 0;
-        // Halide 21 calls this by a name that it does not define for OpenCL.
-        std::array texts{"#define halide_popcount popcount\n", source.c_str()};
-        std::unique_ptr<void, int (*)(void *)> program(
-            cl_.create_program(context_, texts.size(), texts.data(), nullptr, &result),
-            cl_.release_program);
-        check(result, "read a kernel");
-        std::string options = "-w -D MAX_CONSTANT_BUFFER_SIZE=0 -D MAX_CONSTANT_ARGS=0";
-        if ((ask<uint64_t>(cl_.device_info, device_.handle, kDeviceFloats) &
-             kRoundsDivisionCorrectly) != 0) {
-            options += " -cl-fp32-correctly-rounded-divide-sqrt";
-        }
-        if (cl_.build(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr) != 0) {
-            const std::string log = text_from([&](auto... rest) {
-                cl_.build_info(program.get(), device_.handle, kBuildLog, rest...);
-            });
-            throw Error(SYLVITE_DEVICE_ERROR, message("{} could not build a kernel: {}",
-                                                      device_.info.name, log.substr(0, 400)));
-        }
-        return program.release();
-    }
-
-    [[nodiscard]] void *kernel_of(const Launch &launch) const {
+    [[nodiscard]] Program::Function kernel_of(const Launch &launch) const {
         Program::Loaded &loaded = launch.program.by_context[context_number_];
         if (loaded.module == nullptr) {
-            loaded.module = built(launch.program.source);
+            loaded.module = build_program(cl_, context_, device_.handle, launch.program.source);
         }
-        void *&kernel = loaded.functions[launch.function];
-        if (kernel == nullptr) {
+        Program::Function &known = loaded.functions[launch.function];
+        if (known.handle == nullptr) {
             int result = 0;
-            kernel = cl_.create_kernel(loaded.module, launch.function, &result);
+            void *kernel = cl_.create_kernel(loaded.module, launch.function, &result);
             check(result, "find a kernel");
+            size_t most_threads = 0;
+            check(cl_.kernel_info(kernel, device_.handle, kKernelGroupSize, sizeof most_threads,
+                                  &most_threads, nullptr),
+                  "describe a kernel");
+            known = {kernel, static_cast<int64_t>(most_threads)};
         }
-        return kernel;
+        return known;
     }
 
     Driver &cl_ = driver();

@@ -1,7 +1,7 @@
 // What Sylvite asks of CUDA's driver. No kernel runs here, so results are not looked at.
 #include "apps/imageio/files.h"
 #include "sylvite/sylvite.h"
-#include "tests/cuda_calls/fake_driver.h"
+#include "tests/cuda_calls/on_fake_driver.h"
 #include "tests/support/every_kernel.h"
 #include "unsharp.h"
 
@@ -32,29 +32,14 @@ std::vector<std::string> prebuilt_modules() {
     return modules;
 }
 
-class CudaCalls : public testing::Test {
+class CudaCalls : public OnFakeDriver {
 protected:
-    void SetUp() override {
-        context.set_device({kDLCUDA, 0});
-        driver.launches.clear();
-    }
-
-    void TearDown() override {
-        EXPECT_THAT(driver.stack, testing::IsEmpty());
-        context.release_scratch();
-        EXPECT_THAT(driver.allocations, testing::IsEmpty());
-    }
-
-    void expect_launches_in(FakeContext *owner, void *stream) {
+    void expect_launches_in(FakeContext *owner, void *used) {
         EXPECT_THAT(driver.launches, testing::Not(testing::IsEmpty()));
         EXPECT_THAT(driver.launches, Each(Field(&FakeDriver::Launch::context, owner)));
-        EXPECT_THAT(driver.launches, Each(Field(&FakeDriver::Launch::stream, stream)));
+        EXPECT_THAT(driver.launches, Each(Field(&FakeDriver::Launch::stream, used)));
         driver.launches.clear();
     }
-
-    FakeDriver &driver = fake_driver();
-    Context context;
-    const Tensor picture = zeros(u8, {200, 300, 3});
 };
 
 TEST_F(CudaCalls, HistogramsOfABatchTakeBoundedMemory) {
@@ -71,21 +56,22 @@ TEST_F(CudaCalls, UseTheStreamsContextOrTheThreadsOrThePrimary) {
     expect_launches_in(fake_primary_context(0), nullptr);
 
     FakeContext own{0};
-    driver.stack.push_back(&own);
+    fake_context_stack().push_back(&own);
     run("gray", {picture}, context);
     expect_launches_in(&own, nullptr);
     context.set_device({kDLCUDA, 1});
     run("gray", {picture}, context);
     expect_launches_in(fake_primary_context(1), nullptr);
-    EXPECT_THAT(driver.stack, testing::ElementsAre(&own));
-    driver.stack.clear();
+    EXPECT_THAT(fake_context_stack(), testing::ElementsAre(&own));
+    fake_context_stack().clear();
 
-    FakeStream stream{&own};
-    EXPECT_THAT(refusal_of([&] { context.set_device({kDLCUDA, 1}, &stream); }),
+    FakeStream other(&own);
+    EXPECT_THAT(refusal_of([&] { context.set_device({kDLCUDA, 1}, &other); }),
                 HasSubstr("the stream is not on cuda:1"));
-    context.set_device({kDLCUDA, 0}, &stream);
+    context.set_device({kDLCUDA, 0}, &other);
     run("gray", {picture}, context);
-    expect_launches_in(&own, &stream);
+    expect_launches_in(&own, &other);
+    context.release_scratch();
 }
 
 TEST_F(CudaCalls, OnDeviceTensorsNeitherWaitNorAllocateAgain) {
@@ -100,33 +86,115 @@ TEST_F(CudaCalls, OnDeviceTensorsNeitherWaitNorAllocateAgain) {
     EXPECT_EQ(driver.waits, waits);
 }
 
-TEST_F(CudaCalls, InAGraphCaptureOnlyLaunchOrAreRefused) {
-    FakeStream stream{fake_primary_context(0)};
+TEST_F(CudaCalls, OnAnotherStreamDoNotReuseScratchThatIsStillInUse) {
+    FakeStream other(stream.context);
+    std::vector<Tensor> held;
+    for (FakeStream *used : {&stream, &other}) {
+        context.set_device({kDLCUDA, 0}, used);
+        const Tensor x = held.emplace_back(context, picture.dtype(), picture.shape());
+        const Tensor y = held.emplace_back(context, picture.dtype(), picture.shape());
+        run_into("convolve(row=[1, 2], column=[3, 4])", {x}, {y}, context);
+        EXPECT_FALSE(used->pending.empty());
+    }
+}
+
+TEST_F(CudaCalls, WithLargeTablesNeitherWaitNorOverwriteThoseOnTheirWay) {
     context.set_device({kDLCUDA, 0}, &stream);
+    std::vector<std::string> tables;
+    for (const char letter : {'a', 'b', 'c'}) {
+        tables.emplace_back(300000, letter);
+    }
+    const auto send_all = [&] {
+        const int waits = driver.waits;
+        for (const std::string &table : tables) {
+            launch_with(table);
+        }
+        EXPECT_EQ(driver.waits, waits);
+        finish_stream();
+        EXPECT_TRUE(std::exchange(driver.uploaded, {}) == tables);
+    };
+    send_all();
+    const size_t pinned = driver.pinned.size();
+    send_all();
+    EXPECT_EQ(driver.pinned.size(), pinned);
+}
+
+TEST_F(CudaCalls, FarAheadOfTheDevicePinBoundedMemory) {
+    context.set_device({kDLCUDA, 0}, &stream);
+    const size_t pinned = driver.pinned.size();
+    for (char letter = 0; letter < 12; ++letter) {
+        launch_with(std::string((4 << 20) + 1, letter));
+    }
+    EXPECT_LE(driver.pinned.size(), pinned + 8);
+    finish_stream();
+    EXPECT_EQ(std::exchange(driver.uploaded, {}).size(), 12);
+}
+
+TEST_F(CudaCalls, MayUseThreeAxesOfAGridWithinTheirLimits) {
+    using Blocks = std::array<int, 3>;
+    for (const Blocks &blocks : {Blocks{INT32_MAX, 1, 1}, Blocks{70000, 65535, 65535}}) {
+        launch_with("table", blocks);
+        EXPECT_EQ(driver.launches.back().blocks, blocks);
+    }
+    for (const Blocks &blocks : {Blocks{0, 1, 1}, Blocks{1, 0, 1}, Blocks{1, 1, 0}}) {
+        launch_with("table", blocks);
+    }
+    for (const Blocks &blocks : {Blocks{1, 65536, 1}, Blocks{1, 1, 65536}}) {
+        EXPECT_THAT(refusal_of([&] { launch_with("table", blocks); }), HasSubstr("is 65535"));
+    }
+    EXPECT_THAT(refusal_of([&] { launch_with("table", {-1, 1, 1}); }),
+                HasSubstr("limit of 2147483647 blocks"));
+    EXPECT_EQ(driver.launches.size(), 2);
+}
+
+TEST_F(CudaCalls, PastAKernelsOwnLimitOfThreadsAreRefusedWithThatLimit) {
+    const int usual = std::exchange(driver.most_threads, 384);
+    EXPECT_NO_THROW(launch_with("table", {1, 1, 1}, 384));
+    EXPECT_THAT(refusal_of([&] { launch_with("table", {1, 1, 1}, 385); }),
+                HasSubstr("385 x 1 x 1 threads, which is too many for cuda:0: its limit is 384"));
+    driver.most_threads = usual;
+}
+
+TEST_F(CudaCalls, NeedComputeCapabilitySevenPointFive) {
+    EXPECT_NO_THROW(context.set_device({kDLCUDA, 1}));
+    EXPECT_THAT(refusal_of([&] { context.set_device({kDLCUDA, 2}); }),
+                HasSubstr("cuda:2 has compute capability 7.0, but the kernels need 7.5"));
+}
+
+TEST_F(CudaCalls, UseManagedMemoryInPlace) {
     const Tensor x = picture.to_device(context);
     const Tensor y(context, x.dtype(), x.shape());
-    const auto blur = [&] { run_into("convolve(row=[1, 2], column=[3, 4])", {x}, {y}, context); };
-    blur(); // The pool now holds all the scratch that this needs.
-    driver.launches.clear();
-    const std::tuple before(driver.allocations_made, driver.uploads, driver.downloads,
-                            driver.waits);
-
-    stream.is_capturing = true;
-    run_into("invert", {x}, {y}, context);
-    expect_launches_in(stream.context, &stream);
-    const auto refusal = HasSubstr("cannot be captured in a CUDA graph");
-    EXPECT_THAT(refusal_of(blur), refusal);
-    EXPECT_THAT(refusal_of([&] { run_into("invert", {picture}, {y}, context); }), refusal);
-    EXPECT_THAT(refusal_of([&] { std::ignore = y.to_host(context); }), refusal);
-    EXPECT_THAT(refusal_of([&] { context.synchronize(); }), refusal);
-    const DLTensor from = picture;
+    DLTensor from = x;
     DLTensor to = y;
-    EXPECT_EQ(sylvite_tensor_copy(context, &from, &to), SYLVITE_UNSUPPORTED);
-    EXPECT_EQ(std::tuple(driver.allocations_made, driver.uploads, driver.downloads, driver.waits),
-              before);
+    from.device.device_type = to.device.device_type = kDLCUDAManaged;
+    const std::tuple before(driver.allocations_made, driver.uploads, driver.downloads);
+    EXPECT_EQ(sylvite_invert(context, &from, nullptr, &to), SYLVITE_OK);
+    EXPECT_EQ(unsharp(context, &from, 1, &to), SYLVITE_OK);
+    expect_launches_in(fake_primary_context(0), nullptr);
+    EXPECT_EQ(std::tuple(driver.allocations_made, driver.uploads, driver.downloads), before);
+}
 
-    stream.is_capturing = false;
-    EXPECT_NO_THROW(blur());
+TEST_F(CudaCalls, KeepAQuarterOfEachDevicesMemory) {
+    for (const int device : {0, 1}) {
+        context.set_device({kDLCUDA, device});
+        const Tensor first(context, picture.dtype(), {150 << 20});
+        const Tensor second(context, picture.dtype(), {150 << 20});
+    }
+    std::vector<int> kept_on;
+    for (const auto &[memory, allocation] : driver.allocations) {
+        kept_on.push_back(allocation.context->device);
+    }
+    EXPECT_THAT(kept_on, testing::UnorderedElementsAre(0, 1));
+}
+
+// The pool still lists the blocks that each reset has freed, and must neither use nor free them.
+TEST_F(CudaCalls, WorkAfterADeviceReset) {
+    run("gray", {picture}, context);
+    cuDevicePrimaryCtxReset_v2(0);
+    EXPECT_NO_THROW(run("gray", {picture}, context));
+    const InContext stays_current(fake_primary_context(0));
+    cuDevicePrimaryCtxReset_v2(0);
+    EXPECT_NO_THROW(run("gray", {picture}, context));
 }
 
 TEST_F(CudaCalls, OfAChainCopyInAndOutOnce) {

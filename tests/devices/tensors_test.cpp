@@ -64,6 +64,14 @@ TEST_F(DeviceTensors, MayBeAddedToInPlace) {
                  run("scale_sub_region_grad(value=3)", {dy, regions, into}, cpu)[0]);
 }
 
+TEST_F(DeviceTensors, ThatAreEmptyAreReadAsZerosFromUsedScratch) {
+    const Tensor padded(device, dtype_of(u8), {1, 2, 4, 1});
+    const Tensor empty(device, padded.dtype(), {1, 0, 4, 1});
+    std::ignore = tensor_of(u8, {4}, {1, 2, 3, 4}).to_device(device);
+    run_into("space_to_batch(block=[1, 1], pads=[1, 1, 0, 0])", {empty}, {padded}, device);
+    EXPECT_THAT(values_of(padded.to_host(device)), testing::Each(0));
+}
+
 TEST_F(DeviceTensors, AreRefusedWhenTheyOverlapOrAreElsewhere) {
     const Tensor x = zeros(f32, {4, 4}).to_device(device);
     EXPECT_THAT(refusal_of([&] { run_into("sobel", {x}, {x}, device); }), HasSubstr("overlaps"));

@@ -1,4 +1,4 @@
-"""Stand-ins for CuPy and JAX on the fake CUDA driver. They record what a call asks of them.
+"""Stand-ins for PyTorch, CuPy and JAX on the fake CUDA driver. They record what calls ask of them.
 
 The driver cannot be unloaded, so each call is made in a process of its own.
 """
@@ -6,6 +6,7 @@ The driver cannot be unloaded, so each call is made in a process of its own.
 import contextlib
 import ctypes
 import json
+import math
 import sys
 from types import SimpleNamespace
 
@@ -14,11 +15,11 @@ import sylvite
 from programs import BUILD
 
 DRIVER = BUILD / "tests/fake_cuda/libcuda.so.1"
-CUDA = 2  # As DLPack numbers it.
+CUDA, CUDA_MANAGED = 2, 13  # As DLPack numbers them.
+SIDE = ctypes.c_void_p()
+STREAMS = {None: "default", 1: "default"}
 events = []
-# A fake stream is a pointer to its context, and a flag.
-side_stream = (ctypes.c_void_p * 2)()
-STREAMS = {None: "default", 1: "default", ctypes.addressof(side_stream): "side"}
+driver = None
 
 
 @ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p)
@@ -26,31 +27,114 @@ def record(event, stream):
     events.append(f"{event.decode()} {STREAMS[stream]}")
 
 
+def allocated(size):
+    """It is never freed, and so is safe in any stream or graph."""
+    memory, mode = ctypes.c_void_p(), ctypes.c_int(2)
+    driver.cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))
+    assert driver.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(size)) == 0
+    driver.cuThreadExchangeStreamCaptureMode(ctypes.byref(mode))
+    return memory.value
+
+
+def replayed(call):
+    """Captures a call on the side stream, and replays it."""
+    graph = ctypes.c_void_p()
+    driver.cuStreamBeginCapture_v2(SIDE, 0)
+    result = call()
+    assert driver.cuStreamEndCapture(SIDE, ctypes.byref(graph)) == 0
+    driver.cuGraphLaunch(graph, SIDE)
+    driver.cuStreamSynchronize(SIDE)
+    return result
+
+
 class OnCuda:
-    """The host's memory, which claims to be on cuda:0."""
+    """An array on cuda:0."""
 
     device = contextlib.nullcontext()
+    kind = CUDA
 
     def __init__(self, shape, dtype, device=None):
-        self.memory = np.zeros(shape, dtype)
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        self.memory = np.ndarray(shape, dtype, (ctypes.c_char * size).from_address(allocated(size)))
 
     def __dlpack_device__(self):
-        return CUDA, 0
+        return self.kind, 0
 
     def __dlpack__(self, *, stream=None, max_version=None):
         events.append(f"export {'unordered' if stream is None else STREAMS[stream]}")
+        return self.capsule()
+
+    def capsule(self):
         capsule = self.memory.__dlpack__()
         pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
             ("PyCapsule_GetPointer", ctypes.pythonapi)
         )
         # In a DLTensor, the device's type follows the pointer to the data.
-        ctypes.c_int32.from_address(pointer_in(capsule, b"dltensor") + 8).value = CUDA
+        ctypes.c_int32.from_address(pointer_in(capsule, b"dltensor") + 8).value = self.kind
         return capsule
 
 
 class Cupy(OnCuda):
     def __array_namespace__(self):
         return sys.modules["cupy"]
+
+
+class Managed(Cupy):
+    kind = CUDA_MANAGED
+
+
+class CupyMemory:
+    def __init__(self, size):
+        events.append("take cupy")
+        self.ptr = allocated(size)
+
+    def __del__(self):
+        events.append("return cupy")
+
+
+class Tensor(OnCuda):
+    is_cuda, is_cpu, requires_grad = True, False, False
+
+    def get_device(self):
+        return 0
+
+    def new_empty(self, shape, dtype):
+        return Tensor(shape, dtype)
+
+    def is_conj(self):
+        return False
+
+    is_neg = is_conj
+
+
+class OutOfMemoryError(RuntimeError):
+    pass
+
+
+class CachingAllocator:
+    """PyTorch's. It has `blocks` more to give."""
+
+    blocks = math.inf
+
+    def allocate(self, size, device, stream):
+        if self.blocks == 0:
+            raise OutOfMemoryError
+        self.blocks -= 1
+        events.append(f"take torch {STREAMS[stream]}")
+        return allocated(size)
+
+    def delete(self, address):
+        events.append("return torch")
+
+    def running_out(self, blocks, call):
+        """Gives what the call raises if only so many blocks can be had."""
+        self.blocks = blocks
+        try:
+            return call()
+        except Exception as error:
+            return error
+        finally:
+            self.blocks = math.inf
 
 
 class Jax(OnCuda):
@@ -63,17 +147,50 @@ class Jax(OnCuda):
         )
 
 
-def main(expression):
+def start_driver():
+    global driver
     driver = ctypes.CDLL(DRIVER, ctypes.RTLD_GLOBAL)
     driver.fake_driver_observe(record)
-    driver.cuDevicePrimaryCtxRetain(side_stream, 0)
-    current = SimpleNamespace(ptr=ctypes.addressof(side_stream))
+    context = ctypes.c_void_p()
+    driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    driver.cuCtxPushCurrent_v2(context)
+    driver.cuStreamCreate(ctypes.byref(SIDE), 1)
+    STREAMS[SIDE.value] = "side"
+
+
+def install_libraries(allocator):
+    current = SimpleNamespace(ptr=SIDE.value, cuda_stream=SIDE.value)
     sys.modules["cupy"] = SimpleNamespace(
-        ndarray=Cupy, empty=Cupy, cuda=SimpleNamespace(get_current_stream=lambda device: current)
+        ndarray=Cupy,
+        empty=Cupy,
+        cuda=SimpleNamespace(
+            get_current_stream=lambda device: current,
+            Device=contextlib.nullcontext,
+            alloc=CupyMemory,
+        ),
     )
-    kinds = {"cupy": Cupy, "jax": Jax, "numpy": np.zeros}
+    sys.modules["torch"] = SimpleNamespace(
+        Tensor=Tensor,
+        uint8="uint8",
+        get_num_threads=lambda: 1,
+        autograd=SimpleNamespace(forward_ad=SimpleNamespace(_current_level=-1)),
+        utils=SimpleNamespace(dlpack=SimpleNamespace(to_dlpack=Tensor.capsule)),
+        cuda=SimpleNamespace(
+            current_stream=lambda device: current,
+            caching_allocator_alloc=allocator.allocate,
+            caching_allocator_delete=allocator.delete,
+        ),
+    )
+
+
+def main(expression):
+    start_driver()
+    allocator = CachingAllocator()
+    install_libraries(allocator)
+    kinds = {"cupy": Cupy, "managed": Managed, "torch": Tensor, "jax": Jax, "numpy": np.zeros}
     arrays = {name: kind((4, 5), "uint8") for name, kind in kinds.items()}
-    result = eval(expression, {**vars(sylvite), **arrays})
+    helpers = {"replayed": replayed, "running_out": allocator.running_out}
+    result = eval(expression, {**vars(sylvite), **arrays, **helpers})
     print(json.dumps([type(result).__name__, events]))
 
 

@@ -6,6 +6,7 @@ allocating memory may wait for the whole device.
 """
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -136,23 +137,131 @@ def test_a_captured_call_replays_on_new_values(invert):
         np.testing.assert_array_equal(y.cpu(), 1 - X * scale)
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda x: sylvite.gaussian_blur(x, sigma=2),
-        lambda x: sylvite.normalize(x, mean=[1, 2, 3]),
-        lambda x: sylvite.integral_image(x),
-        lambda x: sylvite.invert(X, out=x),
-    ],
-    ids=["scratch", "table", "scan", "host_input"],
-)
-def test_a_call_that_would_replay_wrongly_is_refused_in_a_capture(call):
-    x, side = torch.from_numpy(X).cuda(), torch.cuda.Stream()
+@pytest.fixture(params=["scratch", "table", "large_table", "scan", "pipeline"])
+def demanding(request):
+    """A call that needs scratch memory, or a table from the host."""
+    if request.param == "pipeline":
+        return sylvite.compile("input x: f32[h, w, 3]\noutput y = x | integral_image | sobel")
+    weights = noise(101, 101, dtype=np.float64).tolist()
+    return {
+        "scratch": lambda x: sylvite.gaussian_blur(x, sigma=20),
+        "table": lambda x: sylvite.normalize(x, mean=[1, 2, 3]),
+        "large_table": lambda x: sylvite.convolve(x, kernel=weights),
+        "scan": sylvite.integral_image,
+    }[request.param]
+
+
+def test_a_call_with_scratch_or_tables_replays_after_other_calls(demanding):
+    x, graph = torch.zeros(X.shape, device="cuda"), torch.cuda.CUDAGraph()
+    demanding(x)
+    with torch.cuda.graph(graph):
+        y = demanding(x)
+    for scale in (1, 2):
+        x.copy_(torch.from_numpy(X * scale))
+        wanted = demanding(x)
+        sylvite.normalize(x, mean=[4, 5, 6])
+        torch.cuda.empty_cache()
+        bystanders = [torch.full_like(x, 7) for _ in range(8)]
+        graph.replay()
+        assert torch.equal(y, wanted)
+        assert all((tensor == 7).all() for tensor in bystanders)
+
+
+def test_a_graph_allocates_its_own_scratch_for_cupy(cupy, demanding):
+    with cupy.cuda.Stream(non_blocking=True) as side:
+        x = cupy.zeros(X.shape, "float32")
+        demanding(x)
+        side.begin_capture()
+        y = demanding(x)
+        graph = side.end_capture()
+        for scale in (1, 2):
+            x.set(X * scale)
+            wanted = demanding(x)
+            graph.launch(side)
+            np.testing.assert_array_equal(y.get(), wanted.get())
+
+
+def test_a_call_with_scratch_or_tables_does_not_wait(demanding):
+    x = torch.from_numpy(X).cuda()
+    demanding(x)
     torch.cuda.synchronize()
-    with torch.cuda.stream(side):
-        wanted = call(x).clone()  # This leaves scratch in the pool, where a capture could find it.
-    with torch.cuda.graph(torch.cuda.CUDAGraph(), stream=side):
-        x.add_(1)
+    hold_up()
+    held_up = torch.cuda.Event()
+    held_up.record()
+    demanding(x)
+    assert not held_up.query()
+
+
+def test_a_capture_survives_a_refusal_and_another_threads_first_call():
+    x, graph = torch.from_numpy(X).cuda(), torch.cuda.CUDAGraph()
+    other, side = torch.zeros(X.shape, device="cuda", dtype=torch.float64), torch.cuda.Stream()
+    out = torch.empty_like(other)
+
+    def elsewhere():
+        with torch.cuda.stream(side):
+            sylvite.gamma(other, gamma=2, out=out)
+
+    with torch.cuda.graph(graph), ThreadPoolExecutor(1) as threads:
         with pytest.raises(ValueError, match="cannot be captured in a CUDA graph"):
-            call(x)
-    assert torch.equal(call(x), wanted)
+            sylvite.invert(X, out=x)
+        threads.submit(elsewhere).result()
+        y = x + 1
+    graph.replay()
+    assert torch.equal(y, x + 1)
+
+
+def test_reduce_overhead_replays_operators_pipelines_and_their_gradients():
+    from torch._dynamo.utils import counters
+
+    blur = sylvite.torch.compile(
+        "input x: f32[n, c, h, w]\noutput y = gaussian_blur(x, sigma=2, layout=nchw)"
+    )
+
+    def loss(a, b):
+        volume = sylvite.torch.correlation(blur(a), b, max_displacement=4, pad=4)
+        return sylvite.torch.avg_pool(volume, kernel=2).square().mean()
+
+    def step(function, seed):
+        maps = [noise(2, 16, 20, 40, dtype=np.float32, seed=seed + i) for i in (0, 1)]
+        a, b = (torch.tensor(values, device="cuda", requires_grad=True) for values in maps)
+        value = function(a, b)
+        return [t.clone() for t in (value.detach(), *torch.autograd.grad(value, (a, b)))]
+
+    counters.clear()
+    compiled = torch.compile(loss, mode="reduce-overhead", fullgraph=True)
+    for seed in range(0, 10, 2):  # The first steps warm up and capture, and the rest replay.
+        torch.compiler.cudagraph_mark_step_begin()
+        torch.testing.assert_close(step(compiled, seed), step(loss, seed))
+    assert counters["inductor"]["cudagraph_skips"] == 0
+
+
+def test_scratch_is_pytorchs_and_none_is_kept():
+    x = torch.zeros(4096, 4096, device="cuda")
+    out = torch.empty_like(x)
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated(), torch.cuda.memory_reserved()
+    sylvite.gaussian_blur(x, sigma=20, out=out)
+    assert torch.cuda.max_memory_allocated() >= before[0] + x.nbytes
+    torch.cuda.empty_cache()
+    assert (torch.cuda.memory_allocated(), torch.cuda.memory_reserved()) == before
+
+
+def test_running_out_of_scratch_is_pytorchs_error():
+    x = torch.zeros(4096, 4096, device="cuda")
+    out = torch.empty_like(x)
+    torch.cuda.empty_cache()
+    total = torch.cuda.mem_get_info()[1]
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2**23) / total)
+    try:
+        with pytest.raises(torch.OutOfMemoryError):
+            sylvite.gaussian_blur(x, sigma=20, out=out)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert not sylvite.gaussian_blur(x, sigma=20).any()
+
+
+def test_managed_memory_is_accepted(cupy, invert):
+    with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        y = invert(cupy.asarray(X))
+    np.testing.assert_array_equal(y.get(), 1 - X)

@@ -121,15 +121,36 @@ def test_an_immutable_array_is_no_output(monkeypatch):
 PIPELINE = "compile('input x: u8[h, w]\\noutput y = x')"
 ON_SIDE = ["export side", "export side", "launch side"]
 ON_DEFAULT = ["export default", "export default", "launch default", "wait default"]
+needs_driver = pytest.mark.skipif(
+    not cuda_stand_ins.DRIVER.exists(), reason="the build has no GPU kernels"
+)
 
 
-@pytest.mark.skipif(not cuda_stand_ins.DRIVER.exists(), reason="the build has no GPU kernels")
+def on_stand_ins(expression):
+    """Gives the name of the result's type, and the events. No rule of the driver may be broken."""
+    paths = os.pathsep.join([str(ROOT / "tests"), os.path.dirname(sylvite.__path__[0])])
+    printed = subprocess.check_output(
+        [sys.executable, cuda_stand_ins.__file__, expression],
+        env={**os.environ, "PYTHONPATH": paths},
+    )
+    kind, events = json.loads(printed)
+    assert not [event for event in events if event.startswith("fault")]
+    return kind, events
+
+
+@needs_driver
 @pytest.mark.parametrize(
     ("expression", "kind", "events"),
     [
         ("invert(cupy)", "Cupy", ON_SIDE),
         (f"{PIPELINE}(cupy)", "Cupy", ON_SIDE),
-        ("invert(numpy, out=cupy)", "Cupy", ON_SIDE[1:]),
+        (
+            "invert(numpy, out=cupy)",
+            "Cupy",
+            ["export side", "take cupy", "launch side", "return cupy"],
+        ),
+        ("invert(managed)", "Cupy", ON_SIDE),
+        ("invert(torch)", "Tensor", ["launch side"]),
         ("invert(jax)", "Jax", ON_DEFAULT),
         (f"{PIPELINE}(jax)", "Jax", ON_DEFAULT),
         ("invert(jax, out=cupy)", "Cupy", [*ON_SIDE, "wait side"]),
@@ -137,12 +158,50 @@ ON_DEFAULT = ["export default", "export default", "launch default", "wait defaul
     ],
 )
 def test_a_call_runs_on_the_librarys_stream_or_waits(expression, kind, events):
-    paths = os.pathsep.join([str(ROOT / "tests"), os.path.dirname(sylvite.__path__[0])])
-    printed = subprocess.check_output(
-        [sys.executable, cuda_stand_ins.__file__, expression],
-        env={**os.environ, "PYTHONPATH": paths},
-    )
-    got_kind, got_events = json.loads(printed)
+    got_kind, got_events = on_stand_ins(expression)
     assert got_kind == kind
     # How many launches an operator takes is its schedule's business.
     assert [event for event, _ in groupby(got_events)] == [event for event, _ in groupby(events)]
+
+
+# Both need scratch memory, and the first also tables from the host.
+WITH_SCRATCH = pytest.mark.parametrize(
+    "call",
+    [
+        "convolve({}, row=[1, 2], column=[3, 4])",
+        "compile('input x: u8[h, w]\\noutput y = x | equalize | equalize')({})",
+    ],
+    ids=["operator", "pipeline"],
+)
+
+
+@needs_driver
+@WITH_SCRATCH
+def test_a_capture_takes_its_scratch_from_pytorch(call):
+    kind, events = on_stand_ins(f"replayed(lambda: {call.format('torch')})")
+    assert kind == "Tensor"
+    assert events.count("take torch side") == events.count("return torch") > 0
+    assert "allocate side" not in events
+    assert events[-2:] == ["replay side", "wait side"]
+
+
+@needs_driver
+@WITH_SCRATCH
+def test_a_capture_takes_no_scratch_from_cupy_which_would_reuse_it(call):
+    _, events = on_stand_ins(f"replayed(lambda: {call.format('cupy')})")
+    assert "allocate side" in events and "take cupy" not in events
+
+
+@needs_driver
+@WITH_SCRATCH
+def test_running_out_is_pytorchs_error_and_leaks_nothing(call):
+    kind, events = on_stand_ins(f"running_out(1, lambda: {call.format('torch')})")
+    assert kind == "OutOfMemoryError"
+    assert events.count("take torch side") == events.count("return torch") == 1
+
+
+@needs_driver
+def test_an_allocators_error_is_raised_only_once():
+    failing = "running_out(0, lambda: equalize(torch))"
+    kind, _ = on_stand_ins(f"{failing} and running_out(9, lambda: box_blur(torch, radius=-1))")
+    assert kind == "ValueError"

@@ -1,4 +1,5 @@
-"""Orders a call's work on a CUDA device with the work of its arrays' libraries."""
+"""Orders a call's work on a CUDA device with the work of its arrays' libraries, and takes its
+scratch memory from them."""
 
 from __future__ import annotations
 
@@ -11,7 +12,7 @@ import numpy as np
 from sylvite._native import Context
 
 # These are DLPack's device types, and its number for CUDA's legacy default stream.
-HOST, CUDA, OPENCL = 1, 2, 4
+HOST, CUDA, OPENCL, _CUDA_MANAGED = 1, 2, 4, 13
 _LEGACY_STREAM = 1
 
 
@@ -22,7 +23,8 @@ def device_of(array: Any) -> tuple[int, int]:
         return HOST, 0
     if is_tensor(array) and array.is_cuda:
         return CUDA, array.get_device()
-    return array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (HOST, 0)
+    kind, index = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (HOST, 0)
+    return CUDA if kind == _CUDA_MANAGED else kind, index
 
 
 def is_tensor(array: Any) -> bool:
@@ -42,13 +44,14 @@ class Stream:
 
     device: int
     handle: int
+    library: str  # This is "torch" or "cupy" if the stream is that library's, or else empty.
     # A library that works on another stream may read a result, or reuse an input's memory, as soon
     # as the call returns. So the call then has to wait for its own work.
     must_wait: bool
 
     @property
     def context(self) -> Context:
-        return _context_on(self.device, self.handle)
+        return _context_on(self.device, self.handle, self.library)
 
     def ordered(self, array: Any) -> Any:
         """Wraps an array so that, as it is exported, this stream waits for its pending writes."""
@@ -68,12 +71,12 @@ def stream_for(arrays: tuple[Any, ...]) -> Stream | None:
         return None
     device = device_of(on_cuda[0])[1]
     if count := sum(map(is_tensor, on_cuda)):
-        handle = sys.modules["torch"].cuda.current_stream(device).cuda_stream
+        library, handle = "torch", sys.modules["torch"].cuda.current_stream(device).cuda_stream
     elif count := sum(map(is_cupy, on_cuda)):
-        handle = sys.modules["cupy"].cuda.get_current_stream(device).ptr
+        library, handle = "cupy", sys.modules["cupy"].cuda.get_current_stream(device).ptr
     else:
-        handle = 0
-    return Stream(device, handle, must_wait=count < len(on_cuda))
+        library, handle = "", 0
+    return Stream(device, handle, library, must_wait=count < len(on_cuda))
 
 
 @dataclass
@@ -85,9 +88,30 @@ class _ExportedTo:
         return self.array.__dlpack__(stream=self.stream, **options)
 
 
-# The cache is bounded because CuPy's streams come and go, and each context keeps scratch memory.
+# The cache is bounded because CuPy's streams come and go.
 @functools.lru_cache(maxsize=256)
-def _context_on(device: int, stream: int) -> Context:
+def _context_on(device: int, stream: int, library: str) -> Context:
     context = Context()
     context.set_cuda_stream(device, stream)
+    if library == "torch":
+        # In a capture, PyTorch allocates from a pool that it reserves for the graph.
+        cuda = sys.modules["torch"].cuda
+        allocate = functools.partial(cuda.caching_allocator_alloc, device=device, stream=stream)
+        context.allocate_with(allocate, cuda.caching_allocator_delete, serves_captures=True)
+    elif library == "cupy":
+        _allocate_with_cupy(context, device)
     return context
+
+
+def _allocate_with_cupy(context: Context, device: int) -> None:
+    """CuPy allocates for its current stream, which is the call's, and knows nothing of graphs."""
+    cuda = sys.modules["cupy"].cuda
+    held: dict[int, Any] = {}
+
+    def allocate(size: int) -> int:
+        with cuda.Device(device):
+            memory = cuda.alloc(size)
+        held[memory.ptr] = memory
+        return int(memory.ptr)
+
+    context.allocate_with(allocate, held.pop, serves_captures=False)

@@ -34,6 +34,18 @@ int sylvite_context_set_device(sylvite_context *context, DLDevice device, void *
     });
 }
 
+int sylvite_context_set_device_allocator(sylvite_context *context,
+                                         const sylvite_device_allocator *allocator) {
+    return guarded(__func__, [&] {
+        require(allocator == nullptr ||
+                    (allocator->allocate != nullptr && allocator->deallocate != nullptr),
+                "allocator needs both allocate and deallocate");
+        sylvite_context &holder = context_or_default(context);
+        device_memory::release(holder, false);
+        holder.device_allocator = allocator != nullptr ? *allocator : sylvite_device_allocator{};
+    });
+}
+
 DLDevice sylvite_context_device(const sylvite_context *context) {
     return (context != nullptr ? *context : context_or_default(nullptr)).device;
 }
@@ -51,6 +63,9 @@ int sylvite_device_allocate(sylvite_context *context, size_t bytes, void **data)
         require(data != nullptr, "data is null");
         const Call call(context, 0, sylvite_context_device(context));
         require(call.is_on_device(), "the context's device is the CPU");
+        require_supported(!call.queue().is_capturing() ||
+                              context_or_default(context).device_allocator.serves_captures != 0,
+                          "the memory outlives the call, so it cannot be captured in a CUDA graph");
         *data = call.borrow(bytes).release();
     });
 }

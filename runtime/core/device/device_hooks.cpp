@@ -18,6 +18,7 @@ namespace {
 constexpr int64_t kMostThreads = 1024;
 constexpr int kMostThreadsDeep = 64;
 constexpr int kMostSharedBytes = 48 << 10;
+constexpr int kMostBlocksDown = 65535; // This holds for the second and third axes of a grid.
 
 std::byte *allocation_of(const halide_buffer_t &buffer) {
     return reinterpret_cast<std::byte *>(buffer.device); // NOLINT(performance-no-int-to-ptr)
@@ -43,21 +44,27 @@ int on_behalf_of(void *context, const Action &action) noexcept {
 
 void require_within_limits(const Launch &launch) {
     const auto [across, down, deep] = launch.threads;
-    require_supported(int64_t{across} * down * deep <= kMostThreads && deep <= kMostThreadsDeep,
+    require_supported(launch.block_size() <= kMostThreads && deep <= kMostThreadsDeep,
                       "a block has {} x {} x {} threads, but the limit is {}, and {} deep", across,
                       down, deep, kMostThreads, kMostThreadsDeep);
     require_supported(launch.shared_bytes <= kMostSharedBytes,
                       "a block needs {} bytes of shared memory, but the limit is {}",
                       launch.shared_bytes, kMostSharedBytes);
-    // Kernels put every block along the first axis, which alone is long, and give -1 for too many.
-    require_supported(launch.blocks[0] >= 0 && launch.blocks[1] * launch.blocks[2] == 1,
+    // A kernel gives -1 for a count of blocks that does not fit in 32 bits.
+    require_supported(std::ranges::min(launch.blocks) >= 0,
                       "a launch has more than the limit of {} blocks", INT32_MAX);
+    require_supported(std::max(launch.blocks[1], launch.blocks[2]) <= kMostBlocksDown,
+                      "a launch has {} x {} x {} blocks, but the limit on the last two axes is {}",
+                      launch.blocks[0], launch.blocks[1], launch.blocks[2], kMostBlocksDown);
 }
 
 int run_kernel(void *context, Launch launch, const size_t *sizes, void *const *arguments,
                const int8_t *is_buffer) {
     return on_behalf_of(context, [&](Call &call) {
         require_within_limits(launch);
+        if (std::ranges::min(launch.blocks) == 0) {
+            return;
+        }
         std::vector<ScratchMemory> tables;
         for (size_t i = 0; sizes[i] != 0; ++i) {
             if (is_buffer[i] == 0) {
@@ -68,13 +75,11 @@ int run_kernel(void *context, Launch launch, const size_t *sizes, void *const *a
             DeviceAddress address{allocation_of(buffer), offset_of(buffer)};
             if (buffer.device == 0 && buffer.host != nullptr) {
                 address = {tables.emplace_back(call.borrow(buffer.size_in_bytes())).get()};
-                call.queue().upload(buffer.host, address, buffer.size_in_bytes());
+                call.queue().upload_table(buffer.host, address, buffer.size_in_bytes());
             }
             launch.arguments.push_back({nullptr, sizes[i], address});
         }
-        if (launch.blocks[0] > 0) {
-            call.queue().launch(launch);
-        }
+        call.queue().launch(launch);
     });
 }
 

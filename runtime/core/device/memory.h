@@ -1,4 +1,5 @@
-// Device memory is kept between calls, because freeing it waits for the whole device.
+// Device memory comes from the context's allocator, or from the graph that is being captured, or
+// else from a pool. The pool keeps it between calls, because freeing it waits for the whole device.
 #pragma once
 
 #include "runtime/core/device/queue.h"

@@ -20,9 +20,13 @@ struct DeviceAddress {
 
 // A Program holds the device code of one Halide kernel, and what drivers have made of it.
 struct Program {
+    struct Function {
+        void *handle = nullptr;
+        int64_t most_threads = 0; // A kernel that needs many registers has a lower limit.
+    };
     struct Loaded {
         void *module = nullptr;
-        std::map<std::string, void *, std::less<>> functions;
+        std::map<std::string, Function, std::less<>> functions;
     };
 
     std::string source;
@@ -42,6 +46,10 @@ struct Launch {
     std::array<int, 3> blocks, threads;
     int shared_bytes;
     std::vector<Argument> arguments;
+
+    [[nodiscard]] int64_t block_size() const {
+        return int64_t{threads[0]} * threads[1] * threads[2];
+    }
 };
 
 // Names a stream. Memory that it has finished with is safe for its later work with no waiting.
@@ -55,8 +63,10 @@ struct StreamKey {
 // A block of device memory carries enough to be freed with no queue at hand.
 struct DeviceBlock {
     std::byte *allocation = nullptr;
-    void *context = nullptr;
     void (*free)(const DeviceBlock &) = nullptr;
+    void *context = nullptr;
+    uint64_t context_id = 0;
+    void *stream = nullptr;
 };
 
 // A queue is one thread's use of a stream. Work is done in order, and nothing waits unless it says
@@ -71,20 +81,29 @@ public:
     Queue &operator=(const Queue &) = delete;
     virtual ~Queue() = default;
 
-    // Scratch memory is kept under this key. It is refused while the stream is capturing a graph.
+    [[nodiscard]] virtual const sylvite_device_info &info() const = 0;
+    // Returns the driver's handle for the stream.
+    [[nodiscard]] virtual void *stream() const = 0;
+    // While a stream captures a CUDA graph, its work is recorded to be replayed later. Uploads,
+    // downloads and waits are then refused.
+    [[nodiscard]] virtual bool is_capturing() const = 0;
+    // Scratch memory is kept under this key. A stream that is capturing has none.
     [[nodiscard]] virtual StreamKey key() const = 0;
-    [[nodiscard]] virtual uint64_t memory_size() const = 0;
 
-    // The allocation is null when memory has run out.
+    // The allocation is null when memory has run out. In a capture it is the graph's, and must be
+    // freed while this queue lives.
     virtual DeviceBlock allocate(size_t bytes) = 0;
     // Refuses a caller's bytes from `first` on, if the driver can tell that they are not usable.
     virtual void require_usable(DeviceAddress first, size_t bytes, std::string_view name) = 0;
 
     // Returns once `from` may change.
     virtual void upload(const void *from, DeviceAddress to, size_t bytes) = 0;
+    // Uploads constants that a kernel reads. It does not wait, and a graph keeps a copy of them.
+    virtual void upload_table(const void *from, DeviceAddress to, size_t bytes) = 0;
     // Waits until the bytes have arrived.
     virtual void download(DeviceAddress from, void *to, size_t bytes) = 0;
     virtual void copy(DeviceAddress from, DeviceAddress to, size_t bytes) = 0;
+    virtual void fill_with_zeros(DeviceAddress to, size_t bytes) = 0;
     virtual void launch(Launch &launch) = 0;
     virtual void wait() = 0;
 };

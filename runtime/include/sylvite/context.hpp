@@ -56,6 +56,9 @@ public:
     void set_device(DLDevice device, void *stream = nullptr) const {
         check(sylvite_context_set_device(get(), device, stream));
     }
+    void set_device_allocator(const sylvite_device_allocator &allocator) const {
+        check(sylvite_context_set_device_allocator(get(), &allocator));
+    }
     void synchronize() const { check(sylvite_context_synchronize(get())); }
     void release_scratch() const { sylvite_context_release_scratch(get()); }
 

@@ -86,8 +86,27 @@ DLDevice sylvite_context_device(const sylvite_context *context);
 /* Waits for the work in the context's stream. */
 int sylvite_context_synchronize(sylvite_context *context);
 
+/* Where device memory comes from. Both functions may be called from several threads at once.
+ * `allocate` returns a device pointer that is aligned to 256 bytes, or a cl_mem, or null on failure.
+ * Memory is used only in `stream`, and is deallocated while work that uses it is still queued. So it
+ * may be given out again at once for that stream, and for another only after that work. */
+typedef struct sylvite_device_allocator {
+    void *(*allocate)(void *user, size_t bytes, DLDevice device, void *stream);
+    void (*deallocate)(void *user, void *memory, size_t bytes, DLDevice device, void *stream);
+    void *user;
+    /* Nonzero promises that memory which is allocated while `stream` captures a CUDA graph stays
+     * reserved for that graph's replays. With 0, the graph allocates its own scratch memory. */
+    int serves_captures;
+} sylvite_device_allocator;
+
+/* Copies `allocator`; null restores Sylvite's pool. With an allocator, a context keeps no device
+ * memory between calls. Memory goes back to the allocator that gave it. */
+int sylvite_context_set_device_allocator(sylvite_context *context,
+                                         const sylvite_device_allocator *allocator);
+
 /* Memory on the context's device, as a DLTensor's `data`: a device pointer, or a cl_mem. It may be
- * freed while work that uses it is still in the context's stream, but in no other. */
+ * freed while work that uses it is still in the context's stream, but in no other, and not while a
+ * CUDA graph that uses it may be replayed. */
 int sylvite_device_allocate(sylvite_context *context, size_t bytes, void **data);
 void sylvite_device_free(void *data);
 
