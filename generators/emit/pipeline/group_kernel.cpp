@@ -15,25 +15,6 @@ using fusion::Member;
 using language::Node;
 using language::NodeId;
 
-bool has_own_schedule(const language::Graph &graph, const fusion::Group &group) {
-    return graph[group.root().node].has_own_loops() ||
-           std::ranges::count(group.members, Access::whole, &Member::access) > 0;
-}
-
-// Flat rows are the best where they suit. Pixels also take weights that differ between channels.
-std::vector<VectorAxis> axes_for_threads(const language::Graph &graph, const fusion::Group &group) {
-    if (group.vector_axis != VectorAxis::flat) {
-        return {group.vector_axis};
-    }
-    const Size channels =
-        fusion::extent_of(graph[group.root().node].type, group.root().axis_map, fusion::kC);
-    if ((channels <= 4).is_certain()) {
-        return {VectorAxis::flat, VectorAxis::pixels};
-    }
-    return group.halo == 0 ? std::vector{VectorAxis::flat, VectorAxis::channels}
-                           : std::vector{VectorAxis::channels};
-}
-
 class GroupBuilder : public Scalars {
 public:
     GroupBuilder(const language::Graph &graph, const fusion::Group &group,
@@ -53,7 +34,7 @@ public:
         has_vectors_ = true;
         const Member &root = group_.root();
         const std::vector<Value> values = define_members();
-        StagedOutput output(of_results([&](size_t i) { return values[i].image().at; }));
+        StagedOutput output(results_among(values));
         // Reflecting a border needs an image that is wider than its halo.
         const int least_width = group_.halo > 0 ? static_cast<int>(group_.halo) + 2 : 1;
         const std::optional<gpu::Vectored> made = gpu::schedule_vectors(
@@ -94,8 +75,7 @@ public:
         kernel_.knobs = knobs;
         const std::vector<Value> values = define_members();
         kernel_.has_own_schedule = has_own_schedule(graph_, group_);
-        const std::vector<Func> sources =
-            of_results([&](size_t i) { return values[i].image().at; });
+        const std::vector<Func> sources = results_among(values);
         const TensorLayout layout = layout_of(root);
         std::copy_n(estimates_of(root).begin(), 3, kernel_.size.begin());
         if (kernel_.has_own_schedule) {
@@ -174,12 +154,11 @@ private:
         return values;
     }
 
-    // Returns source(index) for each member that the kernel writes.
-    [[nodiscard]] std::vector<Func> of_results(const std::function<Func(size_t)> &source) const {
+    [[nodiscard]] std::vector<Func> results_among(const std::vector<Value> &values) const {
         std::vector<Func> sources;
         for (size_t i = 0; i < group_.members.size(); ++i) {
             if (group_.members[i].is_result) {
-                sources.push_back(source(i));
+                sources.push_back(values[i].image().at);
             }
         }
         return sources;
@@ -457,6 +436,11 @@ private:
 
 } // namespace
 
+bool has_own_schedule(const language::Graph &graph, const fusion::Group &group) {
+    return graph[group.root().node].has_own_loops() ||
+           std::ranges::count(group.members, Access::whole, &Member::access) > 0;
+}
+
 GroupKernel define_group(const language::Graph &graph, const fusion::Group &group,
                          const fusion::Choice &choice, const GroupKnobs &knobs,
                          const Halide::Target &target, const std::vector<int64_t> &estimates) {
@@ -468,36 +452,12 @@ GroupKernel define_group(const language::Graph &graph, const fusion::Group &grou
     return GroupBuilder(graph, group, choice, target, estimate_sizes(graph, large)).run(knobs);
 }
 
-std::vector<GroupKernel> define_aligned(const language::Graph &graph, const fusion::Group &group,
-                                        const GroupKnobs &knobs, const Halide::Target &target,
-                                        const std::vector<int64_t> &estimates) {
-    std::vector<GroupKernel> kernels;
-    if (!target.has_gpu_feature() || !knobs.scheduler.empty()) {
-        return kernels;
-    }
-    const NodeId root = group.root().node;
-    if (graph[root].kind == Node::Kind::call && fusion::is_one_call(graph, group)) {
-        for (const fusion::Choice &choice :
-             fusion::aligned_choices(graph, root, fusion::preferred_axis_maps(graph))) {
-            GroupKernel &kernel =
-                kernels.emplace_back(define_group(graph, group, choice, knobs, target, estimates));
-            kernel.when = choice.when;
-            kernel.summary =
-                message("the operator's own schedule, {}", choice.implementation->name);
-        }
-    }
-    if (!kernels.empty() || has_own_schedule(graph, group)) {
-        return kernels;
-    }
+std::optional<GroupKernel> define_in_vectors(const language::Graph &graph,
+                                             const fusion::Group &group, VectorAxis axis,
+                                             const GroupKnobs &knobs, const Halide::Target &target,
+                                             const std::vector<int64_t> &estimates) {
     const fusion::Choice general;
-    for (const VectorAxis axis : axes_for_threads(graph, group)) {
-        if (const std::optional<GroupKernel> kernel =
-                GroupBuilder(graph, group, general, target, estimates)
-                    .run_in_vectors(axis, knobs)) {
-            return {*kernel};
-        }
-    }
-    return kernels;
+    return GroupBuilder(graph, group, general, target, estimates).run_in_vectors(axis, knobs);
 }
 
 } // namespace sylvite::aot

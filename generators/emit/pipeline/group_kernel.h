@@ -36,10 +36,13 @@ GroupKernel define_group(const language::Graph &graph, const fusion::Group &grou
                          const fusion::Choice &choice, const GroupKnobs &knobs,
                          const Halide::Target &target, const std::vector<int64_t> &estimates);
 
-// Returns a device's kernels for tensors that hold aligned vectors, which go before the general
-// one.
-std::vector<GroupKernel> define_aligned(const language::Graph &graph, const fusion::Group &group,
-                                        const GroupKnobs &knobs, const Halide::Target &target,
-                                        const std::vector<int64_t> &estimates);
+// Returns a device's kernel whose threads own vectors along `axis`, if the group suits that.
+std::optional<GroupKernel> define_in_vectors(const language::Graph &graph,
+                                             const fusion::Group &group, VectorAxis axis,
+                                             const GroupKnobs &knobs, const Halide::Target &target,
+                                             const std::vector<int64_t> &estimates);
+
+// Says whether the group's loops come from its operator or node, and not from a generic schedule.
+bool has_own_schedule(const language::Graph &graph, const fusion::Group &group);
 
 } // namespace sylvite::aot

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/emit/jobs.h"
-#include "generators/emit/pipeline/group_kernel.h"
+#include "generators/emit/pipeline/aligned_kernels.h"
 #include "generators/emit/pipeline/pipeline.h"
 #include "generators/emit/pipeline/shapes.h"
 #include "generators/fusion/grouping.h"

@@ -9,7 +9,8 @@ namespace sylvite::gpu::vectors {
 namespace {
 
 // This bounds the time spent on an algorithm whose loops are too long to write out.
-constexpr int kMostSteps = 300000;
+constexpr int kMostSteps = 120000;
+constexpr int kLongestLoop = 256;
 
 // Rounds to an unsigned type as to_type does, in three instructions. A sum that is NaN has the top
 // bit of its fraction set, so adding that bit wraps it round to below the lower bound. The bound's
@@ -246,7 +247,7 @@ void Expansion::update(const ir::Definition &definition, size_t loops, Frame &fr
     const ir::ReductionVariable &loop = definition.schedule().rvars()[loops - 1];
     const std::vector<Expr> bounds = evaluate_all({loop.min, loop.extent}, frame);
     const std::optional<int64_t> extent = ir::as_const_int(bounds[1]);
-    if (!extent) {
+    if (!extent || *extent > kLongestLoop) {
         throw Unsuited();
     }
     for (int step = 0; step < *extent; ++step) {

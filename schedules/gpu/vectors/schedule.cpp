@@ -67,22 +67,23 @@ public:
         if (first == nullptr) {
             return nullptr;
         }
-        const std::vector<Tensor> read = first->inputs();
-        if (std::ranges::count(read, 0, &Tensor::lanes) == std::ssize(read)) {
-            return nullptr;
-        }
-        // A tensor that is not read in vectors after all need not be aligned, so nothing may be
-        // assumed of its size.
-        for (size_t i = 0; i < read.size(); ++i) {
-            if (read[i].lanes == 0 && image_.inputs[i].storage != Storage::any) {
-                image_.inputs[i].storage = Storage::any;
-                first = nullptr;
+        // A tensor that is not read in vectors after all need not be aligned, so the thread is
+        // made again with nothing assumed of its size.
+        bool is_changed = false;
+        for (Tensor &input : image_.inputs) {
+            if (input.storage != Storage::any && !first->reads_in_vectors(input)) {
+                input.storage = Storage::any;
+                is_changed = true;
             }
         }
+        if (std::ranges::count(image_.inputs, Storage::any, &Tensor::storage) ==
+            std::ssize(image_.inputs)) {
+            return nullptr;
+        }
         for (const int count : lanes) {
-            std::unique_ptr<Thread> thread =
-                first != nullptr ? std::move(first) : thread_of({count});
-            first = nullptr;
+            std::unique_ptr<Thread> thread = count == lanes.front() && !is_changed
+                                                 ? std::exchange(first, nullptr)
+                                                 : thread_of({count});
             if (thread != nullptr && !thread->loop().carried.empty()) {
                 consider(thread_of({.lanes = count, .carries_loads = false}));
             }
@@ -144,7 +145,7 @@ std::optional<Vectored> schedule_vectors(StagedOutput &output, VectorShape shape
     }
     Vectored made{.summary = summary_of(*thread, holds_pixels), .instructions = thread->cost()};
     std::vector<Type> types = output.value.types();
-    for (Tensor &input : thread->inputs()) {
+    for (Tensor input : thread->inputs()) {
         made.lanes.push_back(input.lanes);
         types.push_back(input.buffer.type());
         if (input.lanes > 0) {
@@ -159,7 +160,7 @@ std::optional<Vectored> schedule_vectors(StagedOutput &output, VectorShape shape
     // The tiled schedule computes its tables of f64 on the host, where these would be in each
     // thread.
     const Type wide = Halide::Float(64);
-    if (thread->loop().uses(wide) && std::ranges::count(types, wide) == 0) {
+    if (thread->computes_in(wide) && std::ranges::count(types, wide) == 0) {
         return std::nullopt;
     }
     // A block has 65536 registers, so 256 threads can always launch.

@@ -123,12 +123,8 @@ std::vector<Write> Thread::writes_of(const StagedOutput &output, int row) {
     return writes;
 }
 
-std::vector<Tensor> Thread::inputs() const {
-    std::vector<Tensor> inputs = image_.inputs;
-    for (Tensor &input : inputs) {
-        input.lanes = accesses_.read_in_vectors.contains(input.buffer.name()) ? input.lanes : 0;
-    }
-    return inputs;
+bool Thread::computes_in(Type type) {
+    return loop_->uses(type) || Sequence(values_, nullptr, tables_->entries()).uses(type);
 }
 
 double Thread::cost() const {

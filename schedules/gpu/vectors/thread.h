@@ -24,8 +24,12 @@ public:
     ~Thread() = default;
 
     [[nodiscard]] const ThreadShape &shape() const { return shape_; }
-    // Those that it does not read in vectors have no lanes.
-    [[nodiscard]] std::vector<Tensor> inputs() const;
+    // These have the lanes that it relies on.
+    [[nodiscard]] const std::vector<Tensor> &inputs() const { return image_.inputs; }
+    [[nodiscard]] bool reads_in_vectors(const Tensor &input) const {
+        return accesses_.read_in_vectors.contains(input.buffer.name());
+    }
+    [[nodiscard]] bool computes_in(Type type);
     [[nodiscard]] const Sequence &loop() const { return *loop_; }
     [[nodiscard]] int tables() const { return static_cast<int>(tables_->entries().size()); }
 

@@ -9,7 +9,9 @@ namespace sylvite::gpu::vectors {
 namespace {
 
 // No kernel that is worth having needs more, and this bounds the time spent on finding that out.
-constexpr size_t kMostValues = 30000;
+constexpr size_t kMostValues = 20000;
+// The graph is walked by recursion.
+constexpr int kMostDepth = 1500;
 
 class ChildReplacer : public ir::IRMutator {
 public:
@@ -145,7 +147,7 @@ Expr Values::rewritten(int number, const std::function<Expr(int)> &replace) cons
 }
 
 Expr Values::add(Value value) {
-    if (values_.size() == kMostValues) {
+    if (values_.size() == kMostValues || value.depth > kMostDepth) {
         throw Unsuited();
     }
     const auto number = static_cast<int>(values_.size());
@@ -166,6 +168,7 @@ Expr Values::whole(const Expr &definition, unsigned varies) {
         if (const int number = number_of(part); number >= 0) {
             value.operands.push_back(number);
             value.varies |= values_[number].varies;
+            value.depth = std::max(value.depth, values_[number].depth + 1);
         } else {
             value.cost += instructions_in(part);
             std::ranges::for_each(ir::children_of(part), survey);

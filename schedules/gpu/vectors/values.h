@@ -41,6 +41,7 @@ struct Value {
     std::vector<int> operands{};
     unsigned varies = 0;
     int cost = 0;                          // This estimates its instructions.
+    int depth = 0;                         // This counts the longest chain of operands.
     Linear sum{};                          // An i32 has one, which is at least the value itself.
     std::optional<Linear> least{}, most{}; // These are made of earlier values.
     std::optional<Linear> test{};          // A comparison holds where this is not negative.
