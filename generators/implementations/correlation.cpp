@@ -241,11 +241,11 @@ Variants usual_steps(size_t inputs) {
 }
 
 // Halves that lie otherwise are better widened first, as f32 has the faster transposition.
-Variants dense_halves(const Variants &variants) {
+Variants dense_halves(const Variants &variants, decltype(each_half) of_both) {
     Variants all;
     for (Variant variant : variants) {
         variant.is_worth_copies = false;
-        all = all + either_half(variant);
+        all = all + of_both(variant, {});
     }
     return all;
 }
@@ -264,7 +264,7 @@ Implementations forward(bool is_step = false) {
              .condition = {{"suits_pixels", 1}},
              .loops = Loops::own,
              .forward = pixels_forward,
-             .on_cpu = usual + others + (is_step ? Variants() : dense_halves(usual))},
+             .on_cpu = usual + others + (is_step ? Variants() : dense_halves(usual, either_half))},
             {.name = "general",
              .loops = Loops::own,
              .forward = general_forward,
@@ -285,7 +285,7 @@ Implementation gradient_of_pixels() {
 Implementations backward() {
     Implementation pixels = gradient_of_pixels();
     const Variant many = dense_planes(3, TargetSet::fast).with({{"has_few_channels", 0}});
-    pixels.on_cpu = pixels.on_cpu + for_each_output(dense_halves({many}));
+    pixels.on_cpu = pixels.on_cpu + for_each_output(dense_halves({many}, each_half));
     return {pixels,
             {.name = "lattice",
              .condition = {{"suits_lattice", 1}},

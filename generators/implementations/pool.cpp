@@ -129,6 +129,11 @@ constexpr std::array kUsualSquares{Square{3, 1}, Square{3, 2}, Square{2, 2}};
 // Only a CPU has this one, and only forward.
 constexpr Square kWideSquare{5, 1};
 
+// AVX2 has no masked load of halves, so the ends of a row are slow.
+Requirements long_rows() {
+    return {{"has_long_rows", 1}};
+}
+
 TargetSet targets_for(ElementType type) {
     return type == f32 ? TargetSet::common : TargetSet::general;
 }
@@ -205,9 +210,14 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
     std::ranges::transform(types, std::back_inserter(rows), rows_of);
     std::ranges::transform(types, std::back_inserter(channels), channels_of);
     pixels.push_back(pixel);
-    for (const size_t square : {0, 1, 2}) {
-        rows = rows + either_half(rows[square].with({{"has_small_planes", 0}}));
-        channels = channels + either_half(channels[square]);
+    // With a stride of 1, each half would be converted so often that a copy in f32 is the faster.
+    for (const size_t square : {1, 2}) {
+        rows = rows + each_half(rows[square].with(long_rows()));
+        channels = channels + each_half(channels[square]);
+    }
+    if (pooling == Pooling::max) {
+        // So it is for nine taps of f16, since LLVM converts each greater one again.
+        std::erase(channels, channels[1].of_halves(f16));
     }
     return {{.name = "small_planes",
              .condition = {{"has_small_planes", 1}},
@@ -256,7 +266,9 @@ Implementations gradient_of(const std::vector<ElementType> &types, bool takes_ha
         }
         std::ranges::transform(types, std::back_inserter(variants), general);
         for (size_t square = 0; takes_halves && square < kUsualSquares.size(); ++square) {
-            variants = variants + either_half(variants[square]);
+            const Variant wide =
+                variants[square].with(storage == Storage::planar ? long_rows() : Requirements());
+            variants = variants + (pooling == Pooling::max ? each_half(wide) : either_half(wide));
         }
         return variants;
     };

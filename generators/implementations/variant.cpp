@@ -52,11 +52,16 @@ Variant Variant::of_halves(ElementType half, const std::vector<size_t> &kept) co
     return special;
 }
 
+Variants each_half(const Variant &variant, const std::vector<size_t> &kept) {
+    const Variant fast = variant.with({}, variant.targets == TargetSet::avx512 ? TargetSet::avx512
+                                                                               : TargetSet::fast);
+    return {fast.of_halves(ElementType::f16, kept), fast.of_halves(ElementType::bf16, kept)};
+}
+
 Variants either_half(const Variant &variant, const std::vector<size_t> &kept) {
     Variant shared = variant;
     shared.has_either_half = true;
-    shared.targets = variant.targets == TargetSet::avx512 ? TargetSet::avx512 : TargetSet::fast;
-    return {shared.of_halves(ElementType::f16, kept), shared.of_halves(ElementType::bf16, kept)};
+    return each_half(shared, kept);
 }
 
 Variant flat_rows(ElementType from, ElementType to) {

@@ -103,8 +103,11 @@ Variants moving_vectors(const std::vector<ElementType> &types,
 Variants moving_bits(VectorAxis axis = VectorAxis::channels, Storage storage = Storage::any,
                      TargetSet targets = TargetSet::general);
 
-// A variant for f16 and one for bf16, which share a kernel. The operator must have the derived
-// parameter is_bf16. A CPU has them only at its `fast` targets, and elsewhere widens the tensors.
+// A variant for f16 and one for bf16. A CPU has them only at its `fast` targets, and elsewhere
+// widens the tensors.
+Variants each_half(const Variant &variant, const std::vector<size_t> &kept = {});
+// The same two share one kernel, which suits a body that converts little beside its other work. The
+// operator must have the derived parameter is_bf16.
 Variants either_half(const Variant &variant, const std::vector<size_t> &kept = {});
 
 // Each variant with `values` folded in, for the targets that it had.

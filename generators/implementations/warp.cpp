@@ -134,7 +134,7 @@ Implementations warping(Body paired, Body forward, Body adjoint, bool takes_flow
     if (takes_flow) {
         const Variant planes = fitted(any_planes({f32, f32}), Storage::any);
         const Variant any = fitted(any_strides({f32, f32}), Storage::any);
-        gather.on_cpu = gather.on_cpu + either_half(planes) + either_half(planes, {1});
+        gather.on_cpu = gather.on_cpu + each_half(planes) + each_half(planes, {1});
         gather.on_device = gather.on_device + either_half(any) + either_half(any, {1});
     }
     return {pairs, gather};
@@ -161,7 +161,7 @@ Implementations implement::warp_grad() {
             variants.emplace_back(any_strides(std::vector(4, type))).output = output;
         }
     }
-    // Halves have a flow of their own type, or of f32. The gradient for the flow has its type.
+    // Halves have a flow of their own type or of f32, and the flow's gradient has the flow's type.
     for (const Variant &wide : {variants[0], variants[1]}) {
         const std::vector flows =
             wide.output == 0 ? std::vector<size_t>{1} : std::vector<size_t>{1, 3};
