@@ -103,9 +103,9 @@ inline Expr greater_loaded(const Expr &a, const Expr &b) {
 }
 
 inline Pool max_pool(const Image &image, const Window &columns, const Window &rows, Dense dense,
-                     const Expr &pixel = {}) {
+                     const Expr &pixel = {}, bool is_converted = false) {
     Pool s = pool(image, columns, rows, dense, pixel, image.type().min(),
-                  dense == Dense::overreadable ? greater_of : greater_loaded);
+                  dense == Dense::overreadable || is_converted ? greater_of : greater_loaded);
     s.result = define("max_pool", s.across(x, y, c, n));
     return s;
 }

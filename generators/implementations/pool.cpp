@@ -23,7 +23,8 @@ Pool pooled(Site &site, Dense dense, const Expr &pixel = {}) {
     const Window columns = window_of(site, x, pixel.defined() ? 1 : site.pixel);
     const Window rows = window_of(site, y, 1);
     return pooling == Pooling::max
-               ? algorithm::max_pool(site.inputs[0], columns, rows, dense, pixel)
+               ? algorithm::max_pool(site.inputs[0], columns, rows, dense, pixel,
+                                     site.may_convert_f16())
                : algorithm::avg_pool(site.inputs[0], columns, rows, site.flag("count_include_pad"),
                                      dense, pixel);
 }

@@ -55,6 +55,10 @@ public:
     // left undefined where there are none.
     Func compute(Func (*body)(Site &), std::span<const ElementType> types, const Expr &is_bf16);
 
+    // LLVM takes it that what it converts from f16 is finite, so only its bits can tell otherwise.
+    [[nodiscard]] bool may_convert_f16() const {
+        return halves_.has_instructions && !ir::is_const_one(halves_.is_bf16);
+    }
     // The f32 that the bits of a half stand for.
     [[nodiscard]] Expr widened(const Expr &bits) const { return halves_.widened(bits); }
     // These two round to the result's type if that is a half. A body with loops of its own calls

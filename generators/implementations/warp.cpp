@@ -76,8 +76,12 @@ Func matrix_adjoint(Site &site) {
 
 Surroundings along_flow(Site &site, const Image &field) {
     const auto along = [&](const Var &axis, int channel, const Expr &size) {
-        return neighbours(axis, field.at(x, y, channel, n), size, site.integer("border"),
-                          ir::const_false());
+        Expr motion = field.at(x, y, channel, n);
+        if (site.may_convert_f16()) {
+            const Expr rises = Halide::reinterpret<int32_t>(motion) == 0x7F800000;
+            motion = choose(is_finite_number(motion), motion, select(rises, 1e30F, -1e30F));
+        }
+        return neighbours(axis, motion, size, site.integer("border"), ir::const_false());
     };
     return {along(x, 0, site.inputs[0].width), along(y, 1, site.inputs[0].height)};
 }

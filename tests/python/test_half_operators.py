@@ -77,6 +77,16 @@ def test_lookups_and_warps(maps, half, has_wide_positions):
     assert_as_in_f64(looked_up, *maps)
 
 
+@each_half
+@pytest.mark.parametrize("border", ["constant", "reflect", "wrap"])
+def test_motion_that_is_not_finite_points_as_in_f32(half, border):
+    x, flow = drawn(half, 1, 3, 4, 40), drawn(half, 1, 2, 4, 40)
+    for start, motion in enumerate([torch.nan, torch.inf, -torch.inf]):
+        flow.view(-1)[start::7] = motion
+    wanted = st.warp(x.float(), flow.float(), border=border)
+    assert_rounded_once(st.warp(x, flow, border=border), wanted.double(), half)
+
+
 WINDOWS = [(3, 1, 1), (3, 2, 1), (2, 2, 0), (4, 3, 2)]
 
 

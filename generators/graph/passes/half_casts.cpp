@@ -40,9 +40,14 @@ Graph absorb_half_casts(Graph graph) {
     return rewrite(std::move(graph), [&](Builder &builder, Node node, NodeId old) {
         const Graph &made = builder.graph();
         if (may_hold_halves(node)) {
-            for (NodeId &operand : node.operands) {
+            // Coordinates stay f32, as the prebuilt kernels have them.
+            const Operator &op = *node.call->op;
+            for (size_t i = 0; i < node.operands.size(); ++i) {
+                NodeId &operand = node.operands[i];
+                const bool is_coordinates =
+                    i < op.inputs.size() && op.inputs[i].name == op.gradient.coordinates;
                 if (const Node &wide = made[operand];
-                    is_plain_cast(wide) && wide.type.type == ElementType::f32 &&
+                    !is_coordinates && is_plain_cast(wide) && wide.type.type == ElementType::f32 &&
                     suits_format(made, node, made[wide.operands[0]].type.type)) {
                     operand = wide.operands[0];
                 }
