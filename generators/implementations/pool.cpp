@@ -217,7 +217,7 @@ Implementations pooling_of(const std::vector<ElementType> &types) {
         channels = channels + each_half(channels[square]);
     }
     if (pooling == Pooling::max) {
-        // So it is for nine taps of f16, since LLVM converts each greater one again.
+        // So it is for nine taps of f16 here, whose maximum must test the bits for NaN.
         std::erase(channels, channels[1].of_halves(f16));
     }
     return {{.name = "small_planes",
