@@ -1,5 +1,6 @@
 // Kernels whose threads own aligned vectors, and the general ones that stand behind them.
 #include "corners.h"
+#include "sylvite/sylvite.h"
 #include "tests/devices/on_device.h"
 #include "unsharp.h"
 
