@@ -130,8 +130,8 @@ if(NOT SYLVITE_SANITIZE)
 endif()
 
 set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")
-# Oclgrind runs this test too.
-set(every_kernel Kernels.OfEveryOperatorMatchTheCpu)
+# Oclgrind runs these tests too.
+set(every_kernel Kernels.OfEveryOperatorMatchTheCpu:KernelsOfCorrelation.*)
 sylvite_add_device_test(opencl/devices devices "${opencl}" test_devices --gtest_filter=-${every_kernel})
 sylvite_add_device_test(opencl/operators devices "${opencl}" test_ops)
 sylvite_add_device_test(opencl/definitions devices "${opencl}" ${pytest} tests/pipelines/test_definitions.py)

@@ -6,15 +6,13 @@
 // window of dot products.
 #pragma once
 
-#include "generators/algorithms/correlation.h"
+#include "generators/algorithms/window_gather.h"
 #include "runtime/catalogue/correlation.h"
 
 namespace sylvite::algorithm {
 
-// NOLINTBEGIN(bugprone-throwing-static-initialization): a generator cannot go on without them.
-inline const Var octave("octave"); // This counts the levels of the pyramid.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a generator cannot go on without it.
 inline const Var slot("slot");
-// NOLINTEND(bugprone-throwing-static-initialization)
 
 // This says where each pixel's window lies at each level of the pyramid. The window's taps are
 // (dx, dy), from 0 to samples().
@@ -74,10 +72,11 @@ inline Func feature_pixels(const Image &image) {
 struct Pyramid {
     Func pixels;
     Func block_sums, levels; // These are indexed (x, y, c, octave, n). The rim of a level is zero.
+    Func vectors; // This is `levels`, indexed (slot, x, y, c, octave, n) by runs of channels.
 };
 
-inline Pyramid pyramid_of(const Image &image, const LookupWindows &windows) {
-    Pyramid s{feature_pixels(image), Func("block_sums"), Func("levels")};
+inline Pyramid pyramid_of(const Image &image, const LookupWindows &windows, int slots = 1) {
+    Pyramid s{feature_pixels(image), Func("block_sums"), Func("levels"), Func("level_vectors")};
     const Expr zero = constant(image.type(), 0);
     const Expr widest = 1 << (windows.levels - 1);
     const Expr side = 1 << LookupWindows::shift();
@@ -90,11 +89,13 @@ inline Pyramid pyramid_of(const Image &image, const LookupWindows &windows) {
     s.levels(x, y, c, octave, n) =
         select(is_within(x, windows.extent(0)) && is_within(y, windows.extent(1)),
                s.block_sums(x, y, c, octave, n) * windows.shrinkage() * windows.shrinkage(), zero);
+    s.vectors(slot, x, y, c, octave, n) = s.levels(x, y, c * slots + slot, octave, n);
     return s;
 }
 
 struct Lookup {
     Func fractions, a_pixels;
+    Func a_vectors; // This is indexed (slot, x, y, c, n) by runs of channels.
     Pyramid b;
     RDom runs, slots; // A dot product is summed in `slots` side by side, and then across them.
     Func products;    // This is indexed (slot, x, y, dx, dy, octave, n).
@@ -107,18 +108,19 @@ inline Lookup correlation_lookup(const Image &a, const Image &b, const LookupWin
                                  int slots, const std::optional<Image> &upstream = {}) {
     Lookup s{.fractions = windows.fractions(),
              .a_pixels = feature_pixels(a),
-             .b = pyramid_of(b, windows),
+             .a_vectors = Func("a_vectors"),
+             .b = pyramid_of(b, windows, slots),
              .runs = RDom(0, ceil_div(a.channels, slots), "runs"),
              .slots = RDom(0, slots, "slots"),
              .products = Func("products"),
              .sums = Func("sums"),
              .dots = Func("dots")};
     const Expr zero = constant(a.type(), 0);
-    const Expr channel = s.runs * slots + slot;
+    s.a_vectors(slot, x, y, c, n) = s.a_pixels(x, y, c * slots + slot, n);
     s.products(slot, x, y, dx, dy, octave, n) = zero;
     s.products(slot, x, y, dx, dy, octave, n) +=
-        s.a_pixels(x, y, channel, n) *
-        s.b.levels(windows.tap(0, dx), windows.tap(1, dy), channel, octave, n);
+        s.a_vectors(slot, x, y, s.runs, n) *
+        s.b.vectors(slot, windows.tap(0, dx), windows.tap(1, dy), s.runs, octave, n);
     s.sums(x, y, dx, dy, octave, n) = zero;
     s.sums(x, y, dx, dy, octave, n) += s.products(s.slots, x, y, dx, dy, octave, n);
     s.dots(x, y, dx, dy, octave, n) = s.sums(x, y, dx, dy, octave, n);
@@ -157,17 +159,25 @@ struct LookupGrad {
     Func share;
     RDom octaves;
     Func total, result;
+    std::optional<WindowGather> gather{}; // Where there is one, `share` is its total.
+};
+
+// The speed of a gradient depends on these, and its values do not beyond rounding.
+struct LookupGradForm {
+    int slots = 1;              // The pyramid is read in runs of this many channels.
+    bool gathers_tiles = false; // For b, tiles take the place of rows.
 };
 
 // Returns the gradient for a, or for b. For b, each row of a level gathers from the windows that
 // cover it in turn, so that the order of a sum is fixed and rows are independent.
 inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstream,
-                                          const LookupWindows &windows, bool for_b) {
+                                          const LookupWindows &windows, bool for_b,
+                                          const LookupGradForm &form = {}) {
     const Expr zero = constant(other.type(), 0);
     const Expr side = windows.samples();
     LookupGrad s{.fractions = windows.fractions(),
                  .weights = Func("weights"),
-                 .other = pyramid_of(other, windows),
+                 .other = pyramid_of(other, windows, form.slots),
                  .taps = for_b ? RDom(0, side + 1, 0, other.width, 0, other.height, "taps")
                                : RDom(0, side + 1, 0, side + 1, "taps"),
                  .share = Func("share"),
@@ -176,7 +186,9 @@ inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstr
     const auto given = [&](const Expr &i, const Expr &j) {
         const Expr k = clamp_within((octave * side + i) * side + j, upstream.channels);
         return select(is_within(i, side) && is_within(j, side),
-                      upstream.at(clamp_within(x, upstream.width), y, k, n), zero);
+                      upstream.at(clamp_within(x, upstream.width), clamp_within(y, upstream.height),
+                                  k, clamp_within(n, upstream.batch)),
+                      zero);
     };
     const auto unmix = [&](int along, const Expr &own, const Expr &previous) {
         const Expr fraction = s.fractions(x, y, along, octave, n);
@@ -187,7 +199,16 @@ inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstr
                                 unmix(0, given(dx, dy - 1), given(dx - 1, dy - 1)));
 
     s.share(x, y, c, octave, n) = zero;
-    if (for_b) {
+    if (for_b && form.gathers_tiles) {
+        // With four times the bands for each level, the first few are as many tiles each.
+        const auto bands = [&](const Expr &level) {
+            return min(1 << (2 * clamp(level, 0, 3)), other.height);
+        };
+        s.gather = gather_windows(other.with(s.other.pixels), s.weights,
+                                  {windows.corner(0), windows.corner(1)}, side + 1, bands(octave),
+                                  bands(windows.levels - 1));
+        s.share = s.gather->total;
+    } else if (for_b) {
         const Expr column = s.taps.y;
         const Expr row = s.taps.z;
         const Expr below = y - windows.corner(1, column, row);
@@ -195,6 +216,8 @@ inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstr
         s.share(windows.tap(0, s.taps.x, column, row), y, c, octave, n) +=
             s.weights(column, row, s.taps.x, clamp_within(below, side + 1), octave, n) *
             s.other.pixels(column, row, c, n);
+    }
+    if (for_b) {
         const Expr width = windows.extent(0, s.octaves);
         const Expr height = windows.extent(1, s.octaves);
         const Expr block_column = clamp(x >> LookupWindows::shift(s.octaves), 0, width);
@@ -207,7 +230,8 @@ inline LookupGrad correlation_lookup_grad(const Image &other, const Image &upstr
     } else {
         s.share(x, y, c, octave, n) +=
             s.weights(x, y, s.taps.x, s.taps.y, octave, n) *
-            s.other.levels(windows.tap(0, s.taps.x), windows.tap(1, s.taps.y), c, octave, n);
+            s.other.vectors(c % form.slots, windows.tap(0, s.taps.x), windows.tap(1, s.taps.y),
+                            c / form.slots, octave, n);
         s.total(x, y, c, n) += s.share(x, y, c, s.octaves, n);
     }
     s.result = define("lookup_grad", s.total(x, y, c, n));

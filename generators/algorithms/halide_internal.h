@@ -37,6 +37,7 @@ using Halide::Internal::simplify;
 
 // The definitions behind a Func, which schedules/stages walks to find and place the stages.
 using Halide::Internal::Definition;
+using Halide::Internal::DimType;
 using Halide::Internal::Div;
 using Halide::Internal::FloatImm;
 using Halide::Internal::Function;

@@ -3,6 +3,7 @@
 // scattered. The descriptions' subgraphs reduce patches to single pixels.
 #include "schedules/gpu/correlation.h"
 #include "generators/implementations/implementation.h"
+#include "generators/implementations/quad_correlation.h"
 #include "schedules/cpu/pixel_correlation.h"
 
 namespace sylvite::aot {
@@ -265,6 +266,7 @@ Implementations forward(bool is_step = false) {
              .loops = Loops::own,
              .forward = pixels_forward,
              .on_cpu = usual + others + (is_step ? Variants() : dense_halves(usual, either_half))},
+            correlation_in_quads(),
             {.name = "general",
              .loops = Loops::own,
              .forward = general_forward,
@@ -292,6 +294,7 @@ Implementations backward() {
              .loops = Loops::own,
              .forward = lattice_backward,
              .on_cpu = for_each_output({dense_planes(3, TargetSet::fast)})},
+            correlation_grad_in_quads(),
             {.name = "general",
              .loops = Loops::own,
              .forward = general_backward<false>,

@@ -10,12 +10,12 @@ LookupWindows windows_of(Site &site, const Image &coords) {
 }
 
 Func looked_up(Site &site, const std::optional<Image> &upstream) {
-    Lookup s = correlation_lookup(site.inputs[0], site.inputs[1], windows_of(site, site.inputs[2]),
-                                  site.is_on_device() ? 1 : cpu::lanes_of(site.type, site.target),
-                                  upstream);
+    Lookup s = correlation_lookup(
+        site.inputs[0], site.inputs[1], windows_of(site, site.inputs[2]),
+        site.is_on_device() ? gpu::kLookupSlots : cpu::lanes_of(site.type, site.target), upstream);
     s.result = site.narrowed(s.result);
     if (site.is_on_device()) {
-        gpu::schedule_lookup(s);
+        gpu::schedule_lookup(s, site.knobs);
     } else {
         cpu::schedule_lookup(s, site.target);
     }
@@ -23,10 +23,12 @@ Func looked_up(Site &site, const std::optional<Image> &upstream) {
 }
 
 Func map_gradient(Site &site, const Image &other, const Image &coords, bool for_b) {
-    LookupGrad s = correlation_lookup_grad(other, site.upstream(), windows_of(site, coords), for_b);
+    LookupGrad s = correlation_lookup_grad(
+        other, site.upstream(), windows_of(site, coords), for_b,
+        site.is_on_device() ? LookupGradForm{gpu::kLookupSlots, true} : LookupGradForm());
     s.result = site.narrowed(s.result);
     if (site.is_on_device()) {
-        gpu::schedule_lookup_grad(s, for_b);
+        gpu::schedule_lookup_grad(s, site.knobs);
     } else {
         cpu::schedule_lookup_grad(s, for_b, site.target);
     }

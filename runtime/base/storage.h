@@ -42,7 +42,7 @@ struct TensorLayout {
     int channels = 0; // 0 stands for any number.
     // Unless this is 0, a device's thread owns this many neighbouring elements. Every dense run (a
     // row, or an interleaved pixel) must be a whole number of such vectors, aligned for
-    // access_bytes.
+    // access_bytes. The tensor must span under 2^31 such accesses.
     int lanes = 0;
 
     friend bool operator==(const TensorLayout &, const TensorLayout &) = default;

@@ -50,6 +50,12 @@ Size elements_of(const ImageType &image) {
     return min(min(image.h * image.w, kMaxExtent) * min(image.c, kMaxExtent), kMaxExtent);
 }
 
+// Each pixel of the volume is made of the one pixel of `a` at the same place.
+bool is_in_place(const CorrelationVariant &variant) {
+    return !has_patches(variant) && !is_strided(variant) && variant.columns.origin == 0 &&
+           variant.rows.origin == 0;
+}
+
 } // namespace
 
 bool has_patches(const CorrelationVariant &variant) {
@@ -112,6 +118,7 @@ Traits correlation_traits(const CorrelationVariant &variant, const ImageType &im
          {"volume_height", volume.h},
          {"suits_pixels", is_pixelwise ? suits_pixels : 0},
          {"suits_lattice", is_on_a_lattice(variant) ? suits_pixels : 0},
+         {"suits_quads", is_in_place(variant) ? (image.w % 4 == 0).truth : 0},
          {"register_tile", best_register_tile(phase_offsets)},
          {"has_few_channels", (image.c <= 4 * groups).truth},
          {"is_bf16", image.type == ElementType::bf16 ? 1 : 0},

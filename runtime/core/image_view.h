@@ -46,8 +46,16 @@ struct ImageView {
         const auto is_step = [&](const Axis &axis) {
             return axis.extent == 1 || axis.stride * size_of(type) % bytes == 0;
         };
-        return suits(storage) && is_whole && elements() > 0 && address % bytes == 0 && is_step(y) &&
-               is_step(n) &&
+        // A kernel counts accesses in 32 bits.
+        double span = 0;
+        for (const Axis &axis : {x, y, c, n}) {
+            span +=
+                static_cast<double>(std::abs(axis.stride)) * static_cast<double>(axis.extent - 1);
+        }
+        const bool is_short =
+            span * static_cast<double>(size_of(type)) < static_cast<double>(bytes * INT32_MAX);
+        return suits(storage) && is_whole && is_short && elements() > 0 && address % bytes == 0 &&
+               is_step(y) && is_step(n) &&
                (storage == Storage::packed || is_step(storage == Storage::planar ? c : x));
     }
 

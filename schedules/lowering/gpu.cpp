@@ -1,6 +1,7 @@
 #include "schedules/lowering/gpu.h"
 
 #include "generators/algorithms/numbers.h"
+#include "schedules/lowering/gpu_alignment.h"
 #include "schedules/lowering/gpu_division.h"
 #include "schedules/lowering/gpu_uniforms.h"
 
@@ -203,6 +204,7 @@ class CompareNaNByBits : public ir::IRMutator {
 
 void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target) {
     pipeline.add_custom_lowering_pass(new FlattenGrid);
+    pipeline.add_custom_lowering_pass(new ProveAlignment);
     pipeline.add_custom_lowering_pass(new HoistUniforms);
     pipeline.add_custom_lowering_pass(new MatchAtomicIndices);
     if (target.has_feature(Halide::Target::OpenCL)) {
