@@ -21,7 +21,8 @@ target_link_libraries(sylvite-gen PRIVATE sylvite_loader sylvite_pipelines sylvi
 add_dependencies(sylvite-gen sylvite_core_archive)
 add_executable(Sylvite::gen ALIAS sylvite-gen)
 
-add_library(sylvite_tune STATIC tune/operator_subject.cpp tune/pipeline_subject.cpp tune/report.cpp)
+add_library(sylvite_tune STATIC tune/noise.cpp tune/operator_subject.cpp tune/pipeline_subject.cpp
+            tune/report.cpp)
 target_link_libraries(sylvite_tune PUBLIC sylvite_tuning sylvite_loader sylvite_pipelines sylvite_imageio
                       PRIVATE sylvite_emit fmt::fmt-header-only)
 
@@ -39,6 +40,9 @@ endif()
 if(SYLVITE_BUILD_TESTS)
     add_subdirectory(bench)
     add_subdirectory(examples)
+    if(SYLVITE_GPU)
+        add_subdirectory(bundle)
+    endif()
 endif()
 
 add_custom_target(sylvite_demo DEPENDS sylvite-filter sylvite-gen)

@@ -66,7 +66,7 @@ endfunction()
 
 # Each file of tests that drive the programs is one test here.
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
-list(FILTER python_tests EXCLUDE REGEX "^devices/test_(checkers|report).py")
+list(FILTER python_tests EXCLUDE REGEX "^devices/test_(checkers|report|sweep).py")
 if(NOT SYLVITE_PYTHON)
     list(FILTER python_tests EXCLUDE REGEX "^python/")
 endif()
@@ -127,6 +127,7 @@ if(NOT SYLVITE_SANITIZE)
     sylvite_add_device_test(devices/ptxas_sm_90 devices "${pocl}" ${checkers} sm_90)
     sylvite_add_device_test(devices/ptxas_sm_75 devices_again "${pocl}" ${checkers} sm_75)
     sylvite_add_device_test(devices/report devices "" ${pytest} tests/devices/test_report.py)
+    sylvite_add_device_test(devices/sweep devices_again "${pocl}" ${pytest} tests/devices/test_sweep.py)
 endif()
 
 set(opencl "SYLVITE_TEST_DEVICE=opencl;${pocl}")

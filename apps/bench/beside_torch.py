@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import ctypes
+import math
 import statistics
 import sys
 import time
@@ -13,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import everyday_in_torch
 import torch
 import torch._functorch.config
 import torch.nn.functional as F
@@ -28,6 +30,7 @@ class Row:
     call: str  # an operator as in a chain, or a compiled pipeline's name
     inputs: list[Any]
     forms: list[Callable[..., Any]]  # each takes the inputs
+    is_everyday: bool = False  # Then `call` is the path of the pipeline's library.
 
 
 def rows(shrink: int) -> dict[str, Callable[[], Row]]:
@@ -102,6 +105,18 @@ def rows(shrink: int) -> dict[str, Callable[[], Row]]:
     }
 
 
+def everyday_rows(folder: Path, device: str, shrink: int) -> dict[str, Callable[[], Row]]:
+    """`folder` has the libraries that sylvite-pack-sweep writes."""
+    unit = max(120 // math.isqrt(shrink), 2)  # An image is 8K, or of that shape.
+
+    def row(name: str) -> Row:
+        form, make_inputs = everyday_in_torch.PIPELINES[name]
+        library = folder.resolve() / name / device / "default.so"
+        return Row(str(library), make_inputs(36 * unit, 64 * unit), [form], is_everyday=True)
+
+    return {f"everyday_{name}": partial(row, name) for name in everyday_in_torch.PIPELINES}
+
+
 def pointers_to(tensors: list[Any]) -> Any:
     described = [
         Tensor(
@@ -118,12 +133,13 @@ def pointers_to(tensors: list[Any]) -> Any:
 
 def our_call(library: Library, row: Row) -> Callable[[], list[Any]]:
     functions, text, count = library.functions, row.call.encode(), ctypes.c_size_t(len(row.inputs))
-    is_operator = "(" in row.call
+    is_bridged = row.is_everyday or "(" in row.call
+    prefix = "bridge_pipeline_" if row.is_everyday else "bridge_"
     shapes = (Shape * 2)()
     given = pointers_to(row.inputs)
     library.check(
-        functions.bridge_shapes(text, given, count, shapes)
-        if is_operator
+        functions[prefix + "shapes"](text, given, count, shapes, ctypes.c_size_t(len(shapes)))
+        if is_bridged
         else functions[row.call + "_shape"](*given, shapes)
     )
     types = {code: dtype for dtype, code in TYPES.items()}
@@ -134,8 +150,8 @@ def our_call(library: Library, row: Row) -> Callable[[], list[Any]]:
     ]
     tensors = pointers_to(row.inputs + outputs)
     function = (
-        partial(functions.bridge_run, text, tensors, count)
-        if is_operator
+        partial(functions[prefix + "run"], text, tensors, count)
+        if is_bridged
         else partial(functions[row.call], None, *tensors)
     )
 
@@ -170,15 +186,19 @@ def seconds_for(call: Callable[[], Any]) -> float:
     return statistics.median(time_of(calls) for _ in range(5))
 
 
-def best_checked(calls: list[Callable[[], Any]], ours: list[Any]) -> float:
+def best_checked(calls: list[Callable[[], Any]], ours: list[Any], row: Row) -> float:
     for call in calls:
         results = call()
         for got, wanted in zip(
             ours, results if isinstance(results, tuple) else [results], strict=True
         ):
             allowed = 1e-4 * wanted.abs().max() if got.is_floating_point() else 1
-            if not (error := (got.double() - wanted.double()).abs().max()) <= allowed:
-                sys.exit(f"the result differs from PyTorch's by {error}")
+            errors = (got.double() - wanted.double()).abs()
+            is_right = errors.max() <= allowed
+            if row.is_everyday:
+                is_right = everyday_in_torch.agrees(errors, got.is_floating_point())
+            if not is_right:
+                sys.exit(f"{row.call} differs from PyTorch's result by up to {errors.max()}")
     return min(map(seconds_for, calls))
 
 
@@ -186,6 +206,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="run the workloads whose names contain these")
     parser.add_argument("--library", type=Path, default=Path("build/lib/libsylvite_bridge.so"))
+    parser.add_argument("--everyday", type=Path, help="the sweep's folder, to add its pipelines")
     parser.add_argument("--shrink", type=int, default=1, help="divide the batches by this")
     parser.add_argument(
         "--device",
@@ -198,22 +219,26 @@ def main() -> None:
     torch.set_default_device("cuda" if on_cuda else "cpu")
     torch.backends.cudnn.allow_tf32 = False
     torch._functorch.config.donated_buffer = False  # A backward pass is timed many times.
-    library = Library(options.library.resolve(), 0, 0)
+    library = Library(options.library.resolve(), 0, 0, ctypes.RTLD_GLOBAL)
     stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream if on_cuda else None)
     device = Device(CUDA if on_cuda else OPENCL, 0)
     library.check(library.functions.sylvite_context_set_device(None, device, stream))
     where = torch.cuda.get_device_name() if on_cuda else "the CPU"
     print(
         f"PyTorch {torch.__version__} on {where}.\n\n"
-        "| Workload | Sylvite, ms | Eager, ms | Compiled, ms | Speed-up |\n|---|--:|--:|--:|--:|"
+        "| Workload | Sylvite, ms | Eager, ms | Compiled, ms | Speed-up |\n|---|--:|--:|--:|--:|",
+        flush=True,
     )
-    for name, make in rows(options.shrink).items():
+    chosen = rows(options.shrink)
+    if options.everyday:  # These come first, since PyTorch compiles them soonest.
+        chosen = everyday_rows(options.everyday, options.device, options.shrink) | chosen
+    for name, make in chosen.items():
         if any(part in name for part in options.rows or [""]):
             torch.compiler.reset()
             row = make()
             ours = our_call(library, row)
             eager, compiled = (
-                best_checked(peer_calls(row, wrap), ours())
+                best_checked(peer_calls(row, wrap), ours(), row)
                 for wrap in (lambda form: form, torch.compile)
             )
             own = seconds_for(ours)

@@ -10,9 +10,10 @@ using namespace sylvite;
 
 namespace {
 
+// The function has the name that the tuner gives it, so that the tuner's libraries serve too.
 const LoadedPipeline &pipeline_in(const char *path) {
     static std::map<std::string, LoadedPipeline> loaded;
-    return loaded.try_emplace(path, path, "pipeline").first->second;
+    return loaded.try_emplace(path, path, "tuned").first->second;
 }
 
 } // namespace

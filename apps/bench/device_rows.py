@@ -142,6 +142,12 @@ ROWS = {
         },
     ),
     **_rows(
+        "halves",
+        f16_corr_pwc=("correlation" + PWC, "f16:32x32x112x256", "f16:32x32x112x256"),
+        f16_max_pool_nhwc=(f"max_pool({OVERLAPPING})", "f16:128x112x112x64"),
+        bf16_avg_pool_nchw=("avg_pool(kernel=2, layout=nchw)", "bf16:128x64x112x112"),
+    ),
+    **_rows(
         "integral",
         integral_u8=("integral_image()", GREY),
         integral_f32=("integral_image(layout=nchw)", "f32:128x3x512x512"),

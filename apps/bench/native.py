@@ -82,9 +82,9 @@ class Library:
 def loadable(build: Path, source: Path, library: Path, *options: str) -> Path:
     """Compiles a pipeline to a library that finds the runtime in whatever loads it."""
     with tempfile.TemporaryDirectory() as folder:
-        compiler, archive = build / "bin/sylvite-gen", f"{folder}/libpipeline.a"
+        compiler, archive = build / "bin/sylvite-gen", f"{folder}/libtuned.a"
         for command in (
-            [compiler, "compile", source, "-o", folder, "--name", "pipeline", *options],
+            [compiler, "compile", source, "-o", folder, "--name", "tuned", *options],
             [
                 "ld",
                 "-shared",

@@ -57,6 +57,16 @@ SYLVITE_SUCCEEDS(cuMemFree_v2)
 SYLVITE_SUCCEEDS(cuMemcpyHtoDAsync_v2)
 SYLVITE_SUCCEEDS(cuMemcpyDtoHAsync_v2)
 SYLVITE_SUCCEEDS(cuMemcpyDtoDAsync_v2)
+SYLVITE_SUCCEEDS(cuMemsetD8Async)
+SYLVITE_SUCCEEDS(cuMemFreeAsync)
+SYLVITE_SUCCEEDS(cuEventRecord)
+SYLVITE_SUCCEEDS(cuEventQuery)
+SYLVITE_SUCCEEDS(cuThreadExchangeStreamCaptureMode)
+SYLVITE_SUCCEEDS(cuUserObjectCreate)
+SYLVITE_SUCCEEDS(cuGraphRetainUserObject)
+SYLVITE_GIVES(cuDriverGetVersion, 12040)
+SYLVITE_GIVES(cuEventCreate, uintptr_t{1})
+SYLVITE_GIVES(cuFuncGetAttribute, 1024)
 SYLVITE_GIVES(cuDeviceGetCount, 1)
 SYLVITE_GIVES(cuDeviceGet, 0)
 SYLVITE_GIVES(cuDeviceGetAttribute, 9)
@@ -68,6 +78,7 @@ SYLVITE_ANSWERS(cuCtxGetId, uint64_t{1})
 SYLVITE_ANSWERS(cuStreamGetId, uint64_t{1})
 SYLVITE_ANSWERS(cuStreamGetCtx, uintptr_t{1})
 SYLVITE_ANSWERS(cuStreamIsCapturing, 0)
+SYLVITE_ANSWERS(cuStreamGetCaptureInfo_v2, 0)
 
 int cuGetErrorName(int /*error*/, const char **name) {
     return give(name, "CUDA_ERROR_UNKNOWN");
@@ -78,12 +89,25 @@ int cuDeviceGetName(char *name, int size, int /*device*/) {
     return 0;
 }
 
+int cuDevicePrimaryCtxGetState(int /*device*/, unsigned * /*flags*/, int *is_active) {
+    return give(is_active, 1);
+}
+
+int cuMemHostAlloc(char **memory, size_t bytes, unsigned /*flags*/) {
+    static std::list<std::string> blocks;
+    return give(memory, blocks.emplace_back(bytes, '\0').data());
+}
+
 int cuMemAlloc_v2(uintptr_t *address, size_t bytes) {
     constexpr size_t kAlignment = 256;
     static uintptr_t next = uintptr_t{1} << 40;
     *address = next;
     next += (bytes / kAlignment + 1) * kAlignment;
     return 0;
+}
+
+int cuMemAllocAsync(uintptr_t *address, size_t bytes, void * /*stream*/) {
+    return cuMemAlloc_v2(address, bytes);
 }
 
 int cuModuleLoadData(std::string **module, const char *text) {

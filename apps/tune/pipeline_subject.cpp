@@ -4,8 +4,6 @@
 #include "generators/emit/pipeline/explain.h"
 #include "generators/fusion/record_keys.h"
 
-#include <cstring>
-
 namespace sylvite::tuning {
 namespace {
 
@@ -121,22 +119,6 @@ private:
 std::unique_ptr<Subject> pipeline_subject(const aot::Pipeline &pipeline, const Request &request,
                                           const LoadedPipeline::Params &params) {
     return std::make_unique<PipelineSubject>(pipeline, request, params);
-}
-
-Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed) {
-    const Tensor tensor(dtype_of(type), shape);
-    std::array<uint64_t, 256> levels{};
-    for (size_t i = 0; i < levels.size(); ++i) {
-        levels.at(i) =
-            encode(static_cast<double>(i) / (is_integer(type) ? 1 : 255), type).value_or(0);
-    }
-    std::minstd_rand random(seed + 1);
-    const size_t size = size_of(type);
-    const size_t bytes = tensor.bytes();
-    for (size_t at = 0; at < bytes; at += size) {
-        std::memcpy(tensor.data<char>() + at, &levels.at(random() >> 8 & 255), size);
-    }
-    return tensor;
 }
 
 } // namespace sylvite::tuning

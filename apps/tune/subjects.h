@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/pipelines/loaded_pipeline.h"
+#include "apps/tune/noise.h"
 #include "generators/emit/pipeline/pipeline.h"
 #include "generators/tuning/subject.h"
 
@@ -21,9 +22,6 @@ std::unique_ptr<Subject> pipeline_subject(const aot::Pipeline &pipeline, const R
 std::unique_ptr<Subject> operator_subject(const std::string &call,
                                           const std::vector<ElementType> &types,
                                           const Request &request);
-
-// Floats from 0 to 1, or whole numbers up to 255 that the type holds. The same on every run.
-Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed);
 
 // Sizes off every vector and tile, for the checks. Each gives some for successive axes.
 inline constexpr std::array<std::array<int64_t, 3>, 6> kOddSizes{

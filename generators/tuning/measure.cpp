@@ -107,7 +107,7 @@ size_t count_differences(const Tensor &got, const std::string &wanted) {
 }
 
 // The small ones come first, as they show most faults and show them soonest.
-std::vector<Tensors> all_inputs(const Subject &subject) {
+std::vector<Tensors> all_inputs(const Calls &subject) {
     std::vector<Tensors> all = subject.checked;
     all.insert(all.end(), subject.timed.begin(), subject.timed.end());
     return all;
@@ -130,9 +130,34 @@ std::string read_result(const std::filesystem::path &path) {
     return bytes;
 }
 
+struct Checked {
+    const Tensors &inputs;
+    size_t output;
+    const std::string &wanted;
+    size_t elements, differences;
+};
+
+// Compares each result of `loaded` with the one that is kept in `folder`.
+void check_results(const Calls &subject, const Context &context, const Loaded &loaded,
+                   const std::filesystem::path &folder,
+                   const std::function<void(const Checked &)> &judge) {
+    const std::vector<Tensors> all = all_inputs(subject);
+    for (size_t call = 0; call < all.size(); ++call) {
+        if (call < subject.checked.size() && !exists(result_file(folder, call, 0))) {
+            continue;
+        }
+        const Tensors results = results_of(context, loaded, all[call]);
+        for (size_t i = 0; i < results.size(); ++i) {
+            const std::string wanted = read_result(result_file(folder, call, i));
+            require(wanted.size() == results[i].bytes(), "it gives a result of another size");
+            judge({all[call], i, wanted, results[i].size(), count_differences(results[i], wanted)});
+        }
+    }
+}
+
 } // namespace
 
-Times race(const Subject &subject, const std::vector<Loaded> &contestants,
+Times race(const Calls &subject, const std::vector<Loaded> &contestants,
            const std::function<bool(const Times &)> &is_settled) {
     const Context context = subject.context();
     std::vector<TimedCall> calls;
@@ -178,7 +203,7 @@ Comparison compare(const std::vector<double> &times, const std::vector<double> &
     return {ratio, kFactor * median_of(ratios) / std::sqrt(ratios.size())};
 }
 
-std::vector<double> time_groups(const Subject &subject, const Loaded &loaded) {
+std::vector<double> time_groups(const Calls &subject, const Loaded &loaded) {
     const Context context = subject.context();
     const TimedCall call(context, loaded, subject.timed[0]);
     std::vector<double> minimum;
@@ -192,7 +217,7 @@ std::vector<double> time_groups(const Subject &subject, const Loaded &loaded) {
     return minimum;
 }
 
-void save_results(const Subject &subject, const Loaded &unscheduled,
+void save_results(const Calls &subject, const Loaded &unscheduled,
                   const std::filesystem::path &folder) {
     const std::vector<Tensors> all = all_inputs(subject);
     for (size_t call = 0; call < all.size(); ++call) {
@@ -210,28 +235,30 @@ void save_results(const Subject &subject, const Loaded &unscheduled,
     }
 }
 
-void require_same_results(const Subject &subject, const Loaded &loaded, const Loaded &usual,
+double share_of_differences(const Calls &subject, const Loaded &loaded,
+                            const std::filesystem::path &folder) {
+    double greatest = 0;
+    const auto note = [&](const Checked &result) {
+        greatest = std::max(greatest, static_cast<double>(result.differences) /
+                                          static_cast<double>(result.elements));
+    };
+    check_results(subject, subject.context(), loaded, folder, note);
+    return greatest;
+}
+
+void require_same_results(const Calls &subject, const Loaded &loaded, const Loaded &usual,
                           const std::filesystem::path &folder) {
     const Context context = subject.context();
-    const std::vector<Tensors> all = all_inputs(subject);
-    for (size_t call = 0; call < all.size(); ++call) {
-        if (call < subject.checked.size() && !exists(result_file(folder, call, 0))) {
-            continue;
-        }
-        const Tensors results = results_of(context, loaded, all[call]);
-        for (size_t i = 0; i < results.size(); ++i) {
-            const std::string wanted = read_result(result_file(folder, call, i));
-            require(wanted.size() == results[i].bytes(), "it gives a result of another size");
-            const size_t differences = count_differences(results[i], wanted);
-            const size_t rare = results[i].size() / 1000000;
-            require(differences <= rare ||
-                        differences <=
-                            rare + 2 * count_differences(results_of(context, usual, all[call])[i],
-                                                         wanted),
-                    "it is wrong in {} of {} elements for an input of {}", differences,
-                    results[i].size(), std::span(all[call][0].shape()));
-        }
-    }
+    check_results(subject, context, loaded, folder, [&](const Checked &result) {
+        const auto usual_differences = [&] {
+            return count_differences(results_of(context, usual, result.inputs)[result.output],
+                                     result.wanted);
+        };
+        const size_t rare = result.elements / 1000000;
+        require(result.differences <= rare || result.differences <= rare + 2 * usual_differences(),
+                "it is wrong in {} of {} elements for an input of {}", result.differences,
+                result.elements, std::span(result.inputs[0].shape()));
+    });
 }
 
 } // namespace sylvite::tuning

@@ -9,7 +9,7 @@ namespace sylvite::tuning {
 using Times = std::vector<std::vector<double>>;
 
 // They take turns, so that a busy spell slows them all, until `is_settled`.
-Times race(const Subject &subject, const std::vector<Loaded> &contestants,
+Times race(const Calls &subject, const std::vector<Loaded> &contestants,
            const std::function<bool(const Times &)> &is_settled);
 
 struct Comparison {
@@ -24,14 +24,18 @@ double median_of(std::vector<double> values);
 Comparison compare(const std::vector<double> &times, const std::vector<double> &others);
 
 // For the first call of the mix.
-std::vector<double> time_groups(const Subject &subject, const Loaded &loaded);
+std::vector<double> time_groups(const Calls &subject, const Loaded &loaded);
 
 // Keeps the results of `unscheduled` in `folder`, for every input that it takes.
-void save_results(const Subject &subject, const Loaded &unscheduled,
+void save_results(const Calls &subject, const Loaded &unscheduled,
                   const std::filesystem::path &folder);
 
+// The greatest share of one result's elements in which `loaded` differs from those results.
+double share_of_differences(const Calls &subject, const Loaded &loaded,
+                            const std::filesystem::path &folder);
+
 // Throws unless `loaded` gives those results. Near ties may flip, as often as they do for `usual`.
-void require_same_results(const Subject &subject, const Loaded &loaded, const Loaded &usual,
+void require_same_results(const Calls &subject, const Loaded &loaded, const Loaded &usual,
                           const std::filesystem::path &folder);
 
 } // namespace sylvite::tuning

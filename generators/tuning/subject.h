@@ -22,19 +22,23 @@ struct Loaded {
         run;
 };
 
+// What the schedules are run on.
+struct Calls {
+    std::vector<Tensors> timed;   // Inputs, for each call of the mix.
+    std::vector<Tensors> checked; // Inputs at tiny and odd sizes, some of which it may refuse.
+    std::function<Context()> context;
+};
+
 // Only space_at and keyed are called in the tuner's own process.
-class Subject {
+class Subject : public Calls {
 public:
     Subject() = default;
     Subject(const Subject &) = delete;
     Subject &operator=(const Subject &) = delete;
     virtual ~Subject() = default;
 
-    std::vector<Tensors> timed;   // Inputs, for each call of the mix.
-    std::vector<Tensors> checked; // Inputs at tiny and odd sizes, some of which it may refuse.
     std::vector<std::string> rivals;
     fusion::ScheduleRecord record; // With the part that is being tuned left empty.
-    std::function<Context()> context;
 
     [[nodiscard]] virtual Space space_at(const GraphSchedule &schedule) const = 0;
     // The schedule as a record holds it.

@@ -51,7 +51,7 @@ class Loop:
         if not self._run and state.steps - self._marks[0].steps >= _RUN_STEPS:
             self._run = self._iterations
         if self._run and self._iterations % self._run == 0:
-            if len(self._marks) == 2 and self._skip(*self._marks, state):
+            if len(self._marks) == 2 and self._skip(self._marks[0], self._marks[1], state):
                 self._marks = []
             self._marks = [*self._marks[-1:], state.copy()]
 
