@@ -11,7 +11,7 @@ struct Accumulation {
     Var band{"band"};
     // It has the targets and the amount of every deposit. Its arguments are the loops, innermost
     // first, and then x, y, c and n.
-    Func deposits{"deposits"};
+    Func deposits;
     RDom steps; // The first dimension counts the deposits, and the others are the loops.
     Func partial{"partial"}, total{"total"}, result{"accumulated"};
     Expr bands;
@@ -31,23 +31,66 @@ struct AccumulationShape {
     Image result;
     Expr most_bands;
     Type partial_type, type;
+
+    [[nodiscard]] std::array<Expr, 4> extents() const {
+        return {result.width, result.height, result.channels, result.batch};
+    }
 };
 
-// The targets must lie within the result.
-inline Accumulation accumulation(const std::vector<Addition> &additions,
-                                 const AccumulationShape &shape) {
-    Accumulation s;
-    const std::array axes{x, y, c, n};
-    const std::array extents{shape.result.width, shape.result.height, shape.result.channels,
-                             shape.result.batch};
+// Returns Accumulation::deposits.
+inline Func deposits_of(const std::vector<Addition> &additions, const AccumulationShape &shape) {
     std::vector<Expr> values;
     for (const Addition &addition : additions) {
         std::ranges::copy_if(addition.targets, std::back_inserter(values), &Expr::defined);
         values.push_back(addition.amount);
     }
     std::vector<Var> arguments = shape.loops;
-    arguments.insert(arguments.end(), axes.begin(), axes.end());
-    s.deposits(arguments) = Tuple(values);
+    arguments.insert(arguments.end(), {x, y, c, n});
+    Func deposits("deposits");
+    deposits(arguments) = Tuple(values);
+    return deposits;
+}
+
+struct Deposited {
+    std::vector<Expr> place; // It has x, y, c and n.
+    Expr amount;
+};
+
+// Returns the deposit with the number `which`, where the loops have the values `at`.
+inline Deposited deposited(const Func &deposits, const std::vector<Addition> &additions,
+                           const AccumulationShape &shape, const Expr &which,
+                           std::vector<Expr> at) {
+    const std::array axes{x, y, c, n};
+    for (size_t i = 0; i < axes.size(); ++i) {
+        at.push_back(additions[0].targets.at(i).defined() ? Expr(0) : axes.at(i));
+    }
+    const int count = deposits.outputs();
+    int next = 0;
+    const auto next_value = [&] {
+        std::vector<Expr> choices;
+        for (int i = next++; i < count; i += count / static_cast<int>(additions.size())) {
+            choices.push_back(count == 1 ? Expr(deposits(at)) : deposits(at)[i]);
+        }
+        return choices.size() == 1 ? choices[0] : mux(which, choices);
+    };
+    Deposited found;
+    for (size_t i = 0; i < axes.size(); ++i) {
+        found.place.push_back(
+            additions[0].targets.at(i).defined()
+                ? unsafe_promise_clamped(next_value(), 0, shape.extents().at(i) - 1)
+                : axes.at(i));
+    }
+    found.amount = next_value();
+    return found;
+}
+
+// The targets must lie within the result.
+inline Accumulation accumulation(const std::vector<Addition> &additions,
+                                 const AccumulationShape &shape) {
+    Accumulation s;
+    const std::array axes{x, y, c, n};
+    const std::array extents = shape.extents();
+    s.deposits = deposits_of(additions, shape);
 
     // A band has several additions for each element that it must clear and then add up.
     constexpr float kLeastInBand = 16384;
@@ -82,29 +125,14 @@ inline Accumulation accumulation(const std::vector<Addition> &additions,
         s.steps.where(at[shape.banded] < longest);
     }
     for (size_t i = 0; i < axes.size(); ++i) {
-        at.push_back(additions[0].targets.at(i).defined() ? Expr(0) : axes.at(i));
-    }
-    int next = 0;
-    const auto deposited = [&] {
-        std::vector<Expr> choices;
-        for (size_t i = next++; i < values.size(); i += values.size() / additions.size()) {
-            choices.push_back(values.size() == 1 ? Expr(s.deposits(at))
-                                                 : s.deposits(at)[static_cast<int>(i)]);
-        }
-        return choices.size() == 1 ? choices[0] : mux(s.steps[0], choices);
-    };
-    std::vector<Expr> place;
-    for (size_t i = 0; i < axes.size(); ++i) {
-        const bool is_own = !additions[0].targets.at(i).defined();
-        place.push_back(is_own ? axes.at(i)
-                               : unsafe_promise_clamped(deposited(), 0, extents.at(i) - 1));
-        if (is_own) {
+        if (!additions[0].targets.at(i).defined()) {
             s.own_axes.push_back(axes.at(i));
         }
     }
-    place.emplace_back(s.band);
+    Deposited step = deposited(s.deposits, additions, shape, s.steps[0], at);
+    step.place.emplace_back(s.band);
     s.partial(x, y, c, n, s.band) = ir::make_zero(shape.partial_type);
-    s.partial(place) += cast(shape.partial_type, deposited());
+    s.partial(step.place) += cast(shape.partial_type, step.amount);
 
     const RDom each(0, s.bands, "each_band");
     s.total(x, y, c, n) +=

@@ -6,7 +6,7 @@
 // It is separable, so every version sums down the columns and then along the rows.
 #pragma once
 
-#include "generators/algorithms/numbers.h"
+#include "generators/algorithms/float_pair.h"
 #include "generators/algorithms/row_scan.h"
 #include "runtime/catalogue/box.h"
 
@@ -20,10 +20,11 @@ struct Box {
 
 // Sums a square of `taps` on a side, in stages that fuse with others. `source` must be defined
 // everywhere.
-inline Func box_sum(const Func &source, const Taps &taps, const Expr &pixel) {
+template <typename Add = std::plus<Expr>>
+Func box_sum(const Func &source, const Taps &taps, const Expr &pixel, const Add &add = {}) {
     const Expr zero = constant(source.type(), 0);
-    const Func down = window_fold("box_down", source, y, taps, 1, zero, std::plus<Expr>());
-    return window_fold("box_across", down, x, taps, pixel, zero, std::plus<Expr>());
+    const Func down = window_fold("box_down", source, y, taps, 1, zero, add);
+    return window_fold("box_across", down, x, taps, pixel, zero, add);
 }
 
 // This is the box sum of integers, at a cost that does not depend on the radius. Down the columns
@@ -84,11 +85,35 @@ inline Expr box_mean(const Func &sum, const Box &box, Type exact = Halide::Float
     return real * (1 / cast(real.type(), box.side() * box.side()));
 }
 
+struct WindowMoments {
+    Expr mean, variance;
+};
+
+// `sum` and `squares` are i64. They are moved to the nearest whole mean exactly, after which
+// nothing cancels, and f32 is enough.
+inline WindowMoments moments_of_integers(const Expr &sum, const Expr &squares, const Expr &area) {
+    const Expr share = 1 / cast<float>(area);
+    const Expr whole = round(cast<float>(sum) * share);
+    const Expr centre = cast<int64_t>(cast<int32_t>(whole));
+    const Expr excess = sum - centre * area;
+    const Expr offset = cast<float>(excess) * share;
+    return {exactly(ir::Call::strict_add, whole, offset),
+            cast<float>(squares - centre * (sum + excess)) * share - offset * offset};
+}
+
+inline WindowMoments moments_of_pairs(const FloatPair &sum, const FloatPair &squares,
+                                      const Expr &area) {
+    const FloatPair share = FloatPair::nearest(1 / cast<double>(area));
+    const FloatPair mean = normalized(sum * share);
+    return {mean.high, normalized(squares * share - mean * mean).high};
+}
+
 // Compares a sample with Sauvola's threshold, m * (1 + k * (s / R - 1)). m and s are the window's
 // mean and standard deviation, and R is half of white.
-inline Expr sauvola(const Expr &sample, const Expr &mean, const Expr &mean_square, const Expr &k) {
+inline Expr sauvola(const Expr &sample, const WindowMoments &window, const Expr &k) {
+    const Expr &mean = window.mean;
     const Type real = mean.type();
-    const Expr deviation = sqrt(max(mean_square - mean * mean, 0));
+    const Expr deviation = sqrt(max(window.variance, 0));
     const Expr half_range = cast(real, white(sample.type())) / 2;
     const Expr threshold = mean * (1 + cast(real, k) * (deviation / half_range - 1));
     return cast<uint8_t>(select(is_less(threshold, cast(real, sample)), 255, 0));

@@ -11,7 +11,8 @@ struct Weights {
     Taps taps;
     std::function<Expr(const Expr &)> at;
     bool skips_zeros = false; // Set this if a zero weight may meet a sample that is not finite.
-    std::optional<int> most_in_f32{}; // More taps than this are summed in f64.
+    std::optional<int> most_in_f32{}; // More taps than this are summed with `precision`.
+    Precision precision = Precision::f64;
 
     [[nodiscard]] Expr times(const Expr &tap, const Expr &sample) const {
         return skips_zeros ? weighted(at(tap), sample) : at(tap) * sample;
@@ -23,7 +24,8 @@ struct Weights {
             {select(turn, 1 - taps.first - taps.count, taps.first), taps.count},
             [turn, *this](const Expr &tap) { return at(select(turn, taps.count - 1 - tap, tap)); },
             skips_zeros,
-            most_in_f32};
+            most_in_f32,
+            precision};
     }
 };
 
@@ -35,7 +37,7 @@ inline Weights tabulated(const Weights &weights, Type real) {
             [=](const Expr &tap) -> Expr {
                 return literal(tap) ? cast(real, weights.at(tap)) : table(tap);
             },
-            weights.skips_zeros, weights.most_in_f32};
+            weights.skips_zeros, weights.most_in_f32, weights.precision};
 }
 
 // Literal weights cost nothing to fetch, so more of their taps are written out.
@@ -54,7 +56,7 @@ Func filter_sum(const std::string &name, const Weights &weights, const Term &ter
         // Weights of 0 and 1 must not count as work when stages are placed.
         return define(name, ir::simplify(sum));
     }
-    return long_sum_of(name, {x, y, c, n}, count, weights.most_in_f32, term);
+    return long_sum_of(name, {x, y, c, n}, count, weights.most_in_f32, weights.precision, term);
 }
 
 constexpr double kLeastSigma = 1e-3;
@@ -134,7 +136,7 @@ inline Func full_filter(const Func &source, const Weights &weights, const Taps &
         const Expr is_long = columns.count * rows.count > *weights.most_in_f32;
         if (!ir::can_prove(!is_long)) {
             return sum_in_either_width("filtered", {x, y, c, n}, {columns.count, rows.count},
-                                       is_long,
+                                       is_long, weights.precision,
                                        [&](const RDom &tap) { return term(tap.x, tap.y); });
         }
     }

@@ -113,9 +113,12 @@ inline Expr log2_of(const Expr &a) {
     return choose(fraction == 0, round(value), value);
 }
 
-// Returns the sine of an f32 that is `quarters` quarter turns further on. The nearest multiple of
-// pi / 2 is taken off in f64, and leaves an angle for which a few terms of the series are enough.
-inline Expr turned_sine(const Expr &a, int quarters) {
+// An angle is a number of quarter turns, as a u32, and a rest of at most pi / 4 either way.
+struct ReducedAngle {
+    Expr quarters, rest;
+};
+
+inline ReducedAngle reduced_in_f64(const Expr &a) {
     using ir::Call;
     const Expr wide = cast<double>(a);
     const Expr rounder(0x1.8p52);
@@ -126,13 +129,39 @@ inline Expr turned_sine(const Expr &a, int quarters) {
     const Expr rest =
         exactly(Call::strict_sub, exactly(Call::strict_sub, wide, turns * Expr(kShortHalfPi)),
                 turns * Expr(std::numbers::pi / 2 - kShortHalfPi + 6.123233995736766e-17));
-    const Expr angle = clamp(cast<float>(rest), -1.0F, 1.0F);
+    return {cast<uint32_t>(Halide::reinterpret<uint64_t>(shifted)), cast<float>(rest)};
+}
+
+// This is Payne and Hanek's method. The significand is multiplied by those 96 bits of 2 / pi that
+// decide the quadrant and the rest, which gives both in fixed point.
+inline ReducedAngle reduced_in_integers(const Expr &a) {
+    const Expr upper(uint64_t{0xA2F9836E4E441529});
+    const Expr lower(uint64_t{0xFC2757D1F534DDC0});
+    const Expr bits = Halide::reinterpret<int32_t>(a);
+    const Expr significand = cast<uint64_t>((bits & 0x7FFFFF) | 0x800000);
+    const Expr skipped = cast<uint64_t>(clamp(184 - ((bits >> 23) & 0xFF), 0, 63));
+    const Expr tail = lower >> skipped | upper << 1 << (63 - skipped);
+    const Expr size = significand * (upper >> skipped << 32 | tail >> 32) +
+                      (significand * cast<uint32_t>(tail) >> 32);
+    const Expr turns = select(bits < 0, 0 - size, size);
+    const Expr rest = cast<float>(Halide::reinterpret<int64_t>(turns << 2)) *
+                      static_cast<float>(std::numbers::pi * 0x1p-65);
+    const Expr is_small = is_less(abs(a), 0.75F);
+    return {select(is_small, 0, cast<uint32_t>(((turns >> 61) + 1) >> 1)),
+            choose(is_small, a, rest)};
+}
+
+// Returns the sine of an f32 that is `quarters` quarter turns further on. The nearest multiple of
+// pi / 2 is taken off, and leaves an angle for which a few terms of the series are enough.
+inline Expr turned_sine(const Expr &a, int quarters, bool has_f64) {
+    const ReducedAngle reduced = has_f64 ? reduced_in_f64(a) : reduced_in_integers(a);
+    const Expr angle = clamp(reduced.rest, -1.0F, 1.0F);
     const Expr square = angle * angle;
     const Expr sine =
         angle * polynomial(square, {1, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880});
     const Expr cosine =
         polynomial(square, {1, -1.0 / 2, 1.0 / 24, -1.0 / 720, 1.0 / 40320, -1.0 / 3628800});
-    const Expr quadrant = cast<uint32_t>(Halide::reinterpret<uint64_t>(shifted)) + quarters;
+    const Expr quadrant = reduced.quarters + quarters;
     const Expr bits = Halide::reinterpret<uint32_t>(choose((quadrant & 1) == 0, sine, cosine));
     return choose(is_finite_number(a), Halide::reinterpret<float>(bits ^ ((quadrant >> 1) << 31)),
                   NAN);

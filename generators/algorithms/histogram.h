@@ -35,9 +35,9 @@ struct Histogram {
     Func before; // This sums the totals of all earlier segments, and is indexed likewise.
 
     // The remaining stages come after `before`.
-    std::vector<Func> by_segment; // These are indexed (segment, c, n).
+    std::vector<Func> by_segment; // These are indexed (segment, c, n), or (bin, c, n).
     std::vector<Func> by_channel; // These are indexed (c, n).
-    // This is equalisation's cumulative count, indexed (bin of the segment, segment, c, n).
+    // This has running totals, indexed (bin of the segment, segment, c, n).
     Func below;
     Func table; // The last stage is the lookup table.
 
@@ -58,8 +58,10 @@ struct Histogram {
     }
 };
 
-// Counts the samples. The range of floats is sought in `lanes` columns at a time.
-inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins float_bins, int lanes) {
+// Counts the samples. The range of floats is sought in `lanes` columns at a time. Counts are summed
+// in `total`, which is f64 or i64.
+inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins float_bins, int lanes,
+                           Type total) {
     const Expr columns = image.width / pixel;
     const auto sample = [&](const Expr &column, const Expr &row) -> Expr {
         // Halide overestimates which channels and images a group of them reads.
@@ -89,9 +91,9 @@ inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins floa
     s.partial(s.binned(s.pixels.x, row, c, n), s.pixels.x % s.copies, s.band, c, n) +=
         cast<uint32_t>(1);
     s.counts = sum_of("counts", {x, c, n}, {0, bands * s.copies}, [&](const Expr &part) {
-        return cast<double>(s.partial(x, part % s.copies, part / s.copies, c, n));
+        return cast(total, s.partial(x, part % s.copies, part / s.copies, c, n));
     });
-    const Tuple zeros(Expr(0.0), Expr(0.0));
+    const Tuple zeros(ir::make_zero(total), ir::make_zero(total));
     s.totals =
         fold("segment_totals", {x, c, n}, {0, s.segment}, zeros,
              [&](const Tuple &sums, const Expr &step) {
@@ -106,29 +108,69 @@ inline Histogram histogram(const Image &image, const Expr &pixel, FloatBins floa
     return s;
 }
 
+// This is the variance between the two classes, but for a constant factor. Both tuples are a count
+// and a sum of bins, in f64.
+inline Expr otsu_score(const Tuple &dark, const Tuple &all) {
+    const Expr gap = all[1] * dark[0] - dark[1] * all[0];
+    const Expr weight = dark[0] * (all[0] - dark[0]);
+    return select(weight > 0, gap * gap / max(weight, 1), 0);
+}
+
+// The next two return the highest score in each segment, and its bin. This one takes one pass.
+inline Func best_in_segments(Histogram &s) {
+    const Tuple start = s.before(x, c, n);
+    const Func best =
+        fold("best_in_segment", {x, c, n}, {0, s.segment}, Tuple(Expr(0.0), 0, start[0], start[1]),
+             [&](const Tuple &so_far, const Expr &step) {
+                 const Expr bin = x * s.segment + step;
+                 const Expr dark = so_far[2] + s.counts(bin, c, n);
+                 const Expr dark_sum = so_far[3] + s.counts(bin, c, n) * bin;
+                 const Expr score = otsu_score({dark, dark_sum}, s.all());
+                 return Tuple(max(so_far[0], score), select(so_far[0] < score, bin, so_far[1]),
+                              dark, dark_sum);
+             });
+    s.by_segment = {best};
+    return best;
+}
+
+// This one keeps the running totals of integers, so that all scores can be worked out at once.
+inline Func best_of_stored_scores(Histogram &s) {
+    const auto next = [&](const Tuple &totals, const Expr &step) {
+        const Expr bin = y * s.segment + step;
+        return Tuple(totals[0] + s.counts(bin, c, n), totals[1] + s.counts(bin, c, n) * bin);
+    };
+    const Expr unset = Halide::undef(s.counts.type());
+    s.below = Func("below");
+    s.below(x, y, c, n) = Tuple(unset, unset);
+    s.below(0, y, c, n) = next(s.before(y, c, n), 0);
+    const RDom step(1, s.segment - 1, "step");
+    s.below(step, y, c, n) = next(s.below(step - 1, y, c, n), step);
+    const auto reals = [](const Tuple &totals) {
+        return Tuple(cast<double>(totals[0]), cast<double>(totals[1]));
+    };
+    Func scores("scores");
+    scores(x, c, n) =
+        otsu_score(reals(s.below(x % s.segment, x / s.segment, c, n)), reals(s.all()));
+    const Func best = fold("best_in_segment", {x, c, n}, {0, s.segment}, Tuple(Expr(0.0), 0),
+                           [&](const Tuple &so_far, const Expr &i) {
+                               const Expr bin = x * s.segment + i;
+                               const Expr score = scores(bin, c, n);
+                               return select(so_far[0] < score, Tuple(score, bin), so_far);
+                           });
+    s.by_segment = {scores, best};
+    return best;
+}
+
 // Otsu's method splits the bins where the variance between the two classes is highest. This returns
 // that score and the last bin of the darker class, indexed (c, n).
 inline Func otsu_level(Histogram &s) {
-    const Tuple all = s.all();
-    const Tuple start = s.before(x, c, n);
     const Func in_segment =
-        fold("best_in_segment", {x, c, n}, {0, s.segment}, Tuple(Expr(0.0), 0, start[0], start[1]),
-             [&](const Tuple &best, const Expr &step) {
-                 const Expr bin = x * s.segment + step;
-                 const Expr dark = best[2] + s.counts(bin, c, n);
-                 const Expr dark_sum = best[3] + s.counts(bin, c, n) * bin;
-                 const Expr gap = all[1] * dark - dark_sum * all[0];
-                 const Expr weight = dark * (all[0] - dark);
-                 const Expr score = select(weight > 0, gap * gap / max(weight, 1), 0);
-                 return Tuple(max(best[0], score), select(best[0] < score, bin, best[1]), dark,
-                              dark_sum);
-             });
+        s.counts.type().is_float() ? best_in_segments(s) : best_of_stored_scores(s);
     const Func level = fold("otsu_level", {c, n}, {0, s.segments()}, Tuple(Expr(0.0), 0),
                             [&](const Tuple &best, const Expr &segment) {
                                 const Tuple next = in_segment(segment, c, n);
                                 return select(best[0] < next[0], Tuple(next[0], next[1]), best);
                             });
-    s.by_segment = {in_segment};
     s.by_channel = {level};
     return level;
 }
@@ -170,7 +212,7 @@ inline Func equalized_levels(Histogram &s, Type type) {
         return s.counts(segment * s.segment + step, c, n);
     };
     s.below = Func("below");
-    s.below(x, y, c, n) = Halide::undef<double>();
+    s.below(x, y, c, n) = Halide::undef(s.counts.type());
     s.below(0, y, c, n) = s.before(y, c, n)[0] + count(0, y);
     const RDom step(1, s.segment - 1, "step");
     s.below(step, y, c, n) = s.below(step - 1, y, c, n) + count(step, y);
@@ -178,19 +220,20 @@ inline Func equalized_levels(Histogram &s, Type type) {
     const Func empty = sum_of("empty_segments", {c, n}, {0, s.segments() - 1}, [&](const Expr &i) {
         return select(s.before(i + 1, c, n)[0] > 0, 0, 1);
     });
-    const Func darkest = fold("darkest", {c, n}, {0, s.segment}, Tuple(Expr(0.0)),
-                              [&](const Tuple &found, const Expr &i) {
-                                  const Expr next =
-                                      count(i, clamp_within(empty(c, n), s.segments()));
-                                  return Tuple(select(found[0] > 0, found[0], next));
-                              });
+    const Func darkest =
+        fold("darkest", {c, n}, {0, s.segment}, Tuple(ir::make_zero(s.counts.type())),
+             [&](const Tuple &found, const Expr &i) {
+                 const Expr next = count(i, clamp_within(empty(c, n), s.segments()));
+                 return Tuple(select(found[0] > 0, found[0], next));
+             });
     s.by_channel = {empty, darkest};
 
     const Expr bin = min(likely(x), s.bins - 1);
     const Expr rest = s.all()[0] - darkest(c, n);
     const Expr share =
         exactly(ir::Call::strict_div,
-                s.below(bin % s.segment, bin / s.segment, c, n) - darkest(c, n), max(rest, 1));
+                cast<double>(s.below(bin % s.segment, bin / s.segment, c, n) - darkest(c, n)),
+                cast<double>(max(rest, 1)));
     const Expr spread = to_type(type, share * cast<double>(white(type)));
     s.table = Func("equalized_levels");
     s.table(x, c, n) = s.range ? select(x >= s.bins, cast(type, x - s.bins), rest > 0, spread,

@@ -9,10 +9,10 @@
 namespace sylvite::algorithm {
 
 // Returns 1 / sqrt(spread), or 0 where the spread is lost in the rounding of the sum of squares.
-// Both arguments are f64.
 inline Expr inverse_length(const Expr &spread, const Expr &squares) {
-    return choose(is_less(spread, squares * Expr(1e-12)) || is_equal(squares, Expr(0.0)), 0.0F,
-                  exactly(ir::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
+    return choose(is_less(spread, squares * constant(squares.type(), 1e-12)) ||
+                      is_equal(squares, constant(squares.type(), 0)),
+                  0.0F, exactly(ir::Call::strict_div, 1.0F, sqrt(cast<float>(spread))));
 }
 
 // Returns 1 / |w| for each window. Its sums are f64, which is exact for integers. It is NaN for a
@@ -33,17 +33,18 @@ inline Func window_scale(const Image &image, const Image &pattern, const Expr &c
 }
 
 struct TemplateMatch {
-    int band_rows; // This many rows of the result share each load of the image.
-    std::vector<Func>
-        tables; // The last of these is the template at unit length, with zeros above and below.
+    int band_rows;            // This many rows of the result share each load of the image.
+    std::vector<Func> tables; // These are from unit_template.
     Func samples;
     Func products; // This is indexed (x, band, row of the band, n).
     RDom taps;
     Func result;
 };
 
-inline TemplateMatch match_template(const Image &image, const Image &pattern, const Expr &centered,
-                                    const Func &scale, int band_rows) {
+// Returns lookup tables, of which the last is the template at unit length, with zeros above and
+// below.
+inline std::vector<Func> unit_template(const Image &pattern, const Expr &channels,
+                                       const Expr &centered) {
     const Var channel("channel");
     const auto entry = [&](const Expr &column, const Expr &row, const Expr &k) {
         return cast<double>(pattern.at(column, row, k, n));
@@ -53,7 +54,7 @@ inline TemplateMatch match_template(const Image &image, const Image &pattern, co
     mean(channel, n) = Expr(0.0);
     mean(channel, n) += select(centered, entry(area.x, area.y, channel), 0) /
                         (cast<double>(pattern.width) * pattern.height);
-    const RDom all(0, pattern.width, 0, pattern.height, 0, image.channels, "all");
+    const RDom all(0, pattern.width, 0, pattern.height, 0, channels, "all");
     const Expr sample = entry(all.x, all.y, all.z);
     const Expr deviation = sample - mean(all.z, n);
     Func length("pattern_length");
@@ -64,13 +65,18 @@ inline TemplateMatch match_template(const Image &image, const Image &pattern, co
                                        cast<float>((entry(x, y, channel) - mean(channel, n)) *
                                                    inverse_length(length(n)[0], length(n)[1])),
                                        0.0F);
+    return {mean, length, weights};
+}
 
+inline TemplateMatch match_template(const Image &image, const Image &pattern, const Expr &centered,
+                                    const Func &scale, const std::vector<Func> &tables,
+                                    int band_rows) {
+    const Func &weights = tables.back();
     // A band's rows meet samples outside their own windows, at zero weight. Those that are not
     // finite count as zero here, and `scale` marks the windows that do hold them.
     const Expr real = cast<float>(image.here());
     const bool hides = image.type().is_float() && band_rows > 1;
-    TemplateMatch s{band_rows,
-                    {mean, length, weights},
+    TemplateMatch s{band_rows, tables,
                     define("samples", hides ? choose(is_finite_number(real), real, 0.0F) : real)};
     // Centred weights sum to zero, so a constant may be taken from every sample of a window. One
     // of its own samples leaves small products however bright the image is, which bytes can do

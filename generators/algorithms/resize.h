@@ -19,6 +19,7 @@ struct Resampling {
     Expr taps;
     Expr method, antialias;
     Expr radius; // This is the filter's radius before antialiasing widens it.
+    Precision precision = Precision::f64; // This is for sums of many taps.
 
     [[nodiscard]] Expr is(ResizeMethod kind) const { return method == static_cast<int>(kind); }
 
@@ -39,6 +40,7 @@ struct Band {
     Func weight;
     // This is a lookup table of `first`, which divides only once for each j.
     Func first_table{"first_tap"};
+    Precision precision = Precision::f64;
 };
 
 // Two images of `own` and `other` pixels cover the same length. This returns the first of the `own`
@@ -83,6 +85,7 @@ inline Band resampling_band(const Resampling &axis) {
                              select(cut_off, 0, -axis.taps));
               },
               Func("resize_weight")};
+    band.precision = axis.precision;
     band.first_table(x) = band.first(x);
     const Expr source = cast<double>(band.first_table(x)) + y;
     const Expr distance = abs((2 * source + 1) * axis.to -
@@ -103,6 +106,7 @@ inline Band adjoint_band(const Resampling &axis) {
     Band band{axis.to, axis.from, taps, [=](const Expr &i) {
                   return max(first_within(i, axis.support(), axis.to, axis.from) - 1, 0);
               }};
+    band.precision = axis.precision;
     band.first_table(x) = band.first(x);
     const Expr output = clamp(band.first_table(x), 0, axis.to) + y;
     const Expr safe = clamp_within(output, axis.to);
@@ -170,7 +174,7 @@ inline Func resample_axis(const std::string &name, const Func &source, Type samp
                           const Band &band, const Var &axis, const Expr &unit) {
     return long_sum_of(name, source.args(), band.taps,
                        samples == Halide::UInt(8) ? kMostByteTapsInF32 : kMostTapsInF32,
-                       band_terms(name, source, samples, band, axis, unit));
+                       band.precision, band_terms(name, source, samples, band, axis, unit));
 }
 
 // Returns the same values with the first two axes in the other order, which tells the schedule to

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "generators/algorithms/arithmetic.h"
+#include "generators/algorithms/fixed_point_sum.h"
 #include "generators/algorithms/fold.h"
 #include "generators/algorithms/warp.h"
 
@@ -29,29 +30,9 @@ struct WarpScatter {
     RDom taps; // These are the taps across and down, and then the pixels of dy.
     // In fixed point, these hold the bits of each channel's largest finite magnitude.
     Func column_top, top;
-    Func total;
-    // In fixed point, this counts the shares that are +infinity, and in its upper half those that
-    // are -infinity. NaN counts as both.
-    Func infinities;
-    RDom infinite_taps;
+    Func total; // In fixed point, this has the slots of a FixedPointSum as a further axis.
     Func result;
 };
-
-// Fixed point cannot hold a share that is not finite, so those are scattered apart.
-inline void count_infinities(WarpScatter &s, const Image &size, const Image &upstream) {
-    RDom &taps = s.infinite_taps;
-    taps = RDom(0, 2, 0, 2, 0, upstream.width, 0, upstream.height, "infinite_taps");
-    const Expr dy = upstream.at(taps.z, taps.w, c, n);
-    taps.where(!is_finite_number(dy));
-    const Tuple across = s.places(taps.z, taps.w, taps.x, n);
-    const Tuple down = s.places(taps.z, taps.w, taps.y, n);
-    const Expr zero = constant(dy.type(), 0);
-    const Expr count =
-        cast<uint64_t>(!is_less(dy, zero)) + (cast<uint64_t>(!is_less(zero, dy)) << 32);
-    s.infinities = define("infinities", cast<uint64_t>(0));
-    s.infinities(clamp_within(across[0], size.width), clamp_within(down[1], size.height), c, n) +=
-        select(across[2] * down[3] == 0, 0, count);
-}
 
 // With `in_fixed_point`, sums are whole numbers, and so are the same in any order.
 inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const Image &upstream,
@@ -66,39 +47,32 @@ inline WarpScatter warp_scatter(const Image &size, const Surroundings &at, const
     const Tuple across = s.places(s.taps.z, s.taps.w, s.taps.x, n);
     const Tuple down = s.places(s.taps.z, s.taps.w, s.taps.y, n);
     const Expr weight = across[2] * down[3];
-    Expr share =
+    const Expr share =
         choose(weight == 0, constant(real, 0), weight * upstream.at(s.taps.z, s.taps.w, c, n));
-    Expr unit;
-    if (in_fixed_point) {
-        const Type bits = Halide::UInt(real.bits());
-        const auto greatest = [&](const std::string &name, const std::vector<Var> &axes,
-                                  const Expr &count, const auto &of) {
-            return fold(name, axes, {0, count}, Tuple(constant(bits, 0)),
-                        [&](const Tuple &top, const Expr &i) { return Tuple(max(top[0], of(i))); });
-        };
-        s.column_top = greatest("column_top", {x, c, n}, upstream.height, [&](const Expr &row) {
-            const Expr dy = upstream.at(x, row, c, n);
-            return select(is_finite_number(dy), reinterpret(bits, dy) << 1 >> 1, 0);
-        });
-        s.top = greatest("top", {c, n}, upstream.width,
-                         [&](const Expr &column) -> Expr { return s.column_top(column, c, n); });
-        // The unit is so large that the sum fits 63 bits even if every pixel lands on the same one.
-        unit = max(cast<double>(reinterpret(real, s.top(c, n))), Expr(1e-280)) *
-               (cast<double>(upstream.width) * upstream.height * Expr(0x1p-62));
-        share =
-            select(is_finite_number(share), cast<int64_t>(round(cast<double>(share) / unit)), 0);
+    const Expr column = clamp_within(across[0], size.width);
+    const Expr row = clamp_within(down[1], size.height);
+    if (!in_fixed_point) {
+        s.total = define("scattered", constant(real, 0));
+        s.total(column, row, c, n) += share;
+        s.result = define("gathered", s.total(x, y, c, n));
+        return s;
     }
-    s.total = define("scattered", constant(share.type(), 0));
-    s.total(clamp_within(across[0], size.width), clamp_within(down[1], size.height), c, n) += share;
-    Expr sum = s.total(x, y, c, n);
-    if (in_fixed_point) {
-        count_infinities(s, size, upstream);
-        const Expr rises = cast<uint32_t>(s.infinities(x, y, c, n)) != 0;
-        const Expr falls = s.infinities(x, y, c, n) >> 32 != 0;
-        sum = choose(rises, choose(falls, constant(real, NAN), real.max()),
-                     choose(falls, real.min(), cast(real, cast<double>(sum) * unit)));
-    }
-    s.result = define("gathered", sum);
+    const auto greatest = [&](const std::string &name, const std::vector<Var> &axes,
+                              const Expr &count, const auto &of) {
+        return fold(name, axes, {0, count}, Tuple(constant(Halide::UInt(real.bits()), 0)),
+                    [&](const Tuple &top, const Expr &i) { return Tuple(max(top[0], of(i))); });
+    };
+    s.column_top = greatest("column_top", {x, c, n}, upstream.height, [&](const Expr &i) {
+        return finite_magnitude(upstream.at(x, i, c, n));
+    });
+    s.top = greatest("top", {c, n}, upstream.width,
+                     [&](const Expr &i) -> Expr { return s.column_top(i, c, n); });
+    // A pixel's four shares add up to its dy, so they count as one term.
+    const FixedPointSum sum(s.top(c, n), cast<float>(upstream.width) * upstream.height);
+    s.total = Func("scattered");
+    s.total(x, y, c, n, Var("slot")) = Expr(uint64_t{0});
+    s.total(column, row, c, n, FixedPointSum::slot_of(share)) += sum.addend(share);
+    s.result = define("gathered", sum.value(s.total(x, y, c, n, 0), s.total(x, y, c, n, 1)));
     return s;
 }
 

@@ -1,8 +1,8 @@
 // These sums of weighted taps stay right when samples are not finite, and when taps are many.
 #pragma once
 
+#include "generators/algorithms/float_pair.h"
 #include "generators/algorithms/fold.h"
-#include "generators/algorithms/numbers.h"
 
 namespace sylvite::algorithm {
 
@@ -18,11 +18,13 @@ inline Expr weighted(const Expr &weight, const Expr &sample) {
 }
 
 // Every addition in f32 rounds, and equal terms all round the same way, so a long sum drifts. This
-// one is taken in f64 where `is_long` holds. It has a loop for each case, of which only one has any
-// taps, so the choice can be made at run time. `term` is given an RDom with the extents `counts`.
+// one is taken with `precision` where `is_long` holds. It has a loop for each case, of which only
+// one has any taps, so the choice can be made at run time. `term` is given an RDom with the extents
+// `counts`.
 template <typename Term>
 Func sum_in_either_width(const std::string &name, const std::vector<Var> &axes,
-                         const std::vector<Expr> &counts, const Expr &is_long, const Term &term) {
+                         const std::vector<Expr> &counts, const Expr &is_long, Precision precision,
+                         const Term &term) {
     const auto taps_if = [&](const Expr &is_used, const std::string &suffix) {
         Halide::Region region;
         for (const Expr &count : counts) {
@@ -32,23 +34,31 @@ Func sum_in_either_width(const std::string &name, const std::vector<Var> &axes,
         return RDom(region, name + suffix);
     };
     Func sums(name + "_sums");
-    sums(axes) = Tuple(0.0F, Expr(0.0));
-    const Expr wide = sums(axes)[1] + cast<double>(term(taps_if(is_long, "_long_tap")));
-    sums(axes) = Tuple(cast<float>(wide), wide);
-    sums(axes) = Tuple(sums(axes)[0] + term(taps_if(!is_long, "_tap")), Halide::undef<double>());
+    const Type held = precision == Precision::f64 ? Halide::Float(64) : Halide::UInt(64);
+    sums(axes) = Tuple(0.0F, ir::make_zero(held));
+    const Expr next = term(taps_if(is_long, "_long_tap"));
+    if (precision == Precision::f64) {
+        const Expr wide = sums(axes)[1] + cast<double>(next);
+        sums(axes) = Tuple(cast<float>(wide), wide);
+    } else {
+        const FloatPair wide = compensated_sum(unpacked(sums(axes)[1]), next);
+        sums(axes) = Tuple(wide.high, packed(wide));
+    }
+    sums(axes) = Tuple(sums(axes)[0] + term(taps_if(!is_long, "_tap")), Halide::undef(held));
     Func sum(name);
     sum(axes) = sums(axes)[0];
     return sum;
 }
 
-// This is sum_of from tap 0, except that more than `most_in_f32` terms of f32 are summed in f64.
+// This is sum_of from tap 0, except that more than `most_in_f32` terms of f32 are summed with
+// `precision`.
 template <typename Term>
 Func long_sum_of(const std::string &name, const std::vector<Var> &axes, const Expr &count,
-                 std::optional<int> most_in_f32, const Term &term) {
+                 std::optional<int> most_in_f32, Precision precision, const Term &term) {
     if (!most_in_f32 || Expr(term(0)).type().bits() == 64 || ir::can_prove(count <= *most_in_f32)) {
         return sum_of(name, axes, {0, count}, term);
     }
-    return sum_in_either_width(name, axes, {count}, count > *most_in_f32,
+    return sum_in_either_width(name, axes, {count}, count > *most_in_f32, precision,
                                [&](const RDom &tap) { return term(tap.x); });
 }
 

@@ -93,6 +93,8 @@ void Signature::constrain(Halide::OutputImageParam &buffer, Storage storage, int
         buffer.dim(2).set_extent(channels);
     }
     latest_ = buffer;
+    // A list of arguments has one axis.
+    needs_f64_ = needs_f64_ || (buffer.dimensions() > 1 && buffer.type() == Halide::Float(64));
 }
 
 void Signature::estimate(const std::array<int64_t, 4> &extents) {
@@ -154,7 +156,7 @@ Halide::Pipeline Signature::scheduled(const Halide::Target &target) const {
     }
     cpu::stream_ahead(made, streaming_);
     if (target.has_gpu_feature()) {
-        gpu::add_lowering_passes(made, target);
+        gpu::add_lowering_passes(made, target, needs_f64_);
     } else {
         made.add_custom_lowering_pass(new cpu::CheckedMemory);
     }

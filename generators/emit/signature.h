@@ -52,6 +52,10 @@ public:
         algorithm_ = algorithm;
     }
 
+    // A device computes f64 with integers unless the kernel needs it, which by default is where one
+    // of its tensors is f64. This overrides that for the tensors declared so far.
+    void set_needs_f64(bool needs) { needs_f64_ = needs; }
+
     [[nodiscard]] const std::vector<Halide::Argument> &arguments() const { return arguments_; }
 
     // With `takes_array`, it also has NAME_argv, which takes its arguments as one array.
@@ -75,6 +79,7 @@ private:
     Halide::Func result_, algorithm_;
     ir::Stmt statement_;
     cpu::Streaming streaming_;
+    bool needs_f64_ = false;
 };
 
 } // namespace sylvite::aot

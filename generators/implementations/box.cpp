@@ -42,13 +42,45 @@ std::vector<Func> moments_of(const Func &samples, Filter filter) {
 Func from_sums(Site &site, const std::vector<Func> &sums, Type exact = Halide::Float(32)) {
     const Box box = box_of(site);
     const Expr mean = box_mean(sums[0], box, exact);
-    return site.finish(sums.size() == 1 ? mean
-                                        : sauvola(site.inputs[0].here(), mean,
-                                                  box_mean(sums[1], box), site.real("k")));
+    return site.finish(sums.size() == 1
+                           ? mean
+                           : sauvola(site.inputs[0].here(),
+                                     {mean, box_mean(sums[1], box) - mean * mean}, site.real("k")));
 }
 
 Func folded_sum(const Func &source, const Box &box) {
     return box_sum(source, {-box.radius, box.side()}, box.pixel);
+}
+
+// Where a CPU would sum in f64, a device sums integers in i64, and f32 in pairs.
+Func folded_without_f64(Site &site, Filter filter) {
+    const Box box = box_of(site);
+    const Image &image = site.inputs[0];
+    const Expr area = box.side() * box.side();
+    const Func samples =
+        with_border(image.type().is_float() ? image : real_image(image, Halide::Int(32)),
+                    {border_of(site, filter), box.radius, site.pixel});
+    const auto sum_over_box = [&](const Expr &term, const auto &add) -> Expr {
+        return box_sum(define("term", term), {-box.radius, box.side()}, box.pixel, add)(x, y, c, n);
+    };
+    if (image.type().is_float()) {
+        const FloatPair sample{samples(x, y, c, n)};
+        const auto sum = [&](const FloatPair &term) {
+            return unpacked(sum_over_box(packed(term), packed_sum));
+        };
+        return site.finish(sauvola(image.here(),
+                                   moments_of_pairs(sum(sample), sum(sample * sample), area),
+                                   site.real("k")));
+    }
+    const Expr sample = cast<int64_t>(samples(x, y, c, n));
+    const Expr sum = sum_over_box(sample, std::plus<Expr>());
+    if (filter == Filter::blur) {
+        // The window's area is odd, so the mean is never a tie.
+        return site.finish(cast(site.type, cast<uint64_t>(sum + area / 2) / cast<uint64_t>(area)));
+    }
+    const Expr squares = sum_over_box(sample * sample, std::plus<Expr>());
+    return site.finish(
+        sauvola(image.here(), moments_of_integers(sum, squares, area), site.real("k")));
 }
 
 // Integers are summed exactly.
@@ -56,6 +88,9 @@ template <Filter filter>
 Func folded(Site &site) {
     const Box box = box_of(site);
     const Type sum = has_small_byte_sums(site) ? Halide::Int(32) : real_sum_type(site, filter);
+    if (site.is_on_device() && sum.bits() == 64 && site.inputs[0].type().bits() < 64) {
+        return folded_without_f64(site, filter);
+    }
     std::vector sums = moments_of(with_border(real_image(site.inputs[0], sum),
                                               {border_of(site, filter), box.radius, site.pixel}),
                                   filter);

@@ -8,8 +8,27 @@
 namespace sylvite::aot {
 namespace {
 
+// This is per_channel for what follows from the arguments, which on a device the host works out.
+template <typename Value>
+Expr channel_constant(const Site &site, const Value &value) {
+    if (!site.is_on_device()) {
+        return per_channel(site.pixel, value);
+    }
+    const Expr channel = c + channel_in_flat_row(site.pixel);
+    if (const auto count = literal(site.result.channels * site.pixel); count > 0 && count <= 4) {
+        std::vector<Expr> each;
+        for (int i = 0; i < *count; ++i) {
+            each.push_back(value(i));
+        }
+        return mux(channel, each);
+    }
+    Func table("per_channel");
+    table(x) = value(x);
+    return table(channel);
+}
+
 Expr gain_of(Site &site, const Expr &range) {
-    return per_channel(site.pixel, [&](const Expr &channel) {
+    return channel_constant(site, [&](const Expr &channel) {
         return cast(site.type, 1 / (range * site.entry("std", channel)));
     });
 }
@@ -17,7 +36,7 @@ Expr gain_of(Site &site, const Expr &range) {
 Func normalized(Site &site) {
     const Image &image = site.inputs[0];
     const Expr range = select(site.flag("rescale"), cast<double>(white(image.type())), 1);
-    const Expr mean = per_channel(site.pixel, [&](const Expr &channel) {
+    const Expr mean = channel_constant(site, [&](const Expr &channel) {
         return cast(site.type, range * site.entry("mean", channel));
     });
     return site.finish((cast(site.type, image.here()) - mean) * gain_of(site, range));

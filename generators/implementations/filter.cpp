@@ -65,7 +65,8 @@ Func convolved(Site &site, const Func &source, bool mirrored) {
                                   return select(count == 0, 1, site.entry(name, tap));
                               },
                               skips_zeros,
-                              most_in_f32};
+                              most_in_f32,
+                              site.precision()};
         return weights.mirrored(turn);
     };
     const Expr height = site.integer("kernel_height");

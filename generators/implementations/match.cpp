@@ -1,5 +1,6 @@
 #include "schedules/cpu/match.h"
 #include "generators/algorithms/gray.h"
+#include "generators/algorithms/match_template_pairs.h"
 #include "generators/implementations/implementation.h"
 #include "schedules/cpu/scanned_window.h"
 #include "schedules/gpu/match.h"
@@ -16,23 +17,28 @@ Func template_scores(Site &site) {
     const Image size{{}, site.result.width, site.result.height, 1, site.result.batch};
     const Rectangle window{{0, pattern.width}, {0, pattern.height}, 1};
     const Reduction sum = summing(Halide::Float(64));
-    std::vector<ScannedWindow> scans;
-    Func scale = window_scale(image, pattern, centered, [&](const Func &terms) {
-        return site.is_on_device()
-                   ? folded_window(terms, window, sum)
-                   : scans.emplace_back(scanned_window(terms, size, window, sum)).result;
-    });
     if (site.is_on_device()) {
-        scale = site.stored(size, scale).at;
-    } else {
-        cpu::schedule_scanned_windows(scale.compute_root(), scans, site.target);
-    }
-    const TemplateMatch s = algorithm::match_template(
-        image, pattern, centered, scale, site.is_on_device() ? 1 : cpu::kTemplateBandRows);
-    if (site.is_on_device()) {
+        const bool has_pairs = image.type() != Halide::Float(64);
+        const Func scale = has_pairs
+                               ? window_scale_in_pairs(image, pattern, centered)
+                               : window_scale(image, pattern, centered, [&](const Func &terms) {
+                                     return folded_window(terms, window, sum);
+                                 });
+        const TemplateMatch s = algorithm::match_template(
+            image, pattern, centered, site.stored(size, scale).at,
+            (has_pairs ? unit_template_in_pairs : unit_template)(pattern, image.channels, centered),
+            1);
         std::ranges::for_each(s.tables, gpu::schedule_table);
         return site.tiled(s.result);
     }
+    std::vector<ScannedWindow> scans;
+    Func scale = window_scale(image, pattern, centered, [&](const Func &terms) {
+        return scans.emplace_back(scanned_window(terms, size, window, sum)).result;
+    });
+    cpu::schedule_scanned_windows(scale.compute_root(), scans, site.target);
+    const TemplateMatch s = algorithm::match_template(
+        image, pattern, centered, scale, unit_template(pattern, image.channels, centered),
+        cpu::kTemplateBandRows);
     cpu::schedule_template_match(s, site.target);
     return s.result;
 }

@@ -18,7 +18,8 @@ Axes axes_of(Site &site, const Image &source) {
                           site.integer(taps),
                           site.integer("method"),
                           site.flag("antialias"),
-                          site.integer("radius")};
+                          site.integer("radius"),
+                          site.precision()};
     };
     return {axis(source.width / site.pixel, "resized_width", "column_taps"),
             axis(site.integer("source_height"), "resized_height", "row_taps")};

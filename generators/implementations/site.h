@@ -2,6 +2,7 @@
 // arguments are literals, and a prebuilt kernel, where they are passed at run time.
 #pragma once
 
+#include "generators/algorithms/float_pair.h"
 #include "generators/algorithms/halves.h"
 #include "generators/algorithms/stencil.h"
 #include "runtime/base/storage.h"
@@ -67,6 +68,9 @@ public:
     [[nodiscard]] Func narrowed(const Func &values) const;
 
     [[nodiscard]] bool is_on_device() const { return target.has_gpu_feature(); }
+    [[nodiscard]] Precision precision() const {
+        return is_on_device() && type != Halide::Float(64) ? Precision::pairs : Precision::f64;
+    }
 
     // The next three are for a body with loops of its own. What it has scheduled already is left
     // alone.

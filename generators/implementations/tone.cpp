@@ -96,7 +96,8 @@ Func levels_adjoint(Site &site) {
 
 Histogram histogram_of(const Site &site, FloatBins float_bins) {
     return histogram(site.inputs[0], site.pixel, float_bins,
-                     site.is_on_device() ? gpu::kRangeLanes : cpu::kRangeLanes);
+                     site.is_on_device() ? gpu::kRangeLanes : cpu::kRangeLanes,
+                     site.is_on_device() ? Halide::Int(64) : Halide::Float(64));
 }
 
 // The table's entry for each element. Schedules may round past the last channel and image.

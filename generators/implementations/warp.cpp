@@ -23,12 +23,13 @@ Func inverse_of(Site &site) {
         [&](int i) {
             return is_affine && i >= 6 ? Expr(i == 8 ? 1.0 : 0.0) : site.entry("matrix", i);
         },
-        site.flag("inverse"));
+        site.flag("inverse"), site.is_on_device());
 }
 
 // At 4K, f32 places a pixel to a thousandth, which only bytes cannot show.
 std::array<Expr, 2> source_of(const Site &site, const Func &inverse, bool is_affine) {
-    return projected(inverse, Halide::Float(site.type.bits() == 8 ? 32 : 64), is_affine);
+    const Type real = Halide::Float(site.type.bits() == 8 ? 32 : 64);
+    return projected(inverse, real, site.is_on_device() ? real : Halide::Float(64), is_affine);
 }
 
 template <bool is_affine>
@@ -40,10 +41,16 @@ Func pairs_by_matrix(Site &site) {
 }
 
 Surroundings along_matrix(Site &site, const Func &inverse, bool is_affine) {
-    const auto [column, row] = source_of(site, inverse, is_affine);
-    const auto along = [&](const Expr &position, const Expr &size) {
-        return neighbours(0, position, size, site.integer("border"), site.flag("method"));
+    const auto along = [&](const Position &position, const Expr &size) {
+        return neighbours(position.base, position.offset, size, site.integer("border"),
+                          site.flag("method"), site.precision());
     };
+    const auto whole = [](const std::array<Expr, 2> &source) {
+        return std::array{Position{0, source[0]}, Position{0, source[1]}};
+    };
+    const auto [column, row] = site.precision() == Precision::pairs && site.type.bits() > 8
+                                   ? projected_in_pairs(inverse, is_affine)
+                                   : whole(source_of(site, inverse, is_affine));
     return {along(column, site.inputs[0].width), along(row, site.inputs[0].height)};
 }
 
@@ -65,9 +72,11 @@ Func image_adjoint(Site &site, const Surroundings &at) {
 template <bool is_affine>
 Func matrix_adjoint(Site &site) {
     const Func inverse = inverse_of<is_affine>(site);
-    site.is_on_device() ? gpu::schedule_table(inverse) : cpu::schedule_inverse_matrix(inverse);
+    if (!site.is_on_device()) {
+        cpu::schedule_inverse_matrix(inverse);
+    }
     Surroundings at = along_matrix(site, inverse, is_affine);
-    // Positions are f64, but the weights have the samples' type, as they had on the way forward.
+    // Positions may be f64, but the weights have the samples' type, as they had on the way forward.
     for (Neighbours *pair : {&at.across, &at.down}) {
         pair->fraction = cast(site.type, pair->fraction);
     }
@@ -81,7 +90,8 @@ Surroundings along_flow(Site &site, const Image &field) {
             const Expr rises = Halide::reinterpret<int32_t>(motion) == 0x7F800000;
             motion = choose(is_finite_number(motion), motion, select(rises, 1e30F, -1e30F));
         }
-        return neighbours(axis, motion, size, site.integer("border"), ir::const_false());
+        return neighbours(axis, motion, size, site.integer("border"), ir::const_false(),
+                          site.precision());
     };
     return {along(x, 0, site.inputs[0].width), along(y, 1, site.inputs[0].height)};
 }

@@ -51,7 +51,19 @@ inline void thread_for_each(Stage stage, std::vector<Var> axes) {
     stage.never_partition_all();
 }
 
+// Says whether `table` follows from arguments and sizes alone. Every tensor and image has more than
+// two axes.
+inline bool suits_host(const Func &table) {
+    return std::ranges::all_of(ir::find_transitive_calls(table.function()),
+                               [](const auto &entry) { return entry.second.dimensions() <= 2; });
+}
+
+// The host has f64, and a launch uploads the tables that it reads.
 inline void schedule_table(const Func &table) {
+    if (suits_host(table)) {
+        Func(table).compute_root();
+        return;
+    }
     thread_for_each(finished(table).compute_root(), table.args());
 }
 

@@ -26,7 +26,6 @@ inline void schedule_warp_scatter(const WarpScatter &s) {
     schedule_table(s.column_top);
     schedule_table(s.top);
     schedule_scatter(s.total, s.taps);
-    schedule_scatter(s.infinities, s.infinite_taps);
 }
 
 } // namespace sylvite::gpu

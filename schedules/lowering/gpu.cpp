@@ -3,6 +3,7 @@
 #include "generators/algorithms/numbers.h"
 #include "schedules/lowering/gpu_alignment.h"
 #include "schedules/lowering/gpu_division.h"
+#include "schedules/lowering/gpu_doubles.h"
 #include "schedules/lowering/gpu_uniforms.h"
 
 #include <bit>
@@ -202,10 +203,13 @@ class CompareNaNByBits : public ir::IRMutator {
 
 } // namespace
 
-void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target) {
+void add_lowering_passes(Halide::Pipeline &pipeline, const Halide::Target &target, bool needs_f64) {
     pipeline.add_custom_lowering_pass(new FlattenGrid);
     pipeline.add_custom_lowering_pass(new ProveAlignment);
     pipeline.add_custom_lowering_pass(new HoistUniforms);
+    if (!needs_f64) {
+        pipeline.add_custom_lowering_pass(new EmulateDoubles);
+    }
     pipeline.add_custom_lowering_pass(new MatchAtomicIndices);
     if (target.has_feature(Halide::Target::OpenCL)) {
         pipeline.add_custom_lowering_pass(new AddBufferOffsets);
@@ -223,14 +227,26 @@ void drop_unused_extensions(const Halide::Module &module) {
         return;
     }
     const std::string text(source.begin(), source.end());
-    for (const auto &[extension, use] :
-         {std::pair{"fp64", "double"}, std::pair{"int64_base_atomics", "atom_"},
-          std::pair{"int64_extended_atomics", "atom_"}}) {
-        const std::string line =
-            std::string("#pragma OPENCL EXTENSION cl_khr_") + extension + " : enable";
-        if (const size_t at = text.find(line); at != text.npos && text.find(use) == text.npos) {
-            std::fill_n(source.data() + at, line.size(), ' ');
+    const auto replace = [&](std::string_view lines, std::string_view by) {
+        if (const size_t at = text.find(lines); at != text.npos) {
+            std::fill_n(source.data() + at, lines.size(), ' ');
+            std::ranges::copy(by, source.data() + at);
         }
+    };
+    // The first line names the target's features, of which one is cl_doubles.
+    if (text.find("double", text.find('\n')) == text.npos) {
+        replace("#pragma OPENCL EXTENSION cl_khr_fp64 : enable", "");
+    }
+    constexpr std::string_view kAtomics =
+        "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+        "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable";
+    // Whichever thread makes the lower word wrap also carries, so the sum is whole in the end.
+    constexpr std::string_view kAdditionInWords =
+        "#define atom_add(p,v) {__global uint*w=(__global uint*)p;uint l=v;"
+        "atomic_add(w+1,((ulong)v>>32)+(atomic_add(w,l)>~l));}";
+    static_assert(kAdditionInWords.size() <= kAtomics.size());
+    if (text.find("atom_cmpxchg") == text.npos) {
+        replace(kAtomics, kAdditionInWords);
     }
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +58,21 @@ def test_a_block_past_the_devices_limit_is_refused_with_that_limit():
     )
     assert re.search(r"a block has .* threads, .* its limit is 16", done.stderr), done.stderr
     assert done.returncode != 0 and not Path("y.npy").exists()
+
+
+def test_oclgrind_finds_no_race_in_reductions_scatters_or_scans():
+    every = "for y in range(h) for x in range(w)"
+    Path("given.syl").write_text(f"""input a: f32[h, w, 3]
+        output total = sum(a)
+        output place = argmax(a, axis=1)
+        output counts[c: 3, b: 16] += 1 at [c, floor(a[y, x, c] * 16)] {every}
+        output sums[b: 5] += a[y, x, 0] at [floor(a[y, x, 1] * 5)] {every}
+        output scanned = recur(a, 0.5, axis=1, reverse=true)""")
+    np.save("a.npy", noise(9, 70, 3, dtype=np.float32))
+    command = ["run", "given.syl", "a.npy", "-o", *(f"{i}.npy" for i in range(5))]
+    checker = [shutil.which("oclgrind"), "--data-races", "--local-mem-size", "49152"]
+    run(*checker, "--log", "found.txt", BUILD / "bin/sylvite-gen", *command, "--device", "opencl")
+    assert Path("found.txt").read_text()[:3000] == ""
 
 
 def test_oclgrind_finds_no_race_or_bad_access():

@@ -258,6 +258,28 @@ def test_scatters(h, w):
     check("input a: u8[h, w, 3]\ninput f: f32[h, w]", cases, a, f, tolerance=1e-5)
 
 
+def test_a_scatter_of_floats_keeps_its_range_and_what_is_not_finite():
+    a = noise(60, 70)
+    f = noise(2, 60, 70, dtype=np.float32) - np.float32(0.25)
+    f *= np.float32([1e30, 1e-30])[:, None, None]
+    a[0, :4] = 0, 64, 64, 128
+    f[0, 0, :4] = np.inf, np.inf, -np.inf, np.nan
+    text = """input a: u8[h, w]
+        input f: f32[2, h, w]
+        output r[k: 2, b: 4] += f[k, y, x] at [k, a[y, x] // 64]
+            for y in range(h) for x in range(w)"""
+    with np.errstate(invalid="ignore"):
+        wanted = [np.bincount(a.ravel() // 64, plane.ravel()) for plane in f]
+    np.testing.assert_allclose(piped(text, a, f), wanted, rtol=1e-6)
+
+
+def test_sines_hold_their_accuracy_near_zeros_and_far_out():
+    turns = np.arange(-3000, 3000) * (np.pi / 2)
+    a = np.float32([*turns, *np.geomspace(1e-6, 1e8, 4000), *-np.geomspace(0.5, 1e8, 500)])
+    got = piped("input a: f32[n]\noutput s = sin(a)\noutput c = cos(a)", a, results=2)
+    np.testing.assert_allclose(got, [np.sin(np.float64(a)), np.cos(np.float64(a))], rtol=5e-7)
+
+
 def recurred(x, gain, axis, reverse=False):
     x, gain = (np.moveaxis(np.float64(t), axis, 0) for t in np.broadcast_arrays(x, gain))
     y, last = np.empty_like(x), 0
@@ -266,7 +288,7 @@ def recurred(x, gain, axis, reverse=False):
     return np.float32(np.moveaxis(y, 0, axis))
 
 
-@pytest.mark.parametrize(("h", "w"), SIZES)
+@pytest.mark.parametrize(("h", "w"), [*SIZES, (3, 1100)])
 def test_scans(h, w):
     a, g = noise(h, w, 3), noise(h, w, 1, dtype=np.float32)
     cases = {

@@ -99,8 +99,8 @@ Expr applied(const FunctionUse &use, const Halide::Target &target) {
     const Expr &a = use.operands.front();
     const Expr &b = use.operands.back();
     const bool has_whole_divisor = use.literal && *use.literal == std::trunc(*use.literal);
-    // A device has these in its own library, and may have no f64.
-    const bool has_own_sine = a.type().bits() == 64 || target.has_gpu_feature();
+    // CUDA's library would take f64 to reduce a large f32 angle.
+    const bool has_own_sine = a.type().bits() == 64;
     switch (use.function) {
     case Function::add:
         return exactly(Call::strict_add, a, b);
@@ -143,9 +143,9 @@ Expr applied(const FunctionUse &use, const Halide::Target &target) {
     case Function::log2:
         return log2_of(a);
     case Function::sin:
-        return has_own_sine ? sin(a) : turned_sine(a, 0);
+        return has_own_sine ? sin(a) : turned_sine(a, 0, !target.has_gpu_feature());
     case Function::cos:
-        return has_own_sine ? cos(a) : turned_sine(a, 1);
+        return has_own_sine ? cos(a) : turned_sine(a, 1, !target.has_gpu_feature());
     case Function::atan2:
         return angle_of(a, b);
     case Function::tanh:

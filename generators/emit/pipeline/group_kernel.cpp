@@ -2,8 +2,10 @@
 
 #include "generators/emit/autoscheduler.h"
 #include "generators/emit/pipeline/node_values.h"
+#include "generators/graph/passes/passes.h"
 #include "schedules/cpu/relayout.h"
 #include "schedules/cpu/tiles.h"
+#include "schedules/gpu/reduction.h"
 #include "schedules/gpu/tiles.h"
 #include "schedules/gpu/vectors/schedule.h"
 #include "schedules/stages/plain.h"
@@ -14,6 +16,14 @@ namespace {
 using fusion::Member;
 using language::Node;
 using language::NodeId;
+
+// Constants and the partial sums of a reduction are f64 without anyone having asked for that.
+bool has_f64_tensor(const language::Graph &graph) {
+    return std::ranges::any_of(graph.nodes, [](const Node &node) {
+        return node.type.type == ElementType::f64 && node.type.rank > 0 &&
+               node.kind != Node::Kind::constant && !language::is_step_of_reduction(node);
+    });
+}
 
 class GroupBuilder : public Scalars {
 public:
@@ -35,6 +45,9 @@ public:
         const Member &root = group_.root();
         const std::vector<Value> values = define_members();
         StagedOutput output(results_among(values));
+        if (gpu::has_lane_reductions(output)) {
+            return std::nullopt;
+        }
         // Reflecting a border needs an image that is wider than its halo.
         const int least_width = group_.halo > 0 ? static_cast<int>(group_.halo) + 2 : 1;
         const std::optional<gpu::Vectored> made = gpu::schedule_vectors(
@@ -172,6 +185,7 @@ private:
                 ++kernel_.results;
             }
         }
+        kernel_.signature.set_needs_f64(has_f64_tensor(graph_));
     }
 
     // Says how a tensor must lie for threads to take it in vectors, if they can.
@@ -238,11 +252,14 @@ private:
 
     void schedule_on_device(const StagedOutput &output, const GroupKnobs &knobs) {
         const Image shape = shape_of(group_.root());
-        const gpu::Tiled tiled = gpu::schedule_tiles(output,
-                                                     {shape.width, shape.channels,
-                                                      ir::make_bool(is_interleaved(group_.root())),
-                                                      group_.vector_axis == VectorAxis::pixels},
-                                                     knobs);
+        const gpu::TiledShape tiles{shape.width, shape.channels,
+                                    ir::make_bool(is_interleaved(group_.root())),
+                                    group_.vector_axis == VectorAxis::pixels};
+        if (knobs == GroupKnobs() && gpu::schedule_lane_reductions(output, tiles)) {
+            kernel_.has_own_schedule = true;
+            return;
+        }
+        const gpu::Tiled tiled = gpu::schedule_tiles(output, tiles, knobs);
         kernel_.knobs = tiled.knobs;
         kernel_.stages = kernel_.scheduled = tiled.stages;
         kernel_.tile = tiled.tile;

@@ -29,17 +29,27 @@ Var axis_along(int dimension) {
     return std::array{x, y, c, n}.at(dimension);
 }
 
-// Returns the widest type that one band's sums need. Floats drift in f32 where many meet.
-Type partial_type(const language::Node &node) {
-    const language::Definition &definition = *node.definition;
+// These two bound the additions for one place along a scatter's own axes, and their amounts.
+double most_steps(const language::Definition &definition) {
     double steps = static_cast<double>(definition.deposits.size());
-    double largest = 0;
     for (const language::TermId loop : definition.loops) {
         steps *= definition[loop].range.high + 1;
     }
+    return steps;
+}
+
+double largest_amount(const language::Definition &definition) {
+    double largest = 0;
     for (const language::Deposit &deposit : definition.deposits) {
         largest = std::max(largest, definition[deposit.amount].range.magnitude());
     }
+    return largest;
+}
+
+// Returns the widest type that one band's sums need. Floats drift in f32 where many meet.
+Type partial_type(const language::Node &node) {
+    const double steps = most_steps(*node.definition);
+    const double largest = largest_amount(*node.definition);
     constexpr double kMostInF32 = 4096;
     return is_integer(node.type.type) ? Halide::Int(steps * largest < 0x1p31 ? 32 : 64)
            : steps <= kMostInF32      ? held_type(node.type.type)
@@ -76,6 +86,47 @@ cpu::AccumulationLayout layout_of(const NodeUse &use) {
     return layout;
 }
 
+// Returns an axis that collects by itself, if its elements are neighbours in what is read and may
+// be enough for a warp.
+std::optional<Var> dense_own_axis(const NodeUse &use) {
+    const language::Definition &definition = *use.node.definition;
+    for (int axis = 0; axis < use.node.type.rank; ++axis) {
+        const Var along = axis_along(fusion::dimension_of(use.axis_map, axis));
+        const bool is_dense = std::ranges::any_of(definition.reaches, [&](const auto &reach) {
+            return std::ranges::any_of(
+                reach.axes | std::views::reverse | std::views::take(along.same_as(x) ? 2 : 1),
+                [&](const language::Reach &one) { return one.axis == axis && one.is_dense(); });
+        });
+        if (is_dense && definition.deposits[0].targets[axis] == definition.indices[axis] &&
+            !(use.node.type.extents[axis] <= 16).is_certain()) {
+            return along;
+        }
+    }
+    return std::nullopt;
+}
+
+// A block's threads need enough steps to share. Fixed point has too few bits for f64, and Halide
+// would make the updates of a reduction within the scatter atomic too.
+bool suits_atomics(const NodeUse &use, const std::vector<Addition> &additions) {
+    const language::Definition &definition = *use.node.definition;
+    return most_steps(definition) >= 4 * AtomicAccumulation::kLanes && !definition.has_loops() &&
+           use.node.type.type != ElementType::f64 && !dense_own_axis(use) &&
+           std::ranges::any_of(additions[0].targets, &Expr::defined);
+}
+
+void schedule_tables_of_deposits(const Func &deposits, const AccumulationShape &shape,
+                                 const Halide::Target &target) {
+    std::vector<Expr> values = deposits.values().as_vector();
+    for (Expr &value : values) {
+        for (const Var &loop : shape.loops) {
+            value = ir::substitute(loop.name(), x, value);
+        }
+    }
+    Func as_image("deposits");
+    as_image(x, y, c, n) = Tuple(values);
+    schedule_tables(as_image, target);
+}
+
 } // namespace
 
 Func scan_of(const NodeUse &use) {
@@ -90,6 +141,16 @@ Func scan_of(const NodeUse &use) {
     }
     const std::array extents{use.shape.width, use.shape.height, use.shape.channels,
                              use.shape.batch};
+    // Threads that each ran along a whole row would be few, and their loads far apart.
+    const bool has_long_rows =
+        axis.same_as(x) && literal(use.pixel) == 1 &&
+        literal(use.shape.width).value_or(INT32_MAX) >= 4 * int64_t{SegmentedRecurrence::kLength};
+    if (use.target.has_gpu_feature() && has_long_rows) {
+        const SegmentedRecurrence s =
+            segmented_recurrence(operands, use.shape.width, use.node.is_reversed);
+        gpu::schedule_recurrence(s, use.shape.channels, !use.is_planar);
+        return s.result;
+    }
     const Recurrence s =
         recurrence(operands, {axis, extents.at(dimension), dimension == fusion::kX ? use.pixel : 1,
                               use.node.is_reversed});
@@ -148,17 +209,16 @@ Func accumulation_of(const NodeUse &use) {
                 select(bordered.is_inside, addition.amount, ir::make_zero(addition.amount.type()));
         }
     }
-    const Accumulation s = accumulation(additions, shape);
-    std::vector<Expr> values = s.deposits.values().as_vector();
-    for (Expr &value : values) {
-        for (const Var &loop : shape.loops) {
-            value = ir::substitute(loop.name(), x, value);
-        }
+    if (is_on_device && suits_atomics(use, additions)) {
+        const AtomicAccumulation s =
+            AtomicAccumulator(additions, shape, largest_amount(definition)).run();
+        schedule_tables_of_deposits(s.deposits, shape, use.target);
+        gpu::schedule_accumulation(s, shape.extents());
+        return s.result;
     }
-    Func as_image("deposits");
-    as_image(x, y, c, n) = Tuple(values);
-    schedule_tables(as_image, use.target);
-    is_on_device ? gpu::schedule_accumulation(s)
+    const Accumulation s = accumulation(additions, shape);
+    schedule_tables_of_deposits(s.deposits, shape, use.target);
+    is_on_device ? gpu::schedule_accumulation(s, dense_own_axis(use))
                  : cpu::schedule_accumulation(s, layout_of(use), use.target);
     return s.result;
 }

@@ -42,6 +42,27 @@ bool is_truth(const Term &term) {
     return is_integer(term.type) && term.range.is_within({0, 1});
 }
 
+// Takes `so_far` through one more element or partial total. An arg-min or arg-max has the position
+// and then the extreme. Halide misses that a strict comparison reads the tuple that it updates, so
+// in the other order the position would be chosen by the new extreme.
+Totals combined(Reduction reduction, const Totals &so_far, const Totals &next, bool is_in_order) {
+    if (reduction < Reduction::argmin) {
+        return {reduction == Reduction::min   ? lesser_of(so_far[0], next[0])
+                : reduction == Reduction::max ? greater_of(so_far[0], next[0])
+                : next[0].type().is_float()   ? exactly(ir::Call::strict_add, so_far[0], next[0])
+                                              : so_far[0] + next[0]};
+    }
+    // NaN wins, as in NumPy.
+    const Expr &best = so_far[1];
+    const Expr &rival = next[1];
+    Expr wins = (reduction == Reduction::argmin ? is_less(rival, best) : is_less(best, rival)) ||
+                (is_not_number(rival) && !is_not_number(best));
+    if (!is_in_order) {
+        wins = wins || ((is_equal(rival, best) || is_not_number(rival)) && next[0] < so_far[0]);
+    }
+    return {select(wins, next[0], so_far[0]), choose(wins, rival, best)};
+}
+
 } // namespace
 
 TermWriter::TermWriter(const NodeUse &use, const Bindings &loops)
@@ -323,36 +344,21 @@ size_t TermWriter::first_unrolled(const Term &term) const {
     return first;
 }
 
-// `so_far` is empty before the first element. An arg-min or arg-max has the position and then
-// the extreme. Halide misses that a strict comparison reads the tuple that it updates, so in the
-// other order the position would be chosen by the new extreme.
+// `so_far` is empty before the first element.
 std::vector<Expr> TermWriter::step(const Term &term, TermId element,
                                    const std::vector<Expr> &so_far) {
     const Expr next =
         term.reduction == Reduction::sum ? cast(sum_type(term), value(element)) : value(element);
     if (term.reduction < Reduction::argmin) {
-        return {so_far.empty()                     ? next
-                : term.reduction == Reduction::min ? lesser_of(so_far[0], next)
-                : term.reduction == Reduction::max ? greater_of(so_far[0], next)
-                : next.type().is_float()           ? exactly(ir::Call::strict_add, so_far[0], next)
-                                                   : so_far[0] + next};
+        return so_far.empty() ? Totals{next} : combined(term.reduction, so_far, {next}, true);
     }
     Expr position = ir::make_zero(type_of(term));
     for (const TermId loop : term.has_position ? std::span<const TermId>() : term.loops()) {
         position = position * use_.scalars.size(definition_[loop].size) + value(loop);
     }
     position = term.has_position ? cast(type_of(term), value(term.operands[1])) : position;
-    if (so_far.empty()) {
-        return {position, next};
-    }
-    // NaN wins, as in NumPy.
-    const Expr &best = so_far[1];
-    Expr wins = (term.reduction == Reduction::argmin ? is_less(next, best) : is_less(best, next)) ||
-                (is_not_number(next) && !is_not_number(best));
-    if (term.has_position) {
-        wins = wins || ((is_equal(next, best) || is_not_number(next)) && position < so_far[0]);
-    }
-    return {select(wins, position, so_far[0]), choose(wins, next, best)};
+    return so_far.empty() ? Totals{position, next}
+                          : combined(term.reduction, so_far, {position, next}, !term.has_position);
 }
 
 std::vector<Expr> TermWriter::unrolled(const Term &term, TermId element, size_t first,
@@ -369,10 +375,87 @@ std::vector<Expr> TermWriter::unrolled(const Term &term, TermId element, size_t 
     return so_far;
 }
 
+Totals TermWriter::start_of(const Term &term, TermId element) const {
+    const Type type =
+        term.reduction == Reduction::sum ? sum_type(term) : type_of(definition_[element]);
+    const bool is_least = term.reduction == Reduction::min || term.reduction == Reduction::argmin;
+    Totals start{term.reduction == Reduction::sum ? ir::make_zero(type)
+                 : is_least                       ? type.max()
+                                                  : type.min()};
+    if (term.reduction >= Reduction::argmin) {
+        start.insert(start.begin(),
+                     term.has_position ? type_of(term).max() : ir::make_zero(type_of(term)));
+    }
+    return start;
+}
+
+Expr TermWriter::reduction_in_lanes(const Term &term, size_t looped, const LaneChoice &choice) {
+    const auto count_of = [&](TermId loop) { return use_.scalars.size(definition_[loop].size); };
+    // Halide infers wrong bounds for an empty loop, so that runs once, and its result is dropped.
+    const auto extent_of = [&](TermId loop) { return ir::simplify(max(count_of(loop), 1)); };
+    const Type wide = Halide::Int(choice.loops.size() > 1 ? 64 : 32);
+    Expr shared_steps = ir::make_one(wide);
+    for (const TermId loop : choice.loops) {
+        shared_steps *= extent_of(loop);
+    }
+    // The shared loops are one dimension, in the place of the innermost of them.
+    Halide::Region region;
+    std::vector<TermId> dimensions;
+    Expr has_steps = ir::const_true();
+    for (const TermId loop : std::views::reverse(term.loops().first(looped))) {
+        has_steps = ir::simplify(has_steps && count_of(loop) > 0);
+        if (loop == choice.loops.back()) {
+            region.emplace_back(
+                0, ir::simplify(cast<int>((shared_steps - 1) / choice.lanes.count + 1)));
+        } else if (std::ranges::count(choice.loops, loop) == 0) {
+            region.emplace_back(0, extent_of(loop));
+        } else {
+            continue;
+        }
+        dimensions.push_back(loop);
+    }
+    RDom taps(region, ir::unique_name("tap"));
+    Bindings bound;
+    for (size_t i = 0; i < dimensions.size(); ++i) {
+        bound[dimensions[i]] = taps[static_cast<int>(i)];
+    }
+    const Var lane("lane");
+    Expr step = cast(wide, bound[choice.loops.back()]) * choice.lanes.count + lane;
+    taps.where(step < shared_steps);
+    for (const TermId loop : std::views::reverse(choice.loops)) {
+        const Expr own = loop == choice.loops.front() ? step : step % extent_of(loop);
+        bound[loop] = unsafe_promise_clamped(cast<int>(own), 0, extent_of(loop) - 1);
+        step /= extent_of(loop);
+    }
+    iterations_.push_back({bound});
+    // A lane that never takes an element must lose every tie.
+    Totals start = start_of(term, term.operands[0]);
+    start[0] = start.size() > 1 ? start[0].type().max() : start[0];
+    const auto combine = [&](const Totals &so_far, const Totals &next) {
+        return combined(term.reduction, so_far, next, false);
+    };
+    Func partial{std::string(choice.lanes.name)};
+    partial(x, y, c, n, lane) = Tuple(start);
+    partial(x, y, c, n, lane) = Tuple(combine(totals_at(partial, {x, y, c, n, lane}),
+                                              unrolled(term, term.operands[0], looped, {})));
+    iterations_.pop_back();
+    const Expr found =
+        totals_at(combine_lanes(partial, choice.lanes, start, combine), {x, y, c, n}).front();
+    return select(has_steps, found, start.size() > 1 ? ir::make_zero(found.type()) : start[0]);
+}
+
 // What stays a loop is a Func of x, y, c and n, and of the outer loops that it depends on.
 Expr TermWriter::reduction(const Term &term) {
     const size_t looped = first_unrolled(term);
     TermId element = term.operands[0];
+    if (use_.target.has_gpu_feature() && iterations_.size() == 1 && !use_.node.has_own_loops()) {
+        // Dense loads are worth more than writing out a short loop.
+        const size_t kept = std::max<size_t>(looped, 1);
+        const std::optional<LaneChoice> choice = choose_lanes(use_, term.loops().first(kept));
+        if (choice && (looped > 0 || choice->lanes.run_along_steps)) {
+            return reduction_in_lanes(term, kept, *choice);
+        }
+    }
     if (looped == 0) {
         return unrolled(term, element, 0, {}).front();
     }
@@ -413,16 +496,7 @@ Expr TermWriter::reduction(const Term &term) {
             element = masked.operands[1];
         }
     }
-    const Type type =
-        term.reduction == Reduction::sum ? sum_type(term) : type_of(definition_[element]);
-    const bool is_least = term.reduction == Reduction::min || term.reduction == Reduction::argmin;
-    std::vector<Expr> start{term.reduction == Reduction::sum ? ir::make_zero(type)
-                            : is_least                       ? type.max()
-                                                             : type.min()};
-    if (term.reduction >= Reduction::argmin) {
-        start.insert(start.begin(),
-                     term.has_position ? type_of(term).max() : ir::make_zero(type_of(term)));
-    }
+    const Totals start = start_of(term, element);
     const bool runs_down =
         arguments.size() == 4 && std::ranges::any_of(definition_.terms, [&](const Term &part) {
             return part.kind == Term::Kind::read && part.reads_data && !part.operands.empty() &&
@@ -434,7 +508,7 @@ Expr TermWriter::reduction(const Term &term) {
     const auto entries = [&](const auto &at) {
         return start.size() == 1 ? std::vector{Expr(total(at))} : Tuple(total(at)).as_vector();
     };
-    if (runs_down && term.reduction == Reduction::sum && type.is_float()) {
+    if (runs_down && term.reduction == Reduction::sum && start[0].type().is_float()) {
         // The rows that are read at once are summed first, which integers may be able to do.
         const Expr rows = unrolled(term, element, looped, {}).front();
         total(arguments) = exactly(ir::Call::strict_add, total(arguments), rows);

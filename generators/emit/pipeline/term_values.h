@@ -1,6 +1,7 @@
 // The terms of a definition by index as Halide expressions.
 #pragma once
 
+#include "generators/emit/pipeline/term_lanes.h"
 #include "generators/emit/pipeline/term_reads.h"
 
 #include <deque>
@@ -37,6 +38,10 @@ private:
     Expr integer_function(const language::Term &term);
     Expr read(const language::Term &term, std::optional<Type> real);
     Expr reduction(const language::Term &term);
+    // The loops before `looped` are not written out.
+    Expr reduction_in_lanes(const language::Term &term, size_t looped, const LaneChoice &choice);
+    // These are the totals before the first element.
+    [[nodiscard]] Totals start_of(const language::Term &term, language::TermId element) const;
     // Takes `so_far` through every value of the loops from `first` on, which are written out.
     std::vector<Expr> unrolled(const language::Term &term, language::TermId element, size_t first,
                                std::vector<Expr> so_far);

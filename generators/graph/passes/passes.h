@@ -13,6 +13,9 @@ Graph expand_subgraphs(Graph graph);
 // from the shapes alone.
 Graph split_reductions(Graph graph);
 
+// Says whether split_reductions made this node to hold partial results.
+bool is_step_of_reduction(const Node &node);
+
 // Replaces arithmetic on constants by its result, where a kernel would give the very same bits.
 Graph fold_constants(Graph graph);
 

@@ -288,4 +288,11 @@ Graph split_reductions(Graph graph) {
     });
 }
 
+// The only other keys with a slash are those of a subgraph's calls.
+bool is_step_of_reduction(const Node &node) {
+    return node.kind == Node::Kind::definition &&
+           std::ranges::any_of(node.keys,
+                               [](const std::string &key) { return key.find('/') != key.npos; });
+}
+
 } // namespace sylvite::language

@@ -2,14 +2,17 @@
 // queue.
 //
 // A caller's tensor has its allocation in `device` and its first element in `host`. A kernel's own
-// image has only `device`. An array of arguments or constants has only `host`.
+// image has only `device`. An array of arguments or constants has only `host`, and so has a table
+// that the host computes.
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
 #include "runtime/core/device/memory.h"
 #include "runtime/core/device/program.h"
+#include "runtime/core/halide_hooks.h"
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 namespace sylvite {
 namespace {
@@ -164,6 +167,30 @@ int sylvite_halide_device_free(void * /*context*/, halide_buffer_t *buffer) {
 void sylvite_halide_device_free_as_destructor(void *context, halide_buffer_t *buffer) {
     sylvite_halide_device_free(context, buffer);
 }
+
+int sylvite_halide_device_and_host_malloc(void *context, halide_buffer_t *table,
+                                          void * /*interface*/) {
+    return on_behalf_of(context, [&](Call &) {
+        table->host =
+            static_cast<uint8_t *>(sylvite_halide_malloc(context, table->size_in_bytes()));
+        if (table->host == nullptr) {
+            throw std::bad_alloc();
+        }
+    });
+}
+
+int sylvite_halide_device_and_host_free(void *context, halide_buffer_t *table) {
+    if (table->host != nullptr) {
+        sylvite_halide_free(context, std::exchange(table->host, nullptr));
+    }
+    return 0;
+}
+
+void sylvite_halide_device_and_host_free_as_destructor(void *context, halide_buffer_t *table) {
+    sylvite_halide_device_and_host_free(context, table);
+}
+
+void sylvite_halide_device_host_nop_free(void * /*context*/, void * /*table*/) {}
 
 } // extern "C"
 
