@@ -53,9 +53,13 @@ ROWS = {
         gray_u8_planar=("gray(layout=nchw)", PLANAR),
         gray_f32_rgb=("gray()", RGB_F32),
         gamma_u8_rgb=("gamma(gamma=2.2)", RGB),
-        gamma_f32_planar=("gamma(gamma=2.2, layout=nchw)", PLANAR_F32),
         threshold_u8=("threshold(value=127)", GREY),
         fused_gain=(PIPELINES / "gain.syl", ONE_RGB),
+    ),
+    # A power of a float is a logarithm and an exponential, which alone are past the bound above.
+    **_rows(
+        "power",
+        gamma_f32_planar=("gamma(gamma=2.2, layout=nchw)", PLANAR_F32),
     ),
     **_rows(
         "copying",

@@ -171,7 +171,8 @@ std::optional<Vectored> schedule_vectors(StagedOutput &output, VectorShape shape
         knobs.block_width > 0
             ? std::min(knobs.block_width * std::max(knobs.block_height, 1), most_threads)
             : usual_threads;
-    made.knobs.thread_rows = knobs.thread_rows;
+    // The launch chooses where no height is given. The tuner starts from what a large image gets.
+    made.knobs.thread_rows = knobs.thread_rows > 0 ? knobs.thread_rows : 16;
     made.statement =
         thread->launch(made.knobs.block_width, knobs.thread_rows,
                        target.has_feature(Halide::Target::CUDA) ? Halide::DeviceAPI::CUDA
