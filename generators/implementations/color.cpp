@@ -15,9 +15,10 @@ Expr channel_constant(const Site &site, const Value &value) {
         return per_channel(site.pixel, value);
     }
     const Expr channel = c + channel_in_flat_row(site.pixel);
-    if (const auto count = literal(site.result.channels * site.pixel); count > 0 && count <= 4) {
+    const int64_t count = literal(site.result.channels * site.pixel).value_or(0);
+    if (count > 0 && count <= 4) {
         std::vector<Expr> each;
-        for (int i = 0; i < *count; ++i) {
+        for (int i = 0; i < count; ++i) {
             each.push_back(value(i));
         }
         return mux(channel, each);

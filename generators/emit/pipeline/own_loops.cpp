@@ -91,7 +91,7 @@ cpu::AccumulationLayout layout_of(const NodeUse &use) {
 std::optional<Var> dense_own_axis(const NodeUse &use) {
     const language::Definition &definition = *use.node.definition;
     for (int axis = 0; axis < use.node.type.rank; ++axis) {
-        const Var along = axis_along(fusion::dimension_of(use.axis_map, axis));
+        Var along = axis_along(fusion::dimension_of(use.axis_map, axis));
         const bool is_dense = std::ranges::any_of(definition.reaches, [&](const auto &reach) {
             return std::ranges::any_of(
                 reach.axes | std::views::reverse | std::views::take(along.same_as(x) ? 2 : 1),
