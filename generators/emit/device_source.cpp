@@ -1,5 +1,7 @@
 #include "generators/emit/device_source.h"
 
+#include "runtime/base/relative_names.h"
+
 #include <zlib.h>
 
 namespace sylvite::aot {
@@ -10,10 +12,11 @@ void compress_device_source(const Halide::Module &module) {
     if (!source.defined()) {
         return;
     }
-    const std::vector<uint8_t> text(source.begin(), source.end());
+    const std::string text = with_relative_names(std::string(source.begin(), source.end()));
     uint32_t length = 0;
-    uLongf bytes = text.size() - sizeof length;
-    if (compress2(source.data() + sizeof length, &bytes, text.data(), text.size(),
+    uLongf bytes = source.size_in_bytes() - sizeof length;
+    if (compress2(source.data() + sizeof length, &bytes,
+                  reinterpret_cast<const Bytef *>(text.data()), text.size(),
                   Z_BEST_COMPRESSION) != Z_OK) {
         throw std::runtime_error("cannot compress a kernel's device source");
     }

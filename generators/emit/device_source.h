@@ -1,4 +1,4 @@
-// The PTX or OpenCL C of a prebuilt kernel is stored compressed, at about a sixth of its size.
+// The PTX or OpenCL C of a prebuilt kernel is stored compressed, with relative names.
 // runtime/dispatch/device_source.cpp reads it.
 #pragma once
 

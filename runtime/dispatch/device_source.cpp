@@ -1,5 +1,6 @@
 // Reads the device source of a prebuilt kernel, which generators/emit/device_source.h compressed.
 #include "runtime/base/error.h"
+#include "runtime/base/relative_names.h"
 #include "runtime/core/device/program.h"
 
 // The library has its own copy of zlib's decompressor, whose only global symbol is this.
@@ -25,8 +26,7 @@ std::string decompressed(const char *stored, int bytes) {
     if (result != Z_OK) {
         throw Error(SYLVITE_INTERNAL_ERROR, "a kernel's device source is damaged");
     }
-    text.resize(std::strlen(text.c_str()));
-    return text;
+    return with_absolute_names(text.c_str());
 }
 
 } // namespace
