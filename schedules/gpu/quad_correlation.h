@@ -35,10 +35,10 @@ inline QuadTile quad_tile(const QuadProblem &problem, GroupKnobs &knobs) {
 // interleaved volume is four loads.
 inline QuadGradTile quad_grad_tile(const QuadProblem &problem, bool is_interleaved,
                                    GroupKnobs &knobs) {
-    const bool has_few_weights = problem.column_step() > 1 || is_nine_wide(problem);
+    const bool is_deep = is_interleaved || problem.column_step() > 1;
     const auto [rows, channels] = has_one_row(problem) ? std::pair(1, 16)
-                                  : is_interleaved     ? std::pair(2, 12)
-                                                       : std::pair(has_few_weights ? 3 : 2, 8);
+                                  : is_deep ? std::pair(2, 12)
+                                            : std::pair(is_nine_wide(problem) ? 3 : 2, 8);
     fill_in(
         knobs,
         {.block_width = kWarp, .block_height = 4, .thread_rows = rows, .register_width = channels});

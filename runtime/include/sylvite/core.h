@@ -87,9 +87,10 @@ DLDevice sylvite_context_device(const sylvite_context *context);
 int sylvite_context_synchronize(sylvite_context *context);
 
 /* Where device memory comes from. Both functions may be called from several threads at once.
- * `allocate` returns a device pointer that is aligned to 256 bytes, or a cl_mem, or null on failure.
- * Memory is used only in `stream`, and is deallocated while work that uses it is still queued. So it
- * may be given out again at once for that stream, and for another only after that work. */
+ * `allocate` returns a device pointer that is aligned to 256 bytes, or a cl_mem, or null on
+ * failure. Memory is used only in `stream`, and is deallocated while work that uses it is still
+ * queued. So it may be given out again at once for that stream, and for another only after that
+ * work. */
 typedef struct sylvite_device_allocator {
     void *(*allocate)(void *user, size_t bytes, DLDevice device, void *stream);
     void (*deallocate)(void *user, void *memory, size_t bytes, DLDevice device, void *stream);
