@@ -26,7 +26,8 @@ std::string decompressed(const char *stored, int bytes) {
     if (result != Z_OK) {
         throw Error(SYLVITE_INTERNAL_ERROR, "a kernel's device source is damaged");
     }
-    return with_absolute_names(text.c_str());
+    text.resize(std::strlen(text.c_str()));
+    return with_absolute_names(text);
 }
 
 } // namespace

@@ -243,7 +243,8 @@ inline Expr widened(const Expr &value) {
     }
     const Expr bits = cast<uint64_t>(value);
     const Expr sign = value.type().is_int() ? sign_of(bits) : word(0);
-    const Expr size = select(sign == 0, bits, 0 - bits);
+    // A compiler would turn a choice of sign into an intrinsic that Oclgrind does not have.
+    const Expr size = value.type().is_int() ? abs(cast<int64_t>(value)) : bits;
     const Expr excess = value.type().bits() < 64 ? Expr(0) : cast<int32_t>(size >> 63);
     return sign | nearest({sticky_shift(size, excess), excess});
 }

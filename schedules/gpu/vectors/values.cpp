@@ -84,7 +84,8 @@ Expr with_children(const Expr &expression, const std::function<Expr(const Expr &
 Linear Linear::plus(const Linear &other, int64_t times) const {
     Linear sum{terms, constant + times * other.constant};
     for (const auto &[term, own] : other.terms) {
-        if ((sum.terms[term] += times * own) == 0) {
+        sum.terms[term] += times * own;
+        if (sum.terms[term] == 0) {
             sum.terms.erase(term);
         }
     }
