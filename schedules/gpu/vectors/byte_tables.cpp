@@ -58,7 +58,9 @@ int ByteTables::shortened(int number) {
     }
     const Curve curve = curve_of(number);
     const Type type = values_[number].name.type();
-    if (curve.byte < 0 || curve.cost < kLeastCost || type.is_bool() || type.bytes() > 4) {
+    // A u32 is on its way into a word, and would need a table for each place that it takes there.
+    const bool is_entry = !type.is_bool() && type.bytes() <= 4 && type != Halide::UInt(32);
+    if (curve.byte < 0 || curve.cost < kLeastCost || !is_entry) {
         return number;
     }
     std::map<int, Expr> done;
