@@ -17,7 +17,8 @@ ROUNDS = int(os.environ.get("SYLVITE_TEST_ROUNDS", "1"))
 @pytest.mark.parametrize("seed", range(24 * ROUNDS))
 def test_fused_results_match_operator_by_operator(seed, by_index):
     graph = RandomGraph(seed, np.float32, steps=6, by_index=by_index)
-    for size in [(1, 1, 1), (2, 2, 3), (1, 37, 21), (1, 70, 1100 // graph.channels)]:
+    # On a device, a width of 32 takes the kernels whose threads own vectors.
+    for size in [(1, 1, 1), (2, 2, 3), (1, 37, 21), (2, 13, 32), (1, 70, 1100 // graph.channels)]:
         inputs = graph.inputs(*size)
         for got, wanted in zip(
             piped(graph.text, *inputs, results=2), graph.step_by_step(*inputs), strict=True

@@ -46,8 +46,11 @@ def test_threads_own_vectors(name):
     assert CASES[name][-1] in aligned_kernel(text_of(name))
 
 
-def test_a_wide_filter_keeps_to_shared_memory():
-    Path("wide.syl").write_text("input x: f32[h, w]\noutput y = gaussian_blur(x, sigma=9)")
+@pytest.mark.parametrize(
+    "call", ["gaussian_blur(x, sigma=9)", "resize(x, scale=1/3, method=lanczos)"]
+)
+def test_a_wide_filter_or_a_gather_keeps_to_tiles(call):
+    Path("wide.syl").write_text(f"input x: f32[h, w]\noutput y = {call}")
     assert aligned_kernel("wide.syl") == ""
 
 

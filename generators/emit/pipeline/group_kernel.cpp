@@ -380,7 +380,8 @@ private:
         is_planar_ = is_planar_ && layout.storage == Storage::planar;
         if (has_vectors_) {
             tensors_.push_back({buffers_.back().parameter(), shape_of(member), layout.storage});
-            return {.held = shape_of(member).with(raw.at), .unclamped = raw.at};
+            const Func loaded = define("load", raw.here());
+            return {.held = shape_of(member).with(loaded), .unclamped = loaded};
         }
         if (is_transposed(member)) {
             return {cpu::as_planes(raw, dense_load(VectorAxis::channels, Access::stencil,
