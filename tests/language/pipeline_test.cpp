@@ -49,7 +49,7 @@ TEST(Pipeline, ErrorsNameTheirCause) {
              {"param p: u8 = 300", "a number that u8 holds"},
              {"param r: i32 = 2\noutput y = box_blur(x, radius=r)", "radius must be a literal"},
              {"param s: f32 = 2\noutput y = gaussian_blur(x, sigma=s)", "radius must be given"},
-             {"output y = avg_pool(u8(x), kernel=2)", "its type must be f32 or f64"}}) {
+             {"output y = avg_pool(u8(x), kernel=2)", "its type must be f32, f64, f16 or bf16"}}) {
         EXPECT_THAT(error_in(lines), HasSubstr(cause)) << lines;
     }
 }
