@@ -111,12 +111,16 @@ TEST(Views, MaySpanMoreThan32Bits) {
                 const std::vector<int64_t> &shape = like.shape();
                 std::vector<int64_t> strides = dense_strides(shape);
                 const int64_t long_enough = std::min<int64_t>(std::ranges::max(shape), 3);
-                const auto axis =
-                    std::ranges::find_if(shape, [&](int64_t n) { return n >= long_enough; });
+                // A very long axis, as of a wide correlation, would use up the address space.
+                const auto axis = std::ranges::min_element(
+                    shape, {}, [&](int64_t n) { return std::pair(n < long_enough, n > 256); });
                 strides.at(axis - shape.begin()) = far;
                 const size_t bytes = far * *axis * size_of(type_of(like).type);
                 void *start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                if (start == MAP_FAILED) {
+                    throw std::runtime_error(message("cannot map {} bytes for {}", bytes, call));
+                }
                 mappings.emplace_back(start, [=](void *) { munmap(start, bytes); });
                 return Tensor::view(like.dtype(), start, shape, strides);
             });
