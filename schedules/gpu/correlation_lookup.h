@@ -100,7 +100,9 @@ inline void schedule_lookup_grad(LookupGrad s, GroupKnobs &knobs) {
     launch(s.result, {}, {x, y, c, n});
     launch(s.total.compute_root(), {}, {x, y, c, n});
     const LoopLevel level(s.total, s.octaves.x);
-    launch(s.weights.compute_at(level), {}, {x, y, dx, dy, n}, octave);
+    // A thread takes a whole window. With its taps among the fused axes, Halide misjudges which
+    // channels of the upstream gradient are read.
+    launch(s.weights.compute_at(level), {dx, dy}, {x, y, n}, octave);
     if (s.gather) {
         launch(s.total.update(), {}, {x, y, c, n}, s.octaves.x);
         schedule_window_gather(*s.gather, s.other.pixels, level);
