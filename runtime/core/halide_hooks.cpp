@@ -7,7 +7,9 @@
 #include "runtime/core/thread_pool.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <thread>
 #include <utility>
 
 namespace sylvite {
@@ -18,32 +20,61 @@ thread_local LocalScratch *local_scratch = nullptr;
 // A loop within that one may use this many threads, so that together they keep to the call's limit.
 thread_local int inner_threads = 0;
 
-struct ParallelLoop {
-    Call &call;
-    halide_task_t task;
-    uint8_t *closure;
-    int64_t end;
-    int threads, threads_for_each;
+// A share is a run of a loop's iterations. It has a cache line to itself.
+struct alignas(64) Share {
     std::atomic<int64_t> next;
-    std::atomic<int> result{0};
+    int64_t end;
 
-    // This is guided self-scheduling. Runs shrink as the loop drains, so neighbouring iterations
-    // share a core, and all threads finish together.
+    // Runs shrink as the share drains, so that all threads finish together.
     std::pair<int64_t, int64_t> claim() {
         int64_t first = next.load(std::memory_order_relaxed);
         int64_t count = 0;
         do {
-            count = std::max<int64_t>((end - first) / (int64_t{3} * threads), 1);
+            if (first >= end) {
+                return {end, end};
+            }
+            count = std::max<int64_t>((end - first) / 4, 1);
         } while (!next.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
-        return {first, std::min(first + count, end)};
+        return {first, first + count};
+    }
+};
+
+// A thread starts on a share of its own, and then helps with the others. It has the same share of
+// every loop, so it finds what it wrote in its own caches. That matters most where cores do not
+// share their last cache, and fetch a line from each other as slowly as from memory.
+struct ParallelLoop {
+    static constexpr int kMostShares = 32;
+
+    Call &call;
+    halide_task_t task;
+    uint8_t *closure;
+    int threads, threads_for_each;
+    int share_count = std::min(threads, kMostShares);
+    std::thread::id caller = std::this_thread::get_id();
+    std::atomic<int> result{0};
+    std::array<Share, kMostShares> shares{};
+
+    void deal(int64_t first, int64_t count) {
+        for (int i = 0; i < share_count; ++i) {
+            shares[i].next.store(first + count * i / share_count, std::memory_order_relaxed);
+            shares[i].end = first + count * (i + 1) / share_count;
+        }
+    }
+
+    [[nodiscard]] int own_share() const {
+        if (std::this_thread::get_id() == caller) {
+            return 0;
+        }
+        static std::atomic<int> workers{0};
+        thread_local const int worker = workers++;
+        return 1 + worker % (share_count - 1);
     }
 
     void work() {
-        while (result == 0) {
-            const auto [first, last] = claim();
-            if (first >= last) {
-                return;
-            }
+        const int own = own_share();
+        for (int drained = 0; drained < share_count && result == 0;) {
+            const auto [first, last] = shares[(own + drained) % share_count].claim();
+            drained += first == last ? 1 : 0;
             for (int64_t i = first; i < last; ++i) {
                 if (const int failure = task(&call, static_cast<int>(i), closure)) {
                     result = failure;
@@ -114,10 +145,9 @@ int sylvite_halide_do_par_for(void *context, halide_task_t task, int first, int 
     ParallelLoop loop{.call = call,
                       .task = task,
                       .closure = closure,
-                      .end = int64_t{first} + count,
                       .threads = threads,
-                      .threads_for_each = allowed / threads,
-                      .next = first};
+                      .threads_for_each = allowed / threads};
+    loop.deal(first, count);
     run_with_helpers(loop.threads - 1, take_part, &loop);
     return loop.result;
 }
