@@ -21,7 +21,7 @@ from native import Sylvite
 from operator_calls import OPERATOR_CALLS
 from picture_workloads import PICTURE_WORKLOADS
 from random_chains import random_chains
-from rows import ROWS
+from rows import NETWORK_SIZES, ROWS
 from scaling import scaling
 from sweep import sweep
 from timing import measure
@@ -37,6 +37,7 @@ PEERS_ON_AVX2 = {
     "OPENCV_IPP": "avx2",
 }
 TARGETS = {name: row.target for name, row in ROWS.items() if row.target}
+SHARES = {name: row.share for name, row in ROWS.items() if row.share}
 PICTURES = {f"image_{name}": make for name, make in PICTURE_WORKLOADS.items()}
 # Each set's mean and worst row are reported.
 SETS = {
@@ -49,13 +50,14 @@ SETS = {
 
 def table(
     sylvite: Sylvite, workloads: dict[str, Callable[[], Workload]], peak: float, rounds: int
-) -> dict[str, float]:
-    """Returns the speed-ups."""
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Returns the speed-ups, and those that would meet the targets."""
     print(
         "| Workload | Sylvite, ms | Peers, ms | Speed-up | Target | Floor / Sylvite |\n"
         "|---|--:|---|--:|--:|--:|"
     )
     ratios = {}
+    aims = dict(TARGETS)
     for name, make in workloads.items():
         workload = make()
         timing = measure(sylvite, workload, rounds)
@@ -63,6 +65,9 @@ def table(
         peers = ", ".join(f"{peer} {1000 * seconds:.2f}" for peer, seconds in timing.peers.items())
         target = f"{TARGETS[name]}x" if name in TARGETS else ""
         share = max(timing.copy, workload.flops / peak) / timing.own
+        if name in SHARES:
+            target = f"{SHARES[name]:.0%}"
+            aims[name] = timing.speed_up * SHARES[name] / share
         print(
             f"| {name} | {1000 * timing.own:.2f} | {peers} | {timing.speed_up:.2f}x | {target}"
             f" | {share:.0%} |",
@@ -76,7 +81,7 @@ def table(
                 f"\nOver {title}, the geometric mean is {mean:.2f}x."
                 f" The worst is {worst}, at {ratios[worst]:.2f}x."
             )
-    return ratios
+    return ratios, aims
 
 
 def main() -> None:
@@ -127,7 +132,7 @@ def main() -> None:
             parser.error("no call matches")
         fused_against_prebuilt(sylvite, calls, options.rounds, options.fused == "free")
         return
-    known = {name: row.workload for name, row in ROWS.items()}
+    known = {name: row.workload for name, row in (ROWS | NETWORK_SIZES).items()}
     known |= {name: make for rows in SETS.values() for name, make in rows.items()}
     names = [name for name in known if any(part in name for part in options.rows or [""])]
     if not names:
@@ -139,15 +144,15 @@ def main() -> None:
         f"{options.threads} threads, {peak / 1e9:.0f} GFLOP/s at peak. PyTorch {torch.__version__},"
         f" OpenCV {cv2.__version__}, ONNX Runtime {onnxruntime.__version__}.\n"
     )
-    rows = {name: ROWS[name] for name in names if name in TARGETS}
+    rows = {name: ROWS[name] for name in names if name in TARGETS | SHARES}
     if options.sweep:
         sweep(sylvite, rows, peak)
     elif options.scaling:
         scaling(sylvite, rows)
     else:
-        ratios = table(sylvite, {name: known[name] for name in names}, peak, options.rounds)
+        ratios, aims = table(sylvite, {name: known[name] for name in names}, peak, options.rounds)
         if options.chart:
-            chart.draw({n: ratios[n] for n in rows}, {n: TARGETS[n] for n in rows}, options.chart)
+            chart.draw({n: ratios[n] for n in rows}, {n: aims[n] for n in rows}, options.chart)
 
 
 if __name__ == "__main__":

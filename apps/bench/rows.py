@@ -22,6 +22,8 @@ class Row:
     variations: list[Options] = field(default_factory=list)
 
     result_channels: int = 0  # Where they do not follow the input's.
+    # A row that arithmetic holds back aims at this share of its floor instead.
+    share: float | None = None
 
     def workload(self) -> Workload:
         return self.make(self.images, **self.options)
@@ -69,24 +71,43 @@ def pool(kind: str, images: Images, stride: int, target: float) -> Row:
     return Row(core.pool, images, dict(kind=kind, stride=stride), target, others)
 
 
-def correlation(images: Images, reach: int, step: int, grad: bool, target: float) -> Row:
+def correlation(images: Images, reach: int, step: int, grad: bool, share: float | None) -> Row:
     options = dict(reach=reach, step=step, grad=grad)
-    return Row(core.correlation, images, options, target, PATCHES, (2 * reach // step + 1) ** 2)
+    offsets = (2 * reach // step + 1) ** 2
+    return Row(core.correlation, images, options, None, PATCHES, offsets, share)
 
+
+# PWC-Net's five levels for a Sintel frame, and its training batches of 384 x 448 crops.
+LEVELS = [(196, 7, 16), (128, 14, 32), (96, 28, 64), (64, 56, 128), (32, 112, 256)]
+CROPS = [(196, 6, 7), (64, 48, 56), (32, 96, 112)]
+NETWORK_SIZES = {
+    f"sizes_{name}_{n}x{c}x{h}x{w}_{layout}{'_grad' * grad}": correlation(
+        Images(n, c, h, w, layout), reach, step, grad, None
+    )
+    for name, reach, step, n, maps in [
+        ("pwc", 4, 1, 1, LEVELS),
+        ("pwc", 4, 1, 8, CROPS),
+        ("flownet", 20, 2, 1, [(256, 48, 64)]),
+        ("flownet", 20, 2, 8, [(256, 48, 64)]),
+    ]
+    for c, h, w in maps
+    for grad in (False, True)
+    for layout in ("nchw", "nhwc")
+}
 
 ROWS = {
-    "corr_flownet": correlation(FLOWNET, 20, 2, False, 8),
-    "corr_flownet_grad": correlation(FLOWNET, 20, 2, True, 8),
-    "corr_pwc": correlation(PWC, 4, 1, False, 30),
-    "corr_pwc_grad": correlation(PWC, 4, 1, True, 25),
-    "integral_u8": Row(core.integral, Images(1, 1, 2160, 3840), dict(of_bytes=True), 1.3),
-    "integral_f32": Row(core.integral, Images(8, 3, 512, 512), dict(of_bytes=False), 1.6, [GRAD]),
-    "scale_sub_region": Row(core.scale_sub_region, Images(32, 64, 56, 56), {}, 1.3, [GRAD]),
+    "corr_flownet": correlation(FLOWNET, 20, 2, False, 0.65),
+    "corr_flownet_grad": correlation(FLOWNET, 20, 2, True, 0.65),
+    "corr_pwc": correlation(PWC, 4, 1, False, 0.55),
+    "corr_pwc_grad": correlation(PWC, 4, 1, True, 0.5),
+    "integral_u8": Row(core.integral, Images(1, 1, 2160, 3840), dict(of_bytes=True), 1.8),
+    "integral_f32": Row(core.integral, Images(8, 3, 512, 512), dict(of_bytes=False), 1.8, [GRAD]),
+    "scale_sub_region": Row(core.scale_sub_region, Images(32, 64, 56, 56), {}, 1.2, [GRAD]),
     "batch_to_space_c64": Row(
         core.batch_to_space, Images(8, 64, 112, 112, "nhwc"), {}, 1.1, BLOCKS
     ),
     "batch_to_space_c3": Row(core.batch_to_space, Images(8, 3, 512, 512, "nhwc"), {}, 10, BLOCKS),
-    "pad_same": Row(core.pad_same, Images(32, 64, 56, 56, "nhwc"), {}, 1.4, [{"kernel": 6}, GRAD]),
+    "pad_same": Row(core.pad_same, Images(32, 64, 56, 56, "nhwc"), {}, 1.1, [{"kernel": 6}, GRAD]),
     "max_pool_nhwc": pool("max", Images(8, 64, 112, 112, "nhwc"), 2, 2),
     "max_pool_nchw": pool("max", Images(8, 64, 112, 112), 2, 2),
     "avg_pool_nhwc": pool("avg", Images(16, 256, 35, 35, "nhwc"), 1, 2.2),
