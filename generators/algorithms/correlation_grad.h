@@ -19,6 +19,7 @@ struct CorrelationGradProblem {
     // Then dy has already been totalled over the patches on each pixel of `a`. It runs from the
     // first patch's corner to the last one's.
     bool is_spread = false;
+    bool covers_all = false; // Every pixel of `a` is known to lie in a patch.
 };
 
 struct CorrelationGrad {
@@ -97,10 +98,17 @@ struct GradientReads {
                                   read),
                       zero);
     }
-    // The gradient of column x, from the sum of its products.
+    // The gradient of column x in a row of the image, from the sum of its products.
     [[nodiscard]] Expr finished(const Expr &sum, const Expr &row) const {
-        return select(counts(!problem.for_b, x, own_row(row)),
-                      cast(sum.type(), problem.scale) * sum, constant(sum.type(), 0));
+        return select(counts(!problem.for_b, x, row), cast(sum.type(), problem.scale) * sum,
+                      constant(sum.type(), 0));
+    }
+    // A pixel of `a` that no patch covers has no say, even if it or its partner is not finite.
+    [[nodiscard]] Expr counts(const Expr &in_a, const Expr &column, const Expr &row) const {
+        if (problem.covers_all) {
+            return ir::const_true();
+        }
+        return !in_a || (column_patches(column) > 0 && row_patches(row) > 0);
     }
 
 private:
@@ -110,17 +118,14 @@ private:
             return select(is_within(patch(x, tap), size), 1, 0);
         });
     }
-    // A pixel of `a` that no patch covers has no say, even if it or its partner is not finite.
-    [[nodiscard]] Expr counts(const Expr &in_a, const Expr &column, const Expr &row) const {
-        return !in_a || (column_patches(column) > 0 && row_patches(row) > 0);
-    }
 };
 
 // `upstream` is dy, indexed (x, y, dx, dy, group, n). `other` is b, or a when `for_b`.
 inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream,
                                         const CorrelationGradProblem &problem,
                                         const CorrelationForm &form) {
-    const auto &[columns, rows, width, height, group_channels, scale, for_b, is_spread] = problem;
+    const auto &[columns, rows, width, height, group_channels, scale, for_b, is_spread,
+                 covers_all] = problem;
     const Expr zero = constant(other.type(), 0);
     const GradientReads reads(problem);
     CorrelationGrad s{.form = form,
@@ -166,8 +171,8 @@ inline CorrelationGrad correlation_grad(const Image &other, const Func &upstream
         select(is_within(s.passes.y - y, rows.offsets),
                s.dot(x, y, c, s.passes.y, band, s.passes.x, part, group, n), zero);
     s.result = Func("correlation_grad");
-    s.result(x, y, c, part, group, n) =
-        reads.finished(s.total(x, y % form.band_rows, c, y / form.band_rows, part, group, n), y);
+    s.result(x, y, c, part, group, n) = reads.finished(
+        s.total(x, y % form.band_rows, c, y / form.band_rows, part, group, n), reads.own_row(y));
     return s;
 }
 

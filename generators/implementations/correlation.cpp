@@ -4,6 +4,7 @@
 #include "schedules/gpu/correlation.h"
 #include "generators/implementations/implementation.h"
 #include "generators/implementations/quad_correlation.h"
+#include "schedules/cpu/channel_correlation.h"
 #include "schedules/cpu/pixel_correlation.h"
 
 namespace sylvite::aot {
@@ -11,6 +12,9 @@ namespace {
 
 using enum ElementType;
 using cpu::CorrelationKnobs;
+
+// PWC-Net, and most networks after it, have this many offsets each way.
+constexpr int kFewOffsets = 9;
 
 CorrelationAxis<Expr> axis_of(Site &site, const Var &axis) {
     const auto field = [&](size_t i) {
@@ -50,26 +54,46 @@ CorrelationProblem forward_problem(Site &site) {
             site.integer("column_step"), group_channels(site), scale_of(site)};
 }
 
-Batching batching_of(Site &site) {
-    return {site.integer("groups"), site.result.batch, site.integer("images_at_once")};
-}
-
 CorrelationKnobs forward_knobs(Site &site) {
+    if (literal(site.integer("row_offsets")) == 1) {
+        // No two rows of a stereo volume share a row of b.
+        return {.band_rows = 1, .across = 8};
+    }
     const bool has_room = cpu::vector_registers(site.target) == 32;
     const int64_t across = has_room ? literal(site.integer("register_tile")).value_or(3) : 3;
-    return cpu::tuned({.across = static_cast<int>(across)}, site.knobs);
+    return {.across = static_cast<int>(across)};
+}
+
+PixelProblem pixel_problem(Site &site) {
+    return {
+        axis_of(site, x),       axis_of(site, y),     parts_of(site), site.integer("column_step"),
+        site.integer("groups"), group_channels(site), scale_of(site), site.result};
 }
 
 Func pixels_forward(Site &site) {
-    const CorrelationProblem problem = forward_problem(site);
-    const CorrelationKnobs knobs = forward_knobs(site);
-    const Dense dense = literal(problem.columns.stride) == 1 ? Dense::x : Dense::none;
-    PixelCorrelation s =
-        pixel_correlation(site.inputs[0], site.inputs[1], problem, parts_of(site), site.result,
-                          batching_of(site), cpu::form_of(knobs, dense));
+    const PixelProblem problem = pixel_problem(site);
+    cpu::PixelLoops loops = cpu::pixel_loops(
+        site.knobs, cpu::usual_pixel_knobs(forward_knobs(site)),
+        literal(problem.columns.stride) == 1 ? Dense::x : Dense::none, site.target);
+    const bool has_passes = !site.gives_halves() && literal(site.integer("has_few_channels")) != 1;
+    if (has_passes) {
+        fill_in(site.knobs, {.pass_channels = 128});
+    }
+    cpu::cut_correlation(loops, problem, has_passes ? site.knobs.pass_channels : 0);
+    PixelCorrelation s = pixel_correlation(site.inputs[0], site.inputs[1], problem, loops.form);
     s.result = site.narrowed(s.result);
-    site.streaming = {.writes = 128};
-    cpu::schedule_pixel_correlation(s, problem.group_channels, knobs, site.target);
+    site.streaming = {.rows = site.knobs.prefetch_rows};
+    cpu::schedule_pixel_correlation(s, loops, problem.group_channels);
+    return s.result;
+}
+
+Func channels_forward(Site &site) {
+    const PixelProblem problem = pixel_problem(site);
+    cpu::PixelLoops loops = cpu::channel_loops(site.knobs, 3, site.target);
+    loops.cut_strips(problem, loops.most_rows);
+    ChannelCorrelation s = channel_correlation(site.inputs[0], site.inputs[1], problem, loops.form);
+    s.result = site.narrowed(s.result);
+    cpu::schedule_channel_correlation(s, loops);
     return s.result;
 }
 
@@ -101,7 +125,7 @@ Func general_forward(Site &site) {
         gpu::schedule_correlation(s, stores, tile, !site.is_planar);
         return stores.result;
     }
-    const CorrelationKnobs knobs = forward_knobs(site);
+    const CorrelationKnobs knobs = tuned(forward_knobs(site), site.knobs);
     const bool is_dense = site.is_planar && literal(problem.columns.stride) == 1;
     const Correlation s = correlation(site.inputs[0], site.inputs[1], problem,
                                       cpu::form_of(knobs, is_dense ? Dense::x : Dense::none));
@@ -139,21 +163,36 @@ CorrelationGradProblem backward_problem(Site &site) {
             Expr(site.port) == 1};
 }
 
-CorrelationKnobs backward_knobs(Site &site) {
-    CorrelationKnobs usual = cpu::gradient_knobs(site.target);
-    usual.across = literal(site.integer("has_few_channels")) == 1 ? 2 : usual.across;
-    return tuned(usual, site.knobs);
+// The gradient, of `other`'s size.
+Func pixel_gradient(Site &site, const Image &other, CorrelationGradProblem problem) {
+    problem.covers_all = literal(site.integer("is_in_place")) == 1;
+    const Expr groups = site.integer("groups");
+    const bool are_few = literal(problem.columns.offsets).value_or(INT32_MAX) <= kFewOffsets &&
+                         literal(problem.rows.offsets).value_or(INT32_MAX) <= kFewOffsets;
+    const cpu::Offsets offsets = are_few ? cpu::Offsets::few : cpu::Offsets::many;
+    cpu::PixelLoops loops =
+        cpu::pixel_loops(site.knobs, cpu::usual_pixel_knobs(cpu::gradient_knobs(site.target)),
+                         Dense::x, site.target);
+    cpu::cut_gradient(loops, problem, other, groups, offsets, !site.gives_halves());
+    PixelCorrelation s = pixel_correlation_grad(other, site.upstream(), problem, groups,
+                                                site.flag("is_mirrored"), loops.form, !are_few);
+    s.result = site.narrowed(s.result);
+    site.streaming = {.rows = site.knobs.prefetch_rows};
+    cpu::schedule_pixel_correlation_grad(s, loops, offsets,
+                                         problem.columns.offsets * problem.rows.offsets);
+    return s.result;
 }
 
-// The gradient, of `other`'s size.
-Func pixel_gradient(Site &site, const Image &other, const CorrelationGradProblem &problem) {
-    const CorrelationKnobs knobs = backward_knobs(site);
-    PixelCorrelation s = pixel_correlation_grad(other, upstream_of(site), problem,
-                                                batching_of(site), cpu::form_of(knobs, Dense::x));
+Func channels_backward(Site &site) {
+    const CorrelationGradProblem problem = backward_problem(site);
+    const Image &other = site.inputs[1 - site.port];
+    const Expr groups = site.integer("groups");
+    cpu::PixelLoops loops = cpu::channel_loops(site.knobs, 4, site.target);
+    loops.cut_strips(other, problem.rows.offset_step, groups, loops.most_rows);
+    TileSums s = channel_correlation_grad(other, site.upstream(), problem, groups,
+                                          site.flag("is_mirrored"), loops.form);
     s.result = site.narrowed(s.result);
-    site.streaming = {.reads = 1024, .writes = 128};
-    cpu::schedule_pixel_correlation(s, problem.columns.offsets * problem.rows.offsets, knobs,
-                                    site.target);
+    cpu::schedule_channel_correlation_grad(s, loops);
     return s.result;
 }
 
@@ -182,7 +221,7 @@ Func general_backward(Site &site) {
         gpu::schedule_correlation_grad(s, stores, tile, !site.is_planar);
         return stores.result;
     }
-    const CorrelationKnobs knobs = backward_knobs(site);
+    const CorrelationKnobs knobs = tuned(cpu::gradient_knobs(site.target), site.knobs);
     const CorrelationGrad s =
         correlation_grad(other, upstream_of(site), problem, cpu::form_of(knobs, Dense::none));
     cpu::schedule_correlation_grad(s, knobs, site.target);
@@ -212,6 +251,11 @@ Variant dense_planes(size_t inputs, TargetSet targets) {
             .tensors = std::vector(inputs + 1, TensorLayout{f32, Storage::planar}),
             .targets = targets,
             .is_worth_copies = true};
+}
+
+Variant dense_pixels(size_t inputs) {
+    return {.vector_axis = VectorAxis::channels,
+            .tensors = std::vector(inputs + 1, TensorLayout{f32, Storage::interleaved})};
 }
 
 Variants any_tensors(size_t inputs, const std::vector<ElementType> &types) {
@@ -255,17 +299,30 @@ Variants dense_halves(const Variants &variants, decltype(each_half) of_both) {
 Implementations forward(bool is_step = false) {
     const std::vector types = is_step ? std::vector{f32} : std::vector{f32, f64};
     const Variant strided = dense_planes(2, TargetSet::general);
-    const Variant dense =
-        strided.with({{"column_stride", 1}, {"column_phases", 1}}, TargetSet::common);
+    const Variant dense = strided.with(
+        {{"column_stride", 1}, {"column_phases", 1}, {"row_phases", 1}}, TargetSet::common);
     const Variant halved = strided.with({{"column_stride", 2}});
     const Variants usual{dense.with({{"register_tile", 9}}, TargetSet::avx512),
                          dense.with({{"register_tile", 7}}, TargetSet::avx512), dense};
+    const Variants special{
+        dense.with({{"row_offsets", 1}}),
+        dense.with({{"has_few_channels", 1}, {"row_step", 1}, {"register_tile", 9}})};
     const Variants others{halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided};
-    return {{.name = "pixels",
+    return {{.name = "channels",
+             .condition = {{"suits_channels", 1},
+                           {"column_phases", 1},
+                           {"row_phases", 1},
+                           {"column_stride", 1},
+                           {"row_stride", 1}},
+             .loops = Loops::own,
+             .forward = channels_forward,
+             .on_cpu = is_step ? Variants() : Variants{dense_pixels(2)}},
+            {.name = "pixels",
              .condition = {{"suits_pixels", 1}},
              .loops = Loops::own,
              .forward = pixels_forward,
-             .on_cpu = usual + others + (is_step ? Variants() : dense_halves(usual, either_half))},
+             .on_cpu = special + usual + others +
+                       (is_step ? Variants() : dense_halves(usual, either_half))},
             correlation_in_quads(),
             {.name = "general",
              .loops = Loops::own,
@@ -276,19 +333,29 @@ Implementations forward(bool is_step = false) {
 }
 
 Implementation gradient_of_pixels() {
-    const Variant dense = dense_planes(3, TargetSet::common);
     return {.name = "pixels",
             .condition = {{"suits_pixels", 1}},
             .loops = Loops::own,
             .forward = pixels_backward,
-            .on_cpu = for_each_output({dense.with({{"has_few_channels", 1}}), dense})};
+            .on_cpu = for_each_output({dense_planes(3, TargetSet::common)})};
 }
 
 Implementations backward() {
+    const Variant dense = dense_planes(3, TargetSet::fast);
+    const Variant few = dense.with({{"is_in_place", 1},
+                                    {"column_offsets", kFewOffsets},
+                                    {"row_offsets", kFewOffsets},
+                                    {"column_offset_step", 1},
+                                    {"row_offset_step", 1}});
     Implementation pixels = gradient_of_pixels();
-    const Variant many = dense_planes(3, TargetSet::fast).with({{"has_few_channels", 0}});
-    pixels.on_cpu = pixels.on_cpu + for_each_output(dense_halves({many}, each_half));
-    return {pixels,
+    pixels.on_cpu =
+        for_each_output({few}) + pixels.on_cpu + for_each_output(dense_halves({dense}, each_half));
+    return {{.name = "channels",
+             .condition = {{"suits_channels", 1}},
+             .loops = Loops::own,
+             .forward = channels_backward,
+             .on_cpu = for_each_output({dense_pixels(3)})},
+            pixels,
             {.name = "lattice",
              .condition = {{"suits_lattice", 1}},
              .loops = Loops::own,

@@ -60,6 +60,8 @@ public:
     [[nodiscard]] bool may_convert_f16() const {
         return halves_.has_instructions && !ir::is_const_one(halves_.is_bf16);
     }
+    // Such a result cannot hold partial sums.
+    [[nodiscard]] bool gives_halves() const { return gives_halves_; }
     // The f32 that the bits of a half stand for.
     [[nodiscard]] Expr widened(const Expr &bits) const { return halves_.widened(bits); }
     // These two round to the result's type if that is a half. A body with loops of its own calls

@@ -7,8 +7,8 @@ namespace {
 
 using Geometry = CorrelationAxis<int64_t>;
 
-// Scratch for about this many floats, 2 MiB, stays in the last-level cache.
-constexpr int64_t kElementsAtOnce = 1 << 19;
+// Scratch for this many floats, 4 MiB, is in proportion to any call.
+constexpr int64_t kFreeScratch = 1 << 20;
 
 // Offsets further apart than `longest_step` positions get a phase each.
 OffsetPhases offset_phases(const Geometry &axis, int64_t longest_step) {
@@ -29,7 +29,7 @@ Condition packs_in_proportion(const ImageType &image, const Size &own, int64_t c
     if (!own.is_known() && copies <= 2 && margin <= 128) {
         return {1};
     }
-    const Size columns = (2 * own + 2 * kElementsAtOnce) / (image.h * image.c) / copies;
+    const Size columns = (2 * own + kFreeScratch) / (image.h * image.c) / copies;
     return own <= kLargestImage && width + margin + 32 <= columns;
 }
 
@@ -100,8 +100,9 @@ Traits correlation_traits(const CorrelationVariant &variant, const ImageType &im
     }
     const bool is_pixelwise =
         pass != CorrelationPass::backward || !(has_patches(variant) || is_strided(variant));
-    // The runs of images are as even as they can be, since a short one is padded like the others.
-    const Size runs = max(ceil_div(image.n, max(kElementsAtOnce / own, 1)), 1);
+    // With fewer channels, or rows of offsets, it is quicker to transpose interleaved maps.
+    const int64_t fewest_channels = pass == CorrelationPass::forward ? 48 : 16;
+    const bool suits_channels = is_in_place(variant) && rows.offsets >= 3;
     Traits traits{.footprints = pass == CorrelationPass::forward ? footprints_of(variant)
                                                                  : Footprint::whole(),
                   .flat = FlatUse::never};
@@ -118,11 +119,12 @@ Traits correlation_traits(const CorrelationVariant &variant, const ImageType &im
          {"volume_height", volume.h},
          {"suits_pixels", is_pixelwise ? suits_pixels : 0},
          {"suits_lattice", is_on_a_lattice(variant) ? suits_pixels : 0},
+         {"suits_channels", suits_channels ? (fewest_channels * groups <= image.c).truth : 0},
+         {"is_in_place", is_in_place(variant) ? 1 : 0},
          {"suits_quads", is_in_place(variant) ? (image.w % 4 == 0).truth : 0},
          {"register_tile", best_register_tile(phase_offsets)},
-         {"has_few_channels", (image.c <= 4 * groups).truth},
-         {"is_bf16", image.type == ElementType::bf16 ? 1 : 0},
-         {"images_at_once", ceil_div(image.n, runs)}});
+         {"has_few_channels", (image.c <= 96 * groups).truth},
+         {"is_bf16", image.type == ElementType::bf16 ? 1 : 0}});
     const std::array of_columns = columns.fields();
     const std::array of_rows = rows.fields();
     for (size_t i = 0; i < kCorrelationFields.size(); ++i) {

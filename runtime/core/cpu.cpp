@@ -2,7 +2,10 @@
 
 #include "runtime/core/affinity.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <fstream>
 
@@ -52,6 +55,14 @@ sylvite_simd best_simd() {
         }
     }
     return SYLVITE_SIMD_BASELINE;
+}
+
+int cache_bytes(int level) {
+    // Asking takes many microseconds in a virtual machine.
+    static const std::array sizes{
+        std::clamp<int64_t>(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10, 128 << 10),
+        std::clamp<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 << 10, 2 << 20)};
+    return static_cast<int>(level == 1 ? sizes[0] : sizes[1]);
 }
 
 std::optional<int> cgroup_cpu_quota(const std::string &root) {

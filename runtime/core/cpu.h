@@ -12,6 +12,10 @@ namespace sylvite {
 bool has_simd(sylvite_simd level);
 sylvite_simd best_simd();
 
+// Returns the size of one core's data cache at level 1 or 2, held within the range that schedules
+// are made for. A system that does not tell gets the low end.
+int cache_bytes(int level);
+
 // Returns the number of CPUs in CpuSet::of_process(), capped by the cgroup quota.
 int available_cpus();
 

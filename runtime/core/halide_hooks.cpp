@@ -4,6 +4,7 @@
 
 #include "runtime/base/error.h"
 #include "runtime/core/call.h"
+#include "runtime/core/cpu.h"
 #include "runtime/core/thread_pool.h"
 
 #include <algorithm>
@@ -118,6 +119,14 @@ void Call::check(int result) const {
 
 extern "C" {
 
+int sylvite_halide_cache_bytes(int level) {
+    return cache_bytes(level);
+}
+
+int sylvite_halide_thread_count(void *call) {
+    return inner_threads > 0 ? inner_threads : static_cast<Call *>(call)->threads();
+}
+
 void *sylvite_halide_malloc(void *call, size_t bytes) {
     return local_scratch != nullptr ? local_scratch->take(bytes)
                                     : static_cast<Call *>(call)->cache().take(bytes);
@@ -140,7 +149,7 @@ void sylvite_halide_error(void *call, const char *text) {
 int sylvite_halide_do_par_for(void *context, halide_task_t task, int first, int count,
                               uint8_t *closure) {
     Call &call = *static_cast<Call *>(context);
-    const int allowed = inner_threads > 0 ? inner_threads : call.threads();
+    const int allowed = sylvite_halide_thread_count(context);
     const int threads = std::clamp(count, 1, allowed);
     ParallelLoop loop{.call = call,
                       .task = task,

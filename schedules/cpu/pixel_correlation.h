@@ -1,84 +1,153 @@
-// A task is a band of rows. For each tile of columns it packs the operand that does not move, and
-// stores each register tile as soon as it is summed, so that cache misses hide behind the next.
+// With vectors along x, a task packs all that it reads into its own core's caches.
+//
+// Registers: 3 rows by 3 offsets take 9 for sums and 4 for operands, of AVX2's 16, and the
+// gradient's 3 rows by 4 channels take all 16. Where there are 32, the sums are 3 by 9, or 3 by 8.
+// Caches, by their sizes at run time: the panels that one pass of a register tile reads take at
+// most half of the first level, where the next tiles find them. What a task packs takes three
+// quarters of the second level, since longer strips pack fewer rows twice. In the gradient of many
+// offsets, the weights have two of those quarters and the padded channels one.
 #pragma once
 
 #include "generators/algorithms/correlation_lattice.h"
 #include "generators/algorithms/pixel_correlation.h"
-#include "schedules/cpu/correlation.h"
+#include "schedules/cpu/register_tiles.h"
 
 namespace sylvite::cpu {
 
-// A task takes a few rows from each of a few planes, so that it reads and writes long runs.
-inline void schedule_padding(Func padded, const LoopLevel &level, int lanes) {
-    const Var planes("planes");
-    const Var strip("strip");
-    in_whole_vectors(padded, level, x, lanes);
-    padded.tile(c, y, planes, strip, c, y, 16, 8, TailStrategy::GuardWithIf)
-        .reorder(x, y, c, strip, planes)
-        .never_partition({y, c});
-    run_in_parallel(padded, {strip, planes, part, group, n});
+// Longer strips would save little packing, and leave few tasks.
+inline GroupKnobs usual_pixel_knobs(const CorrelationKnobs &tile) {
+    return {.tile_width = 64,
+            .tile_height = 40,
+            .prefetch_rows = 0,
+            .band_rows = tile.band_rows,
+            .register_width = tile.across};
 }
 
-// The operand has `depth` rows for each row of the band. Each run of images is padded just before
-// its bands, so the copy is still in the last-level cache.
-inline void schedule_pixel_correlation(PixelCorrelation s, const Expr &depth,
-                                       const CorrelationKnobs &knobs, const Target &target) {
-    const int lanes = lanes_of(s.dot.type(), target);
-    const bool is_forward = s.place.dimensions() == 4;
-    const Var &across = is_forward ? dx : c;
-    const Var lane("lane");
-    const Var tile_x("tile_x");
-    const RVar tiles("tiles");
-    const RVar in_tile("in_tile");
-    const RVar runs("runs");
-    const RVar bands("bands");
-    // The packed operand stays in the second-level cache.
-    constexpr int kMostPacked = 96 << 10;
-    const Expr vectors =
-        clamp(kMostPacked / lanes / knobs.band_rows / depth, 1, knobs.tile_width / lanes);
-    std::vector<VarOrRVar> order{lane, s.place.x, in_tile, tiles, x, tile_x, bands, runs};
-    if (is_forward) {
-        order.insert(order.end() - 3, s.place.z);
+// Returns how many steps of a sum one pass can take.
+inline Expr steps_in_cache(const PixelForm &form) {
+    return floats_in_cache(1) / (2 * form.band_rows * form.lanes);
+}
+
+// Completes the form of a correlation. With `most_channels` of 0 it has one pass.
+inline void cut_correlation(PixelLoops &loops, const PixelProblem &problem, int most_channels) {
+    PixelForm &form = loops.form;
+    if (most_channels > 0) {
+        form.pass_size =
+            even_piece(problem.group_channels, min(steps_in_cache(form), most_channels));
+    }
+    // A strip's panels have this many more rows than it has.
+    const Expr more = problem.depth() - 1;
+    const Expr fitting =
+        floats_in_cache(2) * 3 / 4 / loops.width / form.pass_size_or(problem.group_channels);
+    loops.cut_strips(problem, max(fitting - more, more));
+}
+
+// The gradient has two nests.
+enum class Offsets : uint8_t {
+    // A row of them is unrolled, and one pass takes them all. A band's weights are packed just
+    // before they are used, once for each block of channels.
+    few,
+    // A strip's weights are packed once, and taps that lie in the padding are left out.
+    many,
+};
+
+// Completes the form of a gradient of `size`.
+inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &problem,
+                         const Image &size, const Expr &groups, Offsets offsets, bool has_passes) {
+    PixelForm &form = loops.form;
+    const CorrelationAxis<Expr> &columns = problem.columns;
+    const CorrelationAxis<Expr> &rows = problem.rows;
+    const Expr half = floats_in_cache(2) / 2;
+    const bool are_few = offsets == Offsets::few;
+    const Expr for_padded = are_few ? half * 3 / 2 : half / 2;
+    if (has_passes && !are_few) {
+        form.pass_size =
+            even_piece(rows.offsets - (form.band_rows - 1), steps_in_cache(form) / columns.offsets);
+    }
+    const Expr padded_width = loops.width + columns.offsets * columns.offset_step;
+    // A strip of few offsets leaves room for a block of this many channels.
+    constexpr int kUsualBlock = 32;
+    loops.cut_strips(size, rows.offset_step, groups,
+                     are_few ? for_padded / kUsualBlock / padded_width - rows.offsets
+                             : half / loops.width / columns.offsets / rows.offsets);
+    const Expr padded_rows = min(form.strip_size * form.band_rows + rows.offsets,
+                                 ceil_div(size.height, rows.offset_step));
+    const Expr fitting = for_padded / form.across / padded_width / padded_rows;
+    form.block_channels =
+        form.across * even_piece(ceil_div(problem.group_channels, form.across), fitting);
+}
+
+// These are the loops that both directions have, in the update of the result.
+struct PixelTiles {
+    Var lane{"lane"}, run{"run"}, tile_x{"tile_x"};
+    RVar in_tile{"in_tile"}, tiles{"tiles"};
+
+    // `order` has the loops between a register tile and a task, innermost first. A run has
+    // `run_vectors` steps of x. Returns the loop over tasks.
+    RVar nest(PixelCorrelation &s, std::vector<VarOrRVar> order, const PixelLoops &loops,
+              const Expr &run_vectors) const {
+        const int lanes = loops.form.lanes;
+        sum_tile_in_registers(s.dot, {s.result, order.front()}, loops.form);
+        s.panels.bound(x, 0, lanes).never_partition_all().vectorize(x);
+        s.padded.align_storage(x, lanes)
+            .split(x, x, lane, lanes, TailStrategy::RoundUp)
+            .vectorize(lane)
+            .never_partition_all();
+        Stage stores = s.result.update();
+        stores.split(x, x, lane, lanes, TailStrategy::GuardWithIf)
+            .split(x, tile_x, x, loops.width / lanes, TailStrategy::GuardWithIf)
+            .split(x, run, x, run_vectors, TailStrategy::GuardWithIf)
+            .split(s.place[1], tiles, in_tile, loops.form.across, TailStrategy::GuardWithIf)
+            .vectorize(lane)
+            .unroll(s.place[0])
+            .unroll(in_tile);
+        order.insert(order.begin(), {lane, s.place[0], in_tile});
+        constexpr int kStrips = 5;
+        return nest_in_tasks(stores, order, tile_x, s.place, kStrips);
+    }
+};
+
+inline void schedule_pixel_correlation(PixelCorrelation s, const PixelLoops &loops,
+                                       const Expr &group_channels) {
+    const PixelTiles t;
+    const RVar bands = s.place[2];
+    const RVar rows = s.place[3];
+    const RVar passes = s.place[4];
+    const Expr channels = loops.form.pass_size_or(group_channels);
+    // The tiles of a run share the work on their addresses. Their panels fit the first level.
+    t.nest(s, {x, t.tiles, t.run, bands, rows, passes}, loops,
+           even_piece(loops.width / loops.form.lanes, steps_in_cache(loops.form) / channels));
+    // Packing reads along rows. An odd number of lines between panels spreads its stores over the
+    // cache's sets.
+    const int in_line = std::max(16 / loops.form.lanes, 1);
+    s.panels.compute_at(s.result, passes)
+        .reorder(x, panel, c, y)
+        .reorder_storage(x, c, panel, y)
+        .bound_storage(c, (ceil_div(channels, in_line) / 2 * 2 + 1) * in_line);
+    s.padded.compute_at(s.result, rows);
+}
+
+// Each pixel sums this many `taps`.
+inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops &loops,
+                                            Offsets offsets, const Expr &taps) {
+    const PixelTiles t;
+    const RVar passes = s.place[2];
+    const RVar bands = s.place[3];
+    const RVar blocks = s.place[4];
+    const int vectors = loops.width / loops.form.lanes;
+    if (offsets == Offsets::few) {
+        t.nest(s, {x, t.tiles, passes, t.run, bands, blocks}, loops,
+               even_piece(vectors, 2 * steps_in_cache(loops.form) / taps));
+        s.panels.compute_at(s.result, bands);
+        for (int i = 0; i < s.dot.num_update_definitions(); ++i) {
+            s.dot.update(i).unroll(s.dot.rvars(i).front());
+        }
     } else {
-        // Neighbouring vectors read the same lines of a few channels.
-        std::swap(order[3], order[4]);
+        s.panels.compute_at(s.result,
+                            t.nest(s, {t.tiles, passes, x, t.run, bands, blocks}, loops, vectors));
     }
-    s.result.update()
-        .allow_race_conditions()
-        .split(x, x, lane, lanes, TailStrategy::GuardWithIf)
-        .split(x, tile_x, x, vectors, TailStrategy::GuardWithIf)
-        .split(s.place.y, tiles, in_tile, knobs.across, TailStrategy::GuardWithIf)
-        .split(s.place[s.place.dimensions() - 1], runs, bands, s.bands_in_a_run,
-               TailStrategy::GuardWithIf)
-        .reorder(order)
-        .parallel(bands)
-        .never_partition_all()
-        .vectorize(lane)
-        .unroll(s.place.x)
-        .unroll(in_tile);
-
-    s.dot.compute_at(LoopLevel(s.result, order[3]))
-        .store_in(MemoryType::Register)
-        .bound_extent(x, lanes)
-        .bound(y, 0, knobs.band_rows)
-        .bound_extent(across, knobs.across);
-    const std::vector<Var> axes = s.dot.args();
-    for (const Var &outer : std::span(axes).subspan(3)) {
-        s.dot.bound_extent(outer, 1);
-    }
-    for (int i = 0; i < s.dot.num_update_definitions(); ++i) {
-        std::vector<VarOrRVar> loops{x, y, across};
-        std::ranges::copy(s.dot.rvars(i), std::back_inserter(loops));
-        s.dot.update(i).reorder(loops);
-    }
-    for (Stage sums : definitions_of(s.dot)) {
-        sums.never_partition_all().vectorize(x).unroll(y).unroll(across);
-    }
-
-    in_whole_vectors(s.operand, {s.result, tile_x}, x, lanes);
-    // An odd number of cache lines from row to row spreads a column over all cache sets.
-    s.operand.bound_storage(x, knobs.tile_width + lanes).bound_storage(y, knobs.band_rows);
-    schedule_padding(s.padded, {s.result, runs}, lanes);
+    s.panels.reorder(x, panel, dx, dy, y).partition(panel, Halide::Partition::Auto);
+    s.padded.compute_at(s.result, blocks).partition(x, Halide::Partition::Auto);
     for (Func &table : s.tables) {
         if (table.has_update_definition()) {
             table.compute_root();
