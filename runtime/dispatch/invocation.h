@@ -7,6 +7,15 @@
 
 namespace sylvite {
 
+// Returns a view with no data and no strides.
+inline View view_of_type(const TensorType &type) {
+    View view{.type = type.type, .rank = type.rank};
+    for (int axis = 0; axis < type.rank; ++axis) {
+        view.axes.at(axis).extent = type.extents.at(axis).value();
+    }
+    return view;
+}
+
 // Where the tensors of a call lie, when they are only some rows of its input and its result.
 struct StripPlace {
     TensorType whole_input;
@@ -25,6 +34,9 @@ public:
     std::span<const View> inputs;
     std::span<const View> outputs;
     const StripPlace *strip = nullptr;
+
+    // The view of a result that the caller has left out has only its shape and type.
+    [[nodiscard]] bool wants(size_t output) const { return outputs[output].data != nullptr; }
 
     // This says how tensors are read as images, and must come before the calls below.
     void set_layout(Layout layout) { layout_ = layout; }

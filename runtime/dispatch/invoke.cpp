@@ -28,6 +28,9 @@ OutputTypes infer(const Operator &op, Tensors inputs, const Arguments &arguments
 void require_separate(const Operator &op, std::span<const View> inputs,
                       std::span<const View> outputs) {
     for (size_t o = 0; o < outputs.size(); ++o) {
+        if (outputs[o].data == nullptr) {
+            continue;
+        }
         const std::string_view name = op.outputs[o].name;
         require_distinct_elements(outputs[o], name);
         for (size_t i = 0; i < inputs.size(); ++i) {
@@ -36,7 +39,9 @@ void require_separate(const Operator &op, std::span<const View> inputs,
             }
         }
         for (size_t other = 0; other < o; ++other) {
-            require_apart(outputs[o], name, outputs[other], op.outputs[other].name);
+            if (outputs[other].data != nullptr) {
+                require_apart(outputs[o], name, outputs[other], op.outputs[other].name);
+            }
         }
     }
 }
@@ -74,9 +79,11 @@ void invoke_on_device(const Invocation &given, const KernelTable &kernels) {
     std::array<View, kMaxInputs> inputs;
     std::array<View, kMaxOutputs> outputs;
     for (size_t i = 0; i < given.outputs.size(); ++i) {
-        const View &output = given.outputs[i];
-        require_usable(call, output, given.op.outputs[i].name);
-        outputs.at(i) = is_host(output.device) ? stand_in_for(call, output) : output;
+        View &output = outputs.at(i) = given.outputs[i];
+        if (given.wants(i)) {
+            require_usable(call, output, given.op.outputs[i].name);
+            output = is_host(output.device) ? stand_in_for(call, output) : output;
+        }
     }
     for (size_t i = 0; i < given.inputs.size(); ++i) {
         require_usable(call, given.inputs[i], given.op.inputs[i].name);
@@ -86,7 +93,7 @@ void invoke_on_device(const Invocation &given, const KernelTable &kernels) {
                      {outputs.data(), given.outputs.size()});
     run_prebuilt(moved, kernels);
     for (size_t i = 0; i < given.outputs.size(); ++i) {
-        if (is_host(given.outputs[i].device)) {
+        if (given.wants(i) && is_host(given.outputs[i].device)) {
             transfer(call, outputs.at(i), given.outputs[i]);
         }
     }
@@ -122,6 +129,10 @@ void invoke(const Operator &op, const KernelTable &kernels, sylvite_context *con
         elements += static_cast<double>(input_views[i].elements());
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
+        if (outputs[i] == nullptr && outputs[outputs.size() - 1 - i] != nullptr) {
+            output_views[i] = view_of_type(wanted[i]);
+            continue;
+        }
         output_views[i] = view_of(outputs[i], op.outputs[i].name);
         choice.add(output_views[i], op.outputs[i].name);
         require_type(type_of(output_views[i]), op.outputs[i].name, wanted[i], "to hold the result");

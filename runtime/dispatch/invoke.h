@@ -14,7 +14,7 @@ OutputTypes infer_outputs(const Operator &op, Tensors inputs, const Arguments &a
 // A program that uses this links every kernel.
 const KernelTable &kernels_of(const Operator &op);
 
-// Makes every check before it runs anything.
+// Makes every check before it runs anything. One of two outputs may be null, and is not computed.
 void invoke(const Operator &op, const KernelTable &kernels, sylvite_context *context,
             Tensors inputs, const Arguments &arguments, Tensors outputs);
 

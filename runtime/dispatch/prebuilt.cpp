@@ -232,14 +232,17 @@ void run_prebuilt(Invocation &invocation, const KernelTable &table) {
     invocation.set_layout(traits.layout ? *traits.layout : layout_of(invocation.arguments));
     for (int output = 0; computes_halves(invocation) && output < std::ssize(invocation.outputs);
          ++output) {
-        if (!OutputCall(invocation, traits, output).is_well_served(table)) {
+        if (invocation.wants(output) &&
+            !OutputCall(invocation, traits, output).is_well_served(table)) {
             run_widened(invocation, table);
             return;
         }
     }
     for (int output = 0; output < std::ssize(invocation.outputs); ++output) {
-        OutputCall(invocation, traits, output).run(table);
-        invocation.finish_output();
+        if (invocation.wants(output)) {
+            OutputCall(invocation, traits, output).run(table);
+            invocation.finish_output();
+        }
     }
 }
 

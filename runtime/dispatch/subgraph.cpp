@@ -26,12 +26,7 @@ View result_of(const SubgraphStep &step, std::span<const View> operands) {
     for (const View &operand : operands) {
         types.push_back(type_of(operand));
     }
-    const TensorType type = step.op->rule(types, step.arguments)[0];
-    View view{.type = type.type, .rank = type.rank};
-    for (int axis = 0; axis < type.rank; ++axis) {
-        view.axes.at(axis).extent = type.extents.at(axis).value();
-    }
-    return view.in_c_order();
+    return view_of_type(step.op->rule(types, step.arguments)[0]).in_c_order();
 }
 
 } // namespace

@@ -38,13 +38,16 @@ void run_widened(Invocation &invocation, const KernelTable &table) {
             copy_converted(call, halves, invocation.image_of(input));
         }
     }
-    for (View &output : outputs) {
-        output = is_half(output.type) ? wide_like(output) : output;
+    const auto is_narrowed = [&](size_t i) {
+        return invocation.wants(i) && is_half(invocation.outputs[i].type);
+    };
+    for (size_t i = 0; i < outputs.size(); ++i) {
+        outputs[i] = is_narrowed(i) ? wide_like(outputs[i]) : outputs[i];
     }
     Invocation wide(invocation.op, call, invocation.arguments, inputs, outputs);
     run_prebuilt(wide, table);
     for (size_t i = 0; i < outputs.size(); ++i) {
-        if (const View &output = invocation.outputs[i]; is_half(output.type)) {
+        if (const View &output = invocation.outputs[i]; is_narrowed(i)) {
             copy_converted(call, invocation.image_of(outputs[i]), invocation.image_of(output));
         }
     }

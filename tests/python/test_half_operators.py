@@ -122,9 +122,9 @@ def test_pytorch_passes_halves_as_they_are(half, monkeypatch):
     seen = set()
     call = st._library.call_on_torch
 
-    def spy(operator, tensors, values):
+    def spy(operator, tensors, *rest):
         seen.update(tensor.dtype for tensor in tensors)
-        return call(operator, tensors, values)
+        return call(operator, tensors, *rest)
 
     monkeypatch.setattr(st._library, "call_on_torch", spy)
     volume = st.correlation(x, st.warp(x, flow), max_displacement=1)

@@ -29,11 +29,14 @@ class _Call:
         renamed = dict(call.renamed)
         self._sources = {key: renamed.get(key, key) for key in keywords_of(find_operator(call.op))}
 
-    def __call__(self, tensors: Tensors, arguments: dict[str, Any]) -> Tensors:
+    def __call__(self, tensors: Tensors, needed: set[str], arguments: dict[str, Any]) -> Tensors:
         given = {key: arguments.get(source) for key, source in self._sources.items()} | self._words
+        if not needed.issuperset(self.with_respect_to):
+            given["wanted"] = [name in needed for name in self.with_respect_to]
         found = getattr(ops, self.name)(*(tensors[name] for name in self.operands), **given)
         results = found if isinstance(found, tuple) else (found,)
-        return dict(zip(self.with_respect_to, results, strict=True))
+        named = zip(self.with_respect_to, results, strict=True)
+        return {name: result for name, result in named if name in needed}
 
 
 class _Backward:
@@ -53,7 +56,7 @@ class _Backward:
         gradients: Tensors = {}
         for call in self.calls:
             if needed.intersection(call.with_respect_to):
-                gradients |= call(saved | {UPSTREAM: dy}, arguments)
+                gradients |= call(saved | {UPSTREAM: dy}, needed, arguments)
         if arguments.get(self._squaring_flag):
             gradients = {name: 2 * saved[name] * dx for name, dx in gradients.items()}
         if self._coordinates in needed:

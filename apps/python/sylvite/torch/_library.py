@@ -134,14 +134,24 @@ def register(name: str, backward: Backward | None = None, *, rounds: bool = True
     names = list(allowed)
     declared = ", ".join([f"Tensor {tensor}" for tensor in names] + _declarations(operator))
     keys = keywords_of(operator)
+    if operator.result_count > 1:
+        declared += ", bool[]? wanted=None"  # A result that is not wanted is empty.
 
     def run(compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         tensors = _as_taken(allowed, arguments[:count])
         values = {
             key.removesuffix("_list"): value
-            for key, value in zip(keys, arguments[count:], strict=True)
+            for key, value in zip([*keys, "wanted"], arguments[count:], strict=False)
             if value is not None
         }
+        if not all(wanted := values.pop("wanted", ())):
+            # Two results are the gradients for the first two inputs.
+            pairs = zip(tensors, wanted, strict=False)
+            made = tuple(like.new_empty(like.shape if keeps else 0) for like, keeps in pairs)
+            if compute is not pretend:
+                out = (one if keeps else None for one, keeps in zip(made, wanted, strict=True))
+                compute(operator, tensors, values, tuple(out))
+            return made
         results = compute(operator, tensors, values)
         if len(results) > 1:
             return tuple(results)
