@@ -6,7 +6,7 @@
 // nothing, and the constant takes the rest.
 #pragma once
 
-#include "generators/algorithms/border.h"
+#include "generators/algorithms/warp.h"
 
 namespace sylvite::algorithm {
 
@@ -38,12 +38,10 @@ inline PairedWarp paired_warp(const Image &image, const std::array<Expr, 2> &pos
     };
     const auto [column, right] = along(position[0], image.width);
     const auto [row, below] = along(position[1], image.height);
-    // The indices are held as floats, since Halide would clamp one again if it knew its range.
-    s.places(x, y, n) =
-        Tuple(Halide::reinterpret<float>(column), Halide::reinterpret<float>(row), right, below);
+    s.places(x, y, n) = Tuple(as_stored_index(column), as_stored_index(row), right, below);
     const Tuple place = s.places(x, y, n);
     const auto first = [&](int axis, const Expr &size) {
-        return unsafe_promise_clamped(Halide::reinterpret<int32_t>(place[axis]), 0, size - 2);
+        return stored_index(place[axis], size - 2);
     };
 
     const int word_bytes = std::min(2 * channels, 4);

@@ -12,6 +12,7 @@ struct Neighbours {
     std::array<Expr, 2> source;    // These are always inside the image.
     std::array<Expr, 2> is_inside; // These are false where a constant border stands in.
     Expr fraction;                 // This is the weight of the second pixel.
+    Expr whole;                    // This is the first pixel, before the border has moved it.
 
     [[nodiscard]] Expr weight(int tap) const {
         return select(is_inside.at(tap), tap == 0 ? 1 - fraction : fraction, 0);
@@ -21,6 +22,20 @@ struct Neighbours {
 struct Surroundings {
     Neighbours across, down;
 };
+
+// An index is stored as a float, since Halide would clamp it again if it knew its range.
+inline Expr as_stored_index(const Expr &index) {
+    return Halide::reinterpret<float>(index);
+}
+
+inline Expr stored_index(const Expr &stored, const Expr &last) {
+    return unsafe_promise_clamped(Halide::reinterpret<int32_t>(stored), 0, last);
+}
+
+// Such a border repeats the image, so a position needs its remainder.
+inline Expr is_folding(const Expr &border) {
+    return border >= static_cast<int>(Border::reflect);
+}
 
 // The position is base + offset. They are kept apart so that a large base costs no precision.
 inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &size,
@@ -39,12 +54,13 @@ inline Neighbours neighbours(const Expr &base, const Expr &offset, const Expr &s
                                                               (1 / cast<double>(period))));
     const std::array folded{first, select(first + 1 == period, 0, first + 1)};
     Neighbours found{.fraction =
-                         select(is_nearest, 0, exactly(ir::Call::strict_sub, safe, floored))};
+                         select(is_nearest, 0, exactly(ir::Call::strict_sub, safe, floored)),
+                     .whole = whole};
     for (int tap = 0; tap < 2; ++tap) {
         const Expr &own = folded.at(tap);
         found.source.at(tap) =
-            select(border >= static_cast<int>(Border::reflect),
-                   select(reflects, min(own, period - own), own), clamp_within(whole + tap, size));
+            select(is_folding(border), select(reflects, min(own, period - own), own),
+                   clamp_within(whole + tap, size));
         found.is_inside.at(tap) =
             !is_border(border, Border::constant) || is_within(whole + tap, size);
     }

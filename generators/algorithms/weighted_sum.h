@@ -6,15 +6,23 @@
 
 namespace sylvite::algorithm {
 
+// Returns the mask with which `with_mask` keeps a value of `type`, unless `weight` is zero.
+inline Expr mask_of(const Expr &weight, Type type) {
+    const Type bits = Halide::UInt(type.bits());
+    return select(weight == 0, bits.min(), bits.max());
+}
+
+inline Expr with_mask(const Expr &value, const Expr &mask) {
+    return reinterpret(value.type(), reinterpret(mask.type(), value) & mask);
+}
+
 // Returns weight * sample, except that a weight of zero gives zero even for NaN and infinity. The
 // sample's bits are masked, which is one instruction where a whole vector shares the weight.
 inline Expr weighted(const Expr &weight, const Expr &sample) {
     if (const auto known = ir::as_const_float(ir::simplify(weight))) {
         return *known == 0 ? constant(sample.type(), 0) : weight * sample;
     }
-    const Type bits = Halide::UInt(sample.type().bits());
-    const Expr mask = select(weight == 0, bits.min(), bits.max());
-    return weight * reinterpret(sample.type(), reinterpret(bits, sample) & mask);
+    return weight * with_mask(sample, mask_of(weight, sample.type()));
 }
 
 // Every addition in f32 rounds, and equal terms all round the same way, so a long sum drifts. This

@@ -16,6 +16,7 @@ enum class TargetSet : uint8_t {
     fast,    // AVX-512 and AVX2. A general variant must stand behind it.
     common,  // All three.
     avx512,
+    avx2, // As `fast`, for vectors that AVX-512 would not widen.
 };
 
 // It holds where the derived parameter or argument of this name has this value.

@@ -1,6 +1,7 @@
 #include "schedules/cpu/warp.h"
 #include "generators/implementations/implementation.h"
 #include "runtime/catalogue/description/image_type.h"
+#include "schedules/cpu/block_warp.h"
 #include "schedules/gpu/warp.h"
 
 namespace sylvite::aot {
@@ -60,13 +61,29 @@ Func by_matrix(Site &site) {
     return site.finish(interpolated(site.inputs[0], at, site.sample("value")));
 }
 
-// Returns the gradient for the image that was read `at` these places.
-Func image_adjoint(Site &site, const Surroundings &at) {
-    const WarpScatter s = warp_scatter(
-        site.result, at, site.overreadable_input(site.inputs.size() - 1), site.is_on_device());
-    site.is_on_device() ? gpu::schedule_warp_scatter(s)
-                        : cpu::schedule_warp_scatter(s, site.target);
-    return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
+// In a pipeline, one tensor may serve as several inputs. These only choose between loops.
+cpu::DenseRows dense_rows(const Site &site) {
+    const auto of = [&](size_t input) {
+        return site.buffers.at(std::min(input, site.buffers.size() - 1)).dim(0).stride() == 1;
+    };
+    return {of(0), of(1), of(2)};
+}
+
+// Returns the gradient for the image that was read `at` these places. A CPU stages `motion`, which
+// is the flow that they come from, and adds up groups of `channels`.
+Func image_adjoint(Site &site, const Surroundings &at, const Func &motion = Func(),
+                   int channels = 4) {
+    const Image upstream = site.overreadable_input(site.inputs.size() - 1);
+    if (site.is_on_device()) {
+        const WarpScatter s = warp_scatter(site.result, at, upstream);
+        gpu::schedule_warp_scatter(s);
+        return site.tiled(overreadable(site.result.with(s.result), Dense::none).at);
+    }
+    const Expr border = site.integer("border");
+    OrderedWarpScatter s = ordered_warp_scatter(site.result, at, upstream, border, channels);
+    s.result = site.narrowed(s.result);
+    cpu::schedule_warp_scatter(s, motion, border, dense_rows(site), site.target);
+    return s.result;
 }
 
 template <bool is_affine>
@@ -83,15 +100,20 @@ Func matrix_adjoint(Site &site) {
     return image_adjoint(site, at);
 }
 
+// Motion that is not finite must be told by its bits if it may have been converted from f16.
+Expr motion_in(const Site &site, const Image &field, const Expr &channel) {
+    Expr motion = field.at(x, y, channel, n);
+    if (!site.may_convert_f16()) {
+        return motion;
+    }
+    const Expr rises = Halide::reinterpret<int32_t>(motion) == 0x7F800000;
+    return choose(is_finite_number(motion), motion, select(rises, 1e30F, -1e30F));
+}
+
 Surroundings along_flow(Site &site, const Image &field) {
     const auto along = [&](const Var &axis, int channel, const Expr &size) {
-        Expr motion = field.at(x, y, channel, n);
-        if (site.may_convert_f16()) {
-            const Expr rises = Halide::reinterpret<int32_t>(motion) == 0x7F800000;
-            motion = choose(is_finite_number(motion), motion, select(rises, 1e30F, -1e30F));
-        }
-        return neighbours(axis, motion, size, site.integer("border"), ir::const_false(),
-                          site.precision());
+        return neighbours(axis, motion_in(site, field, channel), size, site.integer("border"),
+                          ir::const_false(), site.precision());
     };
     return {along(x, 0, site.inputs[0].width), along(y, 1, site.inputs[0].height)};
 }
@@ -107,13 +129,68 @@ Func pairs_by_flow(Site &site) {
                     constant(site.type, 0));
 }
 
+Image block_motion(const Site &site) {
+    const Image field = site.overreadable_input(1);
+    return field.with(define("motion", motion_in(site, field, c)));
+}
+
+template <BlockReads reads>
+Func blocks_by_flow(Site &site) {
+    BlockWarp s = block_warp(site.inputs[0], block_motion(site), site.integer("border"), reads);
+    s.result = site.narrowed(s.result);
+    reads == BlockReads::channels
+        ? cpu::schedule_warp_along_channels(s, dense_rows(site), site.is_planar, site.target)
+        : cpu::schedule_warp_along_rows(s, dense_rows(site), site.target);
+    return s.result;
+}
+
+template <BlockReads reads>
+Func blocks_backward(Site &site) {
+    BlockWarpGrad s = block_warp_grad(site.inputs[0], block_motion(site),
+                                      site.overreadable_input(2), site.integer("border"), reads);
+    s.result = site.narrowed(s.result);
+    reads == BlockReads::channels
+        ? cpu::schedule_warp_along_channels(s, dense_rows(site), site.target)
+        : cpu::schedule_warp_along_rows(s, dense_rows(site), site.target);
+    return s.result;
+}
+
+template <int channels>
 Func backward(Site &site) {
-    const Surroundings at = along_flow(site, site.overreadable_input(1));
+    const Image flow = site.overreadable_input(1);
+    const Surroundings at = along_flow(site, flow);
     if (site.port == 1) {
         return site.tiled(
             warp_flow_grad(site.overreadable_input(0), at, site.overreadable_input(2)));
     }
-    return image_adjoint(site, at);
+    return image_adjoint(site, at, flow.at, channels);
+}
+
+// A pipeline has one kernel for a gradient, so it reads blocks only if its sizes are sure to allow.
+Func flow_adjoint(Site &site) {
+    const std::optional has_8_channels = literal(site.integer("has_8_channels"));
+    if (site.port == 0) {
+        return has_8_channels == 0 ? backward<4>(site) : backward<8>(site);
+    }
+    const bool reads_blocks = !site.is_on_device() && site.inputs[0].type() == Halide::Float(32) &&
+                              literal(site.integer("reads_pairs")) == 1;
+    if (reads_blocks && site.is_planar) {
+        return blocks_backward<BlockReads::planes>(site);
+    }
+    return reads_blocks && has_8_channels == 1 ? blocks_backward<BlockReads::channels>(site)
+                                               : backward<4>(site);
+}
+
+// A position is worked out once for all channels, and vectors along them need no gathers.
+template <BlockReads reads>
+double cost_of_warped_blocks(const CostedCall &call) {
+    const ImageType image = image_type(call.input, "x", layout_of(call.arguments));
+    // The general implementation stores a few interleaved channels in vectors, and this does not.
+    if (reads == BlockReads::planes && layout_of(call.arguments) == Layout::nhwc &&
+        image.c.value() > 1) {
+        return dearer_than_general(call);
+    }
+    return (reads == BlockReads::channels ? 0.5 : 2) + 4 / static_cast<double>(image.c.value());
 }
 
 // A pixel's channels are loaded together, where the general implementation gathers each of them.
@@ -121,6 +198,41 @@ double cost_of_pairs(const CostedCall &call) {
     const ImageType image = image_type(call.input, "x", layout_of(call.arguments));
     const auto channels = static_cast<double>(image.c.value());
     return (channels == 1 ? 5.5 : 9) / channels;
+}
+
+// Returns the entry that reads blocks so, for warp or else for the gradient of its flow.
+template <BlockReads reads>
+Implementation in_blocks(std::string_view name, bool is_gradient) {
+    Variant variant = any_planes(std::vector(is_gradient ? 4U : 3U, f32)).with({}, TargetSet::avx2);
+    variant.output = is_gradient ? 1 : 0;
+    Implementation entry{.name = name,
+                         .condition = {{"reads_pairs", 1}},
+                         .loops = Loops::own,
+                         .forward = is_gradient ? blocks_backward<reads> : blocks_by_flow<reads>,
+                         .cost = cost_of_warped_blocks<reads>};
+    if (reads == BlockReads::rgb_planes) {
+        std::ranges::fill(variant.tensors, TensorLayout{f32, Storage::planar});
+        variant.tensors.front().channels = 3;
+    } else if (reads == BlockReads::rgb_pixels) {
+        variant.tensors.front() = {f32, Storage::packed, 3};
+    } else if (reads == BlockReads::channels) {
+        entry.condition.push_back({"has_8_channels", 1});
+        variant.tensors.front().storage = Storage::interleaved;
+        if (!is_gradient) {
+            entry.on_cpu.emplace_back(variant).tensors.back().storage = Storage::interleaved;
+            variant.tensors.back().storage = Storage::planar;
+        }
+    }
+    entry.on_cpu.push_back(variant);
+    return entry;
+}
+
+Implementations blocks_before(Implementations rest, bool is_gradient) {
+    rest.insert(rest.begin(), {in_blocks<BlockReads::channels>("channel_blocks", is_gradient),
+                               in_blocks<BlockReads::rgb_planes>("rgb_plane_blocks", is_gradient),
+                               in_blocks<BlockReads::rgb_pixels>("rgb_pixel_blocks", is_gradient),
+                               in_blocks<BlockReads::planes>("blocks", is_gradient)});
+    return rest;
 }
 
 // With `takes_flow`, the second input is a flow field.
@@ -165,7 +277,7 @@ Implementations implement::warp_perspective() {
 }
 
 Implementations implement::warp() {
-    return warping(pairs_by_flow, by_flow, backward, true);
+    return blocks_before(warping(pairs_by_flow, by_flow, flow_adjoint, true), false);
 }
 
 Implementations implement::warp_grad() {
@@ -181,11 +293,17 @@ Implementations implement::warp_grad() {
             wide.output == 0 ? std::vector<size_t>{1} : std::vector<size_t>{1, 3};
         variants = variants + either_half(wide) + either_half(wide, flows);
     }
-    return {{.name = "scatter",
-             .loops = Loops::own,
-             .forward = backward,
-             .on_cpu = variants,
-             .on_device = variants}};
+    const Implementation scatter{.name = "scatter",
+                                 .loops = Loops::own,
+                                 .forward = backward<4>,
+                                 .on_cpu = variants,
+                                 .on_device = variants};
+    const Implementation wide_scatter{.name = "wide_scatter",
+                                      .condition = {{"has_8_channels", 1}},
+                                      .loops = Loops::own,
+                                      .forward = backward<8>,
+                                      .on_cpu = {variants[0].with({}, TargetSet::avx2)}};
+    return blocks_before({wide_scatter, scatter}, true);
 }
 
 } // namespace sylvite::aot

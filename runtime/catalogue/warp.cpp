@@ -23,16 +23,22 @@ ImageType source(const TensorType &tensor, std::string_view name, const Argument
     return image;
 }
 
-Traits traits(InputTypes inputs, const Arguments &arguments) {
+// `reads_pairs` says that the four pixels round any position lie in one 2 x 2 block.
+DerivedParameters derived_from(const TensorType &x, const Arguments &arguments) {
     const bool wraps = border_of(arguments) == Border::wrap;
-    const ImageType image = source(inputs[0], "x", arguments);
+    const ImageType image = source(x, "x", arguments);
+    return {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))},
+            {"has_8_channels", is_less(7, image.c)},
+            {"is_bf16", image.type == bf16 ? 1 : 0}};
+}
+
+Traits traits(InputTypes inputs, const Arguments &arguments) {
     // warp's flow is pointwise. It is still read from memory, because whatever was fused into it
     // would be computed again for each channel of the image.
     return {.footprints = {Footprint::anywhere(Access::gather), {.access = Access::gather}},
             .flat = FlatUse::never,
             .gradient = Gradient::scattered,
-            .derived = {{"reads_pairs", wraps ? 0 : is_less(1, min(image.w, image.h))},
-                        {"is_bf16", image.type == bf16 ? 1 : 0}}};
+            .derived = derived_from(inputs[0], arguments)};
 }
 
 template <size_t rows>
@@ -178,10 +184,10 @@ const Operator &describe::warp_grad() {
                 return OutputTypes{inputs[0], inputs[1]};
             },
         .traits =
-            [](InputTypes inputs, const Arguments &) {
+            [](InputTypes inputs, const Arguments &arguments) {
                 return Traits{.footprints = Footprint::whole(),
                               .flat = FlatUse::never,
-                              .derived = {{"is_bf16", inputs[0].type == bf16 ? 1 : 0}}};
+                              .derived = derived_from(inputs[0], arguments)};
             }};
     return description;
 }

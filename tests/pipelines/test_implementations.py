@@ -43,6 +43,8 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("resize", "size=[17, 50], method=bicubic", [((23, 37, 1), np.uint8)], ["blocks"]),
         ("resize", "size=[11, 18], method=area", [((22, 36, 3), np.uint8)], ["halving"]),
         ("warp_affine", TILTED, [RGB], ["pairs"]),
+        ("warp", PLANES, [MAPS, ((2, 2, 12, 19), np.float32)], ["blocks"]),
+        ("warp", "border=reflect", [PIXEL_MAPS, ((2, 9, 70, 2), np.float32)], ["channel_blocks"]),
         ("rotate", "turns=1", [RGB], ["pixels"]),
         ("flip", PLANES, [MAPS], ["rows"]),
         ("pad", "pads=[1, 2, 3, 4], value=9", [((5, 40, 3), np.uint8)], ["constant"]),
