@@ -46,12 +46,14 @@ inline void schedule_lookup(Lookup s, const Target &target) {
     interleave(s.a_pixels, image, lanes);
     interleave(s.b.pixels, image, lanes);
 
-    // Two rows of a window stay in the first-level cache, and the next pixel shares most of them.
+    // Two rows of a window stay in the first-level cache, and the next pixel shares most of them:
+    // they take 20 KiB at a radius of 4 and 256 channels. Ten sums in registers hide the latency of
+    // an FMA, and leave room for a vector of a.
     const Var right("right");
     const Var below("below");
     s.dots.compute_at(image)
         .reorder_storage(x, dx, dy, y, octave, n)
-        .tile(dx, dy, right, below, 2, 2, TailStrategy::RoundUp)
+        .tile(dx, dy, right, below, 5, 2, TailStrategy::RoundUp)
         .reorder(right, below, dx, x, dy, y, octave)
         .unroll(right)
         .unroll(below)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
+from sylvite.torch._all_pairs import AllPairs, suits, trains_maps
 from sylvite.torch._functions import (
     Sizes,
     correlation,
@@ -137,20 +139,36 @@ class GroupwiseCorrelation(torch.nn.Module):
 
 class CorrBlock:
     """RAFT's CorrBlock and AlternateCorrBlock. A call takes coordinates, as [N, 2, H, W], and gives
-    [N, num_levels * (2 * radius + 1)^2, H, W] in float32, or in float64 for such maps."""
+    [N, num_levels * (2 * radius + 1)^2, H, W] in float32, or in float64 for such maps.
 
-    def __init__(self, fmap1: Tensor, fmap2: Tensor, num_levels: int = 4, radius: int = 4) -> None:
+    In training on a CPU, the first call builds an all-pairs pyramid that all calls share, if that
+    is faster and takes at most `max_volume_bytes`."""
+
+    def __init__(
+        self,
+        fmap1: Tensor,
+        fmap2: Tensor,
+        num_levels: int = 4,
+        radius: int = 4,
+        *,
+        max_volume_bytes: int = 512 << 20,
+    ) -> None:
         dtype = torch.promote_types(fmap1.dtype, torch.float32)
         self.fmap1 = fmap1.to(dtype)
         self.fmap2 = fmap2.to(dtype)
         self.num_levels = num_levels
         self.radius = radius
+        self.max_volume_bytes = max_volume_bytes
+
+    @cached_property
+    def _all_pairs(self) -> AllPairs | None:
+        given = self.fmap1, self.fmap2, self.radius, self.num_levels
+        return AllPairs(*given) if suits(*given, self.max_volume_bytes) else None
 
     def __call__(self, coords: Tensor) -> Tensor:
+        coords = coords.to(self.fmap1.dtype)
+        if trains_maps(self.fmap1, self.fmap2, coords) and self._all_pairs is not None:
+            return self._all_pairs(coords)
         return correlation_lookup(
-            self.fmap1,
-            self.fmap2,
-            coords.to(self.fmap1.dtype),
-            radius=self.radius,
-            levels=self.num_levels,
+            self.fmap1, self.fmap2, coords, radius=self.radius, levels=self.num_levels
         )
