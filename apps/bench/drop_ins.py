@@ -1,8 +1,9 @@
-"""Times the Python package beside the correlation layers that it replaces."""
+"""Times the Python package beside the layers that it replaces."""
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import multiprocessing
 import re
@@ -20,22 +21,24 @@ import sylvite
 import sylvite.torch
 import torch
 import torch.nn.functional as F
-from spatial_correlation_sampler import SpatialCorrelationSampler
 
 ROUNDS = 3
 SAMPLERS: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {
     "FlowNet": ((1, 256, 48, 64), {"patch_size": 21, "dilation_patch": 2}),
     "PWC-Net": ((1, 32, 112, 256), {"patch_size": 9}),
 }
+# RAFT trains on crops of 368 x 496 and is tested on Sintel's 440 x 1024, at an eighth of each size.
+RAFT_MAPS = ((1, 256, 46, 62), (4, 256, 46, 62), (1, 128, 46, 62), (1, 256, 55, 128))
+WARPED_MAPS = ((1, 3, 448, 1024), (4, 3, 192, 256), (2, 32, 112, 256), (2, 128, 56, 128))
 
 
-def medians(*calls: Callable[[], Any]) -> list[float]:
-    """The contestants take turns of at least 0.2 s."""
+def medians(*calls: Callable[[], Any], turn: float = 0.2) -> list[float]:
+    """The contestants take turns of at least `turn` seconds."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(ROUNDS):
         for call, samples in zip(calls, times, strict=True):
-            time.sleep(0.1)  # Another library's idle threads spin for a while.
-            end = time.perf_counter() + 0.2
+            time.sleep(turn / 2)  # Another library's idle threads spin for a while.
+            end = time.perf_counter() + turn
             while time.perf_counter() < end:
                 samples.append(timeit.timeit(call, number=1))
     return [statistics.median(samples) for samples in times]
@@ -46,6 +49,9 @@ def require_close(got: Any, wanted: Any) -> None:
 
 
 def samplers() -> None:
+    # It is built from source, and the other parts run without it.
+    from spatial_correlation_sampler import SpatialCorrelationSampler
+
     print("| Layer | Pass | Sylvite, ms | Sampler, ms | Speed-up |\n|---|---|--:|--:|--:|")
     for name, (shape, arguments) in SAMPLERS.items():
         maps = [torch.randn(shape, requires_grad=True) for _ in range(2)]
@@ -87,14 +93,26 @@ def resident_bytes(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
+def pixel_grid(size: tuple[int, ...]) -> Any:
+    return torch.stack(torch.meshgrid(*map(torch.arange, size[::-1]), indexing="xy"))
+
+
+def smooth_flow(images: int, size: tuple[int, ...]) -> Any:
+    return F.interpolate(8 * torch.randn(images, 2, 5, 8), size, mode="bilinear")
+
+
+def iterations(images: int, size: tuple[int, ...]) -> list[Any]:
+    """The coordinates of twelve lookups that close in on a flow."""
+    flow = smooth_flow(images, size)
+    return [pixel_grid(size) + flow * step / 11 + torch.randn_like(flow) / 2 for step in range(12)]
+
+
 def refine(block: Any) -> tuple[float, int, np.ndarray]:
     """Twelve lookups for a 1080p pair: their time, their peak memory, and some of each result."""
     torch.manual_seed(0)
     size = (1080 // 8, 1920 // 8)
     a, b = torch.randn(2, 1, 256, *size)
-    grid = torch.stack(torch.meshgrid(*map(torch.arange, size[::-1]), indexing="xy"))
-    flow = F.interpolate(8 * torch.randn(1, 2, 5, 8), size, mode="bilinear")
-    steps = [grid + flow * step / 11 + torch.randn_like(flow) / 2 for step in range(12)]
+    steps = iterations(1, size)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = resident_bytes("VmRSS")
     start = time.perf_counter()
@@ -112,6 +130,71 @@ def lookups() -> None:
         f"| Time, s | {ours[0]:.2f} | {peer[0]:.2f} | {peer[0] / ours[0]:.1f}x |\n"
         f"| Memory, MB | {ours[1] / 1e6:.0f} | {peer[1] / 1e6:.0f} | {peer[1] / ours[1]:.0f}x |"
     )
+
+
+def look_up(block: Any, maps: list[Any], steps: list[Any], dy: Any) -> list[Any]:
+    """Gives every lookup's samples, and then the maps' gradients if there is a dy."""
+    with torch.set_grad_enabled(dy is not None):
+        results = list(map(block(*maps), steps))
+    if dy is not None:
+        results += torch.autograd.grad(results, maps, [dy] * len(steps))
+    return results
+
+
+def training() -> None:
+    print("| 12 lookups | Passes | Sylvite, ms | All pairs, ms | Speed-up |\n|---|---|--:|--:|--:|")
+    torch.manual_seed(0)
+    for shape in RAFT_MAPS:
+        maps = [torch.randn(shape, requires_grad=True) for _ in range(2)]
+        steps = iterations(shape[0], shape[2:])
+        for passes, dy in (("forward", None), ("both", torch.randn(shape[0], 324, *shape[2:]))):
+            blocks = sylvite.torch.CorrBlock, AllPairs
+            contestants = [partial(look_up, block, maps, steps, dy) for block in blocks]
+            for got, wanted in zip(*(call() for call in contestants), strict=True):
+                require_close(got, wanted)
+            own, peer = medians(*contestants)
+            name = " x ".join(map(str, shape))
+            print(f"| {name} | {passes} | {1e3 * own:.0f} | {1e3 * peer:.0f} | {peer / own:.2f}x |")
+
+
+def warp_cells(x: Any, flow: Any) -> list[str]:
+    """grid_sample is given its grid, so it is not charged for making one from the flow."""
+    steps = 2 / (torch.tensor(x.shape[:1:-1]) - 1)
+    grid = ((pixel_grid(x.shape[2:]) + flow).permute(0, 2, 3, 1) * steps - 1).contiguous()
+    forward = sylvite.torch.warp, partial(F.grid_sample, align_corners=True)
+    dy = torch.randn(x.shape)
+
+    def backward(function: Any, motion: Any, needs: tuple[bool, bool]) -> Callable[[], Any]:
+        given = [t.detach().requires_grad_(it) for t, it in zip((x, motion), needs, strict=True)]
+        wanted = list(itertools.compress(given, needs))
+        return partial(torch.autograd.grad, function(*given), wanted, dy, retain_graph=True)
+
+    pairs: list[list[Callable[[], Any]]] = [
+        [partial(forward[0], x, flow), partial(forward[1], x, grid)]
+    ]
+    for needs in ((True, True), (True, False), (False, True)):
+        pairs.append([backward(forward[0], flow, needs), backward(forward[1], grid, needs)])
+    (dx, dflow), (peer_dx, dgrid) = (call() for call in pairs[1])
+    require_close(*(call() for call in pairs[0]))
+    require_close(dx, peer_dx)
+    require_close(dflow, (dgrid * steps).permute(0, 3, 1, 2))
+    times = [medians(*pair, turn=0.025) for pair in pairs]
+    return [f"{1e3 * own:.2f} ({peer / own:.1f}x)" for own, peer in times]
+
+
+def warps() -> None:
+    print("| warp, ms (speed-up over grid_sample) | Layout | Flow | Forward | Backward ", end="")
+    print("| For x alone | For flow alone |\n|---|---|---|--:|--:|--:|--:|")
+    torch.manual_seed(0)
+    layouts = {"NCHW": torch.contiguous_format, "channels_last": torch.channels_last}
+    for shape, layout, kind in itertools.product(WARPED_MAPS, layouts, ("smooth", "noisy")):
+        x = torch.randn(shape).contiguous(memory_format=layouts[layout])
+        noise = 8 * torch.randn(shape[0], 2, *shape[2:])
+        flow = noise if kind == "noisy" else smooth_flow(shape[0], shape[2:])
+        # The slope jumps at a pixel's centre, and a grid's rounding could land on its other side.
+        flow = (flow * 64).floor() / 64 + 1 / 128
+        cells = " | ".join(warp_cells(x, flow))
+        print(f"| {' x '.join(map(str, shape))} | {layout} | {kind} | {cells} |")
 
 
 def native_microseconds(name: str, count: int, arguments: dict[str, int]) -> float:
@@ -141,7 +224,7 @@ def calls() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (samplers, lookups, calls)}
+    parts = {part.__name__: part for part in (samplers, lookups, training, warps, calls)}
     parser = argparse.ArgumentParser(prog="./dev bench-python", description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="run only this")
     chosen = parser.parse_args().part
