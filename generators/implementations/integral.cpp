@@ -13,28 +13,39 @@ Dense dense_of(const Site &site) {
     return site.is_on_device() ? Dense::none : Dense::x;
 }
 
-Func scheduled(const IntegralProblem &problem, Site &site, const cpu::Streaming &streaming) {
+Func scheduled(const IntegralProblem &problem, Site &site) {
     if (site.is_on_device()) {
         const TiledIntegral s = tiled_sums(problem);
         gpu::schedule_integral(s, !site.is_planar);
         return s.result;
     }
-    const Integral s = banded_sums(problem);
-    site.streaming = streaming;
-    cpu::schedule_integral(s, site.target);
+    GroupKnobs &knobs = site.knobs;
+    fill_in(knobs, cpu::usual_integral_knobs());
+    if (problem.shape.direction == Direction::forward) {
+        fill_in(knobs, {.prefetch = 2048});
+        // The hardware keeps up with bytes, which are a small part of the traffic.
+        const bool reads_bytes = site.inputs[0].type().bytes() == 1;
+        site.streaming = {.reads = reads_bytes ? 0 : knobs.prefetch,
+                          .writes = knobs.prefetch,
+                          .has_one_front = true};
+    } else {
+        // It goes up the image.
+        fill_in(knobs, {.prefetch_rows = 1});
+        site.streaming = {.rows = -knobs.prefetch_rows, .has_one_front = true};
+    }
+    const Integral s = banded_sums(problem, knobs.tile_height);
+    cpu::schedule_integral(s, knobs, site.target);
     return s.result.at;
 }
 
 Func sums(Site &site, int shift, const Expr &squared) {
     return scheduled(
-        integral_image(site.inputs[0], site.pixel, shift, site.type, squared, dense_of(site)), site,
-        cpu::kStreamBoth);
+        integral_image(site.inputs[0], site.pixel, shift, site.type, squared, dense_of(site)),
+        site);
 }
 
 Func backward(Site &site) {
-    // It goes up the image.
-    Func spread = scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site,
-                            {.rows = -1});
+    Func spread = scheduled(integral_image_grad(site.upstream(), site.pixel, dense_of(site)), site);
     if (site.inputs.size() == 1) {
         return spread;
     }

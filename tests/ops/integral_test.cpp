@@ -41,6 +41,49 @@ TEST(IntegralImage, RoundsAlikeOnAnyNumberOfThreads) {
                    {{f32, reference::integral_image(x, false)}}, rounding(f32, 700 * 300 * 16));
 }
 
+// White rows come nearest to overflowing the 16-bit sums of a group of rows.
+TEST(IntegralImage, CarriesWhiteRowsAcrossBands) {
+    Random random(1);
+    for (const int height : {126, 127, 128, 143, 1030}) {
+        Planes x(1, 1, height, 83);
+        std::ranges::fill(x.values, 255);
+        expect_results(random, "integral_image", "", {{u8, x}},
+                       {{i32, reference::integral_image(x, false)}});
+    }
+}
+
+// A row's first four pixels and its last chunk of 16 elements have loops of their own.
+TEST(IntegralImage, JoinsTheSpansOfARowAtEveryWidth) {
+    Random random(1);
+    for (int width = 1; width <= 100; ++width) {
+        const Planes x = random.planes(u8, 1, random.pick({1, 1, 3, 5}), 3, width);
+        expect_results(random, "integral_image", "", {{u8, x}},
+                       {{i32, reference::integral_image(x, false)}});
+        const Planes dy = in_sixteenths(random.planes(f32, 1, x.c, 3, width + 1));
+        expect_results(random, "integral_image_grad", "", {{f32, dy}},
+                       {{f32, reference::integral_image_grad(dy, false)}});
+    }
+}
+
+TEST(IntegralImage, SpreadsNanAndInfinityOnlyDownAndToTheRight) {
+    for_seeds(12, [](Random &random) {
+        Planes x = in_sixteenths(random.planes(f32, 1, random.pick({1, 3}), 290, 75));
+        // The plain loops subtract, so they are given only the finite values.
+        Planes sums = reference::integral_image(x, false);
+        for (const double value : {HUGE_VAL, random.pick<double>({NAN, -HUGE_VAL})}) {
+            const int row = random.between(0, x.h - 1);
+            const int column = random.between(0, x.w - 1);
+            x(0, 0, row, column) += value;
+            for (int i = row + 1; i < sums.h; ++i) {
+                for (int j = column + 1; j < sums.w; ++j) {
+                    sums(0, 0, i, j) += value;
+                }
+            }
+        }
+        expect_results(random, "integral_image", "", {{f32, x}}, {{f32, sums}});
+    });
+}
+
 TEST(IntegralImageGrad, MatchesPlainLoops) {
     for_seeds(120, [](Random &random) {
         const ElementType type = random.pick({f32, f64});
