@@ -39,6 +39,33 @@ inline BatchToSpace batch_to_space(const Image &image, const Block &block, bool 
     return s;
 }
 
+struct BatchToSpaceByPhase {
+    // The update of `result` runs over these: the blocks along a row, and then a block's columns.
+    RDom pixels;
+    Func result;
+};
+
+// This gives the same pixels, and fills a row one column of the block at a time. Those pixels are
+// neighbours in one image of the batch, so they need neither divisions nor tables.
+inline BatchToSpaceByPhase batch_to_space_by_phase(const Image &image, const Block &block,
+                                                   const Expr &width) {
+    const auto within = [](const Expr &position, const Expr &size) {
+        return unsafe_promise_clamped(position, 0, size - 1);
+    };
+    const Expr step = max(block.width, 1);
+    RDom pixels(0, ceil_div(width, step), 0, min(step, width), "pixels");
+    pixels.where(pixels.x < ceil_div(width - pixels.y, step));
+    const Expr batch = image.batch / (block.height * step);
+    const Expr first = pixels.y + block.left;
+    const Expr row = y + block.top;
+    const Expr source = (row % block.height * step + first % step) * batch + n;
+    const Func result = define("interleaved", Halide::undef(image.type()));
+    result(within(pixels.x * step + pixels.y, width), y, c, n) =
+        image.at(within(pixels.x + first / step, image.width),
+                 within(row / block.height, image.height), c, within(source, image.batch));
+    return {pixels, result};
+}
+
 // Image phase * batch + index of space_to_batch's result starts at a column and a row of image
 // `index`. This gives those three.
 inline Tuple block_origin(const Block &block, const Expr &batch, const Expr &image) {

@@ -1,7 +1,7 @@
 #include "generators/algorithms/pad.h"
 #include "generators/implementations/implementation.h"
 #include "runtime/catalogue/description/image_type.h"
-#include "schedules/cpu/loops.h"
+#include "schedules/cpu/pad.h"
 
 namespace sylvite::aot {
 namespace {
@@ -32,9 +32,9 @@ Func uncropped(Site &site) {
 Func constant_rows(Site &site) {
     const Func result = pad_constant(site.inputs[0], site.integer("left") * site.pixel,
                                      site.integer("top"), site.sample("value"), Dense::x);
-    site.streaming = cpu::kStreamBoth;
-    cpu::schedule_rows(result, site.result.width, site.result.height,
-                       cpu::lanes_of(site.type, site.target));
+    fill_in(site.knobs, {.prefetch = 1024});
+    cpu::schedule_pad_constant(result, site.result, site.knobs, site.target);
+    site.streaming = {site.knobs.prefetch, site.knobs.prefetch};
     return result;
 }
 

@@ -7,25 +7,32 @@ namespace {
 
 // In whole planes, a row passes for a pixel and its columns for channels, so the entries for
 // columns come first.
-ScaleSubRegion scaled(Site &site) {
+Func regions_of(const Site &site) {
     const Expr entry = site.vector_axis == VectorAxis::whole_planes ? (x + 4) % 6 : x;
     Func regions("regions");
     regions(x, n) = to_type(Halide::Int(32), site.inputs[1].at(entry, n, 0, 0));
-    ScaleSubRegion s = scale_sub_region(site.inputs[0], site.pixel, regions, site.real("value"));
-    if (site.inputs.size() > 2) {
-        s.result = site.finish(s.result(x, y, c, n) + site.inputs[2].here());
-    }
-    return s;
+    return regions;
+}
+
+// The gradient may be given a third input to add.
+Func with_addend(const Site &site, const Func &scaled) {
+    return site.inputs.size() > 2 ? site.finish(scaled(x, y, c, n) + site.inputs[2].here())
+                                  : scaled;
 }
 
 Func pointwise(Site &site) {
-    return scaled(site).result;
+    const ScaleSubRegion s =
+        scale_sub_region(site.inputs[0], site.pixel, regions_of(site), site.real("value"));
+    return with_addend(site, s.result);
 }
 
 Func in_rows(Site &site) {
-    const ScaleSubRegion s = scaled(site);
-    site.streaming = cpu::kStreamBoth;
-    cpu::schedule_scale_sub_region(s, site.result, site.pixel, site.target);
+    const Image &image = site.inputs[0];
+    ScaledRows s = scale_rows(image, site.pixel, regions_of(site), site.real("value"),
+                              cpu::shares_rows(image));
+    s.result = with_addend(site, s.result);
+    cpu::schedule_scaled_rows(s, image, site.pixel, site.knobs, site.target);
+    site.streaming = {site.knobs.prefetch, site.knobs.prefetch};
     return s.result;
 }
 

@@ -44,15 +44,17 @@ OutputTypes to_batch_rule(InputTypes inputs, const Arguments &arguments) {
     return {image.tensor()};
 }
 
-Traits traits(const Arguments &arguments, std::string_view margins, int rank) {
-    const Blocks blocks = blocks_of(arguments, margins, rank);
+Traits traits(const Arguments &arguments, std::string_view margins, const TensorType &x) {
+    const Blocks blocks = blocks_of(arguments, margins, x.rank);
+    const ImageType image = possibly_empty_image_type(x, "x", blocks.layout);
     return {.footprints = Footprint::anywhere(Access::gather),
             .flat = FlatUse::never,
             .gradient = Gradient::linear,
             .derived = {{"block_height", blocks.height},
                         {"block_width", blocks.width},
                         {"top", blocks.top},
-                        {"left", blocks.left}},
+                        {"left", blocks.left},
+                        {"has_short_pixels", (image.c <= 4).truth}},
             .layout = blocks.layout};
 }
 
@@ -98,7 +100,7 @@ const Operator &describe::batch_to_space() {
         .picture = picture::moves_pixels,
         .rule = to_space_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
-            return traits(arguments, "crops", inputs[0].rank);
+            return traits(arguments, "crops", inputs[0]);
         }};
     return description;
 }
@@ -117,7 +119,7 @@ const Operator &describe::space_to_batch() {
         .picture = picture::moves_pixels,
         .rule = to_batch_rule,
         .traits = [](InputTypes inputs, const Arguments &arguments) {
-            return traits(arguments, "pads", inputs[0].rank);
+            return traits(arguments, "pads", inputs[0]);
         }};
     return description;
 }

@@ -1,6 +1,7 @@
 #include "runtime/catalogue/description/image_type.h"
 
 #include <cmath>
+#include <cstring>
 
 namespace sylvite {
 namespace {
@@ -9,11 +10,21 @@ using enum ElementType;
 
 using Region = std::array<double, 6>;
 
+// A large batch of small images has many entries, so the usual type is read directly.
+double entry_at(const View &regions, int64_t offset) {
+    if (regions.type != i32) {
+        return decode(regions.data + offset * size_of(regions.type), regions.type);
+    }
+    int32_t entry = 0;
+    std::memcpy(&entry, regions.data + offset * int64_t{sizeof entry}, sizeof entry);
+    return entry;
+}
+
 Region region_at(const View &regions, int64_t image) {
     Region region{};
     for (int i = 0; i < std::ssize(region); ++i) {
-        const int64_t offset = image * regions.axes[0].stride + i * regions.axes[1].stride;
-        region.at(i) = decode(regions.data + offset * size_of(regions.type), regions.type);
+        region.at(i) =
+            entry_at(regions, image * regions.axes[0].stride + i * regions.axes[1].stride);
     }
     return region;
 }
@@ -48,9 +59,11 @@ void check_regions(std::span<const View> inputs, const Arguments &arguments) {
     const ImageType image = image_type(type_of(inputs[0]), "x", layout_of(arguments));
     constexpr std::array kAxes{"channel", "row", "column"};
     const std::array extents{image.c.value(), image.h.value(), image.w.value()};
-    for (int64_t index = 0; index < image.n.value() && is_host(inputs[1].device); ++index) {
+    const int64_t batch = is_host(inputs[1].device) ? image.n.value() : 0;
+    const bool has_floats = !is_integer(inputs[1].type);
+    for (int64_t index = 0; index < batch; ++index) {
         const Region region = region_at(inputs[1], index);
-        for (size_t i = 0; i < region.size(); ++i) {
+        for (size_t i = 0; i < region.size() && has_floats; ++i) {
             require(std::isfinite(region[i]) && region[i] == std::trunc(region[i]),
                     "regions[{}, {}] is {}, but must be a whole number", index, i, region[i]);
         }

@@ -47,6 +47,17 @@ TEST(PadSame, MatchesPlainLoopsAndItsGradientCrops) {
     });
 }
 
+// Rows of 512 elements and more are dealt between streams, which an odd count leaves unequal.
+TEST(PadSame, CopiesEveryRowOfItsStreams) {
+    for_seeds(24, [](Random &random) {
+        Planes x = random.planes(f32, random.extent(3), random.pick({1, 3}), random.extent(70),
+                                 random.between(505, 530));
+        random.spoil(x);
+        expect_results(random, "pad_same", "kernel=[3, 4], value=5", {{f32, x}},
+                       {{f32, reference::pad(x, {1, 1, 1, 2}, 5)}});
+    });
+}
+
 Operand random_regions(Random &random, const Planes &x) {
     Planes regions(1, 1, x.n, 6);
     for (int n = 0; n < x.n; ++n) {
@@ -79,6 +90,18 @@ TEST(ScaleSubRegion, MatchesPlainLoopsForwardAndBackward) {
             expect_results(random, "scale_sub_region_grad", arguments,
                            {{type, x}, regions, {type, into}}, {{type, sum}}, rounding(type, 1));
         }
+    });
+}
+
+// From 16 rows, or 16 small planes, the test against the box is read from a table.
+TEST(ScaleSubRegion, KeepsNanAndInfinityWithAndWithoutItsTable) {
+    for_seeds(40, [](Random &random) {
+        Planes x = random.planes(f32, random.extent(3), random.pick({1, 3, 15, 16, 17}),
+                                 random.pick({15, 16, 17}), random.pick({7, 33, 140}));
+        random.spoil(x);
+        const Operand regions = random_regions(random, x);
+        expect_results(random, "scale_sub_region", "value=-2", {{f32, x}, regions},
+                       {{f32, reference::scale_sub_region(x, regions.planes, -2)}});
     });
 }
 

@@ -55,6 +55,8 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("box_blur", "radius=2", [RGB], ["short_sums"]),
         ("close", "radius=[4, 5]", [RGB], ["scanned", "scanned"]),
         ("batch_to_space", f"block=[1, 2], crops=1, {PLANES}", [MAPS], ["moves"]),
+        ("batch_to_space", "block=3, crops=[0, 1, 2, 0]", [((9, 5, 7, 3), np.uint8)], ["moves"]),
+        ("batch_to_space", f"block=[1, 3], {PLANES}", [((6, 2, 4, 9), np.float32)], ["moves"]),
         ("space_to_batch", "block=3, pads=[1, 2, 2, 0]", [PIXEL_MAPS], ["moves"]),
         ("max_pool", f"{SAME}, stride=1, {PLANES}", [((2, 9, 7, 5), np.float32)], ["small_planes"]),
         ("avg_pool", f"{SAME}, stride=2, {PLANES}", [MAPS], ["rows"]),
@@ -83,6 +85,14 @@ def test_a_median_is_the_same_whether_its_rows_are_written_out_or_looped(dtype, 
     image = noise(21, 45, 3, dtype=dtype)
     text = text_of("median", f"radius={radius}", [image])
     np.testing.assert_array_equal(piped(text, image), filtered(f"median(radius={radius})", image))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 5), (3, 19, 1), (130, 40, 3)])
+def test_an_integral_image_of_fixed_sizes_may_have_empty_spans(shape):
+    image = noise(*shape)
+    sums = np.pad(image.cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
+    text = text_of("integral_image", "squared=false", [image])
+    np.testing.assert_array_equal(piped(text, image), sums)
 
 
 @pytest.mark.parametrize("sizes", ["H, W", "9, 1029"])
