@@ -8,11 +8,17 @@ from timing import Timing, measure
 from workload import Workload
 
 STEEPEST = 2
+# One turn each finds the suspects, but a busy spell can halve such a ratio.
+CAREFUL_ROUNDS = 5
+
+
+def verdict_on(timing: Timing, relative: float) -> str:
+    return "behind" if timing.speed_up < 1 else "cliff" if relative > STEEPEST else ""
 
 
 def sweep_row(sylvite: Sylvite, name: str, row: Row, peak: float) -> None:
     workload = row.workload()
-    base = measure(sylvite, workload, 1)
+    base = measure(sylvite, workload, CAREFUL_ROUNDS)
     fastest = min(base.peers, key=base.peers.__getitem__)
 
     def cost(workload: Workload, timing: Timing) -> float:
@@ -24,8 +30,10 @@ def sweep_row(sylvite: Sylvite, name: str, row: Row, peak: float) -> None:
         if fastest in workload.peers and workload.args.get("layout") == row.images.layout:
             workload.peers = {fastest: workload.peers[fastest]}
         timing = measure(sylvite, workload, 1)
+        if verdict_on(timing, cost(workload, timing) / usual):
+            timing = measure(sylvite, workload, CAREFUL_ROUNDS)
         relative = cost(workload, timing) / usual
-        verdict = "behind" if timing.speed_up < 1 else "cliff" if relative > STEEPEST else ""
+        verdict = verdict_on(timing, relative)
         shape = "x".join(map(str, neighbour.images.shape))
         print(
             f"| {name} | {change} | {shape} | {1000 * timing.own:.2f} | {relative:.2f}"
