@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Options {
-    std::string subject, target;
+    std::string subject, target, result;
     std::vector<std::string> shapes, params, types;
     fs::path output, report, start;
     bool with_gradient = false;
@@ -52,6 +52,9 @@ void add_flags(CLI::App &app, Options &options) {
     app.add_option("--type", options.types,
                    "Of an operator's inputs, in order; the last repeats. By default, u8")
         ->allow_extra_args(false);
+    app.add_option(
+        "--result", options.result,
+        "Of an operator with several, the one whose kernel to tune. By default, the first");
     app.add_option("--target", options.target, "A narrower SIMD level, such as x86-64-avx2");
     const std::map<std::string, Strategy> strategies{{"guided", Strategy::guided},
                                                      {"random", Strategy::random}};
@@ -188,6 +191,8 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
     const LoadedPipeline::Params params = cli::params_from(options.params);
     std::optional<aot::Pipeline> pipeline;
     if (options.subject.ends_with(".syl") || fs::exists(options.subject)) {
+        require(options.result.empty(),
+                "--result is for operators: a pipeline is tuned as a whole");
         pipeline = read_pipeline(options.subject, options.with_gradient);
         // The journal and the compiled trials have node numbers and names, which follow the text.
         for (const language::Source::File &file : pipeline->source.files()) {
@@ -200,8 +205,9 @@ int run_tuner(CLI::App &app, int argc, char **argv) {
         settings.key += options.subject;
     }
     const std::unique_ptr<Subject> subject =
-        pipeline ? pipeline_subject(*pipeline, request, params)
-                 : operator_subject(options.subject, types_from(options.types), request);
+        pipeline
+            ? pipeline_subject(*pipeline, request, params)
+            : operator_subject(options.subject, types_from(options.types), request, options.result);
     fusion::ScheduleRecord record =
         record_to_update(*subject, pipeline, request.machine, options.output);
     std::vector written{options.output, options.report};

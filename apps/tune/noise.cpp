@@ -22,4 +22,14 @@ Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed) {
     return tensor;
 }
 
+Tensor ones(ElementType type, const std::vector<int64_t> &shape) {
+    const Tensor tensor(dtype_of(type), shape);
+    const uint64_t one = encode(1, type).value_or(0);
+    const size_t size = size_of(type);
+    for (size_t at = 0; at < tensor.bytes(); at += size) {
+        std::memcpy(tensor.data<char>() + at, &one, size);
+    }
+    return tensor;
+}
+
 } // namespace sylvite::tuning

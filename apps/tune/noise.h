@@ -9,4 +9,6 @@ namespace sylvite::tuning {
 // Floats from 0 to 1, or whole numbers up to 255 that the type holds. The same on every run.
 Tensor noise(ElementType type, const std::vector<int64_t> &shape, size_t seed);
 
+Tensor ones(ElementType type, const std::vector<int64_t> &shape);
+
 } // namespace sylvite::tuning

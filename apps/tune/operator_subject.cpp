@@ -10,6 +10,7 @@
 #include "runtime/dispatch/invoke.h"
 
 #include <dlfcn.h>
+#include <numeric>
 
 namespace sylvite::tuning {
 namespace {
@@ -20,11 +21,46 @@ struct Launches : LaunchObserver {
     void on_launch(std::string_view kernel) override { names.emplace(kernel); }
 };
 
+int do_nothing(void ** /*arguments*/) {
+    return 0;
+}
+
+PrebuiltKernel running(const aot::TableRow &row, KernelFunction *function) {
+    PrebuiltKernel kernel = row.kernel();
+    kernel.functions.fill(function);
+    return kernel;
+}
+
+int result_named(const Operator &op, const std::string &name) {
+    const auto found = std::ranges::find(op.outputs, name, &Output::name);
+    std::vector<std::string_view> names;
+    std::ranges::transform(op.outputs, std::back_inserter(names), &Output::name);
+    require(name.empty() || found != op.outputs.end(), "--result is {}, but {} gives {}", name,
+            op.name, join(names, " and "));
+    return name.empty() ? 0 : static_cast<int>(found - op.outputs.begin());
+}
+
+// Returns the operator whose gradient `op` is, if `op` takes its arguments, its inputs and then dy.
+const Operator *forward_of(const Operator &op) {
+    for (const Operator *forward : every_operator()) {
+        const std::vector<GradientCall> &calls = forward->gradient.calls;
+        if (calls.size() == 1 && calls[0].op == op.name &&
+            op.inputs.size() == forward->inputs.size() + 1 &&
+            calls[0].operands.back() == kUpstream &&
+            std::ranges::equal(op.parameters, forward->parameters, {}, &Parameter::name,
+                               &Parameter::name)) {
+            return forward;
+        }
+    }
+    return nullptr;
+}
+
 class OperatorSubject : public Subject {
 public:
     OperatorSubject(const std::string &text, const std::vector<ElementType> &types,
-                    const Request &request)
-        : source_("call", text), call_(only_call(source_)) {
+                    const Request &request, const std::string &result)
+        : source_("call", text), call_(only_call(source_)),
+          result_(result_named(*call_.op, result)) {
         context = request.context;
         for (const NamedShapes &shapes : request.shapes) {
             timed.push_back(inputs_of(shapes, types));
@@ -32,15 +68,10 @@ public:
         choose_kernel(request.machine.hardware);
         record = {kernel_.title(), machine_.name, aot::compiler_version(), request.shapes};
         for (const auto &sizes : kOddSizes) {
-            Tensors &inputs = checked.emplace_back();
-            for (const Tensor &input : timed[0]) {
-                // Channels and tables are short, and keep their sizes.
-                std::vector<int64_t> shape = input.shape();
-                for (size_t axis = 0; axis < shape.size(); ++axis) {
-                    shape[axis] = shape[axis] > 6 ? sizes.at(axis % sizes.size()) : shape[axis];
-                }
-                inputs.push_back(noise(type_of(input).type, shape, inputs.size()));
-            }
+            checked.push_back(to_check(sizes));
+        }
+        if (kernel_.implementation->loops == aot::Loops::own) {
+            reference = built_in();
         }
     }
 
@@ -76,16 +107,13 @@ public:
         require(handle != nullptr, "cannot load {}", library.native());
         auto *function = reinterpret_cast<KernelFunction *>(dlsym(handle, "tuned_argv"));
         aot::Signature signature;
-        return {[this](const Tensors &inputs) {
-                    return allocate_outputs(*call_.op, inputs, call_.arguments);
-                },
+        return {std::bind_front(&OperatorSubject::outputs_for, this),
                 [this, function, row = aot::TableRow(kernel_, define(signature, {}).scalars)](
                     sylvite_context *where, const Tensors &inputs, const Tensors &outputs,
                     std::vector<double> *seconds) {
-                    PrebuiltKernel kernel = row.kernel();
-                    kernel.functions.fill(function);
+                    const std::vector<PrebuiltKernel> kernels = alone(running(row, function));
                     const Stopwatch watch;
-                    apply({&kernel, 1}, where, inputs, outputs);
+                    apply(kernels, where, inputs, outputs);
                     if (seconds != nullptr) {
                         check(sylvite_context_synchronize(where));
                         seconds->push_back(watch.seconds());
@@ -107,6 +135,59 @@ private:
         return calls[0];
     }
 
+    // Noise would not pass an operator's check of its side inputs, but ones do.
+    [[nodiscard]] Tensor input_like(size_t index, ElementType type,
+                                    const std::vector<int64_t> &shape) const {
+        const bool is_checked =
+            call_.op->inputs[index].is_side_input && call_.op->check_side_inputs != nullptr;
+        return is_checked ? ones(type, shape) : noise(type, shape, index);
+    }
+
+    // Each size is rounded up to keep the factors that it has in common with `divisor`.
+    [[nodiscard]] Tensors resized(const Tensors &given, std::span<const int64_t> sizes,
+                                  int64_t divisor) const {
+        Tensors inputs;
+        for (const Tensor &input : given) {
+            std::vector<int64_t> shape = input.shape();
+            for (size_t axis = 0; axis < shape.size(); ++axis) {
+                const int64_t unit = std::gcd(shape[axis], divisor);
+                // Channels and tables are short, and keep their sizes.
+                if (shape[axis] > 6) {
+                    shape[axis] = (sizes[axis % sizes.size()] + unit - 1) / unit * unit;
+                }
+            }
+            inputs.push_back(input_like(inputs.size(), type_of(input).type, shape));
+        }
+        // A gradient's dy has the shape of the forward result.
+        if (const Operator *forward = forward_of(*call_.op)) {
+            const size_t last = inputs.size() - 1;
+            try {
+                const Tensors results =
+                    allocate_outputs(*forward, std::span(inputs).first(last), call_.arguments);
+                inputs[last] = input_like(last, type_of(inputs[last]).type, results[0].shape());
+            } catch (const Error &) {
+                return inputs; // The gradient refuses these sizes too, and they are left out.
+            }
+        }
+        return inputs;
+    }
+
+    // Where the operator refuses odd sizes, they may have to be whole blocks or groups.
+    [[nodiscard]] Tensors to_check(std::span<const int64_t> sizes) const {
+        try {
+            Tensors inputs = resized(timed[0], sizes, 1);
+            std::ignore = outputs_for(inputs);
+            return inputs;
+        } catch (const Error &) {
+            constexpr int kUsualFactors = 4 * 9;
+            return resized(timed[0], sizes, kUsualFactors);
+        }
+    }
+
+    [[nodiscard]] Tensors outputs_for(const Tensors &inputs) const {
+        return allocate_outputs(*call_.op, inputs, call_.arguments);
+    }
+
     [[nodiscard]] Tensors inputs_of(const NamedShapes &shapes,
                                     const std::vector<ElementType> &types) const {
         Tensors inputs;
@@ -115,8 +196,9 @@ private:
             require(found != shapes.end() || input.optional, "{} needs --shape {}=...",
                     call_.op->name, input.name);
             if (found != shapes.end()) {
-                inputs.push_back(noise(types.at(std::min(inputs.size(), types.size() - 1)),
-                                       found->second, inputs.size()));
+                inputs.push_back(input_like(inputs.size(),
+                                            types.at(std::min(inputs.size(), types.size() - 1)),
+                                            found->second));
             }
         }
         require(inputs.size() == shapes.size(), "--shape names an input that {} does not have",
@@ -131,24 +213,48 @@ private:
         apply_into(*call_.op, where, inputs, call_.arguments, outputs, &table);
     }
 
+    // Adds kernels that do nothing for the operator's other results.
+    [[nodiscard]] std::vector<PrebuiltKernel> alone(const PrebuiltKernel &kernel) const {
+        std::vector kernels{kernel};
+        for (const aot::TableRow &row : rows_) {
+            if (row.listed.variant->output != result_) {
+                kernels.push_back(running(row, do_nothing));
+            }
+        }
+        return kernels;
+    }
+
+    // A body with loops of its own cannot be left unscheduled, so the library's kernels stand in.
+    // Like the one that is tuned, they refuse the sizes that it does not take, and write one
+    // result.
+    [[nodiscard]] Loaded built_in() const {
+        return {std::bind_front(&OperatorSubject::outputs_for, this),
+                [this](sylvite_context *where, const Tensors &inputs, const Tensors &outputs,
+                       std::vector<double> * /*seconds*/) {
+                    Tensors written = outputs_for(inputs);
+                    const aot::TableRow row(kernel_, {});
+                    apply(alone(running(row, do_nothing)), where, inputs, written);
+                    written[result_] = outputs[result_];
+                    apply_into(*call_.op, where, inputs, call_.arguments, written);
+                }};
+    }
+
     // The choice is watched among kernels that do nothing, so it needs no device.
     void choose_kernel(const KernelTarget &target) {
         const auto require_tunable = [&](bool is_tunable) {
-            require_supported(
-                is_tunable,
-                "the prebuilt kernels of {} are scheduled by hand and take no record: "
-                "put the call in a .syl file, and tune that",
-                call_.op->name);
+            require_supported(is_tunable,
+                              "this call of {} runs no prebuilt kernel that has knobs: "
+                              "put the call in a .syl file, and tune that",
+                              call_.op->name);
         };
-        std::vector<aot::TableRow> rows;
         for (const aot::ListedVariant &listed : aot::variants_of(*call_.op, target.is_device())) {
             if (listed.built_for(target)) {
-                rows.emplace_back(listed, std::vector<aot::NamedScalar>());
+                rows_.emplace_back(listed, std::vector<aot::NamedScalar>());
             }
         }
         std::vector<PrebuiltKernel> kernels;
-        for (const aot::TableRow &row : rows) {
-            kernels.emplace_back(row.kernel()).functions.fill([](void **) { return 0; });
+        for (const aot::TableRow &row : rows_) {
+            kernels.push_back(running(row, do_nothing));
         }
         Launches launches;
         const Context watched;
@@ -158,20 +264,22 @@ private:
             std::vector<TensorType> types;
             std::ranges::transform(inputs, std::back_inserter(types),
                                    [](const Tensor &input) { return type_of(input); });
-            const Tensors outputs = allocate_outputs(*call_.op, inputs, call_.arguments);
+            const Tensors outputs = outputs_for(inputs);
             require_tunable(call_.op->subgraph == nullptr ||
                             call_.op->subgraph(types, call_.arguments).empty());
             launches.names.clear();
             apply(kernels, watched, inputs, outputs);
-            const auto first = std::ranges::find_if(
-                rows, [&](const aot::TableRow &row) { return launches.names.contains(row.name); });
-            require_tunable(first != rows.end());
-            used.insert(first - rows.begin());
+            const auto first = std::ranges::find_if(rows_, [&](const aot::TableRow &row) {
+                return row.listed.variant->output == result_ && launches.names.contains(row.name);
+            });
+            require_tunable(first != rows_.end());
+            used.insert(first - rows_.begin());
         }
         require(used.size() == 1, "the shapes run different kernels, so tune them one at a time");
-        kernel_ = rows[*used.begin()].listed;
-        require_tunable(kernel_.implementation->loops != aot::Loops::own);
+        kernel_ = rows_[*used.begin()].listed;
         machine_ = aot::machine_for(kernel_.built_for(target).value_or(target));
+        aot::Signature signature;
+        require_tunable(define(signature, {}).has_knobs());
     }
 
     [[nodiscard]] Halide::Target target_for(const GraphSchedule &schedule) const {
@@ -186,6 +294,8 @@ private:
 
     language::Source source_;
     language::BoundCall call_;
+    int result_;
+    std::vector<aot::TableRow> rows_; // These are all the operator's kernels for the target.
     aot::ListedVariant kernel_{};
     aot::Machine machine_{};
 };
@@ -194,8 +304,8 @@ private:
 
 std::unique_ptr<Subject> operator_subject(const std::string &call,
                                           const std::vector<ElementType> &types,
-                                          const Request &request) {
-    return std::make_unique<OperatorSubject>(call, types, request);
+                                          const Request &request, const std::string &result) {
+    return std::make_unique<OperatorSubject>(call, types, request, result);
 }
 
 } // namespace sylvite::tuning

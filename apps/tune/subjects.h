@@ -18,10 +18,11 @@ struct Request {
 std::unique_ptr<Subject> pipeline_subject(const aot::Pipeline &pipeline, const Request &request,
                                           const LoadedPipeline::Params &params = {});
 
-// The prebuilt kernel that `call` runs on inputs of `types`, of which the last repeats.
+// The prebuilt kernel that `call` runs on inputs of `types`, of which the last repeats. Each of an
+// operator's results has a kernel of its own, and `result` names one, or is empty for the first.
 std::unique_ptr<Subject> operator_subject(const std::string &call,
                                           const std::vector<ElementType> &types,
-                                          const Request &request);
+                                          const Request &request, const std::string &result = "");
 
 // Sizes off every vector and tile, for the checks. Each gives some for successive axes.
 inline constexpr std::array<std::array<int64_t, 3>, 6> kOddSizes{

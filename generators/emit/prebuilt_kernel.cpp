@@ -127,10 +127,14 @@ std::string ListedVariant::name() const {
 }
 
 std::string ListedVariant::title() const {
+    // Loops of a body's own each read the knobs in their own way, so they never share a record.
+    const bool has_own_loops = implementation->loops == Loops::own;
     std::vector<std::string> parts;
     for (const TensorLayout &tensor : variant->tensors) {
         const bool is_interleaved = tensor.storage >= Storage::interleaved;
-        parts.push_back(message("{}{}", is_interleaved ? "interleaved " : "", tensor.type));
+        const bool tells_channels = has_own_loops && tensor.channels > 0;
+        parts.push_back(message("{}{}{}", is_interleaved ? "interleaved " : "", tensor.type,
+                                tells_channels ? message(" x {}", tensor.channels) : ""));
     }
     if (variant->is_aligned()) {
         parts.push_back(variant->pixel > 0 ? message("aligned, pixel={}", variant->pixel)
@@ -139,9 +143,12 @@ std::string ListedVariant::title() const {
     for (const Requirement &folded : condition()) {
         parts.push_back(message("{}={}", folded.name, folded.value));
     }
-    return message("{}({}){}", op->name, join(parts),
-                   op->outputs.size() > 1 ? message(" for {}", op->outputs[variant->output].name)
-                                          : "");
+    return message(
+        "{}({}){}{}", op->name, join(parts),
+        op->outputs.size() > 1 ? message(" for {}", op->outputs[variant->output].name) : "",
+        has_own_loops
+            ? message(": {}, over {}", implementation->name, name_of(variant->vector_axis))
+            : "");
 }
 
 Requirements ListedVariant::condition() const {

@@ -16,7 +16,8 @@ struct ListedVariant {
 
     // As in "max_pool_rows_3". Adding another implementation leaves it as it is.
     [[nodiscard]] std::string name() const;
-    // What its schedule records know it by, as in "gaussian_blur(u8, u8, radius=2)".
+    // What its schedule records know it by, as in "gaussian_blur(u8, u8, radius=2)" or, with loops
+    // of its own, "integral_image(u8, i32): scan, over flat rows".
     [[nodiscard]] std::string title() const;
     // What a call must meet, all of which the kernel has as literals.
     [[nodiscard]] Requirements condition() const;
@@ -35,6 +36,9 @@ struct NamedScalar {
 struct PrebuiltDefinition {
     std::vector<NamedScalar> scalars; // In the order of the kernel's arguments.
     GroupSpace choices;
+
+    // Loops of a body's own may have none.
+    [[nodiscard]] bool has_knobs() const { return choices.knobs != GroupKnobs(); }
 };
 
 // Returns a definition's scalars, without the time that scheduling it takes.

@@ -12,7 +12,7 @@ bool is_a_kernel(const std::string &title, bool on_device) {
     const Operator *op = find_operator(title.substr(0, title.find('(')));
     return op != nullptr &&
            std::ranges::any_of(variants_of(*op, on_device), [&](const ListedVariant &listed) {
-               return listed.implementation->loops != Loops::own && listed.title() == title;
+               return listed.title() == title;
            });
 }
 
@@ -27,8 +27,9 @@ GroupKnobs PrebuiltRecord::knobs(const ListedVariant &listed, const Halide::Targ
     try {
         Signature signature;
         fusion::Notes notes;
-        const GroupKnobs found = prebuilt_knobs(
-            record, define_prebuilt(signature, listed, target).choices.stage_keys, notes);
+        const PrebuiltDefinition usual = define_prebuilt(signature, listed, target);
+        require(usual.has_knobs(), "its kernel has no knobs");
+        const GroupKnobs found = prebuilt_knobs(record, usual.choices.stage_keys, notes);
         require(found.scheduler.empty(), "it names a scheduler");
         std::cerr << fusion::notes_text(path, notes);
         return found;
@@ -50,7 +51,9 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
             const Machine machine = machines_for(record.target).back();
             require(is_a_kernel(record.pipeline, machine.hardware.is_device()),
                     "no prebuilt kernel for {} is called {}", record.target, record.pipeline);
-            if (machine.hardware.architecture == kHostArchitecture) {
+            // A kernel that keeps the default can still be shared between operators.
+            if (machine.hardware.architecture == kHostArchitecture &&
+                !record.forward.groups.empty()) {
                 records_[{record.pipeline, machine.hardware.index()}] = {path, record};
             }
         } catch (const Error &error) {
@@ -62,8 +65,7 @@ PrebuiltRecords::PrebuiltRecords(const std::filesystem::path &folder) {
 const PrebuiltRecord *PrebuiltRecords::find(const ListedVariant &listed,
                                             const KernelTarget &target) const {
     const auto found = records_.find({listed.title(), target.index()});
-    return found != records_.end() && listed.implementation->loops != Loops::own ? &found->second
-                                                                                 : nullptr;
+    return found != records_.end() ? &found->second : nullptr;
 }
 
 } // namespace sylvite::aot

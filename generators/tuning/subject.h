@@ -38,6 +38,8 @@ public:
     virtual ~Subject() = default;
 
     std::vector<std::string> rivals;
+    // If it has no plain serial loops, this gives the results to check against, on the CPU.
+    std::optional<Loaded> reference;
     fusion::ScheduleRecord record; // With the part that is being tuned left empty.
 
     [[nodiscard]] virtual Space space_at(const GraphSchedule &schedule) const = 0;

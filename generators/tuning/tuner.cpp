@@ -245,9 +245,11 @@ private:
         if (exists(mark)) {
             return {true};
         }
-        const Outcome compiled = compile({unscheduled}, time_to_search())[0];
+        const Outcome compiled =
+            subject_.reference ? Outcome{true} : compile({unscheduled}, time_to_search())[0];
         return !compiled.succeeded ? compiled : alone(time_to_search(), [&] {
-            save_results(subject_, load(unscheduled), settings_.folder);
+            save_results(subject_, subject_.reference ? *subject_.reference : load(unscheduled),
+                         settings_.folder);
             require(std::ofstream(mark).good(), "cannot write {}", mark.native());
             return Json();
         });

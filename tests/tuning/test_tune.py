@@ -133,6 +133,20 @@ def test_an_operators_record_names_its_kernel_and_suits_no_pipeline():
     )
 
 
+def test_a_kernel_with_loops_of_its_own_is_searched_through_its_knobs():
+    command = [BUILD / "bin/sylvite-tune", "pad_same(kernel=3)", "--type", "f32", "-o", "r.json"]
+    command += ["--shape", "x=2x20x30x24", "--budget"]
+    with subprocess.Popen([*command, "1000"], stderr=subprocess.PIPE, text=True) as search:
+        lines = [search.stderr.readline() for _ in range(3)]
+        search.kill()
+    for line in lines[1:]:
+        assert any(f"{knob} = " in line for knob in ["vectors", "unrolled_rows", "prefetch"])
+        assert "skipped" not in line
+    run(*command, 2)
+    title = json.loads(Path("r.json").read_text())["pipeline"]
+    assert title == "pad_same(u32, u32): constant, over flat rows"
+
+
 @pytest.mark.parametrize(
     ("subject", "flags", "cause"),
     [
@@ -143,7 +157,10 @@ def test_an_operators_record_names_its_kernel_and_suits_no_pipeline():
         ("missing.syl", [], "missing.syl"),
         (EXAMPLES / "five_families.syl", ["--shape", "a=1x3x3x4"], "does not divide"),
         ("sobel", [], "needs --shape x="),
-        ("integral_image", ["--shape", "x=9x9"], "scheduled by hand"),
+        ("open", ["--shape", "x=9x9"], "no prebuilt kernel that has knobs"),
+        ("flip", ["--shape", "x=9x9"], "no prebuilt kernel that has knobs"),
+        ("sobel", ["--shape", "x=9x9", "--result", "z"], "--result is z, but sobel gives"),
+        ("p.syl", ["--result", "y"], "--result is for operators"),
     ],
 )
 def test_refusals_name_their_cause(subject, flags, cause):
