@@ -13,8 +13,9 @@ import onnx
 import onnxruntime
 import torch
 import torch.nn.functional as F
+import xnnpack
 from torch_forms import banded_matmul, shifted_products
-from workload import Images, Peers, Workload, f32, u8
+from workload import Images, Peers, Workload, aligned, f32, u8
 
 
 def onnx_node(kind: str, x: np.ndarray, **attributes: Any) -> Callable[[], Any]:
@@ -159,21 +160,36 @@ def pad_same(images: Images, kernel: int = 3, grad: bool = False) -> Workload:
 
 
 def pool(images: Images, kind: str, stride: int, kernel: int = 3, grad: bool = False) -> Workload:
-    x = f32(*images.shape)
+    """Every side has tensors that start a cache line, since XNNPACK works in buffers of its own."""
+    x = aligned(f32(*images.shape))
     pad = (kernel - 1) // 2
     h, w = ((size + 2 * pad - kernel) // stride + 1 for size in (images.h, images.w))
-    dy = f32(*replace(images, h=h, w=w).shape) if grad else None
+    y = aligned(f32(*replace(images, h=h, w=w).shape))
+    dy = aligned(y) if grad else None
 
     def form(t: torch.Tensor) -> torch.Tensor:
         if kind == "max":
             return F.max_pool2d(t, kernel, stride, pad)
         return F.avg_pool2d(t, kernel, stride, pad, count_include_pad=False)
 
-    peers = {"torch": in_torch(images, form, [x], dy)}
     args = dict(kernel=kernel, stride=stride, padding=pad, layout=images.layout)
+    peers: Peers = {"torch": in_torch(images, form, [x], dy)}
+    forward = Workload(f"{kind}_pool", [x], args, peers, into=[y])
+    if dy is not None and kind == "avg":
+        return replace(forward, op="avg_pool_grad", inputs=[x, dy], into=[aligned(x)])
     if dy is not None:
-        return Workload(f"{kind}_pool_grad", [x, dy], args, peers)
+        # PyTorch's forward pass saves where each maximum is, which is half its gradient's work.
+        leaf = torch.from_numpy(x).requires_grad_()
+
+        def both_passes() -> tuple[torch.Tensor, ...]:
+            maxima = images.from_nchw(form(images.as_nchw(leaf)))
+            return maxima.detach(), *torch.autograd.grad(maxima, leaf, torch.from_numpy(dy))
+
+        peers = {"torch": both_passes}
+        return Workload("max_pool_grad", [x, dy], args, peers, earlier=forward, into=[aligned(x)])
     if images.layout == "nchw":
         window = dict(kernel_shape=[kernel] * 2, strides=[stride] * 2, pads=[pad] * 4)
         peers["onnxruntime"] = onnx_node("MaxPool" if kind == "max" else "AveragePool", x, **window)
-    return Workload(f"{kind}_pool", [x], args, peers)
+    elif peer := xnnpack.pooling(kind, x, kernel, stride, pad, torch.get_num_threads()):
+        peers["xnnpack"] = peer
+    return forward

@@ -1,4 +1,4 @@
-"""Times Sylvite beside PyTorch, OpenCV and ONNX Runtime, and prints a Markdown table."""
+"""Times Sylvite beside PyTorch, OpenCV, ONNX Runtime and XNNPACK, and prints a Markdown table."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from timing import measure
 from views import views_against_dense
 from workload import Workload
 
-# The peers read these when they load. ONNX Runtime has no such switch.
+# The peers read these when they load. ONNX Runtime and XNNPACK have no such switch.
 PEERS_ON_AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",

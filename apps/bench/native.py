@@ -137,9 +137,15 @@ class Sylvite:
         self.set_everywhere("allocator", None)
         return sum(block.nbytes for block in blocks)
 
-    def operator(self, name: str, inputs: list[np.ndarray], arguments: dict[str, Any]) -> Call:
+    def operator(
+        self,
+        name: str,
+        inputs: list[np.ndarray],
+        arguments: dict[str, Any],
+        into: Sequence[np.ndarray] = (),
+    ) -> Call:
         spelt = ", ".join(f"{key}={value}" for key, value in arguments.items())
-        return self.operator_from_text(f"{name}({spelt})", inputs)
+        return self.operator_from_text(f"{name}({spelt})", inputs, into)
 
     def operator_from_text(
         self, call_text: str, inputs: list[np.ndarray], into: Sequence[np.ndarray] = ()

@@ -61,12 +61,16 @@ def check_results(workload: Workload, ours: list[np.ndarray]) -> None:
 
 
 def call_of(sylvite: Sylvite, workload: Workload) -> Call:
+    if workload.earlier:
+        first = call_of(sylvite, workload.earlier)
+        second = call_of(sylvite, replace(workload, earlier=None))
+        return lambda: first() + second()
     if workload.has_gradient:
         return sylvite.pipeline_and_gradient(workload.op, workload.inputs)
     if "\n" in workload.op:
         outputs = len(re.findall(r"^ *output ", workload.op, re.MULTILINE))
         return sylvite.pipeline(workload.op, workload.inputs, outputs)
-    return sylvite.operator(workload.op, workload.inputs, workload.args)
+    return sylvite.operator(workload.op, workload.inputs, workload.args, workload.into)
 
 
 @dataclass
@@ -90,7 +94,8 @@ def measure(sylvite: Sylvite, workload: Workload, rounds: int) -> Timing:
         built_in = sylvite.pipeline(workload.built_in, workload.inputs)
         workload = replace(workload, peers=workload.peers | {"built-in": lambda: built_in()[0]})
     check_results(workload, outputs)
-    moved = sum(array.nbytes for array in workload.inputs + outputs)
+    read = workload.inputs + (workload.earlier.inputs if workload.earlier else [])
+    moved = sum(array.nbytes for array in read + outputs)
     copy = sylvite.operator("u8", [np.ones((moved // 2 // 4096, 4096), np.uint8)], {})
     times = medians({"ours": ours, "copy": copy, **workload.peers}, rounds)
     own, copying = times.pop("ours"), times.pop("copy")

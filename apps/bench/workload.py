@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,8 @@ class Workload:
     built_in: str | None = None  # The same work by built-in operators, which is timed as a peer.
     # The text has one output, and its gradients for all inputs are further results.
     has_gradient: bool = False
+    earlier: Workload | None = None  # This call is timed too, and its results come first.
+    into: Sequence[np.ndarray] = ()  # An operator writes its results here, if they are given.
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,14 @@ class Images:
 
     def from_nchw(self, tensor: Any) -> Any:
         return tensor if self.layout == "nchw" else tensor.permute(0, 2, 3, 1)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A copy that starts a cache line, as PyTorch's tensors do and NumPy's do not."""
+    memory = np.empty(array.nbytes + 64, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, memory, -memory.ctypes.data % 64)
+    copy[...] = array
+    return copy
 
 
 def f32(*shape: int) -> np.ndarray:
