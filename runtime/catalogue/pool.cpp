@@ -102,8 +102,7 @@ Traits traits(InputTypes inputs, const Arguments &arguments) {
                                                         : Gradient::linear};
     result.derived = backward ? pool_grad_parameters(windows[0], windows[1])
                               : pool_parameters(windows[0], windows[1], image);
-    result.derived.append(
-        {{"is_bf16", image.type == bf16 ? 1 : 0}, {"has_long_rows", is_less(63, image.w)}});
+    add_pool_conditions(result.derived, windows[0], windows[1], image);
     return result;
 }
 

@@ -35,11 +35,20 @@ enum class Pooling : uint8_t { max, average };
 // A tile of interleaved pixels has at most this many channels.
 constexpr int64_t kPoolTileChannels = 512;
 
+// Kernels whose vectors run along channels take this many at a time, for elements of `bytes`. That
+// is a cache line, or half of one for bytes.
+constexpr int pool_block_channels(int bytes) {
+    return 64 / std::max(bytes, 2);
+}
+
 // `axis` is 0 for rows and 1 for columns. Refuses windows that do not fit.
 WindowAxis<Size> window_axis(Pooling pooling, const Arguments &arguments, int axis, Size size);
 
 struct ImageType;
 
+// These choose among the kernels of pooling and of its gradient alike.
+void add_pool_conditions(DerivedParameters &derived, const WindowAxis<Size> &columns,
+                         const WindowAxis<Size> &rows, const ImageType &image);
 DerivedParameters pool_parameters(const WindowAxis<Size> &columns, const WindowAxis<Size> &rows,
                                   const ImageType &image);
 DerivedParameters pool_grad_parameters(const WindowAxis<Size> &columns,

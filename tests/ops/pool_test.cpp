@@ -112,9 +112,64 @@ TEST(Pool, OfManySmallPlanesMatchesPlainLoops) {
         expect_results(random, "max_pool", window, {{f32, x}}, {{f32, highest}});
         const bool count_padding = random.one_in(2);
         const auto [mean, spread] = reference::avg_pool(x, x, rows, columns, count_padding);
-        expect_results(random, "avg_pool",
-                       message("{}, count_include_pad={}", window, count_padding), {{f32, x}},
-                       {{f32, mean}}, rounding(f32, 1));
+        const std::string counted = message("{}, count_include_pad={}", window, count_padding);
+        expect_results(random, "avg_pool", counted, {{f32, x}}, {{f32, mean}}, rounding(f32, 1));
+        expect_results(random, "avg_pool_grad", counted, {{f32, x}, {f32, x}}, {{f32, spread}},
+                       rounding(f32, 4));
+    });
+}
+
+// Kernels are chosen by the depth of a pixel and the size of a plane, and cut large ones into
+// tiles.
+TEST(Pool, OfDeepPixelsAndLongRowsMatchesPlainLoops) {
+    for_seeds(300, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f32, f64, u8, f16, bf16});
+        const auto [channels, height, width] = random.pick<std::array<int, 3>>(
+            {{80, 20, 9}, {600, 3, 4}, {20, 3, 300}, {15, 40, 20}, {3, 5, 2500}, {2, 70, 90}});
+        const auto up_to = [&](int most) {
+            return random.one_in(4) ? random.extent(most) : random.between((most + 1) / 2, most);
+        };
+        const int depth = up_to(channels);
+        const int rows = up_to(height);
+        Planes x = random.planes(type, 1, depth, rows, up_to(width));
+        if (!is_integer(type) && random.one_in(2)) {
+            std::ranges::for_each(x.values, [](double &value) { value = std::round(3 * value); });
+            random.spoil(x);
+        }
+        const Windows w = random_windows(random, x, false);
+        if (!fit("max_pool", w, x)) {
+            return;
+        }
+        const Planes dy = random.planes(type, x.n, x.c, w.rows.windows(), w.columns.windows());
+        const auto [y, dx] = reference::max_pool(x, dy, w.rows, w.columns);
+        expect_results(random, "max_pool", w.arguments, {{type, x}}, {{type, y}});
+        if (!is_integer(type)) {
+            expect_results(random, "max_pool_grad", w.arguments, {{type, x}, {type, dy}},
+                           {{type, dx}}, rounding(type, 49));
+            expect_results(random, "avg_pool", w.arguments, {{type, x}},
+                           {{type, reference::avg_pool(x, dy, w.rows, w.columns, false).y}},
+                           rounding(type, 1));
+        }
+    });
+}
+
+TEST(MaxPool, GradientKeepsItsRuleWhereWindowsAreAllMinusInfinityOrHaveManyNaNs) {
+    for_seeds(120, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f16, bf16});
+        const int depth = random.pick({2, 17});
+        const int height = random.extent(6);
+        Planes x = random.planes(type, 1, depth, height, random.pick({1, 2, 7, 18, 67}));
+        std::ranges::generate(x.values, [&] {
+            return random.one_in(3) ? random.pick<double>({NAN, INFINITY, 0}) : -HUGE_VAL;
+        });
+        const Windows w = random_windows(random, x, false);
+        if (fit("max_pool", w, x)) {
+            const Planes dy = random.planes(type, x.n, x.c, w.rows.windows(), w.columns.windows());
+            const auto [y, dx] = reference::max_pool(x, dy, w.rows, w.columns);
+            expect_results(random, "max_pool", w.arguments, {{type, x}}, {{type, y}});
+            expect_results(random, "max_pool_grad", w.arguments, {{type, x}, {type, dy}},
+                           {{type, dx}}, rounding(type, 49));
+        }
     });
 }
 

@@ -47,7 +47,7 @@ def test_a_nearest_resize_fuses_into_the_reads_of_another(second):
 def test_an_operators_own_loops_win_a_tie(planes):
     text = f"input x: f32[{planes}, h, w]\ninput dy: f32[{planes}, h, w]\noutput y = "
     text += "max_pool_grad(x, dy, kernel=3, stride=1, padding=same, layout=nchw)"
-    assert "implementation: rows" in explained(text)
+    assert "implementation: row_winners" in explained(text)
 
 
 def test_estimates_follow_the_sizes():

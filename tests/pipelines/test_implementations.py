@@ -10,8 +10,12 @@ from programs import explained, filtered, noise, piped, run, type_name
 TILTED = "matrix=[[0.9, 0.2, -3], [-0.2, 0.9, 4]]"
 SAME = "kernel=3, padding=same"
 PLANES = "layout=nchw"
+PIXELS = "layout=nhwc"
 RGB = ((23, 37, 3), np.uint8)
 MAPS = ((2, 5, 12, 19), np.float32)
+WIDE_MAPS = ((2, 2, 9, 75), np.float32)
+DEEP_MAPS = ((1, 6, 7, 35), np.float32)
+DEEP_ROW = ((2, 1, 8, 600), np.float32)
 PIXEL_MAPS = ((2, 12, 19, 11), np.float32)
 
 
@@ -59,10 +63,42 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("batch_to_space", f"block=[1, 3], {PLANES}", [((6, 2, 4, 9), np.float32)], ["moves"]),
         ("space_to_batch", "block=3, pads=[1, 2, 2, 0]", [PIXEL_MAPS], ["moves"]),
         ("max_pool", f"{SAME}, stride=1, {PLANES}", [((2, 9, 7, 5), np.float32)], ["small_planes"]),
-        ("avg_pool", f"{SAME}, stride=2, {PLANES}", [MAPS], ["rows"]),
+        ("avg_pool", f"{SAME}, stride=2, {PLANES}", [MAPS], ["stacked_planes"]),
+        ("max_pool", f"kernel=9, stride=3, padding=4, {PLANES}", [MAPS], ["stacked_planes"]),
+        ("avg_pool", f"{SAME}, stride=2, {PLANES}", [WIDE_MAPS], ["rows"]),
+        ("max_pool", f"kernel=7, stride=3, padding=3, {PLANES}", [WIDE_MAPS], ["rows"]),
+        ("max_pool", f"kernel=2, stride=11, dilation=3, {PLANES}", [WIDE_MAPS], ["rows"]),
+        ("avg_pool", "kernel=[9, 2], padding=same", [((1, 12, 7, 35), np.float32)], ["channels"]),
+        (
+            "max_pool",
+            f"kernel=[8, 11], stride=[13, 2], padding=same, {PIXELS}",
+            [DEEP_ROW],
+            ["channels"],
+        ),
         ("avg_pool", f"{SAME}, stride=1", [PIXEL_MAPS], ["rows"]),
         ("max_pool", f"{SAME}, stride=2", [PIXEL_MAPS], ["pixels"]),
-        ("max_pool", f"{SAME}, stride=2", [((1, 6, 7, 35), np.float32)], ["channels"]),
+        ("avg_pool", f"{SAME}, stride=2", [((23, 37, 3), np.float32)], ["pixels"]),
+        ("max_pool", f"{SAME}, stride=2", [DEEP_MAPS], ["channels"]),
+        ("max_pool_grad", f"{SAME}, stride=1", [DEEP_MAPS] * 2, ["channel_winners"]),
+        ("max_pool_grad", "kernel=5, stride=1, padding=2", [DEEP_MAPS] * 2, ["channel_winners"]),
+        (
+            "max_pool_grad",
+            f"kernel=5, stride=1, padding=2, {PIXELS}",
+            [DEEP_ROW] * 2,
+            ["channel_winners"],
+        ),
+        (
+            "max_pool_grad",
+            f"kernel=2, {PLANES}",
+            [MAPS, ((2, 5, 6, 9), np.float32)],
+            ["row_winners"],
+        ),
+        (
+            "avg_pool_grad",
+            f"{SAME}, stride=1, {PLANES}",
+            [((2, 9, 7, 5), np.float32)] * 2,
+            ["small_planes"],
+        ),
         ("correlation", f"max_displacement=2, pad=2, {PLANES}", [MAPS] * 2, ["pixels"]),
         (
             "correlation",
