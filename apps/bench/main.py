@@ -16,6 +16,7 @@ import torch
 from assorted import ASSORTED
 from everyday import EVERYDAY
 from fused import fused_against_prebuilt
+from growth_workloads import GROWTH
 from library_workloads import LIBRARY
 from native import Sylvite
 from operator_calls import OPERATOR_CALLS
@@ -45,6 +46,7 @@ SETS = {
     "the everyday pipelines": {f"everyday_{make.__name__}": make for make in EVERYDAY},
     "the assorted pipelines": {f"assorted_{make.__name__}": make for make in ASSORTED},
     "the standard library": {f"library_{name}": make for name, make in LIBRARY.items()},
+    "the wide windows": {f"growth_{name}": make for name, make in GROWTH.items()},
 }
 
 

@@ -3,16 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
-from workload import Workload, u8
+from workload import Peers, Workload, u8
 
 HEIGHT, WIDTH = 2160, 3840
 SIZE = (WIDTH, HEIGHT)
 Peer = Callable[[np.ndarray, Any], Any]  # Of the picture, and the array for its result.
+
+
+@dataclass(frozen=True)
+class Beside:
+    """A call and its peer. Calling it gives their workload on the 4K picture."""
+
+    op: str
+    args: dict[str, Any]
+    peer: Peer
+    channels: int
+    levels: float
+    # It is checked against, where the peer's 8-bit arithmetic is more than a level out.
+    exact: Peer | None
+
+    def __call__(self) -> Workload:
+        return self.on(u8(HEIGHT, WIDTH, self.channels))
+
+    def on(self, x: np.ndarray) -> Workload:
+        peers: Peers = {"opencv": partial(self.peer, x, self.peer(x, None))}
+        if x.dtype != np.uint8:
+            return Workload(self.op, [x], self.args, peers)
+        reference = partial(self.exact, x, None) if self.exact else None
+        return Workload(self.op, [x], self.args, peers, levels=self.levels, reference=reference)
 
 
 def beside(
@@ -22,23 +46,15 @@ def beside(
     levels: float = 0,
     exact: Peer | None = None,
     **args: Any,
-) -> Callable[[], Workload]:
-    """`exact` is checked against, where the peer's 8-bit arithmetic is more than a level out."""
-
-    def workload() -> Workload:
-        x = u8(HEIGHT, WIDTH, channels)
-        call = partial(peer, x, peer(x, None))
-        reference = partial(exact, x, None) if exact else None
-        return Workload(op, [x], args, {"opencv": call}, levels=levels, reference=reference)
-
-    return workload
+) -> Beside:
+    return Beside(op, args, peer, channels, levels, exact)
 
 
 def in_floats(peer: Peer) -> Peer:
     return lambda x, _: np.rint(peer(x.astype(np.float32), None)).clip(0, 255)
 
 
-def gaussian(sigma: float) -> Callable[[], Workload]:
+def gaussian(sigma: float) -> Beside:
     side = 2 * int(np.ceil(3 * sigma)) + 1
 
     def peer(x: np.ndarray, out: Any) -> Any:
@@ -47,29 +63,58 @@ def gaussian(sigma: float) -> Callable[[], Workload]:
     return beside("gaussian_blur", peer, levels=1, exact=in_floats(peer), sigma=sigma)
 
 
-def unsharp() -> Workload:
+def unsharp(sigma: float) -> Beside:
+    blur = gaussian(sigma).peer
+
     def peer(x: np.ndarray, out: Any) -> Any:
-        out = cv2.GaussianBlur(x, (7, 7), 1, out)
+        out = blur(x, out)
         return cv2.addWeighted(x, 2, out, -1, 0, out)
 
-    return beside("unsharp", peer, levels=1, exact=in_floats(peer))()
+    return beside("unsharp", peer, levels=1, exact=in_floats(peer), sigma=sigma)
 
 
-def box(radius: int) -> Callable[[], Workload]:
+def box(radius: int) -> Beside:
     side = 2 * radius + 1
     return beside(
         "box_blur", lambda x, out: cv2.blur(x, (side, side), out), levels=1, radius=radius
     )
 
 
-def morphology(op: str, radius: int) -> Callable[[], Workload]:
+def morphology(op: str, radius: int) -> Beside:
     kind = getattr(cv2, f"MORPH_{op.upper()}")
     square = np.ones((2 * radius + 1,) * 2, np.uint8)
     return beside(op, lambda x, out: cv2.morphologyEx(x, kind, square, out), radius=radius)
 
 
-def median(radius: int) -> Callable[[], Workload]:
+def median(radius: int) -> Beside:
     return beside("median", lambda x, out: cv2.medianBlur(x, 2 * radius + 1, out), radius=radius)
+
+
+def convolve(kernel: np.ndarray, levels: float = 0) -> Beside:
+    flipped = kernel[::-1, ::-1].copy()
+    return beside(
+        "convolve",
+        lambda x, out: cv2.filter2D(x, -1, flipped, out),
+        levels=levels,
+        kernel=kernel.tolist(),
+    )
+
+
+def harris(window: int) -> Beside:
+    return beside(
+        "harris", lambda x, out: cv2.cornerHarris(x, window, 3, 0.04, out), 1, window=window
+    )
+
+
+def bilateral(radius: int, sigma_space: float, sigma_color: float = 25) -> Beside:
+    return beside(
+        "bilateral",
+        lambda x, out: cv2.bilateralFilter(x, 2 * radius + 1, sigma_color, sigma_space, out),
+        levels=1,
+        radius=radius,
+        sigma_space=sigma_space,
+        sigma_color=sigma_color,
+    )
 
 
 def resize(scale: float, method: str, flag: int) -> Callable[[], Workload]:
@@ -104,8 +149,11 @@ def warp_by_flow() -> Workload:
 
 
 def match_template(side: int) -> Workload:
-    x, pattern = u8(HEIGHT, WIDTH), u8(side, side)
-    out = np.empty((HEIGHT - side + 1, WIDTH - side + 1), np.float32)
+    return matching(u8(HEIGHT, WIDTH), u8(side, side))
+
+
+def matching(x: np.ndarray, pattern: np.ndarray) -> Workload:
+    out = cv2.matchTemplate(x, pattern, cv2.TM_CCOEFF_NORMED)
     peers = {"opencv": lambda: cv2.matchTemplate(x, pattern, cv2.TM_CCOEFF_NORMED, out)}
     return Workload("match_template", [x, pattern], {}, peers, levels=1e-4)
 
@@ -197,21 +245,13 @@ PICTURE_WORKLOADS: dict[str, Callable[[], Workload]] = {
     "warp": warp_by_flow,
     **{f"box_blur_{radius}": box(radius) for radius in (2, 20, 100)},
     **{f"gaussian_blur_{sigma}": gaussian(sigma) for sigma in (1, 3)},
-    "unsharp": unsharp,
-    "convolve": beside(
-        "convolve", lambda x, out: cv2.filter2D(x, -1, SHARPEN, out), kernel=SHARPEN.tolist()
-    ),
+    "unsharp": unsharp(1),
+    "convolve": convolve(SHARPEN),
     "sobel": beside("sobel", lambda x, out: cv2.Sobel(x, cv2.CV_32F, 1, 0, out), 1, output="dx"),
-    "harris": beside("harris", lambda x, out: cv2.cornerHarris(x, 3, 3, 0.04, out), 1),
+    "harris": harris(3),
     "canny": canny,
     **{f"median_{radius}": median(radius) for radius in (1, 2, 5)},
-    "bilateral": beside(
-        "bilateral",
-        lambda x, out: cv2.bilateralFilter(x, 9, 25, 3, out),
-        levels=1,
-        radius=4,
-        sigma_color=25,
-    ),
+    "bilateral": bilateral(4, 3),
     **{f"erode_{radius}": morphology("erode", radius) for radius in (1, 5, 20, 100)},
     **{f"{op}_2": morphology(op, 2) for op in ("dilate", "open", "close")},
     **{f"match_template_{side}": partial(match_template, side) for side in (16, 48)},
