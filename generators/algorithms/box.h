@@ -16,6 +16,7 @@ struct Box {
     Expr radius, pixel;
 
     [[nodiscard]] Expr side() const { return 2 * radius + 1; }
+    [[nodiscard]] Taps taps() const { return {-radius, side()}; }
 };
 
 // Sums a square of `taps` on a side, in stages that fuse with others. `source` must be defined
@@ -27,13 +28,12 @@ Func box_sum(const Func &source, const Taps &taps, const Expr &pixel, const Add 
     return window_fold("box_across", down, x, taps, pixel, zero, add);
 }
 
-// This is the box sum of integers, at a cost that does not depend on the radius. Down the columns
+// This is the box sum of bytes, at a cost that hardly depends on a small radius. Down the columns
 // it is a sliding sum, which adds the row that enters and subtracts the one that leaves. Along the
 // rows it is the difference of two prefix sums. Both start afresh in each tile, and so stay small
 // and exact. A u32 may wrap, as long as one window's sum does not.
 struct TiledBoxSum {
-    int tile_width;
-    Expr tile_height;
+    int tile_width = 1024, tile_height = 64;
 
     Var tile_x{"tile_x"}, tile_y{"tile_y"};
     // This is indexed from the tile's corner. Its updates clear, start and slide the sums.
@@ -43,9 +43,8 @@ struct TiledBoxSum {
     Func sum;
 };
 
-// Tiles grow with the window, so that their margins stay a small share of the work.
-inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box, bool is_small) {
-    TiledBoxSum s{is_small ? 1024 : 4096, is_small ? Expr(64) : clamp(box.side(), 64, 512)};
+inline TiledBoxSum tiled_box_sum(const Image &source, const Box &box) {
+    TiledBoxSum s;
     const Expr zero = constant(source.type(), 0);
     // Column 0 is the one just left of the tile's first window.
     const Expr column = s.tile_x * s.tile_width + x - (box.radius + 1) * box.pixel;

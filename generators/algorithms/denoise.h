@@ -42,28 +42,40 @@ inline Func bilateral(const Func &source, const Expr &channels, const Expr &radi
     return define("bilateral", choose(is_finite_number(centre), centre + change, centre));
 }
 
-// The guided filter fits source = a * guide + b in each window, with
-// a = covariance / (variance + epsilon), and returns mean(a) * guide + mean(b).
+// The guided filter fits own = a * lead + b in each window, with
+// a = covariance / (variance + epsilon), and gives mean(a) * lead + mean(b). This returns a and b.
 //
-// Both images are scaled so that white is 1 above black, and they may be the same Func. A variance
-// is the small difference of two large means, so those are taken in the type `moments`, which may
-// be f64.
-inline Func guided_filter(const Func &source, const Func &guide, const Box &box,
-                          const Expr &epsilon, Type moments) {
-    const auto mean = [&](const Expr &value) {
-        return box_mean(box_sum(define("term", value), {-box.radius, box.side()}, box.pixel), box);
-    };
-    const bool is_own = source.function().same_as(guide.function());
-    const Expr lead = cast(moments, guide(x, y, c, n));
-    const Expr own = cast(moments, source(x, y, c, n));
-    const Expr lead_mean = mean(lead);
-    const Expr variance = max(cast<float>(mean(lead * lead) - lead_mean * lead_mean), 0.0F);
-    const Expr own_mean = is_own ? lead_mean : mean(own);
-    const Expr covariance =
-        is_own ? variance : cast<float>(mean(lead * own) - lead_mean * own_mean);
+// `own` and `lead` may be the same Expr. means(values) gives the mean of each. A variance is the
+// small difference of two large means, so those may be f64.
+template <typename Means>
+Func guided_fit(const Expr &own, const Expr &lead, const Expr &epsilon, const Means &means) {
+    const bool is_own = own.same_as(lead);
+    const std::vector<Expr> moments = means(
+        is_own ? std::vector{lead, lead * lead} : std::vector{lead, lead * lead, own, lead * own});
+    const Expr &lead_mean = moments[0];
+    const Expr variance = max(cast<float>(moments[1] - lead_mean * lead_mean), 0.0F);
+    const Expr &own_mean = moments[is_own ? 0 : 2];
+    const Expr covariance = is_own ? variance : cast<float>(moments[3] - lead_mean * own_mean);
     const Expr slope = covariance / (variance + epsilon);
     Func fit("fit");
     fit(x, y, c, n) = Tuple(slope, cast<float>(own_mean) - slope * cast<float>(lead_mean));
+    return fit;
+}
+
+// This is the whole filter, in stages that fuse with others. Both images are scaled so that white
+// is 1 above black, and they may be the same Func. Their means are taken in the type `moments`.
+inline Func guided_filter(const Func &source, const Func &guide, const Box &box,
+                          const Expr &epsilon, Type moments) {
+    const auto mean = [&](const Expr &value) {
+        return box_mean(box_sum(define("term", value), box.taps(), box.pixel), box);
+    };
+    const bool is_own = source.function().same_as(guide.function());
+    const Expr lead = cast(moments, guide(x, y, c, n));
+    const Func fit = guided_fit(is_own ? lead : cast(moments, source(x, y, c, n)), lead, epsilon,
+                                [&](std::vector<Expr> values) {
+                                    std::ranges::transform(values, values.begin(), mean);
+                                    return values;
+                                });
     return define("guided",
                   mean(fit(x, y, c, n)[0]) * guide(x, y, c, n) + mean(fit(x, y, c, n)[1]));
 }

@@ -1,8 +1,8 @@
 // This finds the sum, minimum or maximum of the rectangle round each pixel, in time that hardly
 // grows with the rectangle. Plainly it would take a step for each tap.
 //
-// Down the columns it is van Herk's method. Rows are cut into blocks as tall as the window, so the
-// windows of a block all share one row. One scan runs up from that row and one down, and each
+// Down the columns it is van Herk's method. Rows are cut into blocks no taller than the window, so
+// the windows of a block all share one row. One scan runs up from that row and one down, and each
 // window combines one value from each.
 //
 // Along the rows, where a scan would not fill a vector, each pass doubles the length of a run, as
@@ -47,34 +47,46 @@ struct ScannedWindow {
     // This is indexed (x, row of the block, block, c, n). One more row holds the downward scan.
     Func down;
     RDom rising, falling;
+    Func columns; // This is the result of the scans, as an image.
     // This is indexed (x, kind, y, c, n). Kind 0 is the run that doubles, and kind 1 gathers the
     // runs that make up a sum.
     Func runs;
     Func result;
 };
 
-// `source` must be defined everywhere, and `size` gives the result's size.
-inline ScannedWindow scanned_window(const Func &source, const Image &size, const Rectangle &window,
-                                    const Reduction &of) {
-    const Expr side = max(window.down.count, 1);
-    ScannedWindow s{side};
+// This is the first half of scanned_window, for a result of `height` rows. `block_rows` must not
+// exceed the window's height.
+inline ScannedWindow scan_columns(const Func &source, const Expr &height, const Taps &window,
+                                  const Expr &block_rows, const Reduction &of) {
+    const Expr side = max(window.count, 1);
+    const Expr rows = max(block_rows, 1);
+    ScannedWindow s{rows};
     const auto row = [&](const Expr &from_shared) -> Expr {
-        return source(x, s.block * side + window.down.first + side - 1 + from_shared, c, n);
+        return source(x, s.block * rows + window.first + side - 1 + from_shared, c, n);
     };
     s.down = Func("window_down");
     const auto down = [&](const Expr &index) { return s.down(x, index, s.block, c, n); };
     down(y) = Halide::undef(source.type());
-    down(side) = of.identity;
+    down(rows) = of.identity;
     s.rising = RDom(0, side, "rising");
-    down(side - 1 - s.rising) = of.combine(down(side - s.rising), row(-s.rising));
-    s.falling = RDom(0, 2, 1, min(side, size.height) - 1, "falling");
+    // The rows that every window of the block holds are gathered in its last.
+    down(min(side - 1 - s.rising, rows - 1)) = of.combine(
+        down(select(s.rising == 0, rows, min(side - s.rising, rows - 1))), row(-s.rising));
+    s.falling = RDom(0, 2, 1, min(rows, height) - 1, "falling");
     const Expr extends = s.falling.x == 0;
-    down(select(extends, side, s.falling.y)) =
-        of.combine(down(side), select(extends, row(s.falling.y), down(s.falling.y)));
+    down(select(extends, rows, s.falling.y)) =
+        of.combine(down(rows), select(extends, row(s.falling.y), down(s.falling.y)));
+    s.columns = define("window_columns", s.down(x, y % rows, y / rows, c, n));
+    return s;
+}
 
+// This is the second half. `line` is s.columns, or stands for it, and is defined all along its
+// rows.
+inline void combine_runs(ScannedWindow &s, const Func &line, const Expr &width,
+                         const Rectangle &window, const Reduction &of) {
     const Expr length = window.across.count;
     const Expr margin = -window.across.first * window.pixel;
-    const Expr span = size.width + (length - 1) * window.pixel;
+    const Expr span = width + (length - 1) * window.pixel;
     const Expr passes = 31 - Halide::count_leading_zeros(max(length, 1));
     const auto pixels = [&](const Expr &count) { return clamp(count, 0, length) * window.pixel; };
     const Var kind("kind");
@@ -82,11 +94,11 @@ inline ScannedWindow scanned_window(const Func &source, const Image &size, const
     const auto run = [&](const Expr &start, const Expr &which) {
         return s.runs(start, which, y, c, n);
     };
-    run(x, kind) = Halide::undef(source.type());
+    run(x, kind) = Halide::undef(line.type());
     const RDom all(-margin, span, "all");
-    run(all, 0) = s.down(all, y % side, y / side, c, n);
+    run(all, 0) = line(all, y, c, n);
     if (!of.may_repeat) {
-        const RDom starts(-margin, size.width, "starts");
+        const RDom starts(-margin, width, "starts");
         run(starts, 1) = of.identity;
     }
     // A sum takes one run for each set bit of its length, before that run is doubled.
@@ -99,6 +111,13 @@ inline ScannedWindow scanned_window(const Func &source, const Image &size, const
         run(pass.x, into), run(pass.x + pixels(select(doubles, bit, length & (bit - 1))), 0));
     s.result = define("window", of.combine(run(x - margin, of.may_repeat ? 0 : 1),
                                            run(x - margin + pixels(length - (1 << passes)), 0)));
+}
+
+// `source` must be defined everywhere, and `size` gives the result's size.
+inline ScannedWindow scanned_window(const Func &source, const Image &size, const Rectangle &window,
+                                    const Reduction &of) {
+    ScannedWindow s = scan_columns(source, size.height, window.down, window.down.count, of);
+    combine_runs(s, s.columns, size.width, window, of);
     return s;
 }
 

@@ -48,13 +48,18 @@ struct Harris {
     Expr scale;      // Each product is multiplied by this.
 };
 
+// Derivatives of samples of `type` count in this unit. Applying it early keeps the response of
+// 16-bit images far from overflow.
+inline Expr harris_unit(Type type, const Expr &window) {
+    const Type real = real_type(type);
+    return 1 / (4 * cast(real, window) * cast(real, white(type)));
+}
+
 inline Harris harris_sums(const Image &image, const Expr &window, const Expr &pixel) {
     const Expr reflect = static_cast<int>(Border::reflect);
     Harris s{{reflect, 1, pixel}, {reflect, window / 2, pixel}, {-(window / 2), window}};
     s.slope = sobel(image, s.slope_edges);
-    const Type real = s.slope.dx.type();
-    // Scaling the products keeps the response of 16-bit images far from overflow.
-    const Expr unit = 1 / (4 * cast(real, window) * cast(real, white(image.type())));
+    const Expr unit = harris_unit(image.type(), window);
     s.scale = unit * unit;
     const auto summed = [&](const Expr &product) -> Expr {
         const Func bordered =
@@ -67,8 +72,37 @@ inline Harris harris_sums(const Image &image, const Expr &window, const Expr &pi
     return s;
 }
 
+inline Func harris_response(const Expr &xx, const Expr &xy, const Expr &yy, const Expr &k) {
+    return define("harris", xx * yy - xy * xy - k * (xx + yy) * (xx + yy));
+}
+
 inline Func harris(const Harris &s, const Expr &k) {
-    return define("harris", s.xx * s.yy - s.xy * s.xy - k * (s.xx + s.yy) * (s.xx + s.yy));
+    return harris_response(s.xx, s.xy, s.yy, k);
+}
+
+// This gives the same for a small window. The two derivatives get the border in place of their
+// three products, and each product is one FMA of a sum down the columns, so it is never stored.
+inline Func harris_of_few_taps(const Image &image, const Expr &window, const Expr &pixel,
+                               const Expr &k) {
+    const Expr reflect = static_cast<int>(Border::reflect);
+    const Slope slope = sobel(image, {reflect, 1, pixel});
+    const auto bordered = [&](const Expr &derivative) {
+        const Func scaled = define("scaled", derivative * harris_unit(image.type(), window));
+        return with_border(image.with(scaled), {reflect, window / 2, pixel});
+    };
+    const Func dx = bordered(slope.dx);
+    const Func dy = bordered(slope.dy);
+    const Taps taps{-(window / 2), window};
+    const auto summed = [&](const Func &a, const Func &b) -> Expr {
+        const Func down = sum_of("box_down", {x, y, c, n}, taps, [&](const Expr &tap) {
+            return a(x, y + tap, c, n) * b(x, y + tap, c, n);
+        });
+        return sum_of("box_across", {x, y, c, n}, taps, [&](const Expr &tap) -> Expr {
+            return down(x + tap * pixel, y, c, n);
+        })(x, y, c, n);
+    };
+    const std::array sums{summed(dx, dx), summed(dx, dy), summed(dy, dy)};
+    return harris_response(sums[0], sums[1], sums[2], k);
 }
 
 inline Func harris_adjoint(const Harris &s, const Expr &k, const Image &dy) {

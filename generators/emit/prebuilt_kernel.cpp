@@ -168,10 +168,10 @@ std::optional<KernelTarget> ListedVariant::built_for(const KernelTarget &asked) 
             return target.simd != SYLVITE_SIMD_AVX512;
         case TargetSet::fast:
             return !is_x86 || target.simd != SYLVITE_SIMD_BASELINE;
-        case TargetSet::avx512:
-            return target.simd == SYLVITE_SIMD_AVX512;
         case TargetSet::avx2:
             return !is_x86 || target.simd == SYLVITE_SIMD_AVX2;
+        case TargetSet::avx512:
+            return target.simd == SYLVITE_SIMD_AVX512;
         case TargetSet::common:
             break;
         }

@@ -1,6 +1,7 @@
 #include "schedules/cpu/box.h"
 #include "generators/implementations/implementation.h"
-#include "schedules/cpu/scanned_window.h"
+#include "schedules/cpu/scanned_box.h"
+#include "schedules/cpu/tables.h"
 
 namespace sylvite::aot {
 namespace {
@@ -117,73 +118,61 @@ Func blur_adjoint(Site &site) {
                           });
 }
 
-// The moments of the input with its border, for the implementations with loops of their own.
-struct Moments {
-    Extended extended;
-    std::vector<Func> powers;
-
-    Moments(Site &site, Filter filter, Type sum)
-        : extended(extend(site.inputs[0], site.pixel, border_of(site, filter))),
-          powers(moments_of(define("sample", cast(sum, extended.at(x, y, c, n))), filter)) {}
-};
-
 template <Filter filter>
 Func running(Site &site) {
-    const bool is_small = has_small_byte_sums(site);
-    const bool fits_32_bits =
-        is_small || (filter == Filter::blur && site.inputs[0].type() == Halide::UInt(8));
-    Moments moments(site, filter, fits_32_bits ? Halide::UInt(32) : Halide::Float(64));
+    const Extended extended = extend(site.inputs[0], site.pixel, border_of(site, filter));
     std::vector<TiledBoxSum> boxes;
     std::vector<Func> sums;
-    for (const Func &power : moments.powers) {
+    for (const Func &power :
+         moments_of(define("sample", cast<uint32_t>(extended.at(x, y, c, n))), filter)) {
         sums.push_back(
-            boxes.emplace_back(tiled_box_sum(site.inputs[0].with(power), box_of(site), is_small))
-                .sum);
+            boxes.emplace_back(tiled_box_sum(site.inputs[0].with(power), box_of(site))).sum);
     }
-    const Func result = from_sums(site, sums, Halide::Float(is_small ? 32 : 64));
-    cpu::schedule_border(moments.extended, cpu::schedule_box_sums(result, boxes, site.target));
+    const Func result = from_sums(site, sums);
+    cpu::schedule_border(extended, cpu::schedule_box_sums(result, boxes, site.target));
     site.streaming = {.rows = 4};
     return result;
 }
 
-// For floats, a difference of running totals would lose precision, and spread a NaN.
+// For floats, a difference of running totals would lose precision, and spread a NaN. Integers are
+// summed in i32 for as long as the widest window allows, and then in f64.
 template <Filter filter>
 Func scanned(Site &site) {
-    const Type real = real_sum_type(site, filter);
+    const Image &image = site.inputs[0];
     const Box box = box_of(site);
-    Moments moments(site, filter, real);
-    const Rectangle window = Rectangle::centred(box.radius, box.radius, box.pixel);
-    std::vector<ScannedWindow> scans;
-    std::vector<Func> sums;
-    for (const Func &power : moments.powers) {
-        sums.push_back(
-            scans.emplace_back(scanned_window(power, site.inputs[0], window, summing(real)))
-                .result);
+    const Continuation outside{image, site.pixel, border_of(site, filter)};
+    const Type real = real_sum_type(site, filter);
+    const auto type_for = [&](int bits, int most) {
+        return !image.type().is_float() && bits <= most ? Halide::Int(32) : real;
+    };
+    const int bits = image.type().bits() * (filter == Filter::blur ? 1 : 2);
+    std::vector<Expr> moments;
+    for (const Func &power : moments_of(real_image(image, type_for(bits, 16)).at, filter)) {
+        moments.emplace_back(power(x, y, c, n));
     }
-    const Func result = from_sums(site, sums);
-    cpu::schedule_border(moments.extended,
-                         cpu::schedule_scanned_windows(result, scans, site.target));
+    const ScannedBox s = scanned_box(moments, outside, box.taps(), type_for(bits, 8));
+    const Func result = from_sums(site, s.sums, Halide::Float(64));
+    cpu::schedule_tables_behind(result);
+    cpu::schedule_scanned_box(result, s, site.target);
     return result;
 }
 
 template <Filter filter>
-double running_cost(const CostedCall &call) {
-    const bool is_small =
-        call.input.type == u8 && call.arguments.integer("radius") <= kSmallBoxRadius;
-    return (is_small ? 3 : 6) * (filter == Filter::blur ? 1 : 2);
+double running_cost(const CostedCall & /*call*/) {
+    return filter == Filter::blur ? 3 : 6;
 }
 
 template <Filter filter>
 double scanned_cost(const CostedCall &call) {
     const double passes = std::log2(2 * call.arguments.real("radius") + 1);
-    return filter == Filter::blur ? (1.5 + 0.5 * passes) * size_of(call.input.type) / 4
-                                  : 8 + 1.2 * passes;
+    const bool sums_f64 = call.input.type == u16 || call.input.type == f64;
+    return filter == Filter::blur ? (1.5 + 0.5 * passes) * (sums_f64 ? 2 : 1) : 8 + 1.2 * passes;
 }
 
 template <Filter filter>
 Implementations box_filter(Body adjoint) {
-    const auto from = [](ElementType type, TargetSet targets = TargetSet::general) {
-        return flat_rows(type, filter == Filter::blur ? type : u8).with({}, targets);
+    const auto from = [](ElementType type) {
+        return flat_rows(type, filter == Filter::blur ? type : u8).with({}, TargetSet::general);
     };
     const auto on_device = [](ElementType type) {
         return any_strides({type, filter == Filter::blur ? type : u8});
@@ -193,14 +182,12 @@ Implementations box_filter(Body adjoint) {
          .loops = Loops::own,
          .forward = running<filter>,
          .cost = running_cost<filter>,
-         .on_cpu = {from(u8).with({{"is_small", 1}}),
-                    from(u8, filter == Filter::blur ? TargetSet::common : TargetSet::general),
-                    from(u16)}},
+         .on_cpu = {from(u8).with({{"is_small", 1}})}},
         {.name = "scanned",
          .loops = Loops::own,
          .forward = scanned<filter>,
          .cost = scanned_cost<filter>,
-         .on_cpu = {from(f32), from(f64)}},
+         .on_cpu = {from(u8), from(u16), from(f32), from(f64)}},
         {.name = "folded",
          .forward = folded<filter>,
          .adjoint = adjoint,

@@ -1,6 +1,8 @@
 #include "generators/algorithms/sobel.h"
 #include "generators/implementations/gaussian.h"
 #include "generators/implementations/implementation.h"
+#include "schedules/cpu/blocked_filter.h"
+#include "schedules/cpu/scanned_box.h"
 
 namespace sylvite::aot {
 namespace {
@@ -38,6 +40,10 @@ Func gaussian(Site &site, const Func &source, bool /*mirrored*/) {
     return gaussian_filter(site, source);
 }
 
+Func gaussian_in_bands(Site &site) {
+    return with_banded_gaussian(site, [&](const Func &blur) { return site.finish(blur); });
+}
+
 Expr kernel_halo(Site &site) {
     return max(site.integer("kernel_height"), site.integer("kernel_width")) / 2;
 }
@@ -51,7 +57,12 @@ Func bordered_for_kernel(Site &site, const Edges &edges) {
     return with_row_border(image, edges, constant(image.type(), 0));
 }
 
-Func convolved(Site &site, const Func &source, bool mirrored) {
+// `whole` is for a kernel that is not separable, whose offsets the other two give.
+struct KernelWeights {
+    Weights row, column, whole;
+};
+
+KernelWeights kernel_weights(Site &site, bool mirrored = false) {
     const Expr turn = mirrored ? !site.flag("flip") : site.flag("flip");
     const bool skips_zeros =
         site.inputs[0].type().is_float() && literal(site.integer("has_zeros")) != 0;
@@ -71,12 +82,46 @@ Func convolved(Site &site, const Func &source, bool mirrored) {
     };
     const Expr height = site.integer("kernel_height");
     const Expr width = site.integer("kernel_width");
-    const Weights row = listed("row", width);
-    const Weights column = listed("column", height);
+    return {listed("row", width), listed("column", height), listed("kernel", height * width)};
+}
+
+Func convolved(Site &site, const Func &source, bool mirrored) {
+    const auto [row, column, whole] = kernel_weights(site, mirrored);
     if (literal(site.integer("separable")) == 1) {
         return separable_filter(source, row, column, site.pixel, site.is_on_device());
     }
-    return full_filter(source, listed("kernel", height * width), row.taps, column.taps, site.pixel);
+    return full_filter(source, whole, row.taps, column.taps, site.pixel);
+}
+
+Func convolved_in_bands(Site &site) {
+    const KernelWeights weights = kernel_weights(site);
+    const BandedFilter s = banded_filter({site.inputs[0], site.pixel, site.integer("border")},
+                                         weights.row, weights.column);
+    const Func result = site.finish(s.across);
+    cpu::schedule_banded_filter(result, s, site.target);
+    return result;
+}
+
+double convolved_in_bands_cost(const CostedCall &call) {
+    return banded_cost(call.input.type, std::ssize(call.arguments.reals("row")) +
+                                            std::ssize(call.arguments.reals("column")));
+}
+
+template <auto filter>
+Func convolved_in_blocks(Site &site) {
+    const auto [row, column, whole] = kernel_weights(site);
+    const Func samples = extend(site.inputs[0], site.pixel, site.integer("border")).at;
+    const BlockedFilter s = filter(define("real", cast<float>(samples(x, y, c, n))), whole,
+                                   row.taps, column.taps, site.pixel);
+    const Func result = site.finish(s.result);
+    cpu::schedule_blocked_filter(result, s, site.target);
+    return result;
+}
+
+template <bool is_winograd>
+double convolved_in_blocks_cost(const CostedCall &call) {
+    const auto taps = static_cast<double>(call.arguments.reals("kernel").size());
+    return is_winograd ? 4 + 0.04 * taps : 1 + 0.08 * taps;
 }
 
 Func second_differences(Site &site, const Func &source, bool /*mirrored*/) {
@@ -112,7 +157,43 @@ Harris harris_of(Site &site) {
 }
 
 Func harris_forward(Site &site) {
-    return harris(harris_of(site), cast(site.type, site.real("k")));
+    const Expr window = site.integer("window");
+    const Expr k = cast(site.type, site.real("k"));
+    // Fewer taps gain nothing in a pipeline, and more are quicker where neighbours share their
+    // runs.
+    const int64_t taps = literal(window).value_or(0);
+    return !site.is_on_device() && taps >= 4 && taps <= 7
+               ? harris_of_few_taps(site.inputs[0], window, site.pixel, k)
+               : harris(harris_of(site), k);
+}
+
+// The derivatives are stored, and their products are scanned over whole rows.
+Func harris_by_scans(Site &site) {
+    const Image &image = site.inputs[0];
+    const Continuation outside{image, site.pixel, static_cast<int>(Border::reflect)};
+    const Func samples = define("samples", cast(site.type, outside.extended.at(x, y, c, n)));
+    const Slope slope = sobel_of(samples, site.pixel);
+    const Expr window = site.integer("window");
+    const Expr unit = harris_unit(image.type(), window);
+    Func slopes("slopes");
+    slopes(x, y, c, n) = Tuple(slope.dx * unit, slope.dy * unit);
+    const Expr dx = slopes(x, y, c, n)[0];
+    const Expr dy = slopes(x, y, c, n)[1];
+    const ScannedBox box =
+        scanned_box({dx * dx, dx * dy, dy * dy}, outside, {-(window / 2), window}, site.type);
+    const auto sum = [&](size_t i) -> Expr { return box.sums[i](x, y, c, n); };
+    const Func result = harris_response(sum(0), sum(1), sum(2), cast(site.type, site.real("k")));
+
+    cpu::schedule_tables_behind(result);
+    cpu::schedule_scanned_box(result, box, site.target, {});
+    cpu::in_whole_vectors(
+        samples, cpu::schedule_plane(cpu::for_each_plane(slopes, image, result), site.target), x,
+        cpu::lanes_of(site.type, site.target));
+    return result;
+}
+
+double harris_by_scans_cost(const CostedCall &call) {
+    return (6 + 1.5 * std::log2(call.arguments.real("window"))) * size_of(call.result.type) / 4;
 }
 
 Func harris_backward(Site &site) {
@@ -158,7 +239,7 @@ Implementations implement::gaussian_blur() {
     for (const int radius : {1, 2, 3}) {
         filter.on_device = filter.on_device + aligned_filters(radius, {{"radius", radius}});
     }
-    return {with_premultiplied_alpha(),
+    return {with_premultiplied_alpha(), banded_gaussian(gaussian_in_bands, flat_rows_of_samples()),
             with_variants(filter, false, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 3}}})};
 }
 
@@ -177,7 +258,27 @@ Implementations implement::convolve() {
         }
         filter.on_cpu.push_back(variant);
     }
-    return {filter};
+    const Variant bytes = flat_rows(ElementType::u8, ElementType::u8);
+    const Variant floats = flat_rows(ElementType::f32, ElementType::f32);
+    return {{.name = "banded",
+             .condition = {{"separable", 1}, {"has_many_weights", 1}},
+             .loops = Loops::own,
+             .forward = convolved_in_bands,
+             .cost = convolved_in_bands_cost,
+             .on_cpu = for_avx2({bytes, floats})},
+            {.name = "winograd",
+             .condition = {{"separable", 0}, {"has_many_weights", 1}, {"suits_winograd", 1}},
+             .loops = Loops::own,
+             .forward = convolved_in_blocks<winograd_filter>,
+             .cost = convolved_in_blocks_cost<true>,
+             .on_cpu = for_avx2({bytes})},
+            {.name = "blocked",
+             .condition = {{"separable", 0}, {"has_many_weights", 1}},
+             .loops = Loops::own,
+             .forward = convolved_in_blocks<blocked_filter>,
+             .cost = convolved_in_blocks_cost<false>,
+             .on_cpu = for_avx2({floats.with({{"has_zeros", 0}}), floats})},
+            filter};
 }
 
 Implementations implement::sobel() {
@@ -197,7 +298,14 @@ Implementations implement::harris() {
     for (const ElementType type : {ElementType::u8, ElementType::f32}) {
         filter.on_device.push_back(aligned_rows(type, ElementType::f32, 1).with({{"window", 3}}));
     }
-    return {with_variants(filter, true, {{{"window", 3}}})};
+    return {{.name = "scanned",
+             .condition = {{"is_wide", 1}},
+             .loops = Loops::own,
+             .forward = harris_by_scans,
+             .cost = harris_by_scans_cost,
+             .on_cpu = for_avx2({flat_rows(ElementType::u8, ElementType::f32),
+                                 flat_rows(ElementType::f32, ElementType::f32)})},
+            with_variants(filter, true, {{{"window", 3}}})};
 }
 
 } // namespace sylvite::aot

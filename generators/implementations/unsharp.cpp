@@ -18,6 +18,13 @@ Func forward(Site &site) {
                      gaussian_filter(site, source));
 }
 
+Func sharpened_in_bands(Site &site) {
+    const Expr sample = site.inputs[0].here();
+    return with_banded_gaussian(site, [&](const Func &blur) {
+        return sharpened(site, sample, cast(blur.type(), sample), blur);
+    });
+}
+
 Func adjoint(Site &site) {
     const Expr dy = site.upstream().here();
     return sharpened(site, dy, dy,
@@ -37,7 +44,10 @@ Implementations implement::unsharp() {
         small.push_back(
             flat_rows(ElementType::u8, ElementType::u8).with({{"radius", radius}, {"alpha", 0}}));
     }
-    return {{.name = "stencil",
+    return {banded_gaussian(sharpened_in_bands, {flat_rows(ElementType::u8, ElementType::u8),
+                                                 flat_rows(ElementType::u16, ElementType::u16),
+                                                 flat_rows(ElementType::f32, ElementType::f32)}),
+            {.name = "stencil",
              .forward = forward,
              .adjoint = adjoint,
              .on_cpu = small + flat_rows_of_samples(),

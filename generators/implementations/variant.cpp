@@ -190,6 +190,13 @@ Variants moving_bits(VectorAxis axis, Storage storage, TargetSet targets) {
     return variants;
 }
 
+Variants for_avx2(Variants variants) {
+    for (Variant &variant : variants) {
+        variant.targets = TargetSet::avx2;
+    }
+    return variants;
+}
+
 Variants each_with(Variants variants, const Requirements &values) {
     for (Variant &variant : variants) {
         variant = variant.with(values, variant.targets);

@@ -114,6 +114,9 @@ Variants either_half(const Variant &variant, const std::vector<size_t> &kept = {
 // Each variant with `values` folded in, for the targets that it had.
 Variants each_with(Variants variants, const Requirements &values);
 
+// The same variants, built for TargetSet::avx2.
+Variants for_avx2(Variants variants);
+
 inline Variants operator+(Variants first, const Variants &second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;

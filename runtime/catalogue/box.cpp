@@ -18,9 +18,8 @@ DerivedParameters derived(ElementType type, const Arguments &arguments) {
             {"has_short_sums", type == u8 && radius <= kShortSumRadius ? 1 : 0}};
 }
 
-// Floats are summed in blocks of one window's height.
 int64_t row_period(bool sums_floats, const Arguments &arguments) {
-    return sums_floats ? 2 * arguments.integer("radius") + 1 : 1;
+    return sums_floats ? scanned_block_rows(2 * arguments.integer("radius") + 1) : 1;
 }
 
 PictureEffect threshold_picture(const PictureCall & /*call*/) {

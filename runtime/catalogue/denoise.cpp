@@ -1,3 +1,4 @@
+#include "runtime/catalogue/box.h"
 #include "runtime/catalogue/description/border.h"
 #include "runtime/catalogue/description/image_type.h"
 
@@ -123,9 +124,17 @@ const Operator &describe::guided_filter() {
             },
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
-                return Traits{.footprints = Footprint::stencil(2 * arguments.integer("radius")),
+                // Past this radius, scans of whole rows are quicker than tiles with margins.
+                constexpr int kWidestInTiles = 7;
+                const int64_t radius = arguments.integer("radius");
+                const bool is_wide = radius > kWidestInTiles;
+                return Traits{.footprints = Footprint::stencil(2 * radius),
                               .flat = inputs.size() == 1 ? FlatUse::always : FlatUse::never,
-                              .gradient = Gradient::general};
+                              .gradient = Gradient::general,
+                              .derived = {{"is_wide", is_wide ? 1 : 0}},
+                              .row_period = is_wide || inputs.size() > 1
+                                                ? scanned_block_rows(2 * radius + 1)
+                                                : 1};
             }};
     return description;
 }

@@ -1,3 +1,5 @@
+#include "runtime/catalogue/filter.h"
+#include "runtime/catalogue/box.h"
 #include "runtime/catalogue/description/alpha.h"
 #include "runtime/catalogue/description/border.h"
 
@@ -11,6 +13,9 @@ using enum ElementType;
 
 constexpr int kMaxRadius = 1024;
 constexpr double kMaxWeight = 1e30;
+// Past these, whole rows are quicker than tiles with margins.
+constexpr int kWidestGaussianRadiusInTiles = 12;
+constexpr int kWidestHarrisWindowInTiles = 16;
 
 int64_t gaussian_radius(const Arguments &arguments) {
     if (arguments.has("radius")) {
@@ -22,15 +27,6 @@ int64_t gaussian_radius(const Arguments &arguments) {
                       "sigma is {}, which needs a radius past the limit of {}",
                       arguments.real("sigma"), kMaxRadius);
     return radius;
-}
-
-// Further out, weights round to zero. Such taps would add nothing but the spread of a NaN.
-int64_t gaussian_halo(ElementType type, const Arguments &arguments) {
-    const int64_t radius = gaussian_radius(arguments);
-    const double sigmas = type == f64 ? 37 : 13;
-    return arguments["sigma"].is_run_time
-               ? radius
-               : std::min(radius, static_cast<int64_t>(sigmas * arguments.real("sigma")));
 }
 
 // As f32, in which more weights are zero than in f64.
@@ -47,19 +43,37 @@ OutputTypes convolve_rule(InputTypes inputs, const Arguments &arguments) {
     return same_images(inputs, arguments);
 }
 
-Traits convolve_traits(InputTypes /*inputs*/, const Arguments &arguments) {
+double magnitude_of(std::span<const double> weights) {
+    return std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
+                                 [](double weight) { return std::abs(weight); });
+}
+
+Traits convolve_traits(InputTypes inputs, const Arguments &arguments) {
     const Value &kernel = arguments["kernel"];
     const bool separable = !arguments.has("kernel");
     const auto height =
         static_cast<int64_t>(separable ? arguments.reals("column").size() : kernel.rows);
     const auto width = static_cast<int64_t>(separable ? arguments.reals("row").size()
                                                       : kernel.reals.size() / kernel.rows);
-    return {.footprints = bordered(Footprint::stencil(height / 2, width / 2), arguments),
+    const bool is_of_bytes = inputs[0].type == u8;
+    const int64_t longer = std::max(height, width);
+    // The sums of a line in f32 would drift past 1024 taps, though not by a step of u8.
+    const bool is_large = separable ? longer > 24 && (is_of_bytes || longer <= 1024)
+                                    : height >= 6 && height * width > 49;
+    // Winograd's method magnifies rounding, which grows with the weights. A row of its result
+    // rounds with the others of its block, and so depends on up to six rows beyond its window.
+    const bool suits_winograd =
+        is_of_bytes && is_large && !separable && height >= 12 && magnitude_of(kernel.reals) <= 16;
+    const int64_t rows = height / 2 + (suits_winograd ? 6 : 0);
+    return {.footprints = bordered(Footprint::stencil(rows, width / 2), arguments),
             .gradient = Gradient::linear,
             .derived = {{"separable", separable ? 1 : 0},
                         {"has_zeros", has_zero_weights(arguments) ? 1 : 0},
                         {"kernel_height", height},
-                        {"kernel_width", width}}};
+                        {"kernel_width", width},
+                        {"has_many_weights", is_large ? 1 : 0},
+                        {"suits_winograd", suits_winograd ? 1 : 0}},
+            .row_period = suits_winograd ? 32 : 1};
 }
 
 // A kernel with no negative weight blurs, one that sums to about zero finds edges, and the rest
@@ -70,8 +84,7 @@ PictureEffect convolved_picture(const PictureCall &call) {
     for (const std::string_view name : {"kernel", "row", "column"}) {
         if (const std::span<const double> weights = call.arguments.reals(name); !weights.empty()) {
             sum *= std::reduce(weights.begin(), weights.end());
-            magnitude *= std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
-                                               [](double weight) { return std::abs(weight); });
+            magnitude *= magnitude_of(weights);
         }
     }
     if (std::abs(sum) <= 1e-3 * magnitude) {
@@ -88,6 +101,14 @@ PictureEffect harris_picture(const PictureCall &call) {
 }
 
 } // namespace
+
+int64_t gaussian_halo(ElementType type, const Arguments &arguments) {
+    const int64_t radius = gaussian_radius(arguments);
+    const double sigmas = type == f64 ? 37 : 13;
+    return arguments["sigma"].is_run_time
+               ? radius
+               : std::min(radius, static_cast<int64_t>(sigmas * arguments.real("sigma")));
+}
 
 const Operator &describe::gaussian_blur() {
     static const Operator description{
@@ -114,6 +135,7 @@ const Operator &describe::gaussian_blur() {
                     {.footprints = bordered(Footprint::stencil(radius), arguments),
                      .gradient = Gradient::linear,
                      .derived = {{"radius", radius},
+                                 {"is_wide", radius > kWidestGaussianRadiusInTiles ? 1 : 0},
                                  {"sigma_varies", arguments["sigma"].is_run_time ? 1 : 0}}},
                     arguments.flag("alpha"));
             },
@@ -207,8 +229,12 @@ const Operator &describe::harris() {
         .picture = harris_picture,
         .rule = same_images_as_reals,
         .traits = [](InputTypes, const Arguments &arguments) {
-            return Traits{.footprints = Footprint::stencil(arguments.integer("window") / 2 + 1),
-                          .gradient = Gradient::general};
+            const int64_t window = arguments.integer("window");
+            const bool is_wide = window > kWidestHarrisWindowInTiles;
+            return Traits{.footprints = Footprint::stencil(window / 2 + 1),
+                          .gradient = Gradient::general,
+                          .derived = {{"is_wide", is_wide ? 1 : 0}},
+                          .row_period = is_wide ? scanned_block_rows(window) : 1};
         }};
     return description;
 }

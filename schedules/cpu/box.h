@@ -1,4 +1,6 @@
-// Box filters of integers run in tiles, so their scratch does not grow with the image.
+// Small boxes of bytes run in tiles, so their scratch does not grow with the image. A tile's sums
+// are 64 rows of up to 1400 u32 for RGB, which fit a 512 KiB cache, and a row's scan stays in 32
+// KiB.
 #pragma once
 
 #include "generators/algorithms/box.h"

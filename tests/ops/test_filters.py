@@ -88,7 +88,9 @@ def test_laplacian_is_its_own_gradient_where_it_wraps():
 
 
 @both_ways
-@pytest.mark.parametrize(("window", "dtype"), [(3, np.uint8), (2, np.float32), (11, np.uint8)])
+@pytest.mark.parametrize(
+    ("window", "dtype"), [(3, np.uint8), (2, np.float32), (6, np.uint8), (11, np.uint8)]
+)
 def test_harris_matches_opencv(apply, window, dtype):
     for shape in [(2, 2), (140, 600)]:
         x = noise(*shape, dtype=dtype)

@@ -22,7 +22,7 @@ def total(text, *flags):
 def test_a_call_leaves_a_kernel_for_an_implementation_that_is_much_cheaper():
     wide, narrow = (f"{RGB}output y = u8(x - box_blur(x, radius={r}) + 128)" for r in (60, 2))
     assert (kernels(wide), kernels(narrow)) == (2, 1)
-    assert "implementation: running_sums" in explained(wide)
+    assert "implementation: scanned" in explained(wide)
     Path("fused.json").write_text(all_fused(wide))
     assert total(wide) < total(wide, "--schedule", "fused.json")
 

@@ -57,6 +57,13 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("box_blur", "radius=20", [RGB], ["running_sums"]),
         ("box_blur", f"radius=20, {PLANES}", [MAPS], ["scanned"]),
         ("box_blur", "radius=2", [RGB], ["short_sums"]),
+        ("box_blur", "radius=60", [RGB], ["scanned"]),
+        ("gaussian_blur", "sigma=30", [RGB], ["banded"]),
+        ("gaussian_blur", "sigma=30, border=constant", [((1, 1, 3), np.uint8)], ["banded"]),
+        ("convolve", f"kernel={[[1 / 256] * 15] * 15}", [RGB], ["winograd"]),
+        ("convolve", f"kernel={[[1 / 256] * 15] * 15}, {PLANES}", [MAPS], ["blocked"]),
+        ("harris", "window=99", [RGB], ["scanned"]),
+        ("guided_filter", "radius=30", [RGB, RGB], ["scanned"]),
         ("close", "radius=[4, 5]", [RGB], ["scanned", "scanned"]),
         ("batch_to_space", f"block=[1, 2], crops=1, {PLANES}", [MAPS], ["moves"]),
         ("batch_to_space", "block=3, crops=[0, 1, 2, 0]", [((9, 5, 7, 3), np.uint8)], ["moves"]),
@@ -107,7 +114,7 @@ def assert_as_prebuilt(text, op, arguments, arrays):
             ["pixels", "pixels"],
         ),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:70] if isinstance(value, str) else "",
 )
 def test_a_call_alone_takes_the_implementation_that_suits_it(op, arguments, tensors, chosen):
     arrays = [noise(*shape, dtype=dtype, seed=i) for i, (shape, dtype) in enumerate(tensors)]

@@ -85,6 +85,7 @@ CallWishes wishes_for(const PrebuiltKernel &kernel) {
         wishes.types.push_back(input.type);
     }
     for (const auto &[slot, value] : kernel.condition) {
+        wishes.has_many_weights = wishes.has_many_weights || slot.name == "has_many_weights";
         if (slot.source == Slot::Source::argument) {
             wishes.arguments.emplace_back(slot.name, value);
         } else {

@@ -86,8 +86,19 @@ private:
         return Value::of_list(entries);
     }
 
+    Value many_weights(int rows, int columns) {
+        std::vector<double> reals(static_cast<size_t>(rows) * columns);
+        std::ranges::generate(reals, [&] { return real_number() / (rows * columns); });
+        reals.back() *= random_.between(0, 1);
+        return Value::of_reals(reals, rows);
+    }
+
     // A matrix is usually triangular, and so has an exact inverse. A list may end in a zero.
     Value reals_for(const Parameter &parameter) {
+        if (wishes_.has_many_weights) {
+            return parameter.kind == Kind::matrix ? many_weights(random_.pick({7, 13}), 9)
+                                                  : many_weights(1, 27);
+        }
         const int rows = parameter.kind == Kind::matrix ? random_.between(2, 3) : 1;
         const int columns = rows > 1 ? 3 : random_.between(1, 3);
         const bool is_full = goes_large();
@@ -206,6 +217,9 @@ private:
 };
 
 std::string spelt(const Parameter &parameter, const Value &value) {
+    if (parameter.kind == Kind::reals) {
+        return message("[{}]", join(value.reals));
+    }
     if (parameter.kind != Kind::matrix) {
         return parameter.spell(value);
     }

@@ -27,7 +27,8 @@ struct CallWishes {
     std::vector<int> numbers{}; // Whole numbers among the other arguments are often one of these.
     int lanes = 0; // Unless this is 0, the width is whole vectors of so many, and often the depth.
     int min_height = 6;
-    bool may_be_large = false; // Some sizes and arguments may be many times the usual.
+    bool has_many_weights = false; // Lists and matrices are those of a large blur.
+    bool may_be_large = false;     // Some sizes and arguments may be many times the usual.
 };
 
 // Makes one draw, and returns none if the operator refuses it or its result is tiny or huge.

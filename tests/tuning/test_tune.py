@@ -259,7 +259,7 @@ def test_a_search_starts_at_a_record_and_first_tries_the_models_groups():
         lines = [tuner.stderr.readline() for _ in range(3)]
         tuner.kill()
     assert ": the record: " in lines[1]
-    assert any(change in lines[2] for change in ["by the model", "store box_blur", "running_sums"])
+    assert any(change in lines[2] for change in ["by the model", "store box_blur", "scanned"])
 
 
 def test_a_record_to_start_at_must_be_for_the_subject():
