@@ -146,14 +146,17 @@ public:
         }
         for (const PrebuiltKernel *kernel : kernels) {
             const PrebuiltKernel *seen = seen_in_dry_runs(kernel);
+            reseed(kernel->name);
             seek(callers[kernel->functions], wishes_for(*kernel),
                  [&](const Trial &trial) { return trial.launches.has(seen); });
         }
         for (const Operator *op : catalogue()) {
+            reseed(op->name);
             seek_each_layout_and_part(*op);
         }
         std::vector<FoundCall> calls;
         for (const Trial &trial : kept_) {
+            reseed(trial.call.text());
             const Tensors values = trial.call.noisy_inputs(random_);
             for (size_t i = 0; i < values.size(); ++i) {
                 assign(trial.inputs[i], values_of(values[i]));
@@ -170,6 +173,15 @@ private:
         LaunchLog launches;
     };
     using Goal = std::function<bool(const Trial &)>;
+
+    // A CPU's kernels differ from machine to machine. With a seed for each search, a kernel is
+    // given the same call whichever others there are, so a failure on one machine shows on the
+    // next.
+    void reseed(std::string_view name) {
+        if (gpu_ == GpuApi::none) {
+            random_ = Random(static_cast<unsigned>(std::hash<std::string_view>()(name)));
+        }
+    }
 
     // An operator may share all its kernels with others, or have the same ones for both layouts.
     void seek_each_layout_and_part(const Operator &op) {
