@@ -32,6 +32,10 @@ inline Func window_scale(const Image &image, const Image &pattern, const Expr &c
                   image.type().is_float() ? choose(is_finite_number(squares), scale, NAN) : scale);
 }
 
+inline Expr limited_score(const Expr &score) {
+    return lesser_of(greater_of(score, -1.0F), 1.0F);
+}
+
 struct TemplateMatch {
     int band_rows;            // This many rows of the result share each load of the image.
     std::vector<Func> tables; // These are from unit_template.
@@ -44,7 +48,7 @@ struct TemplateMatch {
 // Returns lookup tables, of which the last is the template at unit length, with zeros above and
 // below.
 inline std::vector<Func> unit_template(const Image &pattern, const Expr &channels,
-                                       const Expr &centered) {
+                                       const Expr &centered, Type real = Halide::Float(32)) {
     const Var channel("channel");
     const auto entry = [&](const Expr &column, const Expr &row, const Expr &k) {
         return cast<double>(pattern.at(column, row, k, n));
@@ -62,9 +66,9 @@ inline std::vector<Func> unit_template(const Image &pattern, const Expr &channel
     length(n) += Tuple(deviation * deviation, sample * sample);
     Func weights("pattern_weights");
     weights(x, y, channel, n) = select(is_within(y, pattern.height),
-                                       cast<float>((entry(x, y, channel) - mean(channel, n)) *
-                                                   inverse_length(length(n)[0], length(n)[1])),
-                                       0.0F);
+                                       cast(real, (entry(x, y, channel) - mean(channel, n)) *
+                                                      inverse_length(length(n)[0], length(n)[1])),
+                                       constant(real, 0));
     return {mean, length, weights};
 }
 
@@ -94,9 +98,8 @@ inline TemplateMatch match_template(const Image &image, const Image &pattern, co
     }
     s.products = define("products", 0.0F);
     s.products(x, y, c, n) += weights(s.taps.x, s.taps.y - c, s.taps.z, n) * value;
-    const Expr score =
-        s.products(x, y / rows, clamp_within(y % rows, band_rows), n) * scale(x, y, 0, n);
-    s.result = define("score", lesser_of(greater_of(score, -1.0F), 1.0F));
+    const Expr product = s.products(x, y / rows, clamp_within(y % rows, band_rows), n);
+    s.result = define("score", limited_score(product * scale(x, y, 0, n)));
     return s;
 }
 

@@ -1,6 +1,5 @@
 #include "generators/algorithms/denoise.h"
 #include "generators/algorithms/guided_filter_grad.h"
-#include "generators/algorithms/median.h"
 #include "generators/algorithms/tone.h"
 #include "generators/implementations/implementation.h"
 #include "schedules/cpu/scanned_box.h"
@@ -10,23 +9,6 @@ namespace sylvite::aot {
 namespace {
 
 using enum ElementType;
-
-Func median_of(Site &site) {
-    const Image &image = site.inputs[0];
-    const Expr radius = site.integer("radius");
-    const int known = static_cast<int>(literal(radius).value_or(-1));
-    if (known == 0) {
-        return site.finish(image.here()); // It is fused as pointwise work, so it may have no loops.
-    }
-    const Func keys = with_border(image.with(define("key", sort_key(image.here()))),
-                                  site.edges(radius), sort_key(constant(site.type, 0)));
-    const Type count = Halide::UInt(
-        std::max(site.type.bits(), literal(site.integer("counts_in_bytes")) == 1 ? 8 : 16));
-    const Func middle = known == 1 || known == 2
-                            ? median_by_sorting(keys, known, site.pixel)
-                            : median_by_counting(keys, radius, site.pixel, count);
-    return site.finish(from_sort_key(site.type, middle(x, y, c, n)));
-}
 
 Func bilateral_of(Site &site) {
     const Image image = real_image(site.inputs[0]);
@@ -122,28 +104,6 @@ Func guided_adjoint(Site &site) {
 }
 
 } // namespace
-
-Implementations implement::median() {
-    Implementation stencil{
-        .name = "stencil",
-        .forward = median_of,
-        .on_device = aligned_stencils(
-            u8, u8, {{"radius", 1}, {"border", static_cast<int>(Border::replicate)}})};
-    for (const ElementType type : {u8, u16, f32}) {
-        const Variant general = flat_rows(type, type);
-        stencil.on_cpu.insert(stencil.on_cpu.end(),
-                              {general.with({{"radius", 1}}), general.with({{"radius", 2}})});
-        if (type == u8) {
-            stencil.on_cpu.push_back(general.with({{"counts_in_bytes", 1}}));
-        }
-        stencil.on_cpu.push_back(
-            general.with({}, type == u8 ? TargetSet::common : TargetSet::general));
-        stencil.on_device.insert(
-            stencil.on_device.end(),
-            {any_strides({type, type}).with({{"radius", 1}}), any_strides({type, type})});
-    }
-    return {stencil};
-}
 
 Implementations implement::bilateral() {
     Implementation stencil{.name = "stencil", .forward = bilateral_of};

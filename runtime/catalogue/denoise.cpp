@@ -18,6 +18,16 @@ Parameter radius_parameter() {
     return Parameter::integer("radius", 0, kMaxRadius, "The window's side is 2 * radius + 1.");
 }
 
+Traits median_traits(InputTypes inputs, const Arguments &arguments) {
+    const int64_t radius = arguments.integer("radius");
+    // Past these radii, histograms are quicker on a CPU than counting each window.
+    const bool is_wide = radius > (is_integer(inputs[0].type) ? 5 : 3);
+    return {
+        .footprints = bordered(Footprint::stencil(radius), arguments),
+        .derived = {{"counts_in_bytes", radius <= 7 ? 1 : 0}, {"has_wide_window", is_wide ? 1 : 0}},
+        .work = is_wide ? 64 : 0};
+}
+
 int64_t bilateral_radius(const Arguments &arguments) {
     return arguments.has("radius")
                ? arguments.integer("radius")
@@ -39,19 +49,16 @@ const Operator &describe::median() {
     static const Operator description{
         .name = "median",
         .summary = "The median of the square around each pixel.",
-        .details = "Each channel is filtered alone, and NaN counts as the greatest value. Past a "
-                   "radius of 2, the time grows with the window's area.",
+        .details = "Each channel is filtered alone, and NaN counts as the greatest value. On a "
+                   "CPU, the time for bytes hardly grows past a radius of 5, and that for other "
+                   "types grows with the radius. On a GPU it grows with the window's area.",
         .inputs = {samples("x", "The images.")},
         .outputs = {same_images_output()},
         .parameters = {radius_parameter().defaults_to(1), border_parameter("replicate"),
                        layout_parameter()},
         .picture = picture::picks_a_neighbour,
         .rule = same_images,
-        .traits = [](InputTypes, const Arguments &arguments) {
-            const int64_t radius = arguments.integer("radius");
-            return Traits{.footprints = bordered(Footprint::stencil(radius), arguments),
-                          .derived = {{"counts_in_bytes", radius <= 7 ? 1 : 0}}};
-        }};
+        .traits = median_traits};
     return description;
 }
 

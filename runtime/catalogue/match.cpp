@@ -9,6 +9,52 @@ Traits traits(InputTypes /*inputs*/, const Arguments & /*arguments*/) {
     return {.footprints = Footprint::whole(), .flat = FlatUse::never};
 }
 
+constexpr int64_t kSavingUnit = 256;
+
+// How Fourier transforms would cover one axis of the scores.
+struct TransformAxis {
+    Size log_length;
+    Size saving; // These are the plain form's taps for each point transformed, times kSavingUnit.
+};
+
+// Along this axis one transform serves `at_once` runs of scores, and the plain form sums a `band`
+// of scores together, in so many `extra_taps` more than the template has.
+TransformAxis transform_axis(Size image, Size pattern, int at_once, int band, int extra_taps) {
+    constexpr int kLeastLog = 4;
+    constexpr int kMostLog = 16;
+    // A longer transform wastes less on its overlap, but past this a tile leaves the caches.
+    constexpr int kCachedLength = 512;
+    const Size scores = max(image - pattern + 1, 1);
+    const Size wanted = min(max(min(max(pattern * 4, 64), kCachedLength), pattern * 2),
+                            ceil_div(scores, at_once) + pattern - 1);
+    Size log_length = kLeastLog;
+    Size length = 1 << kLeastLog;
+    for (int log = kLeastLog; log < kMostLog; ++log) {
+        const Size is_short = is_less(1 << log, wanted);
+        log_length = log_length + is_short;
+        length = length + is_short * (1 << log);
+    }
+    const Size transforms = ceil_div(scores, max(length - pattern + 1, 1) * at_once);
+    const Size taps = (min(pattern, length) + extra_taps) * ceil_div(scores, band) * band;
+    return {log_length,
+            (pattern <= length).truth * taps * kSavingUnit / (transforms * length * at_once)};
+}
+
+Traits match_traits(InputTypes inputs, const Arguments &arguments) {
+    // A transformed point takes as long as this many taps.
+    constexpr int kTapsForAPoint = 270;
+    const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
+    const ImageType pattern = image_type(inputs[1], "pattern", layout_of(arguments));
+    const TransformAxis across = transform_axis(image.w, pattern.w, 1, 16, 0);
+    const TransformAxis down = transform_axis(image.h, pattern.h, 2, 4, 3);
+    Traits result = traits(inputs, arguments);
+    result.derived = {{"log_transform_width", across.log_length},
+                      {"log_transform_height", down.log_length},
+                      {"suits_transforms", is_less(kTapsForAPoint * kSavingUnit * kSavingUnit,
+                                                   across.saving * down.saving)}};
+    return result;
+}
+
 PictureEffect disparity_picture(const PictureCall &call) {
     PictureEffect effect = picture::measures_each_pixel(call);
     effect.white = std::max(call.arguments.real("max_disparity"), 1.0);
@@ -23,8 +69,11 @@ const Operator &describe::match_template() {
         .summary = "How well a template matches at each place, by normalised correlation.",
         .details =
             "Scores run from -1 to 1, over all channels, and stand at the template's top left "
-            "corner. Where the window or the template is uniform the score is 0. The time grows "
-            "with the template's area. A window with a sample that is not finite scores NaN.",
+            "corner. Where the window or the template is uniform the score is 0. A window with a "
+            "sample that is not finite scores NaN. A CPU matches large templates by Fourier "
+            "transforms in f64, whose time hardly grows with the template, except for windows "
+            "a billion times fainter than a sample near them. For those, and on a GPU, the time "
+            "grows with the template's area.",
         .inputs = {{"x", "The images.", {u8, u16, f32}},
                    {"pattern",
                     "The template, with x's type and channels: one, or one for each image.",
@@ -54,7 +103,7 @@ const Operator &describe::match_template() {
                 image.c = 1;
                 return OutputTypes{image.tensor()};
             },
-        .traits = traits};
+        .traits = match_traits};
     return description;
 }
 

@@ -77,6 +77,57 @@ def test_median_matches_scipy(radius, border, mode):
         )
 
 
+def assert_medians(got, x, radius, mode):
+    """Sorts the windows of the corners and of a few hundred other pixels, with NaN last."""
+    padded = np.pad(x, [(radius, radius)] * 2 + [(0, 0)], mode)
+    height, width = x.shape[:2]
+    drawn = np.random.default_rng(3).integers(0, (height, width), (min(height * width, 200), 2))
+    side = 2 * radius + 1
+    for i, j in [(0, 0), (0, width - 1), (height - 1, 0), (height - 1, width - 1), *drawn]:
+        window = padded[i : i + side, j : j + side].reshape(side * side, -1)
+        wanted = np.partition(window, side * side // 2, axis=0)[side * side // 2]
+        np.testing.assert_array_equal(got[i, j], wanted, f"{x.shape} at {i}, {j}")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+@pytest.mark.parametrize(
+    ("border", "mode"), [("constant",) * 2, ("replicate", "edge"), ("reflect",) * 2, ("wrap",) * 2]
+)
+def test_a_wide_median_is_exact_at_any_size(dtype, border, mode):
+    for radius, shape in [
+        (6, (1, 1, 1)),
+        (6, (13, 12, 3)),
+        (9, (131, 531, 2)),
+        (9, (3, 150, 1)),
+        (40, (170, 85, 1)),
+        (100, (2, 7, 1)),
+    ]:
+        x = noise(*shape, dtype=dtype)
+        x[: shape[0] // 2, : shape[1] // 2] = x.max()  # Equal keys straddle many bins.
+        got = filtered(f"median(radius={radius}, border={border})", x)
+        assert_medians(got, x, radius, mode)
+
+
+@both_ways
+def test_a_wide_median_sorts_infinities_and_nan(apply):
+    x = noise(2, 33, 75, 1, dtype=np.float32) - 0.5
+    for seed, (value, share) in enumerate([(np.nan, 0.6), (-np.inf, 0.3), (np.inf, 0.2)]):
+        x[noise(*x.shape, dtype=float, seed=seed + 2) < np.linspace(0, 2 * share, 75)[:, None]] = (
+            value
+        )
+    x[1, :, :20] = -np.nan
+    for got, image in zip(apply("median(radius=8)", x), x, strict=True):
+        assert_medians(got, image, 8, "edge")
+
+
+@pytest.mark.parametrize("radius", [50, 100])
+def test_the_widest_medians_of_bytes_match_opencv(radius):
+    x = noise(230, 1100, 1) // 2 + np.uint8(np.linspace(0, 128, 1100))[:, None]
+    x[:, :250], x[:, -250:] = 0, 255
+    wanted = cv2.medianBlur(x, 2 * radius + 1)
+    np.testing.assert_array_equal(filtered(f"median(radius={radius})", x)[..., 0], wanted)
+
+
 def test_median_sorts_nan_last():
     x = np.array([[-np.nan, -np.inf, 1, np.nan, np.nan]], np.float32)
     np.testing.assert_array_equal(filtered("median", x), [[np.nan, 1, 1, np.nan, np.nan]])

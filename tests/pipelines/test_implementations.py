@@ -64,6 +64,8 @@ def assert_as_prebuilt(text, op, arguments, arrays):
         ("convolve", f"kernel={[[1 / 256] * 15] * 15}, {PLANES}", [MAPS], ["blocked"]),
         ("harris", "window=99", [RGB], ["scanned"]),
         ("guided_filter", "radius=30", [RGB, RGB], ["scanned"]),
+        ("median", "radius=20, border=wrap", [RGB], ["histograms"]),
+        ("median", f"radius=6, {PLANES}", [MAPS], ["histograms"]),
         ("close", "radius=[4, 5]", [RGB], ["scanned", "scanned"]),
         ("batch_to_space", f"block=[1, 2], crops=1, {PLANES}", [MAPS], ["moves"]),
         ("batch_to_space", "block=3, crops=[0, 1, 2, 0]", [((9, 5, 7, 3), np.uint8)], ["moves"]),
@@ -123,7 +125,7 @@ def test_a_call_alone_takes_the_implementation_that_suits_it(op, arguments, tens
     assert_as_prebuilt(text, op, arguments, arrays)
 
 
-@pytest.mark.parametrize(("dtype", "radius"), [(np.uint8, 7), (np.uint8, 8), (np.uint16, 3)])
+@pytest.mark.parametrize(("dtype", "radius"), [(np.uint8, 5), (np.uint8, 6), (np.uint16, 3)])
 def test_a_median_is_the_same_whether_its_rows_are_written_out_or_looped(dtype, radius):
     image = noise(21, 45, 3, dtype=dtype)
     text = text_of("median", f"radius={radius}", [image])

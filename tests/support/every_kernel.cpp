@@ -91,6 +91,9 @@ CallWishes wishes_for(const PrebuiltKernel &kernel) {
         } else {
             wishes.numbers.push_back(value);
         }
+        if (slot.name == "suits_transforms") {
+            wishes.min_height = 128; // Half of such an image is a large template.
+        }
         // A derived parameter such as column_stride is often one entry of the argument `stride`.
         if (constexpr std::string_view kPrefix = "column_"; slot.name.starts_with(kPrefix)) {
             wishes.arguments.emplace_back(slot.name.substr(kPrefix.size()), value);

@@ -1030,7 +1030,8 @@ int sylvite_convolve_shape(const DLTensor *x, const sylvite_convolve_args *args,
 int sylvite_convolve(sylvite_context *context, const DLTensor *x, const sylvite_convolve_args *args, DLTensor *y);
 
 /* The median of the square around each pixel. Each channel is filtered alone, and NaN counts as the
- * greatest value. Past a radius of 2, the time grows with the window's area. */
+ * greatest value. On a CPU, the time for bytes hardly grows past a radius of 5, and that for other
+ * types grows with the radius. On a GPU it grows with the window's area. */
 typedef struct sylvite_median_args {
     size_t struct_size;
     /* The window's side is 2 * radius + 1. Default: 1. */
@@ -1244,8 +1245,10 @@ int sylvite_adaptive_threshold(sylvite_context *context, const DLTensor *x, cons
 
 /* How well a template matches at each place, by normalised correlation. Scores run from -1 to 1,
  * over all channels, and stand at the template's top left corner. Where the window or the template
- * is uniform the score is 0. The time grows with the template's area. A window with a sample that
- * is not finite scores NaN. */
+ * is uniform the score is 0. A window with a sample that is not finite scores NaN. A CPU matches
+ * large templates by Fourier transforms in f64, whose time hardly grows with the template, except
+ * for windows a billion times fainter than a sample near them. For those, and on a GPU, the time
+ * grows with the template's area. */
 typedef struct sylvite_match_template_args {
     size_t struct_size;
     /* Subtracts each channel's mean first, as OpenCV's TM_CCOEFF_NORMED does. With false it is
