@@ -1,6 +1,7 @@
-// On a CPU, products of single pixels are stored straight from registers, and the general core
-// computes its volume in an order of its own, which one more pass puts right. On a GPU each tile is
-// scattered. The descriptions' subgraphs reduce patches to single pixels.
+// On a CPU, products of single pixels are stored straight from registers: with vectors along the
+// channels for deep interleaved maps, and along x for the rest. The general core computes its
+// volume in an order of its own, which one more pass puts right. On a GPU each tile is scattered.
+// The descriptions' subgraphs reduce patches to single pixels.
 #include "schedules/gpu/correlation.h"
 #include "generators/implementations/implementation.h"
 #include "generators/implementations/quad_correlation.h"

@@ -1,4 +1,5 @@
 // A schedule can size its blocks by the machine that runs it. The runtime's hooks answer these.
+// The values of a result must not depend on them.
 #pragma once
 
 #include "schedules/cpu/loops.h"
@@ -10,7 +11,7 @@ inline Expr floats_in_cache(int level) {
     return ir::Call::make(Halide::Int(32), "halide_cache_bytes", {level}, ir::Call::PureExtern) / 4;
 }
 
-// Returns how many threads share the kernel's loops. The values of a result must not depend on it.
+// Returns how many threads share the kernel's loops.
 inline Expr thread_count() {
     return ir::Call::make(Halide::Int(32), "halide_thread_count", {Halide::user_context_value()},
                           ir::Call::PureExtern);

@@ -2,10 +2,10 @@
 //
 // Registers: 3 rows by 3 offsets take 9 for sums and 4 for operands, of AVX2's 16, and the
 // gradient's 3 rows by 4 channels take all 16. Where there are 32, the sums are 3 by 9, or 3 by 8.
-// Caches, by their sizes at run time: the panels that one pass of a register tile reads take at
-// most half of the first level, where the next tiles find them. What a task packs takes three
-// quarters of the second level, since longer strips pack fewer rows twice. In the gradient of many
-// offsets, the weights have two of those quarters and the padded channels one.
+// Caches: the panels that one pass of a register tile reads take at most half of the first level,
+// where the next tiles find them. What a task packs takes three quarters of the second level, since
+// longer strips pack fewer rows twice. In the gradient of many offsets, the weights have two of
+// those quarters and the padded channels one. Runs and strips follow the caches found at run time.
 #pragma once
 
 #include "generators/algorithms/correlation_lattice.h"
@@ -23,9 +23,19 @@ inline GroupKnobs usual_pixel_knobs(const CorrelationKnobs &tile) {
             .register_width = tile.across};
 }
 
-// Returns how many steps of a sum one pass can take.
+// Returns how many steps of a sum have their panels in half of a cache of `floats`.
+inline Expr steps_within(const Expr &floats, const PixelForm &form) {
+    return floats / (2 * form.band_rows * form.lanes);
+}
+
 inline Expr steps_in_cache(const PixelForm &form) {
-    return floats_in_cache(1) / (2 * form.band_rows * form.lanes);
+    return steps_within(floats_in_cache(1), form);
+}
+
+// Passes decide the order of a sum, and so its last bits. They are therefore cut for the smallest
+// first level, of 32 KiB, on every CPU.
+inline Expr steps_in_pass(const PixelForm &form) {
+    return steps_within((32 << 10) / 4, form);
 }
 
 // Completes the form of a correlation. With `most_channels` of 0 it has one pass.
@@ -33,7 +43,7 @@ inline void cut_correlation(PixelLoops &loops, const PixelProblem &problem, int 
     PixelForm &form = loops.form;
     if (most_channels > 0) {
         form.pass_size =
-            even_piece(problem.group_channels, min(steps_in_cache(form), most_channels));
+            even_piece(problem.group_channels, min(steps_in_pass(form), most_channels));
     }
     // A strip's panels have this many more rows than it has.
     const Expr more = problem.depth() - 1;
@@ -62,7 +72,7 @@ inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &proble
     const Expr for_padded = are_few ? half * 3 / 2 : half / 2;
     if (has_passes && !are_few) {
         form.pass_size =
-            even_piece(rows.offsets - (form.band_rows - 1), steps_in_cache(form) / columns.offsets);
+            even_piece(rows.offsets - (form.band_rows - 1), steps_in_pass(form) / columns.offsets);
     }
     const Expr padded_width = loops.width + columns.offsets * columns.offset_step;
     // A strip of few offsets leaves room for a block of this many channels.
