@@ -1,5 +1,6 @@
 #include "generators/emit/prebuilt_kernel.h"
 
+#include "generators/emit/targets.h"
 #include "schedules/cpu/tiles.h"
 #include "schedules/gpu/tiles.h"
 #include "schedules/gpu/vectors/schedule.h"
@@ -241,10 +242,11 @@ Func define_values(Signature &signature, RunTimeSite &site, const ListedVariant 
 
 } // namespace
 
-std::vector<NamedScalar> scalars_of(const ListedVariant &listed, const Halide::Target &target) {
+std::vector<NamedScalar> scalars_of(const ListedVariant &listed) {
+    const KernelTarget any = listed.is_on_device ? KernelTarget::of(GpuApi::cuda) : KernelTarget();
     Signature signature;
     RunTimeSite site(signature, listed.condition());
-    define_values(signature, site, listed, target, {});
+    define_values(signature, site, listed, halide_target(any), {});
     return site.scalars;
 }
 

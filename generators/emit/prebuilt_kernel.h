@@ -31,6 +31,8 @@ std::vector<ListedVariant> variants_of(const Operator &op, bool on_device);
 struct NamedScalar {
     std::string_view name;
     PassedScalar::Kind kind;
+
+    bool operator==(const NamedScalar &) const = default;
 };
 
 struct PrebuiltDefinition {
@@ -41,8 +43,9 @@ struct PrebuiltDefinition {
     [[nodiscard]] bool has_knobs() const { return choices.knobs != GroupKnobs(); }
 };
 
-// Returns a definition's scalars, without the time that scheduling it takes.
-std::vector<NamedScalar> scalars_of(const ListedVariant &listed, const Halide::Target &target);
+// Returns the scalars that the table passes, without the time that scheduling takes. The table has
+// one list for all targets, so a body must read the same values whatever its target and knobs.
+std::vector<NamedScalar> scalars_of(const ListedVariant &listed);
 
 PrebuiltDefinition define_prebuilt(Signature &signature, const ListedVariant &listed,
                                    const Halide::Target &target, const GroupKnobs &knobs = {});

@@ -28,9 +28,12 @@ std::vector<std::string> compile_kernels(const PrebuiltSet &set, const std::file
     std::vector<Job> jobs;
     for (const BuiltKernel &kernel : set.kernels()) {
         const auto define = [&kernel](Signature &signature, const Halide::Target &target) {
-            define_prebuilt(signature, kernel.listed, target,
-                            kernel.record != nullptr ? kernel.record->knobs(kernel.listed, target)
-                                                     : GroupKnobs());
+            const PrebuiltDefinition defined = define_prebuilt(
+                signature, kernel.listed, target,
+                kernel.record != nullptr ? kernel.record->knobs(kernel.listed, target)
+                                         : GroupKnobs());
+            require(defined.scalars == scalars_of(kernel.listed),
+                    "{} reads other scalars than its table passes", kernel.symbol);
         };
         objects.push_back(directory / (kernel.symbol + ".o"));
         jobs.push_back(

@@ -1,7 +1,6 @@
 #include "generators/emit/prebuilt_table.h"
 
 #include "generators/emit/table_row.h"
-#include "generators/emit/targets.h"
 
 namespace sylvite::aot {
 namespace {
@@ -131,9 +130,7 @@ std::string PrebuiltSet::table_source(const Operator &op) const {
     SourceWriter writer;
     std::array<std::vector<std::string>, 2> rows; // For the CPU, and for devices.
     for (const auto &[listed, symbols] : rows_.at(&op)) {
-        const KernelTarget target =
-            listed.is_on_device ? KernelTarget::of(GpuApi::cuda) : KernelTarget();
-        const TableRow row(listed, scalars_of(listed, halide_target(target)));
+        const TableRow row(listed, scalars_of(listed));
         rows.at(listed.is_on_device ? 1 : 0).push_back(writer.row(row.kernel(), symbols));
     }
     std::vector<const Operator *> parts;

@@ -60,9 +60,8 @@ CorrelationKnobs forward_knobs(Site &site) {
         // No two rows of a stereo volume share a row of b.
         return {.band_rows = 1, .across = 8};
     }
-    const bool has_room = cpu::vector_registers(site.target) == 32;
-    const int64_t across = has_room ? literal(site.integer("register_tile")).value_or(3) : 3;
-    return {.across = static_cast<int>(across)};
+    const auto across = static_cast<int>(literal(site.integer("register_tile")).value_or(3));
+    return {.across = cpu::vector_registers(site.target) == 32 ? across : 3};
 }
 
 PixelProblem pixel_problem(Site &site) {
