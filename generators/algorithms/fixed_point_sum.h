@@ -40,7 +40,8 @@ public:
         const Expr count =
             cast<uint64_t>(!is_less(term, zero)) | cast<uint64_t>(!is_less(zero, term)) << 32;
         const Expr units = cast<int64_t>(round(scaled(choose(is_finite, term, zero), places_)));
-        return select(is_finite, Halide::reinterpret<uint64_t>(units), count);
+        // Halide would merge a cast of `units` to u64 with the one before, which loses the sign.
+        return cast<uint64_t>(select(is_finite, units, Halide::reinterpret<int64_t>(count)));
     }
 
     // The slots are u64, so that they may wrap on the way.
