@@ -45,7 +45,7 @@ Rate rate_of(const std::vector<PlacedStage> &stages, const PlacedStage &stage,
         return {};
     }
     const Var axis = stage.is_transposed() ? y : shape.vector_axis == VectorAxis::channels ? c : x;
-    const double register_bytes = lanes_of(Halide::UInt(8), target);
+    const double register_bytes = stages::counted_register_bytes(target);
     const std::vector<Expr> values = rewriting::values_of(function);
     const auto outputs = static_cast<size_t>(function.outputs());
     double count = 0;
@@ -117,7 +117,8 @@ Work work_of(const Tiled &tiled, const TiledShape &shape, const Extents &size,
             if (const int64_t bytes = bytes_of(tiled.stages[i], all[i]);
                 may_spill && tiled.stages[i].placement == Placement::tile &&
                 bytes > kSpilledBytes) {
-                count += kSpill * static_cast<double>(bytes) / lanes_of(Halide::UInt(8), target);
+                count +=
+                    kSpill * static_cast<double>(bytes) / stages::counted_register_bytes(target);
             }
             count +=
                 along(1) * (along(0) * (per_pixel + per_element * along(2)) + per_row * along(2));

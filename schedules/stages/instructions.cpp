@@ -123,7 +123,7 @@ int bytes_in(const Expr &value) {
 
 double instructions_in(const std::vector<Expr> &values, const Halide::Var &axis,
                        const Halide::Target &target) {
-    const double register_bytes = target.natural_vector_size<uint8_t>();
+    const double register_bytes = counted_register_bytes(target);
     double count = 0;
     for (const auto &[value, gathering] : VectorNodes(values, axis).found) {
         count += gathering > 0 ? gathering : weight_of(value) * bytes_in(value) / register_bytes;

@@ -9,6 +9,12 @@ namespace sylvite::stages {
 // This is the count for each element that scalar code looks up in a table.
 constexpr double kLookupInstructions = 3;
 
+// Returns the width of a register as counts take it. They are weighed against constants that were
+// fitted under AVX2, so a wider register counts as one of those.
+inline double counted_register_bytes(const Halide::Target &target) {
+    return std::min(target.natural_vector_size<uint8_t>(), 32);
+}
+
 // Returns the count for each element of `values`, which share their common nodes, in vectors that
 // run along `axis`. What does not vary along it is free.
 double instructions_in(const std::vector<Halide::Expr> &values, const Halide::Var &axis,

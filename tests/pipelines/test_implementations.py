@@ -113,7 +113,7 @@ def assert_as_prebuilt(text, op, arguments, arrays):
             "correlation",
             "max_displacement=2, pad=3, kernel_size=3, stride_1=2",
             [PIXEL_MAPS] * 2,
-            ["pixels", "pixels"],
+            ["pixels", "channels"],
         ),
     ],
     ids=lambda value: value[:70] if isinstance(value, str) else "",
