@@ -126,7 +126,9 @@ inline void schedule_pixel_resampling(PixelResampling s, Func result, const Expr
         .unroll(y)
         .never_partition_all();
     if (s.across.has_update_definition()) {
-        s.across.compute_at(across, x).vectorize(s.lane).unroll(y);
+        // Each row's sum lies a whole register from the next. LLVM would otherwise keep several in
+        // one, and then only some of them would use FMA.
+        s.across.compute_at(across, x).align_storage(s.lane, lanes).vectorize(s.lane).unroll(y);
         s.across.update().reorder(s.lane, y, s.across.rvars(0)[0]).vectorize(s.lane).unroll(y);
     }
 
