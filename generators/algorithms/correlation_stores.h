@@ -24,8 +24,10 @@ inline void skip_unless_within(RDom &domain, const Expr &position, const Expr &e
 }
 
 // Returns a position that is known to lie in its axis, with no instructions to hold it there.
+// The unsafe promise would outlast vectorisation. It would turn the masked store of a row's end
+// into a loop over lanes, and so move the whole tile from its registers to the stack.
 inline Expr known_within(const Expr &position, const Expr &size) {
-    return unsafe_promise_clamped(position, 0, size - 1);
+    return ir::promise_clamped(position, 0, size - 1);
 }
 
 // This defines a result by one update, whose steps each store one element of every column.

@@ -83,7 +83,7 @@ Func pixels_forward(Site &site) {
     PixelCorrelation s = pixel_correlation(site.inputs[0], site.inputs[1], problem, loops.form);
     s.result = site.narrowed(s.result);
     site.streaming = {.rows = site.knobs.prefetch_rows};
-    cpu::schedule_pixel_correlation(s, loops, problem.group_channels);
+    cpu::schedule_pixel_correlation(s, loops, problem);
     return s.result;
 }
 
@@ -178,8 +178,7 @@ Func pixel_gradient(Site &site, const Image &other, CorrelationGradProblem probl
                                                 site.flag("is_mirrored"), loops.form, !are_few);
     s.result = site.narrowed(s.result);
     site.streaming = {.rows = site.knobs.prefetch_rows};
-    cpu::schedule_pixel_correlation_grad(s, loops, offsets,
-                                         problem.columns.offsets * problem.rows.offsets);
+    cpu::schedule_pixel_correlation_grad(s, loops, offsets, problem);
     return s.result;
 }
 
@@ -306,7 +305,7 @@ Implementations forward(bool is_step = false) {
                          dense.with({{"register_tile", 7}}, TargetSet::avx512), dense};
     const Variants special{
         dense.with({{"row_offsets", 1}}),
-        dense.with({{"has_few_channels", 1}, {"row_step", 1}, {"register_tile", 9}})};
+        dense.with({{"has_few_channels", 1}, {"row_step", 1}, {"column_step", 1}, {"register_tile", 9}})};
     const Variants others{halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided};
     return {{.name = "channels",
              .condition = {{"suits_channels", 1},

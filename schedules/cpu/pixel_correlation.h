@@ -87,6 +87,14 @@ inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &proble
         form.across * even_piece(ceil_div(problem.group_channels, form.across), fitting);
 }
 
+// Returns the length of a padded row, which has `margin` more columns than a task. Halide's own
+// formula for it is so long that LLVM works it out again at each step of a sum. An odd number of
+// lines spreads a column over the cache's sets.
+inline Expr padded_row(const PixelLoops &loops, const Expr &margin) {
+    constexpr int kLine = 16;
+    return (ceil_div(loops.width + margin, kLine) / 2 * 2 + 1) * kLine;
+}
+
 // These are the loops that both directions have, in the update of the result.
 struct PixelTiles {
     Var lane{"lane"}, run{"run"}, tile_x{"tile_x"};
@@ -99,8 +107,7 @@ struct PixelTiles {
         const int lanes = loops.form.lanes;
         sum_tile_in_registers(s.dot, {s.result, order.front()}, loops.form);
         s.panels.bound(x, 0, lanes).never_partition_all().vectorize(x);
-        s.padded.align_storage(x, lanes)
-            .split(x, x, lane, lanes, TailStrategy::RoundUp)
+        s.padded.split(x, x, lane, lanes, TailStrategy::RoundUp)
             .vectorize(lane)
             .never_partition_all();
         Stage stores = s.result.update();
@@ -118,12 +125,12 @@ struct PixelTiles {
 };
 
 inline void schedule_pixel_correlation(PixelCorrelation s, const PixelLoops &loops,
-                                       const Expr &group_channels) {
+                                       const PixelProblem &problem) {
     const PixelTiles t;
     const RVar bands = s.place[2];
     const RVar rows = s.place[3];
     const RVar passes = s.place[4];
-    const Expr channels = loops.form.pass_size_or(group_channels);
+    const Expr channels = loops.form.pass_size_or(problem.group_channels);
     // The tiles of a run share the work on their addresses. Their panels fit the first level.
     t.nest(s, {x, t.tiles, t.run, bands, rows, passes}, loops,
            even_piece(loops.width / loops.form.lanes, steps_in_cache(loops.form) / channels));
@@ -134,12 +141,15 @@ inline void schedule_pixel_correlation(PixelCorrelation s, const PixelLoops &loo
         .reorder(x, panel, c, y)
         .reorder_storage(x, c, panel, y)
         .bound_storage(c, (ceil_div(channels, in_line) / 2 * 2 + 1) * in_line);
-    s.padded.compute_at(s.result, rows);
+    const Expr offsets = ceil_div(problem.width(), loops.form.across) * loops.form.across;
+    s.padded.compute_at(s.result, rows)
+        .bound_storage(x, padded_row(loops, (offsets - 1) * problem.column_step));
 }
 
-// Each pixel sums this many `taps`.
 inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops &loops,
-                                            Offsets offsets, const Expr &taps) {
+                                            Offsets offsets, const CorrelationGradProblem &problem) {
+    const CorrelationAxis<Expr> &columns = problem.columns;
+    const Expr taps = columns.offsets * problem.rows.offsets;
     const PixelTiles t;
     const RVar passes = s.place[2];
     const RVar bands = s.place[3];
@@ -157,7 +167,9 @@ inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops
                             t.nest(s, {t.tiles, passes, x, t.run, bands, blocks}, loops, vectors));
     }
     s.panels.reorder(x, panel, dx, dy, y).partition(panel, Halide::Partition::Auto);
-    s.padded.compute_at(s.result, blocks).partition(x, Halide::Partition::Auto);
+    s.padded.compute_at(s.result, blocks)
+        .bound_storage(x, padded_row(loops, (columns.offsets - 1) * columns.offset_step))
+        .partition(x, Halide::Partition::Auto);
     for (Func &table : s.tables) {
         if (table.has_update_definition()) {
             table.compute_root();
