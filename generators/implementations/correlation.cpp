@@ -73,7 +73,7 @@ PixelProblem pixel_problem(Site &site) {
 Func pixels_forward(Site &site) {
     const PixelProblem problem = pixel_problem(site);
     cpu::PixelLoops loops = cpu::pixel_loops(
-        site.knobs, cpu::usual_pixel_knobs(forward_knobs(site)),
+        site.knobs, cpu::usual_pixel_knobs(forward_knobs(site), site.target),
         literal(problem.columns.stride) == 1 ? Dense::x : Dense::none, site.target);
     const bool has_passes = !site.gives_halves() && literal(site.integer("has_few_channels")) != 1;
     if (has_passes) {
@@ -170,15 +170,15 @@ Func pixel_gradient(Site &site, const Image &other, CorrelationGradProblem probl
     const bool are_few = literal(problem.columns.offsets).value_or(INT32_MAX) <= kFewOffsets &&
                          literal(problem.rows.offsets).value_or(INT32_MAX) <= kFewOffsets;
     const cpu::Offsets offsets = are_few ? cpu::Offsets::few : cpu::Offsets::many;
-    cpu::PixelLoops loops =
-        cpu::pixel_loops(site.knobs, cpu::usual_pixel_knobs(cpu::gradient_knobs(site.target)),
-                         Dense::x, site.target);
+    cpu::PixelLoops loops = cpu::pixel_loops(
+        site.knobs, cpu::usual_pixel_knobs(cpu::gradient_knobs(site.target), site.target), Dense::x,
+        site.target);
     cpu::cut_gradient(loops, problem, other, groups, offsets, !site.gives_halves());
     PixelCorrelation s = pixel_correlation_grad(other, site.upstream(), problem, groups,
                                                 site.flag("is_mirrored"), loops.form, !are_few);
     s.result = site.narrowed(s.result);
     site.streaming = {.rows = site.knobs.prefetch_rows};
-    cpu::schedule_pixel_correlation_grad(s, loops, offsets, problem);
+    cpu::schedule_pixel_correlation_grad(s, loops, offsets, problem, other, site.target);
     return s.result;
 }
 
@@ -305,7 +305,8 @@ Implementations forward(bool is_step = false) {
                          dense.with({{"register_tile", 7}}, TargetSet::avx512), dense};
     const Variants special{
         dense.with({{"row_offsets", 1}}),
-        dense.with({{"has_few_channels", 1}, {"row_step", 1}, {"column_step", 1}, {"register_tile", 9}})};
+        dense.with(
+            {{"has_few_channels", 1}, {"row_step", 1}, {"column_step", 1}, {"register_tile", 9}})};
     const Variants others{halved.with({{"register_tile", 9}}, TargetSet::avx512), halved, strided};
     return {{.name = "channels",
              .condition = {{"suits_channels", 1},

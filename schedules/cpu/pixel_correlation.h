@@ -14,11 +14,12 @@
 
 namespace sylvite::cpu {
 
-// Longer strips would save little packing, and leave few tasks.
-inline GroupKnobs usual_pixel_knobs(const CorrelationKnobs &tile) {
-    return {.tile_width = 64,
+// Longer strips would save little packing, and leave few tasks. A task reads too little of each row
+// for the CPU to see a stream, so it fetches the rows below.
+inline GroupKnobs usual_pixel_knobs(const CorrelationKnobs &tile, const Target &target) {
+    return {.tile_width = 8 * lanes_of(Halide::Float(32), target),
             .tile_height = 40,
-            .prefetch_rows = 0,
+            .prefetch_rows = 2,
             .band_rows = tile.band_rows,
             .register_width = tile.across};
 }
@@ -42,19 +43,18 @@ inline Expr steps_in_pass(const PixelForm &form) {
 inline void cut_correlation(PixelLoops &loops, const PixelProblem &problem, int most_channels) {
     PixelForm &form = loops.form;
     if (most_channels > 0) {
-        form.pass_size =
-            even_piece(problem.group_channels, min(steps_in_pass(form), most_channels));
+        form.pass_size = even_piece(problem.group_channels, most_channels);
     }
     // A strip's panels have this many more rows than it has.
     const Expr more = problem.depth() - 1;
-    const Expr fitting =
-        floats_in_cache(2) * 3 / 4 / loops.width / form.pass_size_or(problem.group_channels);
+    const Expr fitting = floats_in_cache(2) * 3 / 4 / loops.columns_of(problem.volume) /
+                         form.pass_size_or(problem.group_channels);
     loops.cut_strips(problem, max(fitting - more, more));
 }
 
 // The gradient has two nests.
 enum class Offsets : uint8_t {
-    // A row of them is unrolled, and one pass takes them all. A band's weights are packed just
+    // One pass takes them all. A band's weights are packed just
     // before they are used, once for each block of channels.
     few,
     // A strip's weights are packed once, and taps that lie in the padding are left out.
@@ -74,12 +74,13 @@ inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &proble
         form.pass_size =
             even_piece(rows.offsets - (form.band_rows - 1), steps_in_pass(form) / columns.offsets);
     }
-    const Expr padded_width = loops.width + columns.offsets * columns.offset_step;
+    const Expr width = loops.columns_of(size);
+    const Expr padded_width = width + columns.offsets * columns.offset_step;
     // A strip of few offsets leaves room for a block of this many channels.
     constexpr int kUsualBlock = 32;
     loops.cut_strips(size, rows.offset_step, groups,
                      are_few ? for_padded / kUsualBlock / padded_width - rows.offsets
-                             : half / loops.width / columns.offsets / rows.offsets);
+                             : half / width / columns.offsets / rows.offsets);
     const Expr padded_rows = min(form.strip_size * form.band_rows + rows.offsets,
                                  ceil_div(size.height, rows.offset_step));
     const Expr fitting = for_padded / form.across / padded_width / padded_rows;
@@ -90,9 +91,9 @@ inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &proble
 // Returns the length of a padded row, which has `margin` more columns than a task. Halide's own
 // formula for it is so long that LLVM works it out again at each step of a sum. An odd number of
 // lines spreads a column over the cache's sets.
-inline Expr padded_row(const PixelLoops &loops, const Expr &margin) {
+inline Expr padded_row(const Expr &columns, const Expr &margin) {
     constexpr int kLine = 16;
-    return (ceil_div(loops.width + margin, kLine) / 2 * 2 + 1) * kLine;
+    return (ceil_div(columns + margin, kLine) / 2 * 2 + 1) * kLine;
 }
 
 // These are the loops that both directions have, in the update of the result.
@@ -143,11 +144,13 @@ inline void schedule_pixel_correlation(PixelCorrelation s, const PixelLoops &loo
         .bound_storage(c, (ceil_div(channels, in_line) / 2 * 2 + 1) * in_line);
     const Expr offsets = ceil_div(problem.width(), loops.form.across) * loops.form.across;
     s.padded.compute_at(s.result, rows)
-        .bound_storage(x, padded_row(loops, (offsets - 1) * problem.column_step));
+        .bound_storage(
+            x, padded_row(loops.columns_of(problem.volume), (offsets - 1) * problem.column_step));
 }
 
 inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops &loops,
-                                            Offsets offsets, const CorrelationGradProblem &problem) {
+                                            Offsets offsets, const CorrelationGradProblem &problem,
+                                            const Image &size, const Target &target) {
     const CorrelationAxis<Expr> &columns = problem.columns;
     const Expr taps = columns.offsets * problem.rows.offsets;
     const PixelTiles t;
@@ -159,7 +162,9 @@ inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops
         t.nest(s, {x, t.tiles, passes, t.run, bands, blocks}, loops,
                even_piece(vectors, 2 * steps_in_cache(loops.form) / taps));
         s.panels.compute_at(s.result, bands);
-        for (int i = 0; i < s.dot.num_update_definitions(); ++i) {
+        // With 24 sums, LLVM would spill in an unrolled row of offsets.
+        const bool unrolls = vector_registers(target) == 16;
+        for (int i = 0; unrolls && i < s.dot.num_update_definitions(); ++i) {
             s.dot.update(i).unroll(s.dot.rvars(i).front());
         }
     } else {
@@ -168,7 +173,8 @@ inline void schedule_pixel_correlation_grad(PixelCorrelation s, const PixelLoops
     }
     s.panels.reorder(x, panel, dx, dy, y).partition(panel, Halide::Partition::Auto);
     s.padded.compute_at(s.result, blocks)
-        .bound_storage(x, padded_row(loops, (columns.offsets - 1) * columns.offset_step))
+        .bound_storage(x, padded_row(offsets == Offsets::few ? loops.width : loops.columns_of(size),
+                                     (columns.offsets - 1) * columns.offset_step))
         .partition(x, Halide::Partition::Auto);
     for (Func &table : s.tables) {
         if (table.has_update_definition()) {

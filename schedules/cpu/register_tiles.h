@@ -14,6 +14,11 @@ struct PixelLoops {
     int width;     // A task has this many columns.
     int most_rows; // A strip has at most this many.
 
+    // Returns how many columns a task has at most, in whole vectors, of a result of this `size`.
+    [[nodiscard]] Expr columns_of(const Image &size) const {
+        return ceil_div(clamp(size.width, 1, width), form.lanes) * form.lanes;
+    }
+
     // Sets the strips of a correlation, which have at most `rows` rows of b.
     void cut_strips(const PixelProblem &problem, const Expr &rows) {
         const CorrelationParts &parts = problem.parts;
