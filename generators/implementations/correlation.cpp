@@ -89,7 +89,7 @@ Func pixels_forward(Site &site) {
 
 Func channels_forward(Site &site) {
     const PixelProblem problem = pixel_problem(site);
-    cpu::PixelLoops loops = cpu::channel_loops(site.knobs, 3, site.target);
+    cpu::PixelLoops loops = cpu::channel_loops(site.knobs, 3, 3, site.target);
     loops.cut_strips(problem, loops.most_rows);
     ChannelCorrelation s = channel_correlation(site.inputs[0], site.inputs[1], problem, loops.form);
     s.result = site.narrowed(s.result);
@@ -186,7 +186,9 @@ Func channels_backward(Site &site) {
     const CorrelationGradProblem problem = backward_problem(site);
     const Image &other = site.inputs[1 - site.port];
     const Expr groups = site.integer("groups");
-    cpu::PixelLoops loops = cpu::channel_loops(site.knobs, 4, site.target);
+    const bool is_wide = cpu::lanes_of(Halide::Float(32), site.target) == 16;
+    cpu::PixelLoops loops =
+        cpu::channel_loops(site.knobs, is_wide ? 6 : 3, is_wide ? 2 : 4, site.target);
     loops.cut_strips(other, problem.rows.offset_step, groups, loops.most_rows);
     TileSums s = channel_correlation_grad(other, site.upstream(), problem, groups,
                                           site.flag("is_mirrored"), loops.form);
@@ -252,9 +254,10 @@ Variant dense_planes(size_t inputs, TargetSet targets) {
             .is_worth_copies = true};
 }
 
-Variant dense_pixels(size_t inputs) {
+Variant dense_pixels(size_t inputs, TargetSet targets) {
     return {.vector_axis = VectorAxis::channels,
-            .tensors = std::vector(inputs + 1, TensorLayout{f32, Storage::interleaved})};
+            .tensors = std::vector(inputs + 1, TensorLayout{f32, Storage::interleaved}),
+            .targets = targets};
 }
 
 Variants any_tensors(size_t inputs, const std::vector<ElementType> &types) {
@@ -316,7 +319,8 @@ Implementations forward(bool is_step = false) {
                            {"row_stride", 1}},
              .loops = Loops::own,
              .forward = channels_forward,
-             .on_cpu = is_step ? Variants() : Variants{dense_pixels(2)}},
+             // Wider vectors would only lengthen the sums across lanes.
+             .on_cpu = is_step ? Variants() : Variants{dense_pixels(2, TargetSet::general)}},
             {.name = "pixels",
              .condition = {{"suits_pixels", 1}},
              .loops = Loops::own,
@@ -354,7 +358,7 @@ Implementations backward() {
              .condition = {{"suits_channels", 1}},
              .loops = Loops::own,
              .forward = channels_backward,
-             .on_cpu = for_each_output({dense_pixels(3)})},
+             .on_cpu = for_each_output({dense_pixels(3, TargetSet::common)})},
             pixels,
             {.name = "lattice",
              .condition = {{"suits_lattice", 1}},

@@ -1,7 +1,7 @@
 // With vectors along the channels there is no scratch, and every load of a usual map is aligned.
 //
 // Registers: 3 rows by 3 offsets take 9 for sums and 4 for operands, and the gradient's 3 rows by 4
-// vectors take all of AVX2's 16. Wider vectors would only lengthen the sums across lanes.
+// vectors take all of AVX2's 16. Under AVX-512 the same 32 channels are 2 vectors, by 6 rows.
 // Caches: as x advances, a tile finds all but one of its columns of the other map in the first
 // level, or with hundreds of channels in the second. The rows that a task goes back to, 32 columns
 // of 81 offsets and 64 channels, take under 200 KiB of the second.
@@ -12,12 +12,12 @@
 
 namespace sylvite::cpu {
 
-inline PixelLoops channel_loops(GroupKnobs &chosen, int across, const Target &target) {
-    PixelLoops loops = pixel_loops(
-        chosen, {.tile_width = 32, .tile_height = 32, .band_rows = 3, .register_width = across},
+inline PixelLoops channel_loops(GroupKnobs &chosen, int band_rows, int across,
+                                const Target &target) {
+    return pixel_loops(
+        chosen,
+        {.tile_width = 32, .tile_height = 32, .band_rows = band_rows, .register_width = across},
         Dense::c, target);
-    loops.form.lanes = std::min(loops.form.lanes, 8);
-    return loops;
 }
 
 inline void schedule_channel_correlation(ChannelCorrelation s, const PixelLoops &loops) {

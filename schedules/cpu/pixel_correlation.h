@@ -2,10 +2,11 @@
 //
 // Registers: 3 rows by 3 offsets take 9 for sums and 4 for operands, of AVX2's 16, and the
 // gradient's 3 rows by 4 channels take all 16. Where there are 32, the sums are 3 by 9, or 3 by 8.
-// Caches: the panels that one pass of a register tile reads take at most half of the first level,
-// where the next tiles find them. What a task packs takes three quarters of the second level, since
-// longer strips pack fewer rows twice. In the gradient of many offsets, the weights have two of
-// those quarters and the padded channels one. Runs and strips follow the caches found at run time.
+// Caches: the panels that one pass of a register tile reads take 12 KiB of the first level, or 24
+// under AVX-512, where the next tiles find them. What a task packs takes three quarters of the
+// second level, since longer strips pack fewer rows twice. The gradient of many offsets gives its
+// padded channels one quarter, and lets its weights fill the whole, because they are read in order.
+// Runs and strips follow the caches found at run time.
 #pragma once
 
 #include "generators/algorithms/correlation_lattice.h"
@@ -33,8 +34,8 @@ inline Expr steps_in_cache(const PixelForm &form) {
     return steps_within(floats_in_cache(1), form);
 }
 
-// Passes decide the order of a sum, and so its last bits. They are therefore cut for the smallest
-// first level, of 32 KiB, on every CPU.
+// Passes decide the order of a sum, and so its last bits. The gradient's are therefore cut for the
+// smallest first level, of 32 KiB, on every CPU.
 inline Expr steps_in_pass(const PixelForm &form) {
     return steps_within((32 << 10) / 4, form);
 }
@@ -80,7 +81,7 @@ inline void cut_gradient(PixelLoops &loops, const CorrelationGradProblem &proble
     constexpr int kUsualBlock = 32;
     loops.cut_strips(size, rows.offset_step, groups,
                      are_few ? for_padded / kUsualBlock / padded_width - rows.offsets
-                             : half / width / columns.offsets / rows.offsets);
+                             : 2 * half / width / columns.offsets / rows.offsets);
     const Expr padded_rows = min(form.strip_size * form.band_rows + rows.offsets,
                                  ceil_div(size.height, rows.offset_step));
     const Expr fitting = for_padded / form.across / padded_width / padded_rows;
