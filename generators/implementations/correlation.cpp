@@ -260,6 +260,22 @@ Variant dense_pixels(size_t inputs, TargetSet targets) {
             .targets = targets};
 }
 
+// A short sum across channels would spend as long on its addresses, were they not known in part.
+Variants interleaved_maps() {
+    const Variant any = dense_pixels(2, TargetSet::general);
+    return {any.with({{"groups", 1},
+                      {"is_mirrored", 0},
+                      {"column_origin", 0},
+                      {"row_origin", 0},
+                      {"column_first_offset", -kFewOffsets / 2},
+                      {"column_offsets", kFewOffsets},
+                      {"row_offsets", kFewOffsets},
+                      {"column_step", 1},
+                      {"row_step", 1}},
+                     TargetSet::common),
+            any};
+}
+
 Variants any_tensors(size_t inputs, const std::vector<ElementType> &types) {
     Variants variants;
     for (const ElementType type : types) {
@@ -319,8 +335,7 @@ Implementations forward(bool is_step = false) {
                            {"row_stride", 1}},
              .loops = Loops::own,
              .forward = channels_forward,
-             // Wider vectors would only lengthen the sums across lanes.
-             .on_cpu = is_step ? Variants() : Variants{dense_pixels(2, TargetSet::general)}},
+             .on_cpu = is_step ? Variants() : interleaved_maps()},
             {.name = "pixels",
              .condition = {{"suits_pixels", 1}},
              .loops = Loops::own,
