@@ -56,6 +56,13 @@ def test_every_resize_streams_exactly(method, antialias):
         check_against_whole(chain, noise(height, 1003, 1, dtype=dtype))
 
 
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_resized_row_is_the_same_wherever_its_strip_starts(channels):
+    check_against_whole(
+        "resize(scale=1.3, method=lanczos) | crop(top=2)", noise(900, 803, channels)
+    )
+
+
 def test_alpha_streams_exactly():
     chain = "resize(scale=0.8, alpha=true) | box_blur(radius=2, alpha=true)"
     check_against_whole(chain, noise(1500, 803, 4))
