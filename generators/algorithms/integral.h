@@ -84,10 +84,22 @@ inline Integral banded_sums(const IntegralProblem &problem, int fewest_rows = 64
         return comb_scan(name, rows, type, shape.width, shape.pixel, shape.direction, interior);
     };
     s.band_start = scan("band_start", s.earlier_totals, {});
-    s.row = scan("row_sums", source, problem.interior);
+    // Halide cannot tell which band a task has, and sets aside scratch for every one. With an axis
+    // of their own, bands take a row each, and not the whole image.
+    const auto by_bands = [&](const Func &rows) {
+        if (!rows.defined()) {
+            return rows;
+        }
+        const Var band("band");
+        Func banded("by_bands");
+        banded(x, y, band, c, n) = rows(x, row_at(band * band_rows + y), c, n);
+        return banded;
+    };
+    s.row = scan("row_sums", by_bands(source), by_bands(problem.interior));
 
     s.rows = RDom(0, band_rows, 0, bands, "rows");
-    s.rows.where(s.rows.y * band_rows + s.rows.x < shape.height);
+    // Halide would solve a comparison for the row, and then set aside every row of the solution.
+    s.rows.where((s.rows.y * band_rows + s.rows.x) / shape.height == 0);
     const Expr row = row_at(s.rows.y * band_rows + s.rows.x);
     const Func sums = define("integral", Halide::undef(type));
     // Unlike a select, this loads only the row that it takes.
@@ -96,7 +108,7 @@ inline Integral banded_sums(const IntegralProblem &problem, int fewest_rows = 64
                        {s.rows.x == 0, s.band_start.sums(x, s.rows.y, c, n),
                         sums(x, row_at(s.rows.y * band_rows + max(s.rows.x - 1, 0)), c, n)},
                        ir::Call::PureIntrinsic);
-    sums(x, row, c, n) = s.row.sums(x, row, c, n) + above;
+    sums(x, row, c, n) = s.row.sums(x, s.rows.x, s.rows.y, c, n) + above;
     s.result = {sums, shape.width, shape.height, image.channels, image.batch};
     return s;
 }

@@ -1,5 +1,6 @@
 #include "tests/reference/rearrange.h"
 #include "tests/support/against_reference.h"
+#include "tests/support/counting_allocator.h"
 
 namespace sylvite::test {
 namespace {
@@ -82,6 +83,14 @@ TEST(IntegralImage, SpreadsNanAndInfinityOnlyDownAndToTheRight) {
         }
         expect_results(random, "integral_image", "", {{f32, x}}, {{f32, sums}});
     });
+}
+
+TEST(IntegralImage, ScratchIsSmallBesideATallImage) {
+    for (const int64_t batch : {1, 2, 16}) {
+        CountingContext counting(1);
+        run("integral_image", {zeros(u8, {batch, 4000, 300, 1})}, counting.context);
+        EXPECT_LT(counting.peak_bytes, 100 * 300 * sizeof(int32_t)) << batch;
+    }
 }
 
 TEST(IntegralImageGrad, MatchesPlainLoops) {
