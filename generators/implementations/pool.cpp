@@ -143,7 +143,7 @@ Func pooled_channels(Site &site) {
                                     site.knobs.unrolled_rows, pooling == Pooling::average,
                                     site.target);
     } else {
-        cpu::schedule_large_windows(s, tile, site.target);
+        cpu::schedule_large_windows(s, tile, image.channels, site.target);
     }
     return s.result;
 }

@@ -26,12 +26,19 @@ inline void schedule_small_windows(PoolPasses s, const TileSize &tile, int rows,
     compute_tables(s.tables);
 }
 
-// Each pass holds one block of totals, which is at most four registers.
-inline void schedule_large_windows(PoolPasses s, const TileSize &tile, const Target &target) {
+// Each pass holds one block of totals, which is at most four registers. Under AVX-512 a block of
+// f32 is one, so the pass down takes four blocks if the channels allow, and spreads its loop's
+// cost.
+inline void schedule_large_windows(PoolPasses s, const TileSize &tile, const Expr &channels,
+                                   const Target &target) {
     const Type type = s.down.type();
     const int lanes = std::min(lanes_of(type, target), block_channels(type));
     const Var task = tile_blocks(s.result, tile, kPoolTileChannels, 1, type, target);
     s.result.partition(x, Partition::Auto);
+    if (const int step = 4 * lanes; type == Halide::Float(32) && lanes == block_channels(type)) {
+        in_steps(s.down.specialize(channels % step == 0).reorder(c, x, y), c, step, lanes,
+                 TailStrategy::ShiftInwards);
+    }
     store_blocks(s.down, {s.result, task}, type, target);
     in_registers(s.down_taps, {s.down, c}, c, lanes);
     in_registers(s.across_taps, {s.result, c}, c, lanes);

@@ -153,6 +153,24 @@ TEST(Pool, OfDeepPixelsAndLongRowsMatchesPlainLoops) {
     });
 }
 
+// Large windows take several vectors of channels at a step where those divide a pixel.
+TEST(Pool, OfLargeWindowsOverWholeVectorsMatchesPlainLoops) {
+    for_seeds(40, [](Random &random) {
+        const int depth = random.pick({32, 64, 96, 192, 576});
+        const Planes x = random.planes(f32, 1, depth, random.between(6, 9), random.between(6, 12));
+        const Windows w = random_windows(random, x, false);
+        if (!fit("max_pool", w, x)) {
+            return;
+        }
+        const Planes dy = random.planes(f32, x.n, x.c, w.rows.windows(), w.columns.windows());
+        expect_results(random, "max_pool", w.arguments, {{f32, x}},
+                       {{f32, reference::max_pool(x, dy, w.rows, w.columns).y}});
+        expect_results(random, "avg_pool", w.arguments, {{f32, x}},
+                       {{f32, reference::avg_pool(x, dy, w.rows, w.columns, false).y}},
+                       rounding(f32, 1));
+    });
+}
+
 TEST(MaxPool, GradientKeepsItsRuleWhereWindowsAreAllMinusInfinityOrHaveManyNaNs) {
     for_seeds(120, [](Random &random) {
         const ElementType type = random.pick({f32, f32, f16, bf16});
