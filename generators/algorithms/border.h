@@ -124,7 +124,9 @@ inline Extended extend(const Image &image, const Expr &pixel, const Expr &border
                border_source(border, x / pixel, image.width / pixel) * pixel + x % pixel);
     // A schedule that rounds up to whole vectors reads entries that were never filled in.
     const Expr column = select(inside, likely(x), clamp_within(s.source_column(x), image.width));
-    s.source_row(y) = border_source(border, y, image.height);
+    // The same goes for rows. Halide clamps an index from a table to the bounds of its definition.
+    s.source_row(y) =
+        unsafe_promise_clamped(border_source(border, y, image.height), 0, image.height - 1);
     const Expr row = s.source_row(y);
     const Expr value = image.at(unsafe_promise_clamped(column, 0, image.width - 1),
                                 unsafe_promise_clamped(row, 0, image.height - 1), c, n);

@@ -1,4 +1,4 @@
-// Scratch memory that ends at an unmapped page, and starts out as NaN.
+// Scratch memory that ends at an unmapped page. It starts out as NaN, and as huge indices.
 #pragma once
 
 #include "sylvite/context.hpp"
@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
+#include <cstdint>
 
 namespace sylvite::test {
 
@@ -22,7 +23,8 @@ inline Context context_with_guarded_scratch() {
         auto *start = static_cast<char *>(mmap(nullptr, usable + page, PROT_READ | PROT_WRITE,
                                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
         mprotect(start + usable, page, PROT_NONE);
-        return std::memset(start + usable - bytes, 0xFF, bytes);
+        std::fill_n(reinterpret_cast<int32_t *>(start), usable / sizeof(int32_t), INT32_MAX);
+        return start + usable - bytes;
     };
     const auto deallocate = [](void *, void *memory, size_t bytes) {
         munmap(static_cast<char *>(memory) + bytes - in_pages(bytes), in_pages(bytes) + page);
