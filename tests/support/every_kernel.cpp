@@ -91,6 +91,9 @@ CallWishes wishes_for(const PrebuiltKernel &kernel) {
         } else {
             wishes.numbers.push_back(value);
         }
+        if (slot.name == "suits_channels") {
+            wishes.channels = 48; // Shallower maps are correlated as planes.
+        }
         if (slot.name == "suits_transforms") {
             wishes.min_height = 128; // Half of such an image is a large template.
         }
