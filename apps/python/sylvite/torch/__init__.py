@@ -23,6 +23,7 @@ from sylvite.torch._functions import (
     stereo_volume,
     warp,
 )
+from sylvite.torch._lookup_blocks import SeaRaftCorrBlock, TorchvisionCorrBlock
 from sylvite.torch._pipeline import Pipeline, compile
 
 __all__ = [
@@ -31,7 +32,9 @@ __all__ = [
     "GroupwiseCorrelation",
     "MMCVCorrelation",
     "Pipeline",
+    "SeaRaftCorrBlock",
     "SpatialCorrelationSampler",
+    "TorchvisionCorrBlock",
     "avg_pool",
     "batch_to_space",
     "build_gwc_volume",

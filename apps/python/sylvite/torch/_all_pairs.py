@@ -218,18 +218,22 @@ class AllPairs:
         return samples
 
 
-def trains_maps(a: Tensor, b: Tensor, coords: Tensor) -> bool:
-    """Tells whether a lookup runs eagerly on a CPU, and only its maps need gradients. The volume
-    saves time on the way back, so it is no use to a forward pass alone."""
-    is_transformed = (
+def is_transformed() -> bool:
+    """Tells whether calls are being traced or transformed, so that values must not steer them."""
+    return (
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()
         or torch._C._are_functorch_transforms_active()
         or torch._C._len_torch_dispatch_stack() > 0
         or forward_ad._current_level >= 0
     )
+
+
+def trains_maps(a: Tensor, b: Tensor, coords: Tensor) -> bool:
+    """Tells whether a lookup runs eagerly on a CPU, and only its maps need gradients. The volume
+    saves time on the way back, so it is no use to a forward pass alone."""
     return (
-        not is_transformed
+        not is_transformed()
         and all(type(t) in (Tensor, torch.nn.Parameter) and t.is_cpu for t in (a, b, coords))
         and torch.is_grad_enabled()
         and (a.requires_grad or b.requires_grad)

@@ -137,9 +137,17 @@ class GroupwiseCorrelation(torch.nn.Module):
         return build_gwc_volume(left, right, self.maxdisp, self.num_groups)
 
 
+def mark_non_finite(samples: Tensor, positions: Tensor) -> Tensor:
+    """Puts NaN, in place, in each pixel whose position is not finite. The operators take such a
+    position to be outside the image, which would hide a model's divergence."""
+    positions = positions.detach()
+    return samples.add_((positions - positions).sum(1, keepdim=True))
+
+
 class CorrBlock:
     """RAFT's CorrBlock and AlternateCorrBlock. A call takes coordinates, as [N, 2, H, W], and gives
-    [N, num_levels * (2 * radius + 1)^2, H, W] in float32, or in float64 for such maps.
+    [N, num_levels * (2 * radius + 1)^2, H, W] in float32, or in float64 for such maps. A pixel
+    whose coordinates are not finite gives NaN.
 
     In training on a CPU, the first call builds an all-pairs pyramid that all calls share, if that
     is faster and takes at most `max_volume_bytes`."""
@@ -168,7 +176,9 @@ class CorrBlock:
     def __call__(self, coords: Tensor) -> Tensor:
         coords = coords.to(self.fmap1.dtype)
         if trains_maps(self.fmap1, self.fmap2, coords) and self._all_pairs is not None:
-            return self._all_pairs(coords)
-        return correlation_lookup(
-            self.fmap1, self.fmap2, coords, radius=self.radius, levels=self.num_levels
-        )
+            samples = self._all_pairs(coords)
+        else:
+            samples = correlation_lookup(
+                self.fmap1, self.fmap2, coords, radius=self.radius, levels=self.num_levels
+            )
+        return mark_non_finite(samples, coords)
