@@ -41,7 +41,7 @@ def pytest_configure() -> None:
 
 def precompile(compiler: Path, text: str, parts: list[str]) -> None:
     # Under its bare name, a library finds the package's module on LD_LIBRARY_PATH.
-    module = next((HERE / "sylvite").glob("_native.*.so"))
+    module = HERE / "sylvite/_native.abi3.so"
     for asked, target in TARGETS.items():
         for part in parts:
             done = subprocess.run(

@@ -19,7 +19,10 @@ add_executable(sylvite-jit jit.cpp)
 target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
 sylvite_use_profile(light sylvite-jit)
 
-nanobind_add_module(sylvite_python NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp arguments.cpp arrays.cpp
+# In nanobind's split mode, all that depends on Python's version is in the package nanobind-backend.
+# The extension then keeps to the stable ABI of Python 3.10.
+set(mode BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE)
+nanobind_add_module(sylvite_python ${mode} module.cpp arguments.cpp arrays.cpp
                     contexts.cpp "${package}/_operators.py")
 target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>
                       sylvite_loader sylvite_syntax Halide::Runtime)
@@ -28,3 +31,6 @@ target_link_options(sylvite_python PRIVATE "LINKER:--version-script=${exports},-
 set_target_properties(sylvite_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}"
                       LINK_DEPENDS "${exports}")
 add_dependencies(sylvite_python sylvite-jit)
+# Python would prefer an extension that is named for its own version.
+add_custom_command(TARGET sylvite_python POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E rm -f "${package}/_native.${Python_SOABI}.so" VERBATIM)
