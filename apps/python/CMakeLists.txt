@@ -11,19 +11,21 @@ endforeach()
 file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${package}/bin" SYMBOLIC)
 
 add_custom_command(
-    OUTPUT "${package}/_operators.py"
+    OUTPUT "${package}/_operators.py" "${package}/_jax_operators.py"
     COMMAND sylvite-describe python "${package}/_operators.py"
+    COMMAND sylvite-describe jax "${package}/_jax_operators.py"
     DEPENDS sylvite-describe)
 
-add_executable(sylvite-jit jit.cpp)
-target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines)
+add_executable(sylvite-jit jit.cpp graph_json.cpp)
+target_link_libraries(sylvite-jit PRIVATE sylvite_pipelines nlohmann_json::nlohmann_json)
 sylvite_use_profile(light sylvite-jit)
 
 # In nanobind's split mode, all that depends on Python's version is in the package nanobind-backend.
 # The extension then keeps to the stable ABI of Python 3.10.
 set(mode BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE)
 nanobind_add_module(sylvite_python ${mode} module.cpp arguments.cpp arrays.cpp
-                    contexts.cpp "${package}/_operators.py")
+                    contexts.cpp prepared_call.cpp xla_call.cpp xla_handlers.cpp
+                    "${package}/_operators.py")
 target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>
                       sylvite_loader sylvite_syntax Halide::Runtime)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

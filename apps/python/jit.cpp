@@ -5,10 +5,13 @@
 // status would be lost on a host that ignores SIGCHLD.
 //
 // Only `bundle` reads files. It answers with one text that holds the imports too, which it finds
-// from the current folder.
+// from the current folder. `graph` answers with the pipeline's graph as JSON.
 #include "apps/pipelines/libraries.h"
+#include "apps/python/graph_json.h"
 #include "generators/emit/pipeline/migration.h"
 #include "generators/fusion/chunks.h"
+#include "generators/graph/passes/passes.h"
+#include "generators/graph/tangent.h"
 #include "generators/syntax/layouts.h"
 
 #include <iostream>
@@ -36,35 +39,55 @@ void add_record(aot::Compilation &compilation, const std::string &text) try {
     refuse("cannot use the schedule: {}", error.what());
 }
 
+// After this, a part's name has a digit for each input, which is 1 if that has a tangent.
+constexpr std::string_view kTangentPrefix = "tangent_";
+
+void replace_by_tangent(aot::Pipeline &pipeline, std::string_view part) {
+    std::vector<bool> has_tangent;
+    for (const char digit : part.substr(kTangentPrefix.size())) {
+        has_tangent.push_back(digit == '1');
+    }
+    pipeline.built_forward = tangent_of(pipeline.built_forward, pipeline.source, has_tangent);
+    pipeline.source.blame({}, "the pipeline",
+                          [&] { pipeline.forward = run_passes(pipeline.built_forward); });
+}
+
 // A line with FORMULA:OVERLAP for each size that can be cut into chunks, and the library's path.
 std::string compile(const language::Source &source, const std::string &record,
                     const std::filesystem::path &runtime, const std::string &target,
-                    bool with_gradient) {
-    const aot::Pipeline pipeline(source, with_gradient);
-    aot::Compilation compilation{pipeline, "pipeline", aot::machines_for(target)};
-    if (!record.empty()) {
-        add_record(compilation, record);
-    }
-    const std::filesystem::path library = cached_library(compilation, runtime);
+                    const std::string &part) {
+    aot::Pipeline pipeline(source, part == "grad");
     std::string line;
     for (const auto &[formula, overlap] : fusion::chunk_overlaps(pipeline.built_forward)) {
         line += message("{}:{} ", formula, overlap);
     }
-    return line + '\n' + library.native();
+    aot::Compilation compilation{pipeline, "pipeline", aot::machines_for(target)};
+    if (part.starts_with(kTangentPrefix)) {
+        replace_by_tangent(pipeline, part);
+        compilation.name += "_" + part;
+    }
+    if (!record.empty()) {
+        add_record(compilation, record);
+    }
+    return line + '\n' + cached_library(compilation, runtime).native();
 }
 
 std::string answer(const std::vector<std::string> &words) {
-    const bool rewrites =
-        words.size() == 2 && (words[1] == "state-layouts" || words[1] == "bundle");
+    const bool rewrites = words.size() == 2 && (words[1] == "state-layouts" ||
+                                                words[1] == "bundle" || words[1] == "graph");
     require(rewrites || words.size() == 5, "usage: sylvite-jit {} <TEXT",
-            "RUNTIME.so TARGET forward|grad RECORD_BYTES | state-layouts | bundle");
+            "RUNTIME.so TARGET forward|grad|tangent_BITS RECORD_BYTES | state-layouts | bundle | "
+            "graph");
     const std::string given(std::istreambuf_iterator<char>(std::cin), {});
     const size_t record_bytes = rewrites ? 0 : std::stoul(words[4]);
     const language::Source source("<pipeline>", given.substr(record_bytes));
+    if (words[1] == "graph") {
+        return graph_json(source);
+    }
     if (rewrites) {
         return words[1] == "bundle" ? with_files(source, "").bundle() : with_stated_layouts(source);
     }
-    return compile(source, given.substr(0, record_bytes), words[1], words[2], words[3] == "grad");
+    return compile(source, given.substr(0, record_bytes), words[1], words[2], words[3]);
 }
 
 int report(int status, std::string_view text) {
