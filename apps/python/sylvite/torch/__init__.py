@@ -24,6 +24,7 @@ from sylvite.torch._functions import (
     warp,
 )
 from sylvite.torch._lookup_blocks import SeaRaftCorrBlock, TorchvisionCorrBlock
+from sylvite.torch._onnx import onnx_options
 from sylvite.torch._pipeline import Pipeline, compile
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "correlation_lookup",
     "integral_image",
     "max_pool",
+    "onnx_options",
     "pad_same",
     "scale_sub_region",
     "space_to_batch",
