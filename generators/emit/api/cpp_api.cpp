@@ -18,7 +18,7 @@ std::string camel_case(std::string_view snake) {
     return camel;
 }
 
-// The two functions for the first `count` inputs; any input after those is passed as null.
+// The three functions for the first `count` inputs; any input after those is passed as null.
 std::string functions(const Operator &op, size_t count) {
     std::vector<Input> inputs = op.inputs;
     inputs.resize(count);
@@ -28,11 +28,25 @@ std::string functions(const Operator &op, size_t count) {
     }
     const std::string results =
         op.outputs.size() == 1 ? "Tensor" : message("std::array<Tensor, {}>", op.outputs.size());
+    const bool is_single = op.outputs.size() == 1;
+    const std::string shape_query = message(
+        R"(
+inline {1} {0}_shape({2}, const {3}Args &args = {{}}) {{
+    sylvite_shape {4};
+    check(sylvite_{0}_shape({5}, &args, {6}));
+    return {7};
+}}
+)",
+        op.name,
+        is_single ? "sylvite_shape" : message("std::array<sylvite_shape, {}>", op.outputs.size()),
+        each(inputs, "const DLTensor &{}"), camel_case(op.name), each(op.outputs, "{}"),
+        each(inputs, "&{}") + left_out, each(op.outputs, "&{}"),
+        message(is_single ? "{}" : "{{{}}}", each(op.outputs, "{}")));
     return message(R"(
 inline void {0}_into({2}, const {1}Args &args, {3}, sylvite_context *context = nullptr) {{
     check(sylvite_{0}(context, {4}, &args, {5}));
 }}
-
+{12}
 inline {6} {0}({2}, const {1}Args &args = {{}}, sylvite_context *context = nullptr) {{
     sylvite_shape {7};
     check(sylvite_{0}_shape({4}, &args, {8}));
@@ -45,7 +59,7 @@ inline {6} {0}({2}, const {1}Args &args = {{}}, sylvite_context *context = nullp
                    each(op.outputs, "DLTensor {}"), each(inputs, "&{}") + left_out,
                    each(op.outputs, "&{}"), results, each(op.outputs, "{}_shape"),
                    each(op.outputs, "&{}_shape"), each(op.outputs, "{0}({0}_shape)"),
-                   each(inputs, "{}"), each(op.outputs, "{}"));
+                   each(inputs, "{}"), each(op.outputs, "{}"), shape_query);
 }
 
 } // namespace

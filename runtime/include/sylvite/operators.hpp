@@ -18,6 +18,12 @@ inline void correlation_into(const DLTensor &a, const DLTensor &b, const Correla
     check(sylvite_correlation(context, &a, &b, &args, &y));
 }
 
+inline sylvite_shape correlation_shape(const DLTensor &a, const DLTensor &b, const CorrelationArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_correlation_shape(&a, &b, &args, &y));
+    return y;
+}
+
 inline Tensor correlation(const DLTensor &a, const DLTensor &b, const CorrelationArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_correlation_shape(&a, &b, &args, &y_shape));
@@ -33,6 +39,12 @@ struct CorrelationGradArgs : sylvite_correlation_grad_args {
 
 inline void correlation_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
     check(sylvite_correlation_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<sylvite_shape, 2> correlation_grad_shape(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args = {}) {
+    sylvite_shape da, db;
+    check(sylvite_correlation_grad_shape(&a, &b, &dy, &args, &da, &db));
+    return {da, db};
 }
 
 inline std::array<Tensor, 2> correlation_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const CorrelationGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -52,6 +64,12 @@ inline void spatial_correlation_into(const DLTensor &a, const DLTensor &b, const
     check(sylvite_spatial_correlation(context, &a, &b, &args, &y));
 }
 
+inline sylvite_shape spatial_correlation_shape(const DLTensor &a, const DLTensor &b, const SpatialCorrelationArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_spatial_correlation_shape(&a, &b, &args, &y));
+    return y;
+}
+
 inline Tensor spatial_correlation(const DLTensor &a, const DLTensor &b, const SpatialCorrelationArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_spatial_correlation_shape(&a, &b, &args, &y_shape));
@@ -67,6 +85,12 @@ struct SpatialCorrelationGradArgs : sylvite_spatial_correlation_grad_args {
 
 inline void spatial_correlation_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const SpatialCorrelationGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
     check(sylvite_spatial_correlation_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<sylvite_shape, 2> spatial_correlation_grad_shape(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const SpatialCorrelationGradArgs &args = {}) {
+    sylvite_shape da, db;
+    check(sylvite_spatial_correlation_grad_shape(&a, &b, &dy, &args, &da, &db));
+    return {da, db};
 }
 
 inline std::array<Tensor, 2> spatial_correlation_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const SpatialCorrelationGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -86,6 +110,12 @@ inline void stereo_volume_into(const DLTensor &a, const DLTensor &b, const Stere
     check(sylvite_stereo_volume(context, &a, &b, &args, &y));
 }
 
+inline sylvite_shape stereo_volume_shape(const DLTensor &a, const DLTensor &b, const StereoVolumeArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_stereo_volume_shape(&a, &b, &args, &y));
+    return y;
+}
+
 inline Tensor stereo_volume(const DLTensor &a, const DLTensor &b, const StereoVolumeArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_stereo_volume_shape(&a, &b, &args, &y_shape));
@@ -101,6 +131,12 @@ struct StereoVolumeGradArgs : sylvite_stereo_volume_grad_args {
 
 inline void stereo_volume_grad_into(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const StereoVolumeGradArgs &args, DLTensor da, DLTensor db, sylvite_context *context = nullptr) {
     check(sylvite_stereo_volume_grad(context, &a, &b, &dy, &args, &da, &db));
+}
+
+inline std::array<sylvite_shape, 2> stereo_volume_grad_shape(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const StereoVolumeGradArgs &args = {}) {
+    sylvite_shape da, db;
+    check(sylvite_stereo_volume_grad_shape(&a, &b, &dy, &args, &da, &db));
+    return {da, db};
 }
 
 inline std::array<Tensor, 2> stereo_volume_grad(const DLTensor &a, const DLTensor &b, const DLTensor &dy, const StereoVolumeGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -120,6 +156,12 @@ inline void correlation_lookup_into(const DLTensor &a, const DLTensor &b, const 
     check(sylvite_correlation_lookup(context, &a, &b, &coords, &args, &y));
 }
 
+inline sylvite_shape correlation_lookup_shape(const DLTensor &a, const DLTensor &b, const DLTensor &coords, const CorrelationLookupArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_correlation_lookup_shape(&a, &b, &coords, &args, &y));
+    return y;
+}
+
 inline Tensor correlation_lookup(const DLTensor &a, const DLTensor &b, const DLTensor &coords, const CorrelationLookupArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_correlation_lookup_shape(&a, &b, &coords, &args, &y_shape));
@@ -135,6 +177,12 @@ struct CorrelationLookupGradArgs : sylvite_correlation_lookup_grad_args {
 
 inline void correlation_lookup_grad_into(const DLTensor &other, const DLTensor &coords, const DLTensor &dy, const CorrelationLookupGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_correlation_lookup_grad(context, &other, &coords, &dy, &args, &dx));
+}
+
+inline sylvite_shape correlation_lookup_grad_shape(const DLTensor &other, const DLTensor &coords, const DLTensor &dy, const CorrelationLookupGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_correlation_lookup_grad_shape(&other, &coords, &dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor correlation_lookup_grad(const DLTensor &other, const DLTensor &coords, const DLTensor &dy, const CorrelationLookupGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -154,6 +202,12 @@ inline void integral_image_into(const DLTensor &x, const IntegralImageArgs &args
     check(sylvite_integral_image(context, &x, &args, &y));
 }
 
+inline sylvite_shape integral_image_shape(const DLTensor &x, const IntegralImageArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_integral_image_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor integral_image(const DLTensor &x, const IntegralImageArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_integral_image_shape(&x, &args, &y_shape));
@@ -169,6 +223,12 @@ struct IntegralImageGradArgs : sylvite_integral_image_grad_args {
 
 inline void integral_image_grad_into(const DLTensor &dy, const IntegralImageGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_integral_image_grad(context, &dy, &args, &dx));
+}
+
+inline sylvite_shape integral_image_grad_shape(const DLTensor &dy, const IntegralImageGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_integral_image_grad_shape(&dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor integral_image_grad(const DLTensor &dy, const IntegralImageGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -188,6 +248,12 @@ inline void scale_sub_region_into(const DLTensor &x, const DLTensor &regions, co
     check(sylvite_scale_sub_region(context, &x, &regions, &args, &y));
 }
 
+inline sylvite_shape scale_sub_region_shape(const DLTensor &x, const DLTensor &regions, const ScaleSubRegionArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_scale_sub_region_shape(&x, &regions, &args, &y));
+    return y;
+}
+
 inline Tensor scale_sub_region(const DLTensor &x, const DLTensor &regions, const ScaleSubRegionArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_scale_sub_region_shape(&x, &regions, &args, &y_shape));
@@ -205,6 +271,12 @@ inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regio
     check(sylvite_scale_sub_region_grad(context, &dy, &regions, nullptr, &args, &dx));
 }
 
+inline sylvite_shape scale_sub_region_grad_shape(const DLTensor &dy, const DLTensor &regions, const ScaleSubRegionGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_scale_sub_region_grad_shape(&dy, &regions, nullptr, &args, &dx));
+    return dx;
+}
+
 inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape dx_shape;
     check(sylvite_scale_sub_region_grad_shape(&dy, &regions, nullptr, &args, &dx_shape));
@@ -215,6 +287,12 @@ inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions,
 
 inline void scale_sub_region_grad_into(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_scale_sub_region_grad(context, &dy, &regions, &into, &args, &dx));
+}
+
+inline sylvite_shape scale_sub_region_grad_shape(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_scale_sub_region_grad_shape(&dy, &regions, &into, &args, &dx));
+    return dx;
 }
 
 inline Tensor scale_sub_region_grad(const DLTensor &dy, const DLTensor &regions, const DLTensor &into, const ScaleSubRegionGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -234,6 +312,12 @@ inline void batch_to_space_into(const DLTensor &x, const BatchToSpaceArgs &args,
     check(sylvite_batch_to_space(context, &x, &args, &y));
 }
 
+inline sylvite_shape batch_to_space_shape(const DLTensor &x, const BatchToSpaceArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_batch_to_space_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor batch_to_space(const DLTensor &x, const BatchToSpaceArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_batch_to_space_shape(&x, &args, &y_shape));
@@ -249,6 +333,12 @@ struct SpaceToBatchArgs : sylvite_space_to_batch_args {
 
 inline void space_to_batch_into(const DLTensor &x, const SpaceToBatchArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_space_to_batch(context, &x, &args, &y));
+}
+
+inline sylvite_shape space_to_batch_shape(const DLTensor &x, const SpaceToBatchArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_space_to_batch_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor space_to_batch(const DLTensor &x, const SpaceToBatchArgs &args = {}, sylvite_context *context = nullptr) {
@@ -268,6 +358,12 @@ inline void pad_same_into(const DLTensor &x, const PadSameArgs &args, DLTensor y
     check(sylvite_pad_same(context, &x, &args, &y));
 }
 
+inline sylvite_shape pad_same_shape(const DLTensor &x, const PadSameArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_pad_same_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor pad_same(const DLTensor &x, const PadSameArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_pad_same_shape(&x, &args, &y_shape));
@@ -283,6 +379,12 @@ struct PadSameGradArgs : sylvite_pad_same_grad_args {
 
 inline void pad_same_grad_into(const DLTensor &dy, const PadSameGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_pad_same_grad(context, &dy, &args, &dx));
+}
+
+inline sylvite_shape pad_same_grad_shape(const DLTensor &dy, const PadSameGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_pad_same_grad_shape(&dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor pad_same_grad(const DLTensor &dy, const PadSameGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -302,6 +404,12 @@ inline void max_pool_into(const DLTensor &x, const MaxPoolArgs &args, DLTensor y
     check(sylvite_max_pool(context, &x, &args, &y));
 }
 
+inline sylvite_shape max_pool_shape(const DLTensor &x, const MaxPoolArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_max_pool_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor max_pool(const DLTensor &x, const MaxPoolArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_max_pool_shape(&x, &args, &y_shape));
@@ -317,6 +425,12 @@ struct MaxPoolGradArgs : sylvite_max_pool_grad_args {
 
 inline void max_pool_grad_into(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_max_pool_grad(context, &x, &dy, &args, &dx));
+}
+
+inline sylvite_shape max_pool_grad_shape(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_max_pool_grad_shape(&x, &dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor max_pool_grad(const DLTensor &x, const DLTensor &dy, const MaxPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -336,6 +450,12 @@ inline void avg_pool_into(const DLTensor &x, const AvgPoolArgs &args, DLTensor y
     check(sylvite_avg_pool(context, &x, &args, &y));
 }
 
+inline sylvite_shape avg_pool_shape(const DLTensor &x, const AvgPoolArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_avg_pool_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor avg_pool(const DLTensor &x, const AvgPoolArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_avg_pool_shape(&x, &args, &y_shape));
@@ -351,6 +471,12 @@ struct AvgPoolGradArgs : sylvite_avg_pool_grad_args {
 
 inline void avg_pool_grad_into(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_avg_pool_grad(context, &x, &dy, &args, &dx));
+}
+
+inline sylvite_shape avg_pool_grad_shape(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_avg_pool_grad_shape(&x, &dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor avg_pool_grad(const DLTensor &x, const DLTensor &dy, const AvgPoolGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -370,6 +496,12 @@ inline void convert_into(const DLTensor &x, const ConvertArgs &args, DLTensor y,
     check(sylvite_convert(context, &x, &args, &y));
 }
 
+inline sylvite_shape convert_shape(const DLTensor &x, const ConvertArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_convert_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor convert(const DLTensor &x, const ConvertArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_convert_shape(&x, &args, &y_shape));
@@ -385,6 +517,12 @@ struct NormalizeArgs : sylvite_normalize_args {
 
 inline void normalize_into(const DLTensor &x, const NormalizeArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_normalize(context, &x, &args, &y));
+}
+
+inline sylvite_shape normalize_shape(const DLTensor &x, const NormalizeArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_normalize_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor normalize(const DLTensor &x, const NormalizeArgs &args = {}, sylvite_context *context = nullptr) {
@@ -404,6 +542,12 @@ inline void gray_into(const DLTensor &x, const GrayArgs &args, DLTensor y, sylvi
     check(sylvite_gray(context, &x, &args, &y));
 }
 
+inline sylvite_shape gray_shape(const DLTensor &x, const GrayArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_gray_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor gray(const DLTensor &x, const GrayArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_gray_shape(&x, &args, &y_shape));
@@ -419,6 +563,12 @@ struct InvertArgs : sylvite_invert_args {
 
 inline void invert_into(const DLTensor &x, const InvertArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_invert(context, &x, &args, &y));
+}
+
+inline sylvite_shape invert_shape(const DLTensor &x, const InvertArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_invert_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor invert(const DLTensor &x, const InvertArgs &args = {}, sylvite_context *context = nullptr) {
@@ -438,6 +588,12 @@ inline void gamma_into(const DLTensor &x, const GammaArgs &args, DLTensor y, syl
     check(sylvite_gamma(context, &x, &args, &y));
 }
 
+inline sylvite_shape gamma_shape(const DLTensor &x, const GammaArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_gamma_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor gamma(const DLTensor &x, const GammaArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_gamma_shape(&x, &args, &y_shape));
@@ -453,6 +609,12 @@ struct LevelsArgs : sylvite_levels_args {
 
 inline void levels_into(const DLTensor &x, const LevelsArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_levels(context, &x, &args, &y));
+}
+
+inline sylvite_shape levels_shape(const DLTensor &x, const LevelsArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_levels_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor levels(const DLTensor &x, const LevelsArgs &args = {}, sylvite_context *context = nullptr) {
@@ -472,6 +634,12 @@ inline void srgb_to_linear_into(const DLTensor &x, const SrgbToLinearArgs &args,
     check(sylvite_srgb_to_linear(context, &x, &args, &y));
 }
 
+inline sylvite_shape srgb_to_linear_shape(const DLTensor &x, const SrgbToLinearArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_srgb_to_linear_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor srgb_to_linear(const DLTensor &x, const SrgbToLinearArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_srgb_to_linear_shape(&x, &args, &y_shape));
@@ -487,6 +655,12 @@ struct LinearToSrgbArgs : sylvite_linear_to_srgb_args {
 
 inline void linear_to_srgb_into(const DLTensor &x, const LinearToSrgbArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_linear_to_srgb(context, &x, &args, &y));
+}
+
+inline sylvite_shape linear_to_srgb_shape(const DLTensor &x, const LinearToSrgbArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_linear_to_srgb_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor linear_to_srgb(const DLTensor &x, const LinearToSrgbArgs &args = {}, sylvite_context *context = nullptr) {
@@ -506,6 +680,12 @@ inline void equalize_into(const DLTensor &x, const EqualizeArgs &args, DLTensor 
     check(sylvite_equalize(context, &x, &args, &y));
 }
 
+inline sylvite_shape equalize_shape(const DLTensor &x, const EqualizeArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_equalize_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor equalize(const DLTensor &x, const EqualizeArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_equalize_shape(&x, &args, &y_shape));
@@ -521,6 +701,12 @@ struct ThresholdArgs : sylvite_threshold_args {
 
 inline void threshold_into(const DLTensor &x, const ThresholdArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_threshold(context, &x, &args, &y));
+}
+
+inline sylvite_shape threshold_shape(const DLTensor &x, const ThresholdArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_threshold_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor threshold(const DLTensor &x, const ThresholdArgs &args = {}, sylvite_context *context = nullptr) {
@@ -540,6 +726,12 @@ inline void nv12_to_rgb_into(const DLTensor &y, const Nv12ToRgbArgs &args, DLTen
     check(sylvite_nv12_to_rgb(context, &y, nullptr, &args, &rgb));
 }
 
+inline sylvite_shape nv12_to_rgb_shape(const DLTensor &y, const Nv12ToRgbArgs &args = {}) {
+    sylvite_shape rgb;
+    check(sylvite_nv12_to_rgb_shape(&y, nullptr, &args, &rgb));
+    return rgb;
+}
+
 inline Tensor nv12_to_rgb(const DLTensor &y, const Nv12ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape rgb_shape;
     check(sylvite_nv12_to_rgb_shape(&y, nullptr, &args, &rgb_shape));
@@ -550,6 +742,12 @@ inline Tensor nv12_to_rgb(const DLTensor &y, const Nv12ToRgbArgs &args = {}, syl
 
 inline void nv12_to_rgb_into(const DLTensor &y, const DLTensor &uv, const Nv12ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
     check(sylvite_nv12_to_rgb(context, &y, &uv, &args, &rgb));
+}
+
+inline sylvite_shape nv12_to_rgb_shape(const DLTensor &y, const DLTensor &uv, const Nv12ToRgbArgs &args = {}) {
+    sylvite_shape rgb;
+    check(sylvite_nv12_to_rgb_shape(&y, &uv, &args, &rgb));
+    return rgb;
 }
 
 inline Tensor nv12_to_rgb(const DLTensor &y, const DLTensor &uv, const Nv12ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
@@ -569,6 +767,12 @@ inline void i420_to_rgb_into(const DLTensor &y, const I420ToRgbArgs &args, DLTen
     check(sylvite_i420_to_rgb(context, &y, nullptr, nullptr, &args, &rgb));
 }
 
+inline sylvite_shape i420_to_rgb_shape(const DLTensor &y, const I420ToRgbArgs &args = {}) {
+    sylvite_shape rgb;
+    check(sylvite_i420_to_rgb_shape(&y, nullptr, nullptr, &args, &rgb));
+    return rgb;
+}
+
 inline Tensor i420_to_rgb(const DLTensor &y, const I420ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape rgb_shape;
     check(sylvite_i420_to_rgb_shape(&y, nullptr, nullptr, &args, &rgb_shape));
@@ -579,6 +783,12 @@ inline Tensor i420_to_rgb(const DLTensor &y, const I420ToRgbArgs &args = {}, syl
 
 inline void i420_to_rgb_into(const DLTensor &y, const DLTensor &u, const DLTensor &v, const I420ToRgbArgs &args, DLTensor rgb, sylvite_context *context = nullptr) {
     check(sylvite_i420_to_rgb(context, &y, &u, &v, &args, &rgb));
+}
+
+inline sylvite_shape i420_to_rgb_shape(const DLTensor &y, const DLTensor &u, const DLTensor &v, const I420ToRgbArgs &args = {}) {
+    sylvite_shape rgb;
+    check(sylvite_i420_to_rgb_shape(&y, &u, &v, &args, &rgb));
+    return rgb;
 }
 
 inline Tensor i420_to_rgb(const DLTensor &y, const DLTensor &u, const DLTensor &v, const I420ToRgbArgs &args = {}, sylvite_context *context = nullptr) {
@@ -598,6 +808,12 @@ inline void crop_into(const DLTensor &x, const CropArgs &args, DLTensor y, sylvi
     check(sylvite_crop(context, &x, &args, &y));
 }
 
+inline sylvite_shape crop_shape(const DLTensor &x, const CropArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_crop_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor crop(const DLTensor &x, const CropArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_crop_shape(&x, &args, &y_shape));
@@ -613,6 +829,12 @@ struct PadArgs : sylvite_pad_args {
 
 inline void pad_into(const DLTensor &x, const PadArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_pad(context, &x, &args, &y));
+}
+
+inline sylvite_shape pad_shape(const DLTensor &x, const PadArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_pad_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor pad(const DLTensor &x, const PadArgs &args = {}, sylvite_context *context = nullptr) {
@@ -632,6 +854,12 @@ inline void resize_into(const DLTensor &x, const ResizeArgs &args, DLTensor y, s
     check(sylvite_resize(context, &x, &args, &y));
 }
 
+inline sylvite_shape resize_shape(const DLTensor &x, const ResizeArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_resize_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor resize(const DLTensor &x, const ResizeArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_resize_shape(&x, &args, &y_shape));
@@ -647,6 +875,12 @@ struct LetterboxArgs : sylvite_letterbox_args {
 
 inline void letterbox_into(const DLTensor &x, const LetterboxArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_letterbox(context, &x, &args, &y));
+}
+
+inline sylvite_shape letterbox_shape(const DLTensor &x, const LetterboxArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_letterbox_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor letterbox(const DLTensor &x, const LetterboxArgs &args = {}, sylvite_context *context = nullptr) {
@@ -666,6 +900,12 @@ inline void flip_into(const DLTensor &x, const FlipArgs &args, DLTensor y, sylvi
     check(sylvite_flip(context, &x, &args, &y));
 }
 
+inline sylvite_shape flip_shape(const DLTensor &x, const FlipArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_flip_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor flip(const DLTensor &x, const FlipArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_flip_shape(&x, &args, &y_shape));
@@ -681,6 +921,12 @@ struct RotateArgs : sylvite_rotate_args {
 
 inline void rotate_into(const DLTensor &x, const RotateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_rotate(context, &x, &args, &y));
+}
+
+inline sylvite_shape rotate_shape(const DLTensor &x, const RotateArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_rotate_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor rotate(const DLTensor &x, const RotateArgs &args = {}, sylvite_context *context = nullptr) {
@@ -700,6 +946,12 @@ inline void warp_affine_into(const DLTensor &x, const WarpAffineArgs &args, DLTe
     check(sylvite_warp_affine(context, &x, &args, &y));
 }
 
+inline sylvite_shape warp_affine_shape(const DLTensor &x, const WarpAffineArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_warp_affine_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor warp_affine(const DLTensor &x, const WarpAffineArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_warp_affine_shape(&x, &args, &y_shape));
@@ -715,6 +967,12 @@ struct WarpPerspectiveArgs : sylvite_warp_perspective_args {
 
 inline void warp_perspective_into(const DLTensor &x, const WarpPerspectiveArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_warp_perspective(context, &x, &args, &y));
+}
+
+inline sylvite_shape warp_perspective_shape(const DLTensor &x, const WarpPerspectiveArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_warp_perspective_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor warp_perspective(const DLTensor &x, const WarpPerspectiveArgs &args = {}, sylvite_context *context = nullptr) {
@@ -734,6 +992,12 @@ inline void warp_into(const DLTensor &x, const DLTensor &flow, const WarpArgs &a
     check(sylvite_warp(context, &x, &flow, &args, &y));
 }
 
+inline sylvite_shape warp_shape(const DLTensor &x, const DLTensor &flow, const WarpArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_warp_shape(&x, &flow, &args, &y));
+    return y;
+}
+
 inline Tensor warp(const DLTensor &x, const DLTensor &flow, const WarpArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_warp_shape(&x, &flow, &args, &y_shape));
@@ -749,6 +1013,12 @@ struct WarpGradArgs : sylvite_warp_grad_args {
 
 inline void warp_grad_into(const DLTensor &x, const DLTensor &flow, const DLTensor &dy, const WarpGradArgs &args, DLTensor dx, DLTensor dflow, sylvite_context *context = nullptr) {
     check(sylvite_warp_grad(context, &x, &flow, &dy, &args, &dx, &dflow));
+}
+
+inline std::array<sylvite_shape, 2> warp_grad_shape(const DLTensor &x, const DLTensor &flow, const DLTensor &dy, const WarpGradArgs &args = {}) {
+    sylvite_shape dx, dflow;
+    check(sylvite_warp_grad_shape(&x, &flow, &dy, &args, &dx, &dflow));
+    return {dx, dflow};
 }
 
 inline std::array<Tensor, 2> warp_grad(const DLTensor &x, const DLTensor &flow, const DLTensor &dy, const WarpGradArgs &args = {}, sylvite_context *context = nullptr) {
@@ -768,6 +1038,12 @@ inline void box_blur_into(const DLTensor &x, const BoxBlurArgs &args, DLTensor y
     check(sylvite_box_blur(context, &x, &args, &y));
 }
 
+inline sylvite_shape box_blur_shape(const DLTensor &x, const BoxBlurArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_box_blur_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor box_blur(const DLTensor &x, const BoxBlurArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_box_blur_shape(&x, &args, &y_shape));
@@ -783,6 +1059,12 @@ struct GaussianBlurArgs : sylvite_gaussian_blur_args {
 
 inline void gaussian_blur_into(const DLTensor &x, const GaussianBlurArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_gaussian_blur(context, &x, &args, &y));
+}
+
+inline sylvite_shape gaussian_blur_shape(const DLTensor &x, const GaussianBlurArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_gaussian_blur_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor gaussian_blur(const DLTensor &x, const GaussianBlurArgs &args = {}, sylvite_context *context = nullptr) {
@@ -802,6 +1084,12 @@ inline void unsharp_into(const DLTensor &x, const UnsharpArgs &args, DLTensor y,
     check(sylvite_unsharp(context, &x, &args, &y));
 }
 
+inline sylvite_shape unsharp_shape(const DLTensor &x, const UnsharpArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_unsharp_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor unsharp(const DLTensor &x, const UnsharpArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_unsharp_shape(&x, &args, &y_shape));
@@ -817,6 +1105,12 @@ struct ConvolveArgs : sylvite_convolve_args {
 
 inline void convolve_into(const DLTensor &x, const ConvolveArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_convolve(context, &x, &args, &y));
+}
+
+inline sylvite_shape convolve_shape(const DLTensor &x, const ConvolveArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_convolve_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor convolve(const DLTensor &x, const ConvolveArgs &args = {}, sylvite_context *context = nullptr) {
@@ -836,6 +1130,12 @@ inline void median_into(const DLTensor &x, const MedianArgs &args, DLTensor y, s
     check(sylvite_median(context, &x, &args, &y));
 }
 
+inline sylvite_shape median_shape(const DLTensor &x, const MedianArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_median_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor median(const DLTensor &x, const MedianArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_median_shape(&x, &args, &y_shape));
@@ -851,6 +1151,12 @@ struct BilateralArgs : sylvite_bilateral_args {
 
 inline void bilateral_into(const DLTensor &x, const BilateralArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_bilateral(context, &x, &args, &y));
+}
+
+inline sylvite_shape bilateral_shape(const DLTensor &x, const BilateralArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_bilateral_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor bilateral(const DLTensor &x, const BilateralArgs &args = {}, sylvite_context *context = nullptr) {
@@ -870,6 +1176,12 @@ inline void guided_filter_into(const DLTensor &x, const GuidedFilterArgs &args, 
     check(sylvite_guided_filter(context, &x, nullptr, &args, &y));
 }
 
+inline sylvite_shape guided_filter_shape(const DLTensor &x, const GuidedFilterArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_guided_filter_shape(&x, nullptr, &args, &y));
+    return y;
+}
+
 inline Tensor guided_filter(const DLTensor &x, const GuidedFilterArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_guided_filter_shape(&x, nullptr, &args, &y_shape));
@@ -880,6 +1192,12 @@ inline Tensor guided_filter(const DLTensor &x, const GuidedFilterArgs &args = {}
 
 inline void guided_filter_into(const DLTensor &x, const DLTensor &guide, const GuidedFilterArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_guided_filter(context, &x, &guide, &args, &y));
+}
+
+inline sylvite_shape guided_filter_shape(const DLTensor &x, const DLTensor &guide, const GuidedFilterArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_guided_filter_shape(&x, &guide, &args, &y));
+    return y;
 }
 
 inline Tensor guided_filter(const DLTensor &x, const DLTensor &guide, const GuidedFilterArgs &args = {}, sylvite_context *context = nullptr) {
@@ -899,6 +1217,12 @@ inline void erode_into(const DLTensor &x, const ErodeArgs &args, DLTensor y, syl
     check(sylvite_erode(context, &x, &args, &y));
 }
 
+inline sylvite_shape erode_shape(const DLTensor &x, const ErodeArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_erode_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor erode(const DLTensor &x, const ErodeArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_erode_shape(&x, &args, &y_shape));
@@ -914,6 +1238,12 @@ struct DilateArgs : sylvite_dilate_args {
 
 inline void dilate_into(const DLTensor &x, const DilateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_dilate(context, &x, &args, &y));
+}
+
+inline sylvite_shape dilate_shape(const DLTensor &x, const DilateArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_dilate_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor dilate(const DLTensor &x, const DilateArgs &args = {}, sylvite_context *context = nullptr) {
@@ -933,6 +1263,12 @@ inline void open_into(const DLTensor &x, const OpenArgs &args, DLTensor y, sylvi
     check(sylvite_open(context, &x, &args, &y));
 }
 
+inline sylvite_shape open_shape(const DLTensor &x, const OpenArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_open_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor open(const DLTensor &x, const OpenArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_open_shape(&x, &args, &y_shape));
@@ -948,6 +1284,12 @@ struct CloseArgs : sylvite_close_args {
 
 inline void close_into(const DLTensor &x, const CloseArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_close(context, &x, &args, &y));
+}
+
+inline sylvite_shape close_shape(const DLTensor &x, const CloseArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_close_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor close(const DLTensor &x, const CloseArgs &args = {}, sylvite_context *context = nullptr) {
@@ -967,6 +1309,12 @@ inline void sobel_into(const DLTensor &x, const SobelArgs &args, DLTensor y, syl
     check(sylvite_sobel(context, &x, &args, &y));
 }
 
+inline sylvite_shape sobel_shape(const DLTensor &x, const SobelArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_sobel_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor sobel(const DLTensor &x, const SobelArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_sobel_shape(&x, &args, &y_shape));
@@ -982,6 +1330,12 @@ struct LaplacianArgs : sylvite_laplacian_args {
 
 inline void laplacian_into(const DLTensor &x, const LaplacianArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_laplacian(context, &x, &args, &y));
+}
+
+inline sylvite_shape laplacian_shape(const DLTensor &x, const LaplacianArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_laplacian_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor laplacian(const DLTensor &x, const LaplacianArgs &args = {}, sylvite_context *context = nullptr) {
@@ -1001,6 +1355,12 @@ inline void harris_into(const DLTensor &x, const HarrisArgs &args, DLTensor y, s
     check(sylvite_harris(context, &x, &args, &y));
 }
 
+inline sylvite_shape harris_shape(const DLTensor &x, const HarrisArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_harris_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor harris(const DLTensor &x, const HarrisArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_harris_shape(&x, &args, &y_shape));
@@ -1016,6 +1376,12 @@ struct CannyArgs : sylvite_canny_args {
 
 inline void canny_into(const DLTensor &x, const CannyArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_canny(context, &x, &args, &y));
+}
+
+inline sylvite_shape canny_shape(const DLTensor &x, const CannyArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_canny_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor canny(const DLTensor &x, const CannyArgs &args = {}, sylvite_context *context = nullptr) {
@@ -1035,6 +1401,12 @@ inline void adaptive_threshold_into(const DLTensor &x, const AdaptiveThresholdAr
     check(sylvite_adaptive_threshold(context, &x, &args, &y));
 }
 
+inline sylvite_shape adaptive_threshold_shape(const DLTensor &x, const AdaptiveThresholdArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_adaptive_threshold_shape(&x, &args, &y));
+    return y;
+}
+
 inline Tensor adaptive_threshold(const DLTensor &x, const AdaptiveThresholdArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_adaptive_threshold_shape(&x, &args, &y_shape));
@@ -1050,6 +1422,12 @@ struct MatchTemplateArgs : sylvite_match_template_args {
 
 inline void match_template_into(const DLTensor &x, const DLTensor &pattern, const MatchTemplateArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_match_template(context, &x, &pattern, &args, &y));
+}
+
+inline sylvite_shape match_template_shape(const DLTensor &x, const DLTensor &pattern, const MatchTemplateArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_match_template_shape(&x, &pattern, &args, &y));
+    return y;
 }
 
 inline Tensor match_template(const DLTensor &x, const DLTensor &pattern, const MatchTemplateArgs &args = {}, sylvite_context *context = nullptr) {
@@ -1069,6 +1447,12 @@ inline void disparity_into(const DLTensor &left, const DLTensor &right, const Di
     check(sylvite_disparity(context, &left, &right, &args, &y));
 }
 
+inline sylvite_shape disparity_shape(const DLTensor &left, const DLTensor &right, const DisparityArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_disparity_shape(&left, &right, &args, &y));
+    return y;
+}
+
 inline Tensor disparity(const DLTensor &left, const DLTensor &right, const DisparityArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_disparity_shape(&left, &right, &args, &y_shape));
@@ -1086,6 +1470,12 @@ inline void flow_into(const DLTensor &a, const DLTensor &b, const FlowArgs &args
     check(sylvite_flow(context, &a, &b, &args, &y));
 }
 
+inline sylvite_shape flow_shape(const DLTensor &a, const DLTensor &b, const FlowArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_flow_shape(&a, &b, &args, &y));
+    return y;
+}
+
 inline Tensor flow(const DLTensor &a, const DLTensor &b, const FlowArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_flow_shape(&a, &b, &args, &y_shape));
@@ -1101,6 +1491,12 @@ struct FlowColorArgs : sylvite_flow_color_args {
 
 inline void flow_color_into(const DLTensor &x, const FlowColorArgs &args, DLTensor y, sylvite_context *context = nullptr) {
     check(sylvite_flow_color(context, &x, &args, &y));
+}
+
+inline sylvite_shape flow_color_shape(const DLTensor &x, const FlowColorArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_flow_color_shape(&x, &args, &y));
+    return y;
 }
 
 inline Tensor flow_color(const DLTensor &x, const FlowColorArgs &args = {}, sylvite_context *context = nullptr) {
