@@ -8,11 +8,9 @@
 
 int main(int argc, char **argv) try {
     using namespace sylvite;
-    const std::map<std::string, std::string (*)()> writers{{"c-header", c_header},
-                                                           {"cpp-header", cpp_header},
-                                                           {"exports", exports},
-                                                           {"manual", markdown_manual},
-                                                           {"python", python_module}};
+    const std::map<std::string, std::string (*)()> writers{
+        {"c-header", c_header}, {"cpp-header", cpp_header},  {"exports", exports},
+        {"jax", jax_module},    {"manual", markdown_manual}, {"python", python_module}};
     const std::vector<std::string> arguments(argv, argv + argc);
     if (argc == 3 && writers.contains(arguments[1])) {
         aot::update_file(arguments[2], writers.at(arguments[1])());
@@ -21,7 +19,7 @@ int main(int argc, char **argv) try {
             aot::update_file(message("{}/{}.cpp", arguments[2], op->name), c_entry_points(*op));
         }
     } else {
-        std::cerr << "usage: sylvite-describe c-header|cpp-header|exports|manual|python FILE\n"
+        std::cerr << "usage: sylvite-describe c-header|cpp-header|exports|jax|manual|python FILE\n"
                      "       sylvite-describe entry-points FOLDER\n";
         return 2;
     }

@@ -2,6 +2,8 @@
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
 #include "apps/python/contexts.h"
+#include "apps/python/xla_call.h"
+#include "apps/python/xla_handlers.h"
 #include "runtime/dispatch/invoke.h"
 
 #include <nanobind/stl/filesystem.h>
@@ -22,6 +24,7 @@ using Formulas = std::vector<std::tuple<int64_t, int64_t, int64_t>>;
 // A name, a type, and the formula of each extent.
 using Port = std::tuple<std::string_view, const char *, std::vector<int64_t>>;
 using PartlyKnownType = std::pair<std::string, std::vector<std::optional<int64_t>>>;
+using KnownType = std::pair<std::string, std::vector<int64_t>>;
 
 void add_formula(Formulas &formulas, const Formula &formula) {
     formulas.emplace_back(static_cast<int64_t>(formula.kind), formula.a, formula.b);
@@ -140,6 +143,32 @@ std::vector<Port> ports_of(const LoadedPipeline &pipeline, Kind kind) {
     return ports;
 }
 
+// Makes every check of a pipeline's inputs and sizes that needs no data.
+void check_types(const LoadedPipeline &pipeline, std::vector<KnownType> given,
+                 const nb::dict &values) {
+    std::vector<DLTensor> tensors;
+    tensors.reserve(given.size());
+    std::vector<const DLTensor *> inputs;
+    for (auto &[dtype, extents] : given) {
+        tensors.push_back({nullptr, DLDevice{kDLCPU, 0}, static_cast<int>(extents.size()),
+                           dtype_of(type_named(dtype)), extents.data(), nullptr, 0});
+        inputs.push_back(&tensors.back());
+    }
+    std::ignore = pipeline.output_shapes(inputs, params_of(values));
+}
+
+void bind_xla(nb::module_ &module) {
+    module.def("xla_handlers", [] {
+        nb::dict handlers;
+        handlers["cpu"] = nb::capsule(reinterpret_cast<void *>(xla::handle_on_cpu));
+        handlers["CUDA"] = nb::capsule(reinterpret_cast<void *>(xla::handle_on_cuda));
+        return handlers;
+    });
+    module.def("keep_for_xla", [](const std::string &key, int device, const LoadedPipeline &kept) {
+        xla::keep_pipeline(key, static_cast<DLDeviceType>(device), kept);
+    });
+}
+
 void bind_gradient_rule(nb::module_ &module) {
     module.attr("UPSTREAM") = kUpstream;
     nb::class_<GradientCall>(module, "GradientCall")
@@ -203,6 +232,15 @@ void bind_pipeline(nb::module_ &module) {
              [](Loaded self, const nb::tuple &given, const nb::dict &values) {
                  std::ignore = self.output_shapes(Arrays(given, "input"), params_of(values));
              })
+        .def("check_types", check_types)
+        .def_prop_ro("refusals",
+                     [](Loaded self) {
+                         std::vector<std::string_view> causes;
+                         for (const PlanValue &value : self.values(Kind::output)) {
+                             causes.push_back(self.plan()[value.refusal]);
+                         }
+                         return causes;
+                     })
         .def_prop_ro("halo", [](Loaded self) { return self.plan().halo; })
         .def_prop_ro("inputs", [](Loaded self) { return ports_of(self, Kind::input); })
         .def_prop_ro("outputs", [](Loaded self) { return ports_of(self, Kind::output); })
@@ -267,6 +305,7 @@ void bind(nb::module_ &module) {
     bind_gradient_rule(module);
     bind_operator(module);
     bind_pipeline(module);
+    bind_xla(module);
 }
 
 } // namespace

@@ -4,6 +4,8 @@ from sylvite import _native
 from sylvite._compiled import Pipeline as Pipeline
 from sylvite._compiled import compile as compile
 from sylvite._operators import *  # noqa: F403
+from sylvite._shape_query import TensorType as TensorType
+from sylvite._shape_query import shape_of as shape_of
 
 __version__ = _native.version
 

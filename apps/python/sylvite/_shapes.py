@@ -20,7 +20,7 @@ def shapes_of(
     most: Callable[[Any, Any], Any] = max,
 ) -> list[list[Any]]:
     """From the inputs' shapes and the params in their order, of which only sizes are read. Both
-    may hold symbols that `least` and `most` can compare."""
+    may hold symbols that `least` and `most` can compare, and None for a size that is unknown."""
     operations: list[Callable[[Any, Any], Any]] = [
         lambda a, b: a + b,
         lambda a, b: a * b,
@@ -39,7 +39,9 @@ def shapes_of(
         if kind == PARAM:
             values[index] = params[a]
         elif kind > EXTENT:
-            values[index] = operations[kind - EXTENT - 1](values[a], values[b])
+            is_known = values[a] is not None and values[b] is not None
+            operation = operations[kind - EXTENT - 1]
+            values[index] = operation(values[a], values[b]) if is_known else None
         else:
             values[index] = inputs[a][b] if kind == EXTENT else a
     return [[values[index] for index in extents] for _, _, extents in ports]

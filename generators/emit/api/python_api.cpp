@@ -38,6 +38,14 @@ std::string keyword(const Parameter &parameter) {
                    parameter.spell(value));
 }
 
+std::string keywords(const Operator &op) {
+    std::string lines = "    *,\n";
+    for (const Parameter &parameter : op.parameters) {
+        lines += message("    {},\n", keyword(parameter));
+    }
+    return lines;
+}
+
 std::string function(const Operator &op) {
     const std::string result =
         op.outputs.size() == 1 ? "Array" : message("tuple[{}]", each(op.outputs, "Array"));
@@ -48,10 +56,7 @@ std::string function(const Operator &op) {
             message("    {}: {}{},\n", input.name, parameters.empty() ? "Array" : "object",
                     input.optional ? " = None" : "");
     }
-    parameters += "    *,\n";
-    for (const Parameter &parameter : op.parameters) {
-        parameters += message("    {},\n", keyword(parameter));
-    }
+    parameters += keywords(op);
     return message(R"(
 
 _{0} = _find("{0}")
@@ -68,7 +73,53 @@ def {0}(
                    each(op.parameters, "\"{0}\": {0}"));
 }
 
+// An operator with a gradient rule has one result, and no optional input.
+std::string jax_function(const Operator &op) {
+    std::string parameters;
+    for (const Input &input : op.inputs) {
+        parameters += message("    {}: jax.typing.ArrayLike,\n", input.name);
+    }
+    return message(R"(
+
+def {0}(
+{1}) -> jax.Array:
+    r"""{2}"""
+    return _call("{0}", ({3},), {{{4}}})
+)",
+                   op.name, parameters + keywords(op), operator_help(op), each(op.inputs, "{}"),
+                   each(op.parameters, "\"{0}\": {0}"));
+}
+
 } // namespace
+
+std::string jax_module() {
+    std::vector<std::string> names;
+    std::string body;
+    for (const Operator *op : catalogue()) {
+        if (!op->gradient.calls.empty()) {
+            names.push_back(message("\"{}\"", op->name));
+            body += jax_function(*op);
+        }
+    }
+    return message(R"("""Written by the build, from the descriptions that have a gradient rule."""
+
+from __future__ import annotations
+
+from math import inf, nan
+from typing import TYPE_CHECKING, Literal
+
+import jax
+from sylvite._jax.operators import call as _call
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from numpy.typing import ArrayLike
+
+__all__ = [{}]
+{})",
+                   join(names), body);
+}
 
 std::string python_module() {
     std::vector<std::string> names;

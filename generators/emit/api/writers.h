@@ -13,5 +13,7 @@ std::string cpp_header();
 // The shared library's linker script.
 std::string exports();
 std::string python_module();
+// The functions of sylvite.jax.
+std::string jax_module();
 
 } // namespace sylvite
