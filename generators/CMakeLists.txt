@@ -11,8 +11,8 @@ add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 # These two are plain C++, and sylvite-filter links them.
 sylvite_add_layer(graph STATIC light sylvite_descriptions)
 file(GLOB nodes graph/*.cpp graph/passes/*.cpp)
-set(terms accumulation affine definition_gradient definitions passes/reductions sampling size_bounds
-    tensor_functions term_types terms)
+set(terms accumulation affine definition_gradient definition_tangent definitions expansions
+    passes/reductions sampling size_bounds tensor_functions term_types terms)
 list(TRANSFORM terms REPLACE ".+" "graph/\\0.cpp")
 sylvite_compile_together(sylvite_graph nodes ${nodes})
 sylvite_compile_together(sylvite_graph terms ${terms})

@@ -1,18 +1,17 @@
 #include "generators/graph/definition_gradient.h"
 
 #include "generators/graph/arithmetic.h"
-#include "generators/graph/slopes.h"
+#include "generators/graph/builder_slopes.h"
 
 #include <ranges>
 
 namespace sylvite::language {
 namespace {
 
-class TermDifferentiator : public Slopes {
+class TermDifferentiator : public TermSlopes {
 public:
     TermDifferentiator(Builder &builder, NodeId id, const std::vector<bool> &varies)
-        : builder_(builder), terms_(builder.terms), varying_nodes_(varies),
-          outline_(terms_.imported(builder[id])) {}
+        : TermSlopes(builder), varying_nodes_(varies), outline_(terms_.imported(builder[id])) {}
 
     std::map<NodeId, NodeId> run(NodeId dy) {
         // The gradient is read as zero outside, which stands in for a test of each index that an
@@ -41,35 +40,6 @@ public:
     }
 
 private:
-    int of(Function function, std::vector<int> operands) override {
-        return terms_.apply(function, std::move(operands), Arithmetic::floats);
-    }
-
-    int number(double value) override { return terms_.real(value); }
-
-    [[nodiscard]] std::optional<double> literal(int id) const override {
-        return terms_[id].kind == Term::Kind::number ? std::optional(terms_[id].number)
-                                                     : std::nullopt;
-    }
-
-    [[nodiscard]] bool is_ordinary(int id) const override {
-        const Term &term = terms_[id];
-        const auto is_normal = [](double value) {
-            return std::isnormal(static_cast<float>(value));
-        };
-        if (term.kind == Term::Kind::read && builder_[term.tensor].kind == Node::Kind::constant) {
-            return std::ranges::all_of(builder_[term.tensor].values, is_normal);
-        }
-        return term.kind == Term::Kind::number && is_normal(term.number);
-    }
-
-    [[nodiscard]] bool is_made_of_integers(int id) const override {
-        const Term &term = terms_[id];
-        return term.kind == Term::Kind::function &&
-               typing_of(term.function) == Typing::conversion &&
-               is_integer(terms_[term.operands[0]].type);
-    }
-
     bool varies(TermId id) {
         if (!varying_terms_.contains(id)) {
             const Term term = terms_[id];
@@ -137,8 +107,6 @@ private:
         propagate(value, dy, loops);
     }
 
-    Builder &builder_;
-    Terms &terms_;
     const std::vector<bool> &varying_nodes_;
     Definition outline_;
     std::map<TermId, bool> varying_terms_;

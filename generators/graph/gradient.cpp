@@ -3,8 +3,9 @@
 #include "generators/graph/gradient.h"
 
 #include "generators/graph/arithmetic.h"
+#include "generators/graph/builder_slopes.h"
 #include "generators/graph/definition_gradient.h"
-#include "generators/graph/slopes.h"
+#include "generators/graph/sensitivity.h"
 #include "generators/graph/tensor_functions.h"
 
 namespace sylvite::language {
@@ -13,57 +14,11 @@ namespace {
 using Kind = Node::Kind;
 using PortKind = PlanValue::Kind;
 
-// For each operand, whether a small change to it can change the result.
-std::vector<bool> find_sensitive_operands(const Node &node) {
-    std::vector<bool> is_sensitive(node.operands.size());
-    if (node.definition != nullptr) {
-        const std::vector<bool> terms = find_sensitive_terms(*node.definition);
-        for (TermId id = 0; id < std::ssize(terms); ++id) {
-            if (const Term &term = (*node.definition)[id];
-                terms[id] && term.kind == Term::Kind::read) {
-                is_sensitive[term.tensor] = true;
-            }
-        }
-        return is_sensitive;
-    }
-    for (size_t i = 0; i < is_sensitive.size(); ++i) {
-        is_sensitive[i] = node.kind == Kind::elementwise ? passes_change(node.function, i)
-                                                         : !node.reads_side_input(i);
-    }
-    return is_sensitive;
-}
-
-// Says whether a definition rounds to whole numbers what `varies`, on the way to its result.
-bool rounds_within(const Node &node, const std::vector<bool> &varies) {
-    const Definition &definition = *node.definition;
-    const std::vector<bool> is_sensitive = find_sensitive_terms(definition);
-    std::vector<bool> does_vary;
-    for (const Term &term : definition.terms) {
-        bool does = term.kind == Term::Kind::read && varies[node.operands[term.tensor]];
-        for (size_t i = 0; i < term.operands.size(); ++i) {
-            does = does || (passes_change(term, i) && does_vary[term.operands[i]]);
-        }
-        if (does && is_integer(term.type) && is_sensitive[does_vary.size()]) {
-            return true;
-        }
-        does_vary.push_back(does);
-    }
-    return false;
-}
-
-Graph without_outputs(Graph graph) {
-    std::erase_if(graph.ports, [](const Port &port) { return port.kind == PortKind::output; });
-    return graph;
-}
-
-class Differentiator : public Slopes {
+class Differentiator : public NodeSlopes {
 public:
     Differentiator(const Graph &forward, const Source &source)
-        : forward_(forward), source_(source), builder_(without_outputs(forward)),
-          gradients_(forward.nodes.size()) {
-        std::ranges::transform(forward.nodes, std::back_inserter(is_sensitive_),
-                               find_sensitive_operands);
-    }
+        : NodeSlopes(forward), forward_(forward), source_(source), sensitivity_(forward),
+          gradients_(forward.nodes.size()) {}
 
     Graph run() {
         const std::map<NodeId, std::string> refusals = choose_inputs();
@@ -91,48 +46,9 @@ public:
     }
 
 private:
-    // For each node, whether it changes with one of `inputs`.
-    [[nodiscard]] std::vector<bool> find_varying(const std::vector<NodeId> &inputs) const {
-        std::vector<bool> varies(forward_.nodes.size());
-        for (NodeId id = 0; id < std::ssize(varies); ++id) {
-            const Node &node = forward_[id];
-            varies[id] = std::ranges::count(inputs, id) > 0;
-            for (size_t i = 0; i < node.operands.size(); ++i) {
-                varies[id] = varies[id] || (varies[node.operands[i]] && is_sensitive_[id][i]);
-            }
-        }
-        return varies;
-    }
-
-    // Returns the first node between `input` and an output that has no gradient, or null.
-    [[nodiscard]] const Node *culprit_for(NodeId input) const {
-        const std::vector<bool> varies = find_varying({input});
-        std::vector<bool> matters = forward_.output_mask();
-        const Node *culprit = nullptr;
-        for (auto id = static_cast<NodeId>(varies.size()) - 1; id >= 0; --id) {
-            const Node &node = forward_[id];
-            if (!matters[id] || !varies[id]) {
-                continue;
-            }
-            if (is_integer(node.type.type) ||
-                (node.kind == Kind::call && node.call->traits.gradient == Gradient::none) ||
-                (node.definition != nullptr && rounds_within(node, varies))) {
-                culprit = &node;
-            }
-            for (size_t i = 0; i < node.operands.size(); ++i) {
-                matters[node.operands[i]] = matters[node.operands[i]] || is_sensitive_[id][i];
-            }
-        }
-        return culprit;
-    }
-
     // A gradient that does not exist is refused when a call asks for it, or at once if none does.
     // This returns the cause for each such input.
     std::map<NodeId, std::string> choose_inputs() {
-        const auto cause_in = [](const Node &node) {
-            return message("{} has no gradient{}", node.origin.label,
-                           node.kind == Kind::call ? "" : ", as it rounds to whole numbers");
-        };
         std::map<NodeId, std::string> refusals;
         std::vector<NodeId> inputs;
         const Node *first = nullptr;
@@ -140,16 +56,17 @@ private:
             if (is_integer(forward_[input.node].type.type)) {
                 continue;
             }
-            if (const Node *culprit = culprit_for(input.node)) {
+            if (const Node *culprit = sensitivity_.culprit_for(input.node)) {
                 refusals[input.node] =
-                    message("line {}: {}", culprit->origin.line, cause_in(*culprit));
+                    message("line {}: {}", culprit->origin.line, why_no_gradient(*culprit));
                 first = first != nullptr ? std::min(first, culprit) : culprit;
             } else {
                 inputs.push_back(input.node);
             }
         }
         if (inputs.empty() && first != nullptr) {
-            source_.fail(first->origin.span, "{}{}", cause_in(*first), first->origin.chain());
+            source_.fail(first->origin.span, "{}{}", why_no_gradient(*first),
+                         first->origin.chain());
         }
         for (const PortKind kind : {PortKind::input, PortKind::output}) {
             const std::vector<Port> ports = forward_.ports_of(kind);
@@ -161,15 +78,8 @@ private:
                              kind == PortKind::input ? "input" : "output");
             }
         }
-        varies_ = find_varying(inputs);
+        varies_ = sensitivity_.find_varying(inputs);
         return refusals;
-    }
-
-    // The gradient for a half is an f32, until it is a result.
-    [[nodiscard]] TensorType gradient_type(NodeId id) const {
-        TensorType type = forward_[id].type;
-        type.type = real_of(type.type);
-        return type;
     }
 
     void seed() {
@@ -192,15 +102,10 @@ private:
             return;
         }
         for (size_t i = 0; i < node.operands.size(); ++i) {
-            if (varies_[node.operands[i]] && is_sensitive_[id][i]) {
+            if (varies_[node.operands[i]] && sensitivity_.passes(id, i)) {
                 accumulate(node.operands[i], adjoint(id, i, dy));
             }
         }
-    }
-
-    NodeId zeros(NodeId like) {
-        const TensorType type = gradient_type(like);
-        return builder_.add(builder_.whole_view(builder_.converted(number(0), type.type), type));
     }
 
     void accumulate(NodeId id, NodeId share) {
@@ -208,35 +113,10 @@ private:
         gradients_[id] = so_far ? of(Function::add, {*so_far, share}) : share;
     }
 
-    NodeId of(Function function, std::vector<NodeId> operands) override {
-        return builder_.apply(function, std::move(operands));
-    }
-
-    NodeId number(double value) override { return builder_.constant(value); }
-
-    [[nodiscard]] std::optional<double> literal(NodeId id) const override {
-        const Node &node = builder_[id];
-        return node.kind == Kind::constant && node.type.rank == 0 ? std::optional(node.values[0])
-                                                                  : std::nullopt;
-    }
-
-    [[nodiscard]] bool is_made_of_integers(NodeId id) const override {
-        const Node &node = builder_[id];
-        return node.kind == Kind::elementwise && typing_of(node.function) == Typing::conversion &&
-               is_integer(builder_[node.operands[0]].type.type);
-    }
-
-    [[nodiscard]] bool is_ordinary(NodeId id) const override {
-        return builder_[id].kind == Kind::constant &&
-               std::ranges::all_of(builder_[id].values, [](double value) {
-                   return std::isnormal(static_cast<float>(value));
-               });
-    }
-
     // The share of `dy`, the gradient for node `id`, that goes to its operand i.
     NodeId adjoint(NodeId id, size_t i, NodeId dy) {
         const Node &node = forward_[id];
-        const TensorType wanted = gradient_type(node.operands[i]);
+        const TensorType wanted = derivative_type(node.operands[i]);
         switch (node.kind) {
         case Kind::elementwise:
             return summed_to(
@@ -267,7 +147,7 @@ private:
     }
 
     NodeId concat_adjoint(const Node &node, size_t i, NodeId dy) {
-        Node part = builder_.whole_view(dy, gradient_type(node.operands[i]));
+        Node part = builder_.whole_view(dy, derivative_type(node.operands[i]));
         for (const NodeId earlier : std::span(node.operands).first(i)) {
             Size &start = part.slices[node.axis].start;
             start = start + forward_[earlier].type.extents[node.axis];
@@ -310,17 +190,6 @@ private:
                              .port = static_cast<int>(i)});
     }
 
-    // The element of `tensor` that is `distance` further along `axis` of a result of type `like`,
-    // or zero past its end.
-    NodeId shifted(NodeId tensor, const TensorType &like, int axis, int distance) {
-        const int own_axis = axis - (like.rank - builder_[tensor].type.rank);
-        Terms &terms = builder_.terms;
-        const std::vector<TermId> indices = terms.variables(builder_[tensor].type.shape());
-        std::vector<TermId> at = indices;
-        at[own_axis] = terms.plus(at[own_axis], terms.whole(distance));
-        return builder_.defined(indices, builder_.element_of(tensor, at, {Border::constant}));
-    }
-
     // The gradient for x is the same recurrence run the other way, in which each step takes the
     // gain of the element that it comes from. That for the gain is its product with the previous
     // result.
@@ -358,8 +227,7 @@ private:
 
     const Graph &forward_;
     const Source &source_;
-    Builder builder_;
-    std::vector<std::vector<bool>> is_sensitive_; // It has an entry for each operand of each node.
+    Sensitivity sensitivity_;
     std::vector<bool> varies_; // Whether each node changes with an input that has a gradient.
     std::vector<std::optional<NodeId>> gradients_;
 };

@@ -82,14 +82,14 @@ class Libraries:
         self.overlaps: dict[int, int] = {}
 
     def load(self, target: str = "host", part: str = "forward") -> _native.Library:
-        """`part` is forward or grad."""
+        """`part` is forward, grad, or tangent_ and then a 1 or a 0 for each input."""
         if (target, part) not in self._loaded:
             words = _native.__file__, target, part, str(len(self._record))
             answer = ask_compiler(self._text, *words, record=self._record)
             line, _, path = answer.partition(b"\n")
             pairs = (word.split(b":") for word in line.split())
             self.overlaps = {int(formula): int(overlap) for formula, overlap in pairs}
-            function = "pipeline_grad" if part == "grad" else "pipeline"
+            function = "pipeline" if part == "forward" else f"pipeline_{part}"
             self._loaded[target, part] = _native.Library(path, function)
         return self._loaded[target, part]
 
