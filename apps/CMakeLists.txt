@@ -14,6 +14,8 @@ sylvite_use_profile(call sylvite_loader)
 
 # Compiles pipelines to libraries, with no prebuilt kernel.
 add_library(sylvite_pipelines STATIC pipelines/cache.cpp pipelines/libraries.cpp pipelines/temporary_folder.cpp)
+file(GLOB linker CONFIGURE_DEPENDS pipelines/linker/*.cpp)
+target_sources(sylvite_pipelines PRIVATE ${linker})
 target_link_libraries(sylvite_pipelines PUBLIC sylvite_files PRIVATE sylvite_emit)
 
 add_executable(sylvite-gen gen/main.cpp gen/meanings.cpp)

@@ -43,6 +43,11 @@ sylvite_add_tests(tuning sylvite_tune)
 add_subdirectory(embedding)
 add_subdirectory(fuzz)
 
+add_executable(test_link linker/link.cpp)
+target_link_libraries(test_link PRIVATE sylvite_pipelines)
+sylvite_use_profile(light test_link)
+set_target_properties(test_link PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 # It links only the runtime, so that little is compiled again for ThreadSanitizer.
 add_executable(test_threads threads/concurrency_test.cpp)
 target_link_libraries(test_threads PRIVATE sylvite GTest::gtest_main)

@@ -2,16 +2,13 @@
 
 #include "apps/imageio/files.h"
 #include "apps/pipelines/cache.h"
+#include "apps/pipelines/linker/linker.h"
 #include "generators/emit/digest.h"
 #include "generators/emit/jobs.h"
 #include "generators/emit/object_file.h"
 #include "generators/emit/pipeline/c_header.h"
 #include "generators/emit/pipeline/migration.h"
 #include "generators/syntax/imports.h"
-
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <iostream>
 
@@ -22,21 +19,6 @@ namespace fs = std::filesystem;
 
 fs::path this_program() {
     return fs::read_symlink("/proc/self/exe");
-}
-
-void run_linker(std::vector<std::string> command) {
-    std::vector<char *> words;
-    std::ranges::transform(command, std::back_inserter(words),
-                           [](std::string &word) { return word.data(); });
-    words.push_back(nullptr);
-    aot::keep_exit_statuses();
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ);
-    require(error == 0, "cannot start ld, which binutils provides: {}",
-            std::generic_category().message(error));
-    int status = -1;
-    waitpid(child, &status, 0);
-    require(status == 0, "ld could not link the compiled pipeline");
 }
 
 // A rebuilt program may compile differently under the same version.
@@ -111,12 +93,7 @@ void write_static_library(const aot::Compilation &compilation, const fs::path &d
 }
 
 void link_shared_library(std::vector<std::string> objects, const fs::path &path) {
-    const TemporaryFolder drafts(fs::absolute(path).parent_path());
-    const fs::path draft = drafts.path() / "library.so";
-    objects.insert(objects.begin(),
-                   {"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", draft});
-    run_linker(objects);
-    fs::rename(draft, path);
+    io::write_file(path, linker::shared_library(objects));
 }
 
 void write_shared_library(const aot::Compilation &compilation, const fs::path &path) {
@@ -126,11 +103,9 @@ void write_shared_library(const aot::Compilation &compilation, const fs::path &p
 
 fs::path cached_library(const aot::Compilation &compilation, const fs::path &runtime) {
     return cached_file(cache_key(compilation, runtime), [&](const fs::path &draft) {
-        std::vector<std::string> objects = aot::compile_objects(compilation, draft.parent_path());
-        if (!runtime.empty()) {
-            objects.push_back(runtime);
-        }
-        link_shared_library(objects, draft);
+        const std::vector<std::string> objects =
+            aot::compile_objects(compilation, draft.parent_path());
+        io::write_file(draft, linker::shared_library(objects, runtime));
     });
 }
 

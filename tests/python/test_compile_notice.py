@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import BUILD
+from programs import BUILD, run
 
 TEXT = "input x: f32[n]\noutput y = x + 1"
 GEN = BUILD / "bin/sylvite-gen"
@@ -25,17 +25,41 @@ def rest_of(terminal):
     return shown
 
 
+# A compile into the cache starts by making a folder for its drafts.
+WAITING_MKDTEMP = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+char *mkdtemp(char *name) {
+    static FILE *gate;
+    gate = gate ? gate : fopen("gate", "r");
+    while (getc(gate) != EOF) {}
+    return ((char *(*)(char *))dlsym(RTLD_NEXT, "mkdtemp"))(name);
+}
+"""
+
+
 @contextlib.contextmanager
 def held_at_a_gate(folder, command, stderr):
-    """The pipe `gate` is the file that sylvite-gen compile reads, and the linker waits for it."""
+    """The pipe `gate` is the file that sylvite-gen compile reads. The others wait for it too."""
     folder = Path(folder).absolute()
     folder.mkdir()
     os.mkfifo(folder / "gate")
     (folder / "p.syl").write_text(TEXT)
     np.save(folder / "x.npy", np.float32([1]))
-    (folder / "ld").write_text(f'#!/bin/sh\ncat gate >seen\nexec "{shutil.which("ld")}" "$@"\n')
-    (folder / "ld").chmod(0o755)
-    variables = {"PATH": f"{folder}:{os.environ['PATH']}", "SYLVITE_CACHE": str(folder / "cache")}
+    variables = {"SYLVITE_CACHE": str(folder / "cache")}
+    if "gate" not in command:
+        variables["LD_PRELOAD"] = library = str(folder / "waiting.so")
+        run(
+            shutil.which("gcc"),
+            "-shared",
+            "-fPIC",
+            "-xc",
+            "-",
+            "-o",
+            library,
+            input=WAITING_MKDTEMP,
+        )
     with (
         subprocess.Popen(command, cwd=folder, env=os.environ | variables, stderr=stderr) as child,
         (folder / "gate").open("w") as gate,
