@@ -2,6 +2,7 @@
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
 #include "apps/python/contexts.h"
+#include "apps/python/prepared_call.h"
 #include "apps/python/xla_call.h"
 #include "apps/python/xla_handlers.h"
 #include "runtime/dispatch/invoke.h"
@@ -305,6 +306,7 @@ void bind(nb::module_ &module) {
     bind_gradient_rule(module);
     bind_operator(module);
     bind_pipeline(module);
+    bind_prepared_call(module);
     bind_xla(module);
 }
 

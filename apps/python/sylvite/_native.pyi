@@ -83,3 +83,16 @@ class Library(_Function):
     def check_types(
         self, inputs: Sequence[tuple[str, Sequence[int]]], values: dict[str, Any], /
     ) -> None: ...
+
+# A call whose values, and whose arrays' types, shapes, strides and devices, are those given here.
+class PreparedCall:
+    def __init__(
+        self,
+        function: Operator | Library,
+        inputs: tuple[Any, ...],
+        values: dict[str, Any],
+        out: tuple[Any, ...],
+        /,
+    ) -> None: ...
+    # It takes the address of each input and then each output, but for those that were None.
+    def run(self, context: Context, addresses: list[int], /) -> None: ...
