@@ -71,6 +71,13 @@ def correlation_lookup(
     return ops.correlation_lookup(a, b, coords, radius, levels, layout)
 
 
+def stereo_lookup(
+    volume: Tensor, coords: Tensor, *, radius: int = 4, levels: int = 4, layout: str = "nchw"
+) -> Tensor:
+    """RAFT-Stereo's samples of each pixel's costs. A gradient for coords costs two more lookups."""
+    return ops.stereo_lookup(volume, coords, radius, levels, layout)
+
+
 def integral_image(
     x: Tensor, *, type: str = "auto", squared: bool = False, layout: str = "nchw"
 ) -> Tensor:
