@@ -114,6 +114,9 @@ CORRELATIONS = [
     ),
     call("correlation_lookup", PLANES, RAFT, RAFT, COORDS),
     call("correlation_lookup_grad", f"wrt=a, {PLANES}", RAFT, COORDS, f32(1, 324, 46, 62)),
+    *with_gradient(
+        "stereo_lookup", PIXELS, f32(1, 80, 180, 36), f32(1, 80, 180, 180), f32(1, 80, 180, 1)
+    ),
 ]
 
 OTHER_FAMILIES = [

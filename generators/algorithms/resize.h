@@ -225,16 +225,25 @@ inline Func halve_bytes(const Image &image) {
     return define("halved", cast<uint8_t>((sum + 1 + sum / 4 % 2) / 4));
 }
 
+// Returns the input pixel whose centre is nearest to that of output j.
+inline Expr nearest_position(const Resampling &axis, const Expr &j) {
+    return first_within(j, cast<int64_t>(axis.to), axis.from, axis.to);
+}
+
+// Copies the pixel at `column`, which is in terms of x / pixel, and `row`, which is in terms of y.
+inline Func copy_pixels(const Image &image, const Expr &column, const Expr &row,
+                        const Expr &pixel) {
+    Func columns("nearest_column");
+    columns(x) = column * pixel + x % pixel;
+    Func rows("nearest_row");
+    rows(y) = row;
+    return define("nearest", image.at(columns(x), rows(y), c, n));
+}
+
 inline Func resize_nearest(const Image &image, const Resampling &columns, const Resampling &rows,
                            const Expr &pixel) {
-    const auto nearest = [](const Resampling &axis, const Expr &position) {
-        return first_within(position, cast<int64_t>(axis.to), axis.from, axis.to);
-    };
-    Func column("nearest_column");
-    column(x) = nearest(columns, x / pixel) * pixel + x % pixel;
-    Func row("nearest_row");
-    row(y) = nearest(rows, y);
-    return define("nearest", image.at(column(x), row(y), c, n));
+    return copy_pixels(image, nearest_position(columns, x / pixel), nearest_position(rows, y),
+                       pixel);
 }
 
 } // namespace sylvite::algorithm

@@ -182,7 +182,11 @@ private:
         } else {
             operands.push_back(dy);
         }
-        const std::shared_ptr<const OperatorCall> prebuilt = gradient_call(*node.call, operands);
+        // No gradient operator has a result for coordinates.
+        const Operator &op = *node.call->op;
+        const std::shared_ptr<const OperatorCall> prebuilt =
+            op.inputs[i].name == op.gradient.coordinates ? nullptr
+                                                         : gradient_call(*node.call, operands);
         return builder_.add({.kind = prebuilt != nullptr ? Kind::call : Kind::adjoint,
                              .type = forward_[node.operands[i]].type,
                              .operands = operands,

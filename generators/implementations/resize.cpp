@@ -1,4 +1,5 @@
 #include "generators/algorithms/resize.h"
+#include "generators/algorithms/resize_floor.h"
 #include "generators/implementations/implementation.h"
 #include "runtime/catalogue/description/image_type.h"
 #include "schedules/cpu/resize.h"
@@ -48,9 +49,36 @@ Func in_strips(Site &site, const Image &strip, const Resample &resample) {
         shifted_up(resample(image, axes_of(site, image)), site.integer("result_top")));
 }
 
+// Returns the factors, across and down, by which OpenCV would place pixels. It copies an image that
+// keeps its size, whatever factors it was given.
+std::array<Expr, 2> floor_scales(Site &site, const Axes &axes) {
+    const Expr keeps_size = axes.columns.from == axes.columns.to && axes.rows.from == axes.rows.to;
+    const auto scale = [&](const Resampling &axis, std::string_view high, std::string_view low) {
+        const auto word = [&](std::string_view name) {
+            return cast<uint64_t>(cast<uint32_t>(site.integer(name)));
+        };
+        const Expr given = Halide::reinterpret<double>(word(high) << 32 | word(low));
+        return select(site.integer(high) == 0 || keeps_size,
+                      exactly(ir::Call::strict_div, cast<double>(axis.to), cast<double>(axis.from)),
+                      given);
+    };
+    return {scale(axes.columns, "column_scale_high", "column_scale_low"),
+            scale(axes.rows, "row_scale_high", "row_scale_low")};
+}
+
+// The two methods differ only in their tables, so they share their prebuilt kernels.
 Func nearest(Site &site) {
     return in_strips(site, site.inputs[0], [&](const Image &image, const Axes &axes) {
-        return resize_nearest(image, axes.columns, axes.rows, site.pixel);
+        if (literal(axes.rows.method) == static_cast<int>(ResizeMethod::nearest)) {
+            return resize_nearest(image, axes.columns, axes.rows, site.pixel);
+        }
+        const auto position = [](const Resampling &axis, const Expr &scale, const Expr &j) {
+            return select(axis.is(ResizeMethod::nearest), nearest_position(axis, j),
+                          floor_position(axis, scale, j));
+        };
+        const auto [across, down] = floor_scales(site, axes);
+        return copy_pixels(image, position(axes.columns, across, x / site.pixel),
+                           position(axes.rows, down, y), site.pixel);
     });
 }
 
@@ -146,7 +174,13 @@ double cost_of_blocks(const CostedCall &call) {
 }
 
 Func resize_adjoint(Site &site, const Image &upstream) {
-    const auto [columns, rows] = axes_of(site, site.result);
+    const Axes axes = axes_of(site, site.result);
+    const auto &[columns, rows] = axes;
+    if (literal(rows.method) == static_cast<int>(ResizeMethod::nearest_floor)) {
+        const auto [across, down] = floor_scales(site, axes);
+        return resample(upstream, floor_adjoint_band(columns, across),
+                        floor_adjoint_band(rows, down), site.pixel, turns(site));
+    }
     return resample(upstream, adjoint_band(columns), adjoint_band(rows), site.pixel, turns(site));
 }
 
@@ -198,7 +232,7 @@ Implementations filters(Body of_nearest, Body of_others, Body adjoint) {
     }
     return {with_premultiplied_alpha(),
             {.name = "nearest",
-             .condition = {{"method", static_cast<int>(ResizeMethod::nearest)}},
+             .condition = {{"is_nearest", 1}},
              .forward = of_nearest,
              .adjoint = adjoint,
              .on_cpu = gathers,

@@ -12,7 +12,7 @@ using enum ElementType;
 constexpr double kMaxDistance = 32768;
 
 std::vector<Parameter> flownet_parameters() {
-    static const Choices compat{"correlation_compat", {"none", "tfa_cpu"}};
+    static const Choices compat{"correlation_compat", {"none", "tfa_cpu", "flownet2"}};
     return {
         Parameter::integer("kernel_size", 1, 255, "The side of the patch, which must be odd.")
             .defaults_to(1),
@@ -26,7 +26,8 @@ std::vector<Parameter> flownet_parameters() {
             .defaults_to(0),
         Parameter::choice("compat", compat,
                           "tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU "
-                          "kernel of TensorFlow Addons does."),
+                          "kernel of TensorFlow Addons does. flownet2 moves every patch "
+                          "(kernel_size - 1) / 2 up and to the left, as flownet2-pytorch's does."),
         layout_parameter(),
     };
 }
@@ -66,14 +67,17 @@ CorrelationVariant flownet_variant(const Arguments &arguments) {
     const int64_t stride = arguments.integer("stride_1");
     const int64_t step = arguments.integer("stride_2");
     const int64_t pad = arguments.integer("pad");
-    const CorrelationAxis<int64_t> axis{
-        .origin = reach - (arguments.word("compat") == "tfa_cpu" ? pad * stride : pad),
-        .stride = stride,
-        .taps = arguments.integer("kernel_size"),
-        .tap_step = 1,
-        .first_offset = -(reach / step) * step,
-        .offset_step = step,
-        .offsets = 2 * (reach / step) + 1};
+    const int64_t taps = arguments.integer("kernel_size");
+    const std::string_view compat = arguments.word("compat");
+    const CorrelationAxis<int64_t> axis{.origin = reach -
+                                                  (compat == "tfa_cpu" ? pad * stride : pad) -
+                                                  (compat == "flownet2" ? taps / 2 : 0),
+                                        .stride = stride,
+                                        .taps = taps,
+                                        .tap_step = 1,
+                                        .first_offset = -(reach / step) * step,
+                                        .offset_step = step,
+                                        .offsets = 2 * (reach / step) + 1};
     const int64_t lost = 2 * (reach - pad) + axis.taps - 1;
     return {axis, axis, lost, lost};
 }

@@ -1,6 +1,7 @@
 #include "runtime/catalogue/resize.h"
 #include "runtime/catalogue/description/alpha.h"
 
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -15,7 +16,9 @@ constexpr int64_t kMaxSide = 1 << 24;
 constexpr int64_t kMaxBlockWidth = 1 << 15;
 
 Input resized_input() {
-    return {"x", "The images. Methods other than nearest take only u8, u16, f32 and f64."};
+    return {
+        "x",
+        "The images. Methods other than nearest and nearest_floor take only u8, u16, f32 and f64."};
 }
 
 Parameter size_parameter() {
@@ -23,9 +26,13 @@ Parameter size_parameter() {
 }
 
 Parameter method_parameter() {
-    static const Choices methods{"resize_method",
-                                 {"bilinear", "nearest", "bicubic", "lanczos", "area"}};
+    static const Choices methods{
+        "resize_method", {"bilinear", "nearest", "bicubic", "lanczos", "area", "nearest_floor"}};
     return Parameter::choice("method", methods, "The filter.");
+}
+
+bool copies_samples(const Arguments &arguments) {
+    return arguments.word("method").starts_with("nearest");
 }
 
 Parameter antialias_parameter() {
@@ -55,9 +62,10 @@ struct Sides {
 
 ImageType source(InputTypes inputs, const Arguments &arguments) {
     const ImageType image = image_type(inputs[0], "x", layout_of(arguments));
-    require(arguments.word("method") == "nearest" || image.type == u8 || image.type == u16 ||
+    require(copies_samples(arguments) || image.type == u8 || image.type == u16 ||
                 image.type == f32 || image.type == f64,
-            "x is {}, but its type must be u8 or u16 or f32 or f64, unless method=nearest",
+            "x is {}, but its type must be u8 or u16 or f32 or f64, unless method=nearest or "
+            "nearest_floor",
             inputs[0]);
     require_alpha_channel(image, arguments);
     require_supported(image.h <= kMaxSide && image.w <= kMaxSide,
@@ -113,14 +121,13 @@ void require_one_size(const Arguments &arguments) {
             "enlarge is false, but that applies only to shorter and fit");
 }
 
-// Along which axes the result is certain to be larger, even where the sizes are free.
-struct Enlarged {
-    bool rows = false, columns = false;
-};
-
 Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments &arguments,
-                     Enlarged enlarged = {}) {
+                     std::span<const double> scale = {}) {
+    const double down = scale.empty() ? 0 : scale.front();
+    const double across = scale.empty() ? 0 : scale.back();
     const auto method = static_cast<ResizeMethod>(arguments.integer("method"));
+    const bool nearest = copies_samples(arguments);
+    const bool floors = method == ResizeMethod::nearest_floor;
     const bool antialias = arguments.flag("antialias");
     const int64_t radius = method == ResizeMethod::lanczos   ? (antialias ? 3 : 4)
                            : method == ResizeMethod::bicubic ? 2
@@ -128,7 +135,7 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
     // This counts the input pixels that one output pixel reads. Where the scale alone settles that,
     // a pipeline of free sizes knows it too, and unrolls its taps.
     const auto taps = [&](const Size &from, const Size &to, bool enlarges) -> Size {
-        if (method == ResizeMethod::nearest) {
+        if (nearest) {
             return 1;
         }
         if (enlarges || (!from.is_known() && from.is(to))) {
@@ -139,24 +146,31 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
         }
         return antialias ? min(max(ceil_div(2 * radius * from, to), 2 * radius), from) : 2 * radius;
     };
-    const Size row_taps = taps(image.h, sides.height, enlarged.rows);
-    const Size column_taps = taps(image.w, sides.width, enlarged.columns);
-    const bool nearest = method == ResizeMethod::nearest;
+    const Size row_taps = taps(image.h, sides.height, down > 1);
+    const Size column_taps = taps(image.w, sides.width, across > 1);
     // A block's matrix grows with the channels and with the shrinking. One tap is cheap to gather.
     // Blocks are summed in f32 alone.
-    const Condition suits_blocks = image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
-                                   image.w <= sides.width * (nearest ? 1 : 3) &&
-                                   row_taps <= kMostByteTapsInF32;
+    const Condition suits_blocks =
+        Condition{floors ? 0 : 1} && image.c <= 4 && max(image.w, sides.width) <= kMaxBlockWidth &&
+        image.w <= sides.width * (nearest ? 1 : 3) && row_taps <= kMostByteTapsInF32;
     // Pixels are summed in f32 alone too, and every column of the rows that they read is converted.
     const Condition suits_pixels =
         Condition{nearest ? 0 : 1} && image.w <= sides.width * 8 && row_taps <= kMostByteTapsInF32;
     const bool averages =
         method == ResizeMethod::area || (method == ResizeMethod::bilinear && !antialias);
     const Condition halves = image.h == 2 * sides.height && image.w == 2 * sides.width;
-    const bool may_halve = averages && !enlarged.rows && !enlarged.columns;
+    const bool may_halve = averages && down <= 1 && across <= 1;
+    // The one tap of nearest_floor lies up to a whole step from the centre.
+    const auto spanned = [&](const Size &from, const Size &to, const Size &count) {
+        return AxisFootprint::resampled(floors ? 2 * ceil_div(from, to) : count);
+    };
     const Footprint footprint{nearest ? Access::gather : Access::scaled,
-                              AxisFootprint::resampled(row_taps),
-                              AxisFootprint::resampled(column_taps)};
+                              spanned(image.h, sides.height, row_taps),
+                              spanned(image.w, sides.width, column_taps)};
+    // A kernel takes the bits of each factor in two words. They are zero where none was given.
+    const auto word = [](double factor, int index) -> int64_t {
+        return static_cast<int32_t>(std::bit_cast<uint64_t>(factor) >> (32 * index));
+    };
     return with_alpha({.footprints = footprint,
                        .gradient = Gradient::linear,
                        .derived = {{"radius", radius},
@@ -169,19 +183,23 @@ Traits resize_traits(const ImageType &image, const Sides &sides, const Arguments
                                    {"column_taps", column_taps},
                                    {"halves", may_halve ? halves.truth : 0},
                                    {"suits_blocks", suits_blocks.truth},
-                                   {"suits_pixels", suits_pixels.truth}}},
+                                   {"suits_pixels", suits_pixels.truth},
+                                   {"is_nearest", nearest ? 1 : 0},
+                                   {"row_scale_low", word(down, 0)},
+                                   {"row_scale_high", word(down, 1)},
+                                   {"column_scale_low", word(across, 0)},
+                                   {"column_scale_high", word(across, 1)}}},
                       arguments.flag("alpha") && !nearest);
 }
 
 // The nearest sample is copied, so it needs no weights.
 template <const Operator &(*filter)()>
 Subgraph weighted_unless_nearest(InputTypes inputs, const Arguments &arguments) {
-    return arguments.word("method") == "nearest" ? Subgraph()
-                                                 : alpha_subgraph<filter>(inputs, arguments);
+    return copies_samples(arguments) ? Subgraph() : alpha_subgraph<filter>(inputs, arguments);
 }
 
 PictureEffect zoomed_picture(const Arguments &arguments, double down, double across) {
-    const bool nearest = arguments.word("method") == "nearest";
+    const bool nearest = copies_samples(arguments);
     return {.alpha = nearest ? AlphaUse::channel : AlphaUse::weight,
             .samples = nearest ? Samples::copied : Samples::mixed,
             .placement = {.has_moved = down != 1 || across != 1, .down = down, .across = across}};
@@ -232,9 +250,11 @@ const Operator &describe::resize() {
             "filter is cut off at the edge and renormalised, bicubic has a = -0.5 and Lanczos 3 "
             "lobes: this is Pillow, and PyTorch with antialias=True. Without it, the edge is "
             "replicated, a = -0.75 and Lanczos has 4 lobes: this is OpenCV, and PyTorch's default. "
-            "nearest is PyTorch's nearest-exact. area weighs pixels by overlap, as OpenCV's "
-            "INTER_AREA does. Integer results are rounded once, at the end. A sample of zero "
-            "weight is left out, even if it is NaN.",
+            "nearest is PyTorch's nearest-exact. nearest_floor is OpenCV's INTER_NEAREST, which "
+            "aligns corners and not centres: pixel i copies pixel floor(i * (1 / s)) in f64, where "
+            "s is scale if that is given and changes the size, and otherwise the ratio of the "
+            "sizes. area weighs pixels by overlap, as OpenCV's INTER_AREA does. Integer results "
+            "are rounded once, at the end. A sample of zero weight is left out, even if it is NaN.",
         .inputs = {resized_input()},
         .outputs = {{"y", "The same type at the new size."}},
         .parameters =
@@ -273,10 +293,8 @@ const Operator &describe::resize() {
         .traits =
             [](InputTypes inputs, const Arguments &arguments) {
                 const ImageType image = source(inputs, arguments);
-                const std::span<const double> scale = arguments.reals("scale");
-                const Enlarged enlarged =
-                    scale.empty() ? Enlarged{} : Enlarged{scale.front() > 1, scale.back() > 1};
-                return resize_traits(image, resized(image, arguments), arguments, enlarged);
+                return resize_traits(image, resized(image, arguments), arguments,
+                                     arguments.reals("scale"));
             },
         .subgraph = weighted_unless_nearest<resize>};
     return description;

@@ -13,7 +13,7 @@ from programs import BUILD, filtered, noise, run
 SHARPEN = (
     "convolve(kernel=[[-0.125, -0.125, -0.125], [-0.125, 2, -0.125], [-0.125, -0.125, -0.125]])"
 )
-METHODS = ["bilinear", "nearest", "bicubic", "lanczos", "area"]
+METHODS = ["bilinear", "nearest", "bicubic", "lanczos", "area", "nearest_floor"]
 FILTER = BUILD / "bin/sylvite-filter"
 
 

@@ -8,21 +8,21 @@ using reference::Sweep;
 
 struct Case {
     int reach, step = 1, pad = reach, kernel = 1, stride = 1;
-    bool tfa_cpu = false;
+    std::string_view compat = "none";
 };
 
 void expect_plain_loops(Random &random, ElementType type, const Planes &a, const Case &given) {
-    const auto &[reach, step, pad, kernel, stride, tfa_cpu] = given;
+    const auto &[reach, step, pad, kernel, stride, compat] = given;
     const Planes b = random.planes(type, a);
-    const Sweep rows = reference::flownet_sweep(a.h, kernel, reach, stride, step, pad, tfa_cpu);
-    const Sweep columns = reference::flownet_sweep(a.w, kernel, reach, stride, step, pad, tfa_cpu);
+    const Sweep rows = reference::flownet_sweep(a.h, kernel, reach, stride, step, pad, compat);
+    const Sweep columns = reference::flownet_sweep(a.w, kernel, reach, stride, step, pad, compat);
     const int offsets = rows.offsets * columns.offsets;
     const Planes dy = random.planes(type, a.n, offsets, rows.positions, columns.positions);
     const auto [volume, da, db] =
         reference::correlate(a, b, dy, rows, columns, 1, 1.0 / (kernel * kernel * a.c));
     const std::string arguments =
         message("kernel_size={}, max_displacement={}, stride_1={}, stride_2={}, pad={}, compat={}",
-                kernel, reach, stride, step, pad, tfa_cpu ? "tfa_cpu" : "none");
+                kernel, reach, stride, step, pad, compat);
     expect_results(random, "correlation", arguments, {{type, a}, {type, b}}, {{type, volume}},
                    rounding(type, 1));
     expect_results(random, "correlation_grad", arguments, {{type, a}, {type, b}, {type, dy}},
@@ -38,7 +38,8 @@ TEST(Correlation, MatchesPlainLoopsForwardAndBackward) {
         const int radius = random.one_in(10) ? 17 : random.between(0, 5);
         const int reach = radius * step + random.between(0, step - 1);
         const int pad = std::max(reach + random.pick({0, 0, -2, -1, 1, 3}), 0);
-        const bool tfa_cpu = random.one_in(4);
+        const std::string_view compat =
+            random.pick<std::string_view>({"none", "none", "tfa_cpu", "flownet2"});
         const int lost = std::max(2 * (reach - pad) + kernel - 1, 0);
         const bool deep = kernel == 1 && radius < 5 && random.one_in(3);
         const int n = random.extent(2);
@@ -46,7 +47,7 @@ TEST(Correlation, MatchesPlainLoopsForwardAndBackward) {
         const int h = lost + random.extent(radius > 5 ? 4 : 14);
         const int w = lost + random.extent(deep || radius > 5 ? 40 : 150);
         expect_plain_loops(random, type, random.planes(type, n, c, h, w),
-                           {reach, step, pad, kernel, stride, tfa_cpu});
+                           {reach, step, pad, kernel, stride, compat});
     });
 }
 

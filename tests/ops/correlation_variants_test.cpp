@@ -1,5 +1,6 @@
 #include "runtime/catalogue/description/image_type.h"
 #include "tests/reference/correlation_lookup.h"
+#include "tests/reference/stereo_lookup.h"
 #include "tests/support/against_reference.h"
 
 namespace sylvite::test {
@@ -108,6 +109,35 @@ TEST(CorrelationLookup, MatchesPlainLoopsForwardAndBackward) {
     });
 }
 
+TEST(StereoLookup, MatchesPlainLoopsForwardAndBackward) {
+    for_seeds(80, [](Random &random) {
+        const ElementType type = random.pick({f32, f32, f32, f32, f64, f64, f16, bf16});
+        const int radius = random.one_in(10) ? 32 : random.between(0, 4);
+        const int levels = random.one_in(10) ? 8 : random.between(1, 4);
+        const int n = random.extent(2);
+        const int c = random.extent(levels == 8 ? 300 : 50);
+        const int h = random.extent(4);
+        const Planes volume = random.planes(type, n, c, h, random.extent(36));
+        // Sixteenths, which f32 holds, so that some are whole.
+        Planes coords = reference::tabulate(n, 1, h, volume.w, [&](int, int, int, int) {
+            return random.one_in(30) ? random.pick({-0x1p40, -0x1p29, 0x1p29, 0x1p31})
+                                     : random.between(-200, 16 * c + 200) / 16.0;
+        });
+        if (random.one_in(3)) {
+            random.spoil(coords);
+        }
+        const Planes dy = random.planes(type, n, levels * (2 * radius + 1), h, volume.w);
+        const auto [samples, dx] = reference::look_up_in_rows(volume, coords, dy, radius);
+        const std::string arguments = message("radius={}, levels={}", radius, levels);
+        expect_results(random, "stereo_lookup", arguments,
+                       {{type, volume}, {real_result(type), coords}}, {{type, samples}},
+                       rounding(type, 2));
+        expect_results(random, "stereo_lookup_grad", arguments,
+                       {{type, volume}, {real_result(type), coords}, {type, dy}}, {{type, dx}},
+                       rounding(type, 2 * levels));
+    });
+}
+
 TEST(CorrelationVariants, NameWhatTheyRefuse) {
     using testing::HasSubstr;
     Random random(1);
@@ -120,6 +150,7 @@ TEST(CorrelationVariants, NameWhatTheyRefuse) {
     EXPECT_THAT(refusal("spatial_correlation(kernel_size=3, dilation=[2, 1])", {map, map}),
                 HasSubstr("at least 5 x 3"));
     EXPECT_THAT(refusal("correlation_lookup", {map, map, map}), HasSubstr("must be f64[4, 5, 2]"));
+    EXPECT_THAT(refusal("stereo_lookup", {map, map}), HasSubstr("must be f64[4, 5, 1]"));
 }
 
 } // namespace

@@ -96,6 +96,45 @@ def test_nearest_moves_every_bit_of_any_integer(apply, dtype):
     np.testing.assert_array_equal(got[[0, -1]], padding)
 
 
+def numbered(height, width):
+    return np.arange(height * width, dtype=np.float32).reshape(height, width, 1)
+
+
+def opencv_nearest(x, size=None, scale=(0, 0)):
+    dsize = size and size[::-1]
+    y = cv2.resize(x, dsize, fx=scale[1], fy=scale[0], interpolation=cv2.INTER_NEAREST)
+    return y.reshape(*y.shape[:2], -1)
+
+
+def test_nearest_floor_is_opencvs_nearest():
+    rng = np.random.default_rng(5)
+    # At the first of these, OpenCV's rounding takes another pixel than the exact ratio would.
+    for sides in [[6, 14, 34, 18], *rng.integers(1, 400, (20, 4)).tolist()]:
+        x, size = numbered(*sides[:2]), sides[2:]
+        got = filtered(f"resize(size={size}, method=nearest_floor)", x)
+        np.testing.assert_array_equal(got, opencv_nearest(x, size))
+    for channels in (1, 3, 4):
+        x = noise(33, 50, channels)
+        got = filtered("resize(size=[70, 111], method=nearest_floor)", x)
+        np.testing.assert_array_equal(got, opencv_nearest(x, [70, 111]))
+    got = filtered("letterbox(size=[70, 100], method=nearest_floor)", x)
+    np.testing.assert_array_equal(got[2:-2], opencv_nearest(x, [66, 100]))
+
+
+@pytest.mark.parametrize(
+    "given", [{"size": [34, 18]}, {"scale": [0.7, 2.3]}, {"scale": [1.01, 1.01]}]
+)
+def test_nearest_floor_takes_a_size_or_opencvs_factors(given):
+    ((name, value),) = given.items()
+    arguments = f"{name}={value}, method=nearest_floor"
+    text = f"input x: f32[h, w, 1]\noutput y = resize(x, {arguments})"
+    for shape in [(6, 14), (11, 13), (1, 1), (203, 77)]:
+        x = numbered(*shape)
+        wanted = opencv_nearest(x, **given)
+        np.testing.assert_array_equal(filtered(f"resize({arguments})", x), wanted)
+        np.testing.assert_array_equal(piped(text, x), wanted)
+
+
 @both_ways
 def test_scaled_sizes_round_to_even_and_bytes_round_once(apply):
     x = noise(25, 35, 3)

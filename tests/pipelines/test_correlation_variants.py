@@ -9,6 +9,8 @@ CALLS = [
     "spatial_correlation(a, b, kernel_size=[1, 2], patch_size=[4, 3], stride=[2, 1], padding=1)",
     "stereo_volume(a, b, disparities=5, groups=2, layout=nchw)",
     "correlation_lookup(a, b, coords, radius=2, levels=3)",
+    "correlation(a, b, kernel_size=3, max_displacement=1, pad=2, compat=flownet2)",
+    "stereo_lookup(a, coords, radius=1, levels=3)",
 ]
 
 
@@ -16,13 +18,15 @@ CALLS = [
 def test_values_and_gradients(call):
     nchw = "nchw" in call
     channels = {"a": 6, "b": 6, **({"coords": 2} if "coords" in call else {})}
+    if call.startswith("stereo_lookup"):
+        channels = {"a": 11, "coords": 1}
     shape = "1, {}, h, w" if nchw else "1, h, w, {}"
     text = "".join(f"input {name}: f64[{shape.format(c)}]\n" for name, c in channels.items())
     text += f"output y = {call}"
     for h, w in [(1, 1), (9, 37)]:
         inputs = [
             noise(*((1, c, h, w) if nchw else (1, h, w, c)), dtype=np.float64, seed=seed)
-            * (h if c == 2 else 1)
+            * (h if c <= 2 else 1)
             for seed, c in enumerate(channels.values())
         ]
         chain = call.replace(", ".join(channels) + ", ", "")

@@ -57,6 +57,7 @@ def test_random_graphs(seed, by_index):
         "warp(x, 7 * x[..., :2] - 3, border=reflect)",
         "letterbox(x, size=[9, 14], method=bicubic)",
         "resize(x, size=[40, 3], method=lanczos, antialias=false)",
+        "resize(x, scale=[3.3, 0.7], method=nearest_floor)",
         "max_pool(x, kernel=3, stride=2, dilation=[2, 1], padding=same)",
         "integral_image(x, squared=true)",
         "pad(x, pads=[30, 1, 0, 25], border=reflect)",

@@ -3,6 +3,8 @@
 
 #include "tests/reference/planes.h"
 
+#include <string_view>
+
 namespace reference {
 
 // Tap t of position p reads a at origin + p * stride + t * tap_step, and b an offset further on.
@@ -11,11 +13,15 @@ struct Sweep {
 };
 
 inline Sweep flownet_sweep(int size, int kernel, int reach, int stride, int step, int pad,
-                           bool tfa_cpu) {
+                           std::string_view compat) {
+    const int half = (kernel - 1) / 2;
+    const int centre = compat == "tfa_cpu"    ? reach + half - pad * stride
+                       : compat == "flownet2" ? reach - pad
+                                              : reach + half - pad;
     const int room = size + 2 * pad - 2 * reach - (kernel - 1);
     const int radius = reach / step;
     return {(room + stride - 1) / stride,
-            reach - (tfa_cpu ? pad * stride : pad),
+            centre - half,
             stride,
             kernel,
             1,

@@ -15,7 +15,8 @@ extern "C" {
 
 typedef enum sylvite_correlation_compat {
     SYLVITE_CORRELATION_COMPAT_NONE = 0,
-    SYLVITE_CORRELATION_COMPAT_TFA_CPU = 1
+    SYLVITE_CORRELATION_COMPAT_TFA_CPU = 1,
+    SYLVITE_CORRELATION_COMPAT_FLOWNET2 = 2
 } sylvite_correlation_compat;
 
 typedef enum sylvite_layout {
@@ -42,7 +43,8 @@ typedef struct sylvite_correlation_args {
     /* The zeros on each side of both images. Default: 0. */
     int32_t pad;
     /* tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU kernel of TensorFlow
-     * Addons does. Default: none. A sylvite_correlation_compat. */
+     * Addons does. flownet2 moves every patch (kernel_size - 1) / 2 up and to the left, as
+     * flownet2-pytorch's does. Default: none. A sylvite_correlation_compat. */
     int32_t compat;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
@@ -67,7 +69,8 @@ typedef struct sylvite_correlation_grad_args {
     /* The zeros on each side of both images. Default: 0. */
     int32_t pad;
     /* tfa_cpu multiplies pad by stride_1 when it places a patch, as the CPU kernel of TensorFlow
-     * Addons does. Default: none. A sylvite_correlation_compat. */
+     * Addons does. flownet2 moves every patch (kernel_size - 1) / 2 up and to the left, as
+     * flownet2-pytorch's does. Default: none. A sylvite_correlation_compat. */
     int32_t compat;
     /* The order of the axes. Default: nhwc. A sylvite_layout. */
     int32_t layout;
@@ -201,6 +204,42 @@ typedef struct sylvite_correlation_lookup_grad_args {
 void sylvite_correlation_lookup_grad_args_init(sylvite_correlation_lookup_grad_args *args);
 int sylvite_correlation_lookup_grad_shape(const DLTensor *other, const DLTensor *coords, const DLTensor *dy, const sylvite_correlation_lookup_grad_args *args, sylvite_shape *dx);
 int sylvite_correlation_lookup_grad(sylvite_context *context, const DLTensor *other, const DLTensor *coords, const DLTensor *dy, const sylvite_correlation_lookup_grad_args *args, DLTensor *dx);
+
+/* RAFT-Stereo's samples of a cost volume, at every level of its pyramid. A pixel's channels are its
+ * costs for each column of the other image. Level l has the means of their whole runs of 2^l, and
+ * zeros outside. It is never stored. With r = radius, channel l * (2r + 1) + i + r is a linear
+ * sample of level l at x / 2^l + i. A coordinate that is not finite gives NaN, and adds nothing to
+ * the volume's gradient. It is fastest where the volume's channels are adjacent in memory, as a
+ * matrix product of two rows leaves them. */
+typedef struct sylvite_stereo_lookup_args {
+    size_t struct_size;
+    /* How far samples reach each way, at every level. Default: 4. */
+    int32_t radius;
+    /* Of the pyramid, the volume itself included. Default: 4. */
+    int32_t levels;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_stereo_lookup_args;
+
+void sylvite_stereo_lookup_args_init(sylvite_stereo_lookup_args *args);
+int sylvite_stereo_lookup_shape(const DLTensor *volume, const DLTensor *coords, const sylvite_stereo_lookup_args *args, sylvite_shape *y);
+int sylvite_stereo_lookup(sylvite_context *context, const DLTensor *volume, const DLTensor *coords, const sylvite_stereo_lookup_args *args, DLTensor *y);
+
+/* The gradient of stereo_lookup for its volume. Takes the inputs and arguments of the forward call.
+ * */
+typedef struct sylvite_stereo_lookup_grad_args {
+    size_t struct_size;
+    /* How far samples reach each way, at every level. Default: 4. */
+    int32_t radius;
+    /* Of the pyramid, the volume itself included. Default: 4. */
+    int32_t levels;
+    /* The order of the axes. Default: nhwc. A sylvite_layout. */
+    int32_t layout;
+} sylvite_stereo_lookup_grad_args;
+
+void sylvite_stereo_lookup_grad_args_init(sylvite_stereo_lookup_grad_args *args);
+int sylvite_stereo_lookup_grad_shape(const DLTensor *volume, const DLTensor *coords, const DLTensor *dy, const sylvite_stereo_lookup_grad_args *args, sylvite_shape *dx);
+int sylvite_stereo_lookup_grad(sylvite_context *context, const DLTensor *volume, const DLTensor *coords, const DLTensor *dy, const sylvite_stereo_lookup_grad_args *args, DLTensor *dx);
 
 typedef enum sylvite_integral_type {
     SYLVITE_INTEGRAL_TYPE_AUTO = 0,
@@ -740,15 +779,19 @@ typedef enum sylvite_resize_method {
     SYLVITE_RESIZE_METHOD_NEAREST = 1,
     SYLVITE_RESIZE_METHOD_BICUBIC = 2,
     SYLVITE_RESIZE_METHOD_LANCZOS = 3,
-    SYLVITE_RESIZE_METHOD_AREA = 4
+    SYLVITE_RESIZE_METHOD_AREA = 4,
+    SYLVITE_RESIZE_METHOD_NEAREST_FLOOR = 5
 } sylvite_resize_method;
 
 /* Resamples to another size. Pixel centres are at halves, and the two images' edges coincide. With
  * antialias, the filter is cut off at the edge and renormalised, bicubic has a = -0.5 and Lanczos 3
  * lobes: this is Pillow, and PyTorch with antialias=True. Without it, the edge is replicated, a =
  * -0.75 and Lanczos has 4 lobes: this is OpenCV, and PyTorch's default. nearest is PyTorch's
- * nearest-exact. area weighs pixels by overlap, as OpenCV's INTER_AREA does. Integer results are
- * rounded once, at the end. A sample of zero weight is left out, even if it is NaN. */
+ * nearest-exact. nearest_floor is OpenCV's INTER_NEAREST, which aligns corners and not centres:
+ * pixel i copies pixel floor(i * (1 / s)) in f64, where s is scale if that is given and changes the
+ * size, and otherwise the ratio of the sizes. area weighs pixels by overlap, as OpenCV's INTER_AREA
+ * does. Integer results are rounded once, at the end. A sample of zero weight is left out, even if
+ * it is NaN. */
 typedef struct sylvite_resize_args {
     size_t struct_size;
     /* The result's [height, width]. Optional. */

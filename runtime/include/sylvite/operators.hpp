@@ -193,6 +193,40 @@ inline Tensor correlation_lookup_grad(const DLTensor &other, const DLTensor &coo
     return {dx};
 }
 
+// RAFT-Stereo's samples of a cost volume, at every level of its pyramid.
+struct StereoLookupArgs : sylvite_stereo_lookup_args {
+    StereoLookupArgs() { sylvite_stereo_lookup_args_init(this); }
+};
+
+inline void stereo_lookup_into(const DLTensor &volume, const DLTensor &coords, const StereoLookupArgs &args, DLTensor y, sylvite_context *context = nullptr) {
+    check(sylvite_stereo_lookup(context, &volume, &coords, &args, &y));
+}
+
+inline Tensor stereo_lookup(const DLTensor &volume, const DLTensor &coords, const StereoLookupArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape y_shape;
+    check(sylvite_stereo_lookup_shape(&volume, &coords, &args, &y_shape));
+    Tensor y(y_shape);
+    stereo_lookup_into(volume, coords, args, y, context);
+    return {y};
+}
+
+// The gradient of stereo_lookup for its volume.
+struct StereoLookupGradArgs : sylvite_stereo_lookup_grad_args {
+    StereoLookupGradArgs() { sylvite_stereo_lookup_grad_args_init(this); }
+};
+
+inline void stereo_lookup_grad_into(const DLTensor &volume, const DLTensor &coords, const DLTensor &dy, const StereoLookupGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
+    check(sylvite_stereo_lookup_grad(context, &volume, &coords, &dy, &args, &dx));
+}
+
+inline Tensor stereo_lookup_grad(const DLTensor &volume, const DLTensor &coords, const DLTensor &dy, const StereoLookupGradArgs &args = {}, sylvite_context *context = nullptr) {
+    sylvite_shape dx_shape;
+    check(sylvite_stereo_lookup_grad_shape(&volume, &coords, &dy, &args, &dx_shape));
+    Tensor dx(dx_shape);
+    stereo_lookup_grad_into(volume, coords, dy, args, dx, context);
+    return {dx};
+}
+
 // The sum of everything above and to the left of each point.
 struct IntegralImageArgs : sylvite_integral_image_args {
     IntegralImageArgs() { sylvite_integral_image_args_init(this); }
