@@ -21,6 +21,15 @@ import sylvite
 import sylvite.torch
 import torch
 import torch.nn.functional as F
+from plain_layers import (
+    AllPairs,
+    RowPairs,
+    groupwise_volume,
+    pixel_grid,
+    resampled,
+    root_of_squares,
+)
+from torch_forms import banded_matmul, shifted_products
 
 ROUNDS = 3
 SAMPLERS: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {
@@ -29,6 +38,15 @@ SAMPLERS: dict[str, tuple[tuple[int, ...], dict[str, int]]] = {
 }
 # RAFT trains on crops of 368 x 496 and is tested on Sintel's 440 x 1024, at an eighth of each size.
 RAFT_MAPS = ((1, 256, 46, 62), (4, 256, 46, 62), (1, 128, 46, 62), (1, 256, 55, 128))
+# RAFT-Stereo trains on crops of 320 x 720 with 22 lookups, and is tested on KITTI's 384 x 1248 with
+# 32, at a quarter of each size. Its real-time model makes 7, at an eighth.
+STEREO_MAPS = (
+    ((1, 256, 48, 156), 7),
+    ((1, 256, 80, 180), 7),
+    ((1, 256, 80, 180), 22),
+    ((2, 256, 80, 180), 22),
+    ((1, 256, 96, 312), 32),
+)
 WARPED_MAPS = ((1, 3, 448, 1024), (4, 3, 192, 256), (2, 32, 112, 256), (2, 128, 56, 128))
 
 
@@ -67,44 +85,19 @@ def samplers() -> None:
             print(f"| {name} | {part} | {1e3 * own:.1f} | {1e3 * peer:.0f} | {peer / own:.0f}x |")
 
 
-class AllPairs:
-    """RAFT's lookup in a pyramid of the whole volume."""
-
-    def __init__(self, a: Any, b: Any) -> None:
-        n, c, h, w = a.shape
-        self.levels = [((a / c**0.5).flatten(2).mT @ b.flatten(2)).view(n * h * w, 1, h, w)]
-        for _ in range(3):
-            self.levels.append(F.avg_pool2d(self.levels[-1], 2))
-        self.offsets = torch.cartesian_prod(*[torch.arange(-4.0, 5)] * 2)
-
-    def __call__(self, coords: Any) -> Any:
-        centres = coords.permute(0, 2, 3, 1)
-        samples = []
-        for octave, level in enumerate(self.levels):
-            places = centres.reshape(-1, 1, 1, 2) / 2**octave + self.offsets
-            grid = (2 * places + 1) / torch.tensor(level.shape[:1:-1]) - 1
-            samples.append(
-                F.grid_sample(level, grid, align_corners=False).view(*centres.shape[:3], -1)
-            )
-        return torch.cat(samples, 3).permute(0, 3, 1, 2).contiguous()
-
-
 def resident_bytes(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
-def pixel_grid(size: tuple[int, ...]) -> Any:
-    return torch.stack(torch.meshgrid(*map(torch.arange, size[::-1]), indexing="xy"))
 
 
 def smooth_flow(images: int, size: tuple[int, ...]) -> Any:
     return F.interpolate(8 * torch.randn(images, 2, 5, 8), size, mode="bilinear")
 
 
-def iterations(images: int, size: tuple[int, ...]) -> list[Any]:
-    """The coordinates of twelve lookups that close in on a flow."""
+def iterations(images: int, size: tuple[int, ...], count: int = 12) -> list[Any]:
+    """The coordinates of lookups that close in on a flow."""
     flow = smooth_flow(images, size)
-    return [pixel_grid(size) + flow * step / 11 + torch.randn_like(flow) / 2 for step in range(12)]
+    parts = torch.linspace(0, 1, count)
+    return [pixel_grid(size) + flow * part + torch.randn_like(flow) / 2 for part in parts]
 
 
 def refine(block: Any) -> tuple[float, int, np.ndarray]:
@@ -155,6 +148,104 @@ def training() -> None:
             own, peer = medians(*contestants)
             name = " x ".join(map(str, shape))
             print(f"| {name} | {passes} | {1e3 * own:.0f} | {1e3 * peer:.0f} | {peer / own:.2f}x |")
+
+
+def race(layers: list[Callable[..., list[Any]]], inputs: list[Any], turn: float) -> str:
+    """Checks and times Sylvite's layer, which is the first, and the best of the others. Returns a
+    table's cells for the forward pass and for both passes."""
+    inputs = [tensor.requires_grad_() for tensor in inputs]
+    dy = torch.randn_like(layers[0](*inputs)[0])
+
+    def run(layer: Callable[..., list[Any]], trains: bool) -> list[Any]:
+        with torch.set_grad_enabled(trains):
+            results = layer(*inputs)
+        if trains:
+            results += torch.autograd.grad(results, inputs, [dy] * len(results))
+        return results
+
+    cells = []
+    for trains in (False, True):
+        contestants = [partial(run, layer, trains) for layer in layers]
+        for got, *others in zip(*(call() for call in contestants), strict=True):
+            for wanted in others:
+                require_close(got, wanted)
+        own, *peers = medians(*contestants, turn=turn)
+        cells.append(f"{1e3 * own:.2f} ({min(peers) / own:.2f}x)")
+    return " | ".join(cells)
+
+
+def race_blocks(blocks: list[Any], shape: tuple[int, ...], count: int, turn: float) -> str:
+    """Each block is made anew, and then makes `count` lookups."""
+    steps = iterations(shape[0], shape[2:], count)
+    layers = [partial(lambda kind, *maps: list(map(kind(*maps), steps)), kind) for kind in blocks]
+    return race([*layers], [torch.randn(shape), torch.randn(shape)], turn)
+
+
+def stereo() -> None:
+    print("| CorrBlock1D, ms (speed-up) | Lookups | Forward | Both passes |\n|---|--:|--:|--:|")
+    torch.manual_seed(0)
+    for shape, count in STEREO_MAPS:
+        cells = race_blocks([sylvite.torch.CorrBlock1D, RowPairs], shape, count, 0.2)
+        print(f"| {' x '.join(map(str, shape))} | {count} | {cells} |")
+
+
+def sizes() -> None:
+    """Each layer beside its plain form, from maps too small to be worth a call up to large ones."""
+    st, turn = sylvite.torch, 0.03
+
+    def of_maps(*layers: Any, count: int = 2) -> Callable[[tuple[int, ...]], str]:
+        listed: Any = [partial(lambda layer, *given: [layer(*given)], layer) for layer in layers]
+        return lambda shape: race(listed, [torch.randn(shape) for _ in range(count)], turn)
+
+    def correlations(reach: int, step: int) -> Callable[[tuple[int, ...]], str]:
+        plain = (partial(form, d=reach, step=step) for form in (banded_matmul, shifted_products))
+        return of_maps(st.Correlation(reach, 1, reach, 1, step), *plain)
+
+    def resampling(shape: tuple[int, ...]) -> str:
+        # The slope jumps at a pixel's centre, and a grid's rounding could land on its other side.
+        flow = (smooth_flow(shape[0], shape[2:]) * 64).floor() / 64 + 1 / 128
+        ours = st.Resample2d()
+        layers = [lambda *given: [ours(*given)], lambda *given: [resampled(*given)]]
+        return race([*layers], [torch.randn(shape), flow], turn)
+
+    rows: dict[str, tuple[Any, list[tuple[int, ...]]]] = {
+        "Correlation, 9 x 9": (
+            correlations(4, 1),
+            [(1, 196, 6, 7), (1, 96, 24, 28), (4, 64, 48, 56), (1, 32, 112, 256)],
+        ),
+        "Correlation, 21 x 21": (correlations(20, 2), [(1, 256, 8, 8), (1, 256, 24, 32)]),
+        "GroupwiseCorrelation, 12 x 8": (
+            of_maps(
+                st.GroupwiseCorrelation(12, 8), partial(groupwise_volume, disparities=12, groups=8)
+            ),
+            [(1, 32, 8, 16), (1, 96, 32, 64), (1, 320, 64, 128)],
+        ),
+        "CorrBlock, 12 lookups": (
+            partial(race_blocks, [st.CorrBlock, AllPairs], count=12, turn=turn),
+            [(1, 256, 16, 16), (1, 256, 32, 32), (1, 256, 46, 62), (1, 256, 55, 128)],
+        ),
+        "CorrBlock, 32 lookups": (
+            partial(race_blocks, [st.CorrBlock, AllPairs], count=32, turn=turn),
+            [(1, 256, 16, 16), (1, 256, 46, 62)],
+        ),
+        "CorrBlock1D, 7 lookups": (
+            partial(race_blocks, [st.CorrBlock1D, RowPairs], count=7, turn=turn),
+            [(1, 256, 4, 16), (1, 256, 20, 45), (1, 256, 40, 90), (1, 256, 64, 720)],
+        ),
+        "Resample2d": (
+            resampling,
+            [(1, 3, 16, 16), (1, 3, 64, 64), (1, 3, 128, 128), (1, 3, 384, 512), (4, 3, 384, 512)],
+        ),
+        "ChannelNorm": (
+            of_maps(st.ChannelNorm(), root_of_squares, count=1),
+            [(1, 3, 64, 64), (4, 3, 384, 512)],
+        ),
+    }
+    print("| Layer, ms (speed-up) | Maps | Forward | Both passes |\n|---|---|--:|--:|")
+    torch.manual_seed(0)
+    for name, (cells_for, shapes) in rows.items():
+        for shape in shapes:
+            print(f"| {name} | {' x '.join(map(str, shape))} | {cells_for(shape)} |", flush=True)
 
 
 def warp_cells(x: Any, flow: Any) -> list[str]:
@@ -224,7 +315,9 @@ def calls() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (samplers, lookups, training, warps, calls)}
+    parts = {
+        part.__name__: part for part in (samplers, lookups, training, stereo, sizes, warps, calls)
+    }
     parser = argparse.ArgumentParser(prog="./dev bench-python", description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="run only this")
     chosen = parser.parse_args().part

@@ -73,6 +73,18 @@ def test_flownet(pad, kernel, reach, stride, step):
     assert_same(st.Correlation(pad, kernel, reach, stride, step, 1), formula)
 
 
+@pytest.mark.parametrize(("kernel", "stride"), [(1, 1), (3, 1), (5, 2)])
+def test_flownet2_centres_its_first_patch_on_the_displacement(kernel, stride):
+    def formula(a, b):
+        a, b = (F.pad(x, (3,) * 4) for x in (a, b))
+        offsets = range(-2, 3, 2)
+        products = torch.stack([(a * moved(b, j, i)).mean(1) for j in offsets for i in offsets], 1)
+        centred = F.avg_pool2d(products, kernel, 1, kernel // 2)
+        return centred[..., 2 : -1 - kernel : stride, 2 : -1 - kernel : stride]
+
+    assert_same(st.Correlation(3, kernel, 2, stride, 2, compat="flownet2"), formula)
+
+
 def test_stereo():
     def formula(a, b):
         return torch.stack(

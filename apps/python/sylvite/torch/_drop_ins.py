@@ -18,7 +18,12 @@ from torch import Tensor
 
 
 class Correlation(torch.nn.Module):
-    """flownet2-pytorch's layer. Gives [N, D * D, H', W']."""
+    """flownet2-pytorch's layer. Gives [N, D * D, H', W'].
+
+    At a `kernel_size` above 1, weights that were trained on that project's CUDA kernel need
+    `compat="flownet2"`, as it moves every patch up and to the left."""
+
+    compat = "none"
 
     def __init__(
         self,
@@ -28,6 +33,8 @@ class Correlation(torch.nn.Module):
         stride1: int = 1,
         stride2: int = 2,
         corr_multiply: int = 1,
+        *,
+        compat: str = "none",
     ) -> None:
         super().__init__()
         if corr_multiply != 1:
@@ -38,6 +45,7 @@ class Correlation(torch.nn.Module):
         self.stride1 = stride1
         self.stride2 = stride2
         self.corr_multiply = corr_multiply
+        self.compat = compat
 
     def forward(self, input1: Tensor, input2: Tensor) -> Tensor:
         return correlation(
@@ -48,6 +56,7 @@ class Correlation(torch.nn.Module):
             stride_1=self.stride1,
             stride_2=self.stride2,
             pad=self.pad_size,
+            compat=self.compat,
         )
 
 

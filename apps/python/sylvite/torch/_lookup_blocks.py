@@ -7,8 +7,43 @@ from typing import Any, Protocol
 import torch
 from sylvite.torch._all_pairs import is_transformed
 from sylvite.torch._drop_ins import CorrBlock, mark_non_finite
+from sylvite.torch._functions import stereo_lookup
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, grid_sample
+
+
+class CorrBlock1D:
+    """RAFT-Stereo's CorrBlock1D, CorrBlockFast1D and PytorchAlternateCorrBlock1D. The maps may
+    differ in width.
+
+    A call takes coordinates, as [N, 1 or 2, H, W], of which it reads x. It gives
+    [N, num_levels * (2 * radius + 1), H, W] in float32, or in float64 for such maps. A pixel whose
+    x is not finite gives NaN."""
+
+    def __init__(self, fmap1: Tensor, fmap2: Tensor, num_levels: int = 4, radius: int = 4) -> None:
+        if fmap1.ndim != 4 or fmap2.ndim != 4 or fmap1.shape[:3] != fmap2.shape[:3]:
+            raise ValueError(
+                f"fmap1 is {list(fmap1.shape)} and fmap2 is {list(fmap2.shape)}, but both must be "
+                "[N, C, H, W] and differ at most in W"
+            )
+        self.num_levels = num_levels
+        self.radius = radius
+        dtype = torch.promote_types(fmap1.dtype, torch.float32)
+        products = fmap1.to(dtype).permute(0, 2, 3, 1) @ fmap2.to(dtype).permute(0, 2, 1, 3)
+        # This is indexed (image, row, column of fmap1, column of fmap2).
+        self._volume = products.to(dtype).mul_(fmap1.shape[1] ** -0.5)
+
+    def __call__(self, coords: Tensor) -> Tensor:
+        images, height, width, _ = self._volume.shape
+        if coords.shape not in ((images, 1, height, width), (images, 2, height, width)):
+            raise ValueError(
+                f"coords is {list(coords.shape)}, but must be [{images}, 1 or 2, {height}, {width}]"
+            )
+        columns = coords[:, 0, :, :, None].to(self._volume.dtype)
+        samples = stereo_lookup(
+            self._volume, columns, radius=self.radius, levels=self.num_levels, layout="nhwc"
+        )
+        return samples.permute(0, 3, 1, 2).contiguous()
 
 
 class TorchvisionCorrBlock(torch.nn.Module):
