@@ -1,24 +1,11 @@
-# The relocatable tree of `cmake --install`, or under scikit-build-core the inside of the wheel.
+# The relocatable tree of `cmake --install`. apps/wheel has the inside of the wheel.
 
 set(programs sylvite-filter sylvite-gen sylvite-tune)
-if(SKBUILD)
-    list(APPEND programs sylvite-jit)
-endif()
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/sylvite" DESTINATION lib PATTERN "*.so*" EXCLUDE)
 
 # To leave room for another search path at install time, CMake would end the build tree's with
 # colons. The loader reads each of those empty entries as the current folder.
 set_target_properties(${programs} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-
-if(SKBUILD)
-    # The halide wheel is installed beside this one.
-    set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../../halide/lib64")
-    install(TARGETS ${programs} DESTINATION bin)
-    install(TARGETS sylvite_python DESTINATION .)
-    install(FILES "${PROJECT_BINARY_DIR}/python/sylvite/_operators.py" DESTINATION .)
-    set_target_properties(sylvite_shared PROPERTIES EXCLUDE_FROM_ALL ON)
-    return()
-endif()
 
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/sylvite")
 install(IMPORTED_RUNTIME_ARTIFACTS Halide::Halide LIBRARY DESTINATION lib/sylvite)

@@ -26,7 +26,7 @@ set(mode BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE)
 nanobind_add_module(sylvite_python ${mode} module.cpp arguments.cpp arrays.cpp
                     contexts.cpp prepared_call.cpp xla_call.cpp xla_handlers.cpp
                     "${package}/_operators.py")
-target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>
+target_link_libraries(sylvite_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite_core_archive> sylvite
                       sylvite_loader sylvite_syntax Halide::Runtime)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(sylvite_python PRIVATE "LINKER:--version-script=${exports},-Bsymbolic")

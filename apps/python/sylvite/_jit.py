@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Iterator
 
 from sylvite import _native
-from sylvite._programs import PROGRAMS
+from sylvite._programs import PROGRAMS, compiler_environment
 
 _OK, _INVALID_ARGUMENT, _UNSUPPORTED = b"0", b"1", b"2"
 _FILE_IMPORT = re.compile(r"""import\W*["']""")
@@ -50,8 +50,10 @@ def _notice_of_compiling() -> Iterator[None]:
 def ask_compiler(text: str, *words: str, record: bytes = b"") -> bytes:
     """The answer of sylvite-jit, whose source describes what it takes and prints."""
     command = [str(PROGRAMS / "sylvite-jit"), *words]
+    environment = compiler_environment("compiling a pipeline")
     with _notice_of_compiling():
-        done = subprocess.run(command, input=record + text.encode(), capture_output=True)
+        given = record + text.encode()
+        done = subprocess.run(command, input=given, capture_output=True, env=environment)
     status, _, answer = done.stdout.partition(b"\n")
     if status != _OK:
         cause = (answer + done.stderr).decode(errors="replace")
