@@ -28,20 +28,22 @@ target_link_options(wheel_older_symbols INTERFACE "LINKER:--wrap=hypot"
 set(CMAKE_LINK_LIBRARY_USING_KEPT "LINKER:--push-state,--no-as-needed" "<LINK_ITEM>" "LINKER:--pop-state")
 set(CMAKE_LINK_LIBRARY_USING_KEPT_SUPPORTED ON)
 
+# Links `target` from the objects and libraries of `original`, for `folder` of the package.
 function(sylvite_link_again target original folder search_path)
+    cmake_parse_arguments(PARSE_ARGV 4 with "KERNELS;CODECS" "" "")
     get_target_property(libraries ${original} LINK_LIBRARIES)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${original}>)
-    if(NOT original STREQUAL sylvite-jit)
+    if(with_KERNELS)
         target_link_libraries(${target} PRIVATE $<LINK_LIBRARY:KEPT,wheel_kernels>)
     endif()
     # What pip builds from source stays on its machine, and uses the system's libraries as they are.
     if(NOT SKBUILD)
         target_link_libraries(${target} PRIVATE wheel_older_symbols)
-        if(sylvite_imageio IN_LIST libraries OR sylvite_tune IN_LIST libraries)
-            # libtiff's callers go before it, and the shared libtiff that follows is then not needed.
-            target_sources(${target} PRIVATE $<TARGET_OBJECTS:sylvite_imageio>)
-            target_link_libraries(${target} PRIVATE wheel_tiff)
-        endif()
+    endif()
+    if(with_CODECS AND NOT SKBUILD)
+        # libtiff's callers go before it, and the shared libtiff that follows is then not needed.
+        target_sources(${target} PRIVATE $<TARGET_OBJECTS:sylvite_imageio>)
+        target_link_libraries(${target} PRIVATE wheel_tiff)
     endif()
     target_link_libraries(${target} PRIVATE ${libraries})
     target_link_options(${target} PRIVATE $<TARGET_PROPERTY:${original},LINK_OPTIONS> LINKER:--as-needed)
@@ -60,12 +62,17 @@ target_include_directories(wheel_tiff PRIVATE ${tiff_INCLUDE_DIRS})
 target_link_libraries(wheel_tiff INTERFACE -l:libtiff.a ${tiff_STATIC_LIBRARIES})
 
 add_library(wheel_extension MODULE EXCLUDE_FROM_ALL)
-sylvite_link_again(wheel_extension sylvite_python . "$ORIGIN/lib")
+sylvite_link_again(wheel_extension sylvite_python . "$ORIGIN/lib" KERNELS)
 set_target_properties(wheel_extension PROPERTIES PREFIX "" OUTPUT_NAME _native.abi3)
+# The halide wheel is installed beside this one.
+set(search_path "$ORIGIN/../lib:$ORIGIN/../../halide/lib64")
 foreach(name filter gen tune jit)
     add_executable(wheel_${name} EXCLUDE_FROM_ALL)
-    # The halide wheel is installed beside this one.
-    sylvite_link_again(wheel_${name} sylvite-${name} bin "$ORIGIN/../lib;$ORIGIN/../../halide/lib64")
+    if(name STREQUAL jit)
+        sylvite_link_again(wheel_jit sylvite-jit bin "${search_path}")
+    else()
+        sylvite_link_again(wheel_${name} sylvite-${name} bin "${search_path}" KERNELS CODECS)
+    endif()
     set_target_properties(wheel_${name} PROPERTIES OUTPUT_NAME sylvite-${name})
 endforeach()
 
