@@ -81,8 +81,11 @@ void write_static_library(const aot::Compilation &compilation, const fs::path &d
     add(message("lib{}.a", compilation.name), io::read_file(archive));
     add(compilation.name + ".h", aot::c_header(compilation.pipeline, compilation.name));
     add(core.filename(), io::read_file(core));
-    for (const char *header : {"sylvite/core.h", "dlpack/dlpack.h"}) {
-        add(header, io::read_file(prefix / "lib/sylvite/include" / header));
+    const fs::path headers = prefix / "lib/sylvite/include";
+    for (const fs::directory_entry &header : fs::recursive_directory_iterator(headers)) {
+        if (header.is_regular_file()) {
+            add(header.path().lexically_relative(headers), io::read_file(header));
+        }
     }
     if (!depfile.empty()) {
         written.push_back(depfile);
