@@ -202,6 +202,12 @@ inline void stereo_lookup_into(const DLTensor &volume, const DLTensor &coords, c
     check(sylvite_stereo_lookup(context, &volume, &coords, &args, &y));
 }
 
+inline sylvite_shape stereo_lookup_shape(const DLTensor &volume, const DLTensor &coords, const StereoLookupArgs &args = {}) {
+    sylvite_shape y;
+    check(sylvite_stereo_lookup_shape(&volume, &coords, &args, &y));
+    return y;
+}
+
 inline Tensor stereo_lookup(const DLTensor &volume, const DLTensor &coords, const StereoLookupArgs &args = {}, sylvite_context *context = nullptr) {
     sylvite_shape y_shape;
     check(sylvite_stereo_lookup_shape(&volume, &coords, &args, &y_shape));
@@ -217,6 +223,12 @@ struct StereoLookupGradArgs : sylvite_stereo_lookup_grad_args {
 
 inline void stereo_lookup_grad_into(const DLTensor &volume, const DLTensor &coords, const DLTensor &dy, const StereoLookupGradArgs &args, DLTensor dx, sylvite_context *context = nullptr) {
     check(sylvite_stereo_lookup_grad(context, &volume, &coords, &dy, &args, &dx));
+}
+
+inline sylvite_shape stereo_lookup_grad_shape(const DLTensor &volume, const DLTensor &coords, const DLTensor &dy, const StereoLookupGradArgs &args = {}) {
+    sylvite_shape dx;
+    check(sylvite_stereo_lookup_grad_shape(&volume, &coords, &dy, &args, &dx));
+    return dx;
 }
 
 inline Tensor stereo_lookup_grad(const DLTensor &volume, const DLTensor &coords, const DLTensor &dy, const StereoLookupGradArgs &args = {}, sylvite_context *context = nullptr) {
