@@ -4,58 +4,15 @@ import pytest
 import sylvite
 import sylvite.torch as st
 import torch
-from torch.autograd import forward_ad
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch_calls import CALLS, TEXT, Recorder, inputs
 
-MAP = (2, 4, 5, 6)
-REGIONS = torch.tensor([[1, 2, 2, 4, 1, 3], [2, 4, 1, 5, 6, 6]])
-TEXT = """
-input a: f64[n, 4, h, w]
-input b: f64[n, 4, h, w]
-param gain: f64 = 2
-output y = gain * a * avg_pool(b, kernel=3, stride=1, padding=same, layout=nchw)
-output small = max_pool(a, kernel=2, layout=nchw)
-output signs = a > b
-"""
 PLAIN = "input a: f32[n, c, h, w]\noutput y = a * a"
-
-CALLS = {
-    "correlation": (lambda a, b: st.correlation(a, b, max_displacement=2, pad=2, stride_1=2), 2),
-    "spatial": (lambda a, b: st.spatial_correlation(a, b, patch_size=(2, 3), kernel_size=2), 2),
-    "stereo": (lambda a, b: st.stereo_volume(a, b, disparities=3, groups=2), 2),
-    "lookup": (lambda a, b, c: st.correlation_lookup(a, b, 5 * c[:, :2], radius=1, levels=2), 3),
-    "lookup_nhwc": (
-        lambda a, b, c: st.correlation_lookup(a, b, 5 * c[..., :2], radius=0, layout="nhwc"),
-        3,
-    ),
-    "integral": (st.integral_image, 1),
-    "squares": (lambda x: st.integral_image(x, squared=True), 1),
-    "region": (lambda x: st.scale_sub_region(x, REGIONS, value=3), 1),
-    "to_space": (lambda x: st.batch_to_space(x, block=[2, 1], crops=[1, 0, 0, 2]), 1),
-    "to_batch": (lambda x: st.space_to_batch(x, block=2, pads=[1, 0, 0, 0]), 1),
-    "pad": (lambda x: st.pad_same(x, kernel=[2, 3], value=1), 1),
-    "max": (lambda x: st.max_pool(x, kernel=3, stride=2, padding="same"), 1),
-    "mean": (lambda x: st.avg_pool(x, kernel=2, padding=[1, 0, 0, 1], ceil_mode=True), 1),
-    "pipeline": (lambda a, b: st.compile(TEXT)(a, b, gain=3)[:2], 2),
-}
-
-
-def inputs(count, shape=MAP, dtype=torch.float64):
-    torch.manual_seed(1)
-    return [torch.rand(shape, dtype=dtype, requires_grad=True) for _ in range(count)]
-
-
-class Recorder(TorchDispatchMode):
-    def __torch_dispatch__(self, op, types, arguments=(), keywords=None):
-        if op.namespace == "sylvite":
-            self.call = op, arguments
-        return op(*arguments, **keywords or {})
 
 
 def opcheck(function, tensors):
     with Recorder() as recorder:
         function(*tensors)
-    op, arguments = recorder.call
+    op, arguments = recorder.calls[-1]
     leaves = torch.utils._pytree.tree_map_only(
         torch.Tensor, lambda t: t.detach().requires_grad_(t.is_floating_point()), arguments
     )
@@ -140,32 +97,6 @@ def test_refusals():
     loss = st.correlation(a, b, max_displacement=1).sum()
     with pytest.raises(RuntimeError, match="cannot be differentiated again"):
         torch.autograd.grad(loss, a, create_graph=True)[0].sum().backward()
-
-
-@pytest.mark.parametrize("name", CALLS)
-@pytest.mark.parametrize("needs_grad", [False, True])
-def test_forward_mode_is_refused_for_each_input(name, needs_grad):
-    function, count = CALLS[name]
-    given = [tensor.detach().requires_grad_(needs_grad) for tensor in inputs(count)]
-    tangent = torch.ones_like(given[0])
-    for i in range(count):
-
-        def of_one(x, i=i):
-            return function(*given[:i], x, *given[i + 1 :])
-
-        with pytest.raises(NotImplementedError, match="no forward-mode derivative"):
-            torch.func.jvp(of_one, (given[i],), (tangent,))
-        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
-            of_one(forward_ad.make_dual(given[i], tangent))
-
-
-def test_forward_mode_is_refused_through_a_gradient_and_a_jacobian():
-    (x,) = inputs(1)
-    y = st.avg_pool(x, kernel=2)
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
-        torch.autograd.grad(y, x, forward_ad.make_dual(y.detach(), y.detach()))
-    with pytest.raises(NotImplementedError, match="forward-mode"):
-        torch.func.jacfwd(st.integral_image)(x.detach())
 
 
 def test_forward_mode_may_pass_an_operator_by():

@@ -46,7 +46,11 @@ def target_of(inputs: Arrays) -> str:
 
 
 def call_on_torch(
-    function: Function, inputs: Arrays, values: dict[str, Any], out: Arrays | None = None
+    function: Function,
+    inputs: Arrays,
+    values: dict[str, Any],
+    out: Arrays | None = None,
+    allocate: Allocate | None = None,
 ) -> Arrays:
     """With PyTorch's allocator, thread count and current stream."""
     torch = sys.modules["torch"]
@@ -59,8 +63,8 @@ def call_on_torch(
         inputs,
         values,
         out,
-        lambda shape, dtype: first.new_empty(shape, dtype=getattr(torch, dtype)),
-        _cpu_context(torch.get_num_threads()),
+        allocate or (lambda shape, dtype: first.new_empty(shape, dtype=getattr(torch, dtype))),
+        cpu_context(torch.get_num_threads()),
     )
 
 
@@ -77,7 +81,7 @@ def _in_numpy(shape: list[int], dtype: str) -> Any:
 
 
 @functools.cache
-def _cpu_context(threads: int) -> Context:
+def cpu_context(threads: int) -> Context:
     context = Context()
     context.set_threads(min(threads, 256))
     return context
@@ -168,7 +172,7 @@ def _exchange(
     values: dict[str, Any],
     out: Arrays | None,
     allocate: Allocate,
-    cpu_context: Context | None = None,
+    on_cpu: Context | None = None,
 ) -> Arrays:
     """Makes the call, in order with whatever the arrays' libraries do before and after it."""
     stream = stream_for(inputs + (out or ()))
@@ -183,7 +187,7 @@ def _exchange(
     for array in inputs + (out or ()):
         given.append(_exported(array, torch, stream))
     outputs = None if out is None else tuple(given[len(inputs) :])
-    context = cpu_context if stream is None else stream.context
+    context = on_cpu if stream is None else stream.context
     try:
         function(tuple(given[: len(inputs)]), values, outputs, allocate_exported, context)
     finally:

@@ -51,7 +51,7 @@ class Stream:
 
     @property
     def context(self) -> Context:
-        return _context_on(self.device, self.handle, self.library)
+        return context_on(self.device, self.handle, self.library)
 
     def ordered(self, array: Any) -> Any:
         """Wraps an array so that, as it is exported, this stream waits for its pending writes."""
@@ -90,7 +90,7 @@ class _ExportedTo:
 
 # The cache is bounded because CuPy's streams come and go.
 @functools.lru_cache(maxsize=256)
-def _context_on(device: int, stream: int, library: str) -> Context:
+def context_on(device: int, stream: int, library: str) -> Context:
     context = Context()
     context.set_cuda_stream(device, stream)
     if library == "torch":

@@ -12,10 +12,13 @@ from torch import Tensor
 Sizes = int | Sequence[int]
 
 
-def _listed(value: Sizes | None, length: int = 2) -> list[int] | None:
+def _listed(value: Sizes | None, length: int = 2) -> tuple[int, ...] | None:
     if value is None:
         return None
-    return list(value) if isinstance(value, Sequence) else [value] * length
+    # Telling a Sequence is slow, so the usual case comes first.
+    if isinstance(value, int) or not isinstance(value, Sequence):
+        return (value,) * length
+    return tuple(value)
 
 
 def _word_or_list(padding: str | Sizes) -> tuple[Any, Any]:
@@ -141,4 +144,4 @@ def avg_pool(
 
 def warp(x: Tensor, flow: Tensor, *, border: str | None = None, layout: str = "nchw") -> Tensor:
     """Bilinear samples of x, each moved by the flow. The default border is sylvite.warp's."""
-    return ops.warp(x, flow, border=border, layout=layout)
+    return ops.warp(x, flow, border, layout)

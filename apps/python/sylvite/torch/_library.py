@@ -2,98 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from itertools import compress
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
 
 import torch
 from sylvite._arrays import call_on_torch
 from sylvite._native import Operator, find_operator
 from sylvite._shapes import shapes_of
-from torch._library.autograd import Info, make_autograd_impl
-from torch.autograd import forward_ad
+from sylvite.torch._batching import folded, one_by_one, one_call_of, unfolded
+from sylvite.torch._formats import empty, is_channels_last
+from sylvite.torch._operation import Arguments, Operation, Tensors, frozen
+from sylvite.torch._operation import no_second_derivative as no_second_derivative
+from sylvite.torch._replay import NativeCall
+from torch import Tensor
+from torch.compiler import is_compiling
 
-ops = torch.ops.sylvite
-_library = torch.library.Library("sylvite", "FRAGMENT")
+# These are called as torch.ops.sylvite is, and cost less if all arguments are given by position.
+ops = SimpleNamespace()
 
-DEVICES = ("cpu", "cuda")
-_HALVES = (torch.float16, torch.bfloat16)
+HALVES = (torch.float16, torch.bfloat16)
 # By Parameter::Kind. A word or a list is two arguments, as in C.
 _SCHEMAS = ("int? {0}", "float? {0}", "bool? {0}", "str? {0}", "int[]? {0}")
 _WORD_OR_LIST = "str? {0}, int[]? {0}_list"
+REAL = 1  # This is the kind of a real number.
 
-Tensors = dict[str, torch.Tensor]  # By the inputs' names.
-
-
-class Backward(Protocol):
-    """The backward pass of one operator."""
-
-    saved: list[str]  # The inputs that it reads.
-
-    def __call__(
-        self, dy: torch.Tensor, saved: Tensors, needed: set[str], arguments: dict[str, Any]
-    ) -> Tensors:
-        """Gives a gradient for at least each needed input that has one."""
+NamedTensors = dict[str, Tensor]  # By the inputs' names.
 
 
 def empty_results(
-    like: torch.Tensor, ports: Any, formulas: Any, inputs: Any, params: Any = ()
-) -> list[torch.Tensor]:
+    inputs: Tensors, channels_last: bool, ports: Any, formulas: Any, params: Any = ()
+) -> Tensors:
     shapes = shapes_of(
         ports, formulas, [t.shape for t in inputs], params, torch.sym_min, torch.sym_max
     )
-    return [
-        like.new_empty(shape, dtype=getattr(torch, dtype))
+    return tuple(
+        empty(shape, getattr(torch, dtype), inputs[0], channels_last)
         for (_, dtype, _), shape in zip(ports, shapes, strict=True)
-    ]
-
-
-def no_second_derivative(*_: Any) -> None:
-    raise RuntimeError("Sylvite's gradients cannot be differentiated again")
-
-
-def _has_tangent(argument: Any) -> bool:
-    if isinstance(argument, list):
-        return any(map(_has_tangent, argument))
-    return (
-        isinstance(argument, torch.Tensor) and forward_ad.unpack_dual(argument).tangent is not None
     )
 
 
-def register_autograd(
-    name: str, backward: Callable[..., Any], save: Callable[..., None] | None = None
-) -> None:
-    """Like torch.library.register_autograd, whose kernel alone would drop the tangents of forward
-    mode in silence, so that the derivative came out as zero."""
-    kernel = make_autograd_impl(getattr(ops, name).default, Info(backward, save))
-
-    def checked(keyset: Any, *arguments: Any) -> Any:
-        if forward_ad._current_level >= 0 and any(map(_has_tangent, arguments)):
-            raise NotImplementedError(
-                f"sylvite::{name} has no forward-mode derivative: use reverse mode, as in "
-                "backward or torch.autograd.grad"
-            )
-        return kernel(keyset, *arguments)
-
-    _library.impl(name, checked, "Autograd", with_keyset=True)
-
-
-def autocast_to_float32(name: str) -> None:
-    for device in DEVICES:
-        torch.library.register_autocast(f"sylvite::{name}", device, torch.float32)
-
-
-def register_autocast(name: str, cast: Callable[..., tuple[Any, ...]]) -> None:
-    """`cast` takes a type of device and the arguments, and gives those to call it with."""
-
-    def kernel(device: str, key: Any, *arguments: Any) -> Any:
-        with torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(key)):
-            return getattr(ops, name).default(*cast(device, *arguments))
-
-    for device in DEVICES:
-        key = f"Autocast{device.upper()}"
-        _library.impl(name, partial(kernel, device, getattr(torch._C.DispatchKey, key)), key)
+def allocator(beside: Tensor, channels_last: bool) -> Callable[[list[int], str], Tensor]:
+    return lambda shape, dtype: empty(shape, getattr(torch, dtype), beside, channels_last)
 
 
 def _declarations(operator: Operator) -> list[str]:
@@ -109,81 +59,133 @@ def keywords_of(operator: Operator) -> list[str]:
     return [declaration.split()[1] for declaration in _declarations(operator)]
 
 
-def _as_taken(types: dict[str, list[str]], given: tuple[Any, ...]) -> tuple[torch.Tensor, ...]:
+def _as_taken(types: dict[str, list[str]], given: Tensors) -> Tensors:
     """Widens the halves that an operator does not take, or that meet another type."""
     tensors = dict(zip(types, given, strict=True))
     # Beside halves, the fast kernels take positions in f32, and a flow in either type.
-    if "coords" in tensors and tensors["coords"].dtype in _HALVES:
+    if "coords" in tensors and tensors["coords"].dtype in HALVES:
         tensors["coords"] = tensors["coords"].float()
-    is_direct = given[0].dtype in _HALVES and all(
+    is_direct = given[0].dtype in HALVES and all(
         "float16" in types[key]
         and (t.dtype == given[0].dtype or (key in ("coords", "flow") and t.dtype == torch.float32))
         for key, t in tensors.items()
     )
     return tuple(
-        t.float() if t.dtype in _HALVES and types[key] and not is_direct else t
+        t.float() if t.dtype in HALVES and types[key] and not is_direct else t
         for key, t in tensors.items()
     )
 
 
-def register(name: str, backward: Backward | None = None, *, rounds: bool = True) -> None:
-    """If it `rounds`, a forward result is narrowed again where halves were widened for it."""
-    operator = find_operator(name)
-    allowed = operator.required_inputs
-    count = len(allowed)
-    names = list(allowed)
-    declared = ", ".join([f"Tensor {tensor}" for tensor in names] + _declarations(operator))
-    keys = keywords_of(operator)
-    if operator.result_count > 1:
-        declared += ", bool[]? wanted=None"  # A result that is not wanted is empty.
+class PrebuiltOperation(Operation):
+    """An operator of the catalogue. If it `rounds`, its result is narrowed again where halves were
+    widened for it. One with two results gives the gradients for its first two inputs."""
 
-    def run(compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        tensors = _as_taken(allowed, arguments[:count])
-        values = {
-            key.removesuffix("_list"): value
-            for key, value in zip([*keys, "wanted"], arguments[count:], strict=False)
-            if value is not None
-        }
-        if not all(wanted := values.pop("wanted", ())):
-            # Two results are the gradients for the first two inputs.
-            pairs = zip(tensors, wanted, strict=False)
-            made = tuple(like.new_empty(like.shape if keeps else 0) for like, keeps in pairs)
-            if compute is not pretend:
-                out = (one if keeps else None for one, keeps in zip(made, wanted, strict=True))
-                compute(operator, tensors, values, tuple(out))
-            return made
-        results = compute(operator, tensors, values)
-        if len(results) > 1:
-            return tuple(results)
-        narrows = backward and rounds and tensors[0] is not arguments[0]
-        return results[0].to(arguments[0].dtype) if narrows else results[0]
+    def __init__(self, name: str, *, rounds: bool = False) -> None:
+        self.operator = find_operator(name)
+        self._types = self.operator.required_inputs
+        self._rounds = rounds
+        self.keywords = keywords_of(self.operator)
+        self._layout_place = self.keywords.index("layout")
+        self._has_pair = self.operator.result_count > 1
+        declared = [f"Tensor {tensor}" for tensor in self._types] + _declarations(self.operator)
+        if self._has_pair:
+            declared.append("bool[]? wanted=None")  # A result that is not wanted is empty.
+            self.keywords.append("wanted")
+        if REAL in self.operator.parameters.values():
+            self.key_of = repr
+        results = "(Tensor, Tensor)" if self._has_pair else "Tensor"
+        super().__init__(name, f"({', '.join(declared)}) -> {results}")
+        setattr(ops, name, self._function())
 
-    def pretend(_: Any, tensors: tuple[torch.Tensor, ...], values: dict[str, Any]) -> Any:
+    def _function(self) -> Callable[..., Any]:
+        op, count, has_pair, call = self.op, len(self._types), self._has_pair, self.__call__
+        total = count + len(self.keywords)
+
+        def function(*given: Any, **named: Any) -> Any:
+            if is_compiling() or len(given) != total:
+                return op(*given, **named)
+            results = call(given[:count], given[count:])
+            return results if has_pair else results[0]
+
+        return function
+
+    def split(self, given: Sequence[Any]) -> tuple[Tensors, Arguments]:
+        count = len(self._types)
+        return tuple(given[:count]), frozen(given[count:], len(self.keywords))
+
+    def join(self, tensors: Tensors, arguments: Arguments) -> Sequence[Any]:
+        return tensors + arguments
+
+    def returned(self, results: Sequence[Any]) -> Any:
+        return tuple(results) if self._has_pair else results[0]
+
+    def has_formats(self, arguments: Arguments) -> bool:
+        return bool(arguments[self._layout_place] == "nchw")
+
+    def compute(self, tensors: Tensors, arguments: Arguments) -> tuple[Tensors, NativeCall | None]:
+        taken, values = _as_taken(self._types, tensors), self._values(arguments)
+        out: tuple[Tensor | None, ...]
+        if self._has_pair:
+            results = self._empty_pair(taken, arguments)
+            wanted = arguments[-1] or (True, True)
+            out = tuple(one if keeps else None for one, keeps in zip(results, wanted, strict=True))
+            call_on_torch(self.operator, taken, values, out)
+        else:
+            allocate = allocator(taken[0], self._is_channels_last(tensors[0], arguments))
+            out = results = call_on_torch(self.operator, taken, values, None, allocate)
+        if all(one is other for one, other in zip(taken, tensors, strict=True)):
+            return results, NativeCall(self.operator, values, out)
+        return self._narrowed(results, taken[0], tensors[0]), None
+
+    def pretend(self, tensors: Tensors, arguments: Arguments) -> Tensors:
+        taken = _as_taken(self._types, tensors)
         types = [
             (str(t.dtype).removeprefix("torch."), [e if type(e) is int else None for e in t.shape])
-            for t in tensors
+            for t in taken
         ]
-        formulas, ports = operator.shape_rule(types, values)
-        return empty_results(tensors[0], ports, formulas, tensors)
+        formulas, ports = self.operator.shape_rule(types, self._values(arguments))
+        if self._has_pair:
+            return self._empty_pair(taken, arguments)
+        channels_last = self._is_channels_last(tensors[0], arguments)
+        results = empty_results(taken, channels_last, ports, formulas)
+        return self._narrowed(results, taken[0], tensors[0])
 
-    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        assert backward is not None
-        ctx.save_for_backward(*(inputs[names.index(saved)] for saved in backward.saved))
-        ctx.arguments = dict(zip(keys, inputs[count:], strict=True))
+    def batched(
+        self, size: int, tensors: Tensors, is_batched: list[bool], arguments: Arguments
+    ) -> Tensors:
+        own = one_call_of(tensors, is_batched)
+        # The first axis counts the images in a tensor of four axes, and in a table of integers.
+        has_batch = own[0].ndim == 4 and all(
+            t.ndim == 4 or (t.ndim == 2 and "int32" in types)
+            for t, types in zip(own[1:], list(self._types.values())[1:], strict=True)
+        )
+        if not has_batch or size == 0:
+            return one_by_one(self, size, tensors, is_batched, arguments)
+        expected = self.pretend(own, arguments)
+        # An operator that moves pixels between images deals whole batches out, so the calls must
+        # be the inner part of the batch.
+        is_inner = not self._has_pair and bool(expected[0].shape[0] != own[0].shape[0])
+        pairs = zip(tensors, is_batched, strict=True)
+        results = self.dispatch(
+            tuple(folded(*pair, size, 0, is_inner) for pair in pairs), arguments
+        )
+        return tuple(unfolded(result, size, 0, is_inner) for result in results)
 
-    def differentiate(ctx: Any, dy: torch.Tensor) -> tuple[Any, ...]:
-        assert backward is not None
-        saved = dict(zip(backward.saved, ctx.saved_tensors, strict=True))
-        needed = set(compress(names, ctx.needs_input_grad))
-        gradients = backward(dy, saved, needed, ctx.arguments)
-        return (*map(gradients.get, names), *(None for _ in keys))
+    def _values(self, arguments: Arguments) -> dict[str, Any]:
+        return {
+            key.removesuffix("_list"): value
+            for key, value in zip(self.keywords, arguments, strict=True)
+            if value is not None and key != "wanted"
+        }
 
-    full_name = f"sylvite::{name}"
-    results = "Tensor" if operator.result_count == 1 else "(Tensor, Tensor)"
-    torch.library.define(full_name, f"({declared}) -> {results}", tags=torch.Tag.pt2_compliant_tag)
-    torch.library.impl(full_name, DEVICES, lambda *arguments: run(call_on_torch, arguments))
-    torch.library.register_fake(full_name, lambda *arguments: run(pretend, arguments))
-    if backward:
-        register_autograd(name, differentiate, save)
-    else:
-        register_autograd(name, no_second_derivative)
+    def _is_channels_last(self, tensor: Tensor, arguments: Arguments) -> bool:
+        return self.has_formats(arguments) and is_channels_last(tensor)
+
+    def _empty_pair(self, tensors: Tensors, arguments: Arguments) -> Tensors:
+        return tuple(
+            empty(t.shape if keeps else (0,), t.dtype, t, self._is_channels_last(t, arguments))
+            for t, keeps in zip(tensors[:2], arguments[-1] or (True, True), strict=True)
+        )
+
+    def _narrowed(self, results: Tensors, taken: Tensor, given: Tensor) -> Tensors:
+        return (results[0].to(given.dtype),) if self._rounds and taken is not given else results
