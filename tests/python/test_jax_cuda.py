@@ -113,9 +113,9 @@ def test_scratch_comes_from_xla_and_goes_back():
 
 
 def test_a_lack_of_scratch_is_an_error_and_later_calls_work():
-    # The strides keep the result small, but the patches are means of a volume of single pixels.
-    a = jax.device_put(noise(1, 1024, 1024, 1), GPU)
-    huge = {"kernel_size": 255, "max_displacement": 200, "stride_1": 128, "pad": 200}
+    # The result is one pixel, but its patch is the mean of a volume of 260 GB.
+    a = jax.device_put(noise(1, 256, 256, 1), GPU)
+    huge = {"kernel_size": 255, "max_displacement": 500, "stride_1": 2, "pad": 500}
     with pytest.raises(jax.errors.JaxRuntimeError, match=r"RESOURCE_EXHAUSTED.*correlation"):
         sylvite.jax.correlation(a, a, **huge).block_until_ready()
     assert_matches(sylvite.jax.max_pool(a, kernel=2), sylvite.max_pool(np.asarray(a), kernel=2))
