@@ -183,6 +183,31 @@ def test_layers_compile_whole(name):
     assert_same(compiled, LAYERS[name], drawn((2, 4, 8, 9), (2, 4, 8, 9), (2, 2, 8, 9)))
 
 
+@pytest.mark.parametrize("form", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("name", LAYERS)
+def test_results_have_the_format_of_the_maps(name, form):
+    a, b, coords = drawn((2, 256, 8, 9), (2, 256, 8, 9), (2, 2, 8, 9))
+    coords = coords.detach()
+    got = LAYERS[name](a.contiguous(memory_format=form), b.contiguous(memory_format=form), coords)
+    assert got.is_contiguous(memory_format=form)
+    assert_same(lambda *_: got, lambda *maps: LAYERS[name](*maps, coords), [a, b])
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_layers_under_torch_func(name):
+    inputs = drawn((3, 1, 4, 8, 9), (3, 1, 4, 8, 9), (3, 1, 2, 8, 9))
+
+    def loss(*given):
+        return LAYERS[name](*given).sin().sum()
+
+    wanted = torch.autograd.grad(loss(*(t[:, 0] for t in inputs)), inputs)
+    got = torch.func.vmap(torch.func.grad(loss, (0, 1, 2)))(*inputs)
+    torch.testing.assert_close(got, wanted)
+    firsts, tangents = tuple(t[0] for t in inputs), tuple(t[1] for t in inputs)
+    slope = sum((dx[0] * tangent).sum() for dx, tangent in zip(wanted, tangents, strict=True))
+    torch.testing.assert_close(torch.func.jvp(loss, firsts, tangents)[1], slope)
+
+
 def test_refusals():
     a, coords = drawn((1, 4, 8, 9), (1, 2, 8, 9))
     with pytest.raises(ValueError, match="differ at most in W"):

@@ -220,7 +220,7 @@ class AllPairs:
 
 def is_transformed() -> bool:
     """Tells whether calls are being traced or transformed, so that values must not steer them."""
-    return (
+    return bool(
         torch.compiler.is_compiling()
         or torch.jit.is_tracing()
         or torch._C._are_functorch_transforms_active()

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import torch
 from sylvite.torch._all_pairs import AllPairs, suits, trains_maps
+from sylvite.torch._formats import in_format, is_channels_last
 from sylvite.torch._functions import (
     Sizes,
     correlation,
@@ -185,7 +186,7 @@ class CorrBlock:
     def __call__(self, coords: Tensor) -> Tensor:
         coords = coords.to(self.fmap1.dtype)
         if trains_maps(self.fmap1, self.fmap2, coords) and self._all_pairs is not None:
-            samples = self._all_pairs(coords)
+            samples = in_format(self._all_pairs(coords), is_channels_last(self.fmap1))
         else:
             samples = correlation_lookup(
                 self.fmap1, self.fmap2, coords, radius=self.radius, levels=self.num_levels

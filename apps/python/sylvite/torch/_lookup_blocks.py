@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import torch
 from sylvite.torch._all_pairs import is_transformed
 from sylvite.torch._drop_ins import CorrBlock, mark_non_finite
+from sylvite.torch._formats import in_format, is_channels_last
 from sylvite.torch._functions import stereo_lookup
 from torch import Tensor
 from torch.nn.functional import avg_pool2d, grid_sample
@@ -28,6 +29,7 @@ class CorrBlock1D:
             )
         self.num_levels = num_levels
         self.radius = radius
+        self._is_channels_last = is_channels_last(fmap1)
         dtype = torch.promote_types(fmap1.dtype, torch.float32)
         products = fmap1.to(dtype).permute(0, 2, 3, 1) @ fmap2.to(dtype).permute(0, 2, 1, 3)
         # This is indexed (image, row, column of fmap1, column of fmap2).
@@ -43,7 +45,7 @@ class CorrBlock1D:
         samples = stereo_lookup(
             self._volume, columns, radius=self.radius, levels=self.num_levels, layout="nhwc"
         )
-        return samples.permute(0, 3, 1, 2).contiguous()
+        return in_format(samples.permute(0, 3, 1, 2), self._is_channels_last)
 
 
 class TorchvisionCorrBlock(torch.nn.Module):
@@ -126,4 +128,5 @@ class SeaRaftCorrBlock(CorrBlock):
             grid = torch.stack(torch.broadcast_tensors(columns[:, :, None], rows[:, None]), -1)
             samples.append(grid_sample(volume, grid, align_corners=False).flatten(1))
         pixels = torch.cat(samples, 1).unflatten(0, (images, height, width))
-        return mark_non_finite(pixels.permute(0, 3, 1, 2).contiguous(), coords)
+        planes = in_format(pixels.permute(0, 3, 1, 2), is_channels_last(self.fmap1))
+        return mark_non_finite(planes, coords)
