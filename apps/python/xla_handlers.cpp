@@ -8,8 +8,8 @@
 namespace sylvite::xla {
 namespace {
 
-// XLA flushes subnormal numbers to zero. Sylvite's workers would inherit that from the thread that
-// starts them, and results would then depend on which thread took which part of a call.
+// XLA's threads flush subnormal numbers to zero, and Sylvite's workers follow their caller. While
+// this lives, results are those of the plain package.
 class DefaultFloatEnvironment {
 public:
     DefaultFloatEnvironment() {

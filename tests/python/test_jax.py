@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import pickle
 import re
 
@@ -11,8 +12,12 @@ import numpy as np
 import pytest
 import sylvite
 import sylvite.jax
+from jax.sharding import AxisType, PartitionSpec
 from python.jax_calls import call_of
 from sylvite._native import catalogue
+
+# JAX reads this when it first needs a device.
+os.environ.setdefault("XLA_FLAGS", "--xla_force_host_platform_device_count=2")
 
 NAMES = [op.name for op in catalogue() if op.gradient.calls]
 each_operator = pytest.mark.parametrize("name", NAMES)
@@ -114,6 +119,10 @@ def test_vmap_along_any_axes_of_any_inputs_composes_with_grad():
     outside = jax.grad(lambda a, b: jax.vmap(ours, (None, 0))(a, b).sum())
     np.testing.assert_allclose(jax.jit(inside)(a[:, :, 0], b), each, atol=1e-5)
     np.testing.assert_allclose(jax.jit(outside)(a[:, :, 0], b), each.sum(0), atol=1e-5)
+    for_b = jax.grad(lambda b: every_pair(a, b).sum())(b)
+    summed = a.sum(2)  # The result is linear in a.
+    wanted = [sylvite.correlation_grad(summed, one, dy, **arguments)[1] for one in b]
+    np.testing.assert_allclose(for_b, wanted, atol=1e-5)
     assert every_pair(a, b[:0]).shape == (3, 0, 1, 5, 6, 9)
 
 
@@ -131,6 +140,19 @@ def test_only_the_needed_gradients_are_computed(name, place, wanted):
     inputs, arguments = call_of(name)
     ours, _ = both(name, arguments)
     assert calls_in(jax.grad(lambda *xs: ours(*xs).sum(), place), *inputs) == wanted
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, jax.jit], ids=["eager", "jit"])
+def test_uses_of_one_traced_call_that_need_different_gradients_keep_them_apart(wrap):
+    (a, b), arguments = call_of("correlation")
+    ours = wrap(functools.partial(sylvite.jax.correlation, **arguments))
+    result, for_a = jax.vjp(lambda a: ours(a, b), a)
+    _, for_b = jax.vjp(lambda b: ours(a, b), b)
+    dy = np.ones(result.shape, "float32")
+    da, db = sylvite.correlation_grad(a, b, dy, **arguments)
+    np.testing.assert_allclose([*for_a(dy), *for_b(dy)], [da, db], atol=1e-6)
+    in_one_loss = jax.grad(lambda x, y: ours(x, b).sum() + ours(a, y).sum(), (0, 1))
+    np.testing.assert_allclose(in_one_loss(a, b), [da, db], atol=1e-6)
 
 
 def test_a_linear_operator_keeps_no_input_for_the_backward_pass():
@@ -190,6 +212,39 @@ def test_a_wider_sum_has_a_gradient_of_its_input_s_type(x64):
     np.testing.assert_array_equal(squared, 10 * np.asarray(found), strict=True)
 
 
+def test_complex_numbers_that_are_only_moved_have_gradients():
+    def loss(x):
+        return jnp.abs(sylvite.jax.space_to_batch((3 + 4j) * x, block=2)).sum()
+
+    np.testing.assert_allclose(jax.grad(loss)(np.ones((1, 2, 2, 1), "float32")), 5, 1e-6)
+
+
+@pytest.mark.parametrize("way", ["automatic", "explicit", "shard_map"])
+def test_a_batch_that_is_split_between_devices(way):
+    if len(devices := jax.devices("cpu")[:2]) < 2:
+        pytest.skip("JAX has one CPU device")
+    (a, b), arguments = call_of("correlation")
+    ours, plain = both("correlation", arguments)
+    kind = AxisType.Explicit if way == "explicit" else AxisType.Auto
+    mesh = jax.make_mesh((2,), ("batch",), axis_types=(kind,), devices=devices)
+    split, whole = PartitionSpec("batch"), PartitionSpec()
+    b = b[[0, 0]]
+
+    def function(a, b):
+        if way != "shard_map":
+            return ours(a, b)
+        return jax.shard_map(ours, mesh=mesh, in_specs=(split, whole), out_specs=split)(a, b[:1])
+
+    with jax.set_mesh(mesh):
+        inputs = jax.device_put((a, b), jax.NamedSharding(mesh, split))
+        result = jax.jit(function)(*inputs)
+        da, db = jax.jit(jax.grad(lambda *xs: function(*xs).sum(), (0, 1)))(*inputs)
+    np.testing.assert_allclose(result, plain(a, b), atol=1e-6)
+    wanted = sylvite.correlation_grad(a, b, np.ones(result.shape, "float32"), **arguments)
+    np.testing.assert_allclose(da, wanted[0], atol=1e-5)
+    np.testing.assert_allclose(np.asarray(db).sum(0), wanted[1].sum(0), atol=1e-5)
+
+
 def test_subnormal_numbers_survive():
     x = np.full((1, 2, 2, 1), 1e-40, "float32")
     assert np.asarray(sylvite.jax.avg_pool(x, kernel=2)).item() == pytest.approx(1e-40, 1e-4, 0)
@@ -228,6 +283,11 @@ X = np.ones((1, 4, 4, 2), "float32")
             lambda: jax.jit(lambda k: sylvite.jax.max_pool(X, kernel=(k, 2)))(2),
             TypeError,
             "kernel is traced",
+        ),
+        (
+            lambda: jax.jvp(lambda x: sylvite.jax.warp(x, X), (X,), (X,)),
+            NotImplementedError,
+            "no forward-mode",
         ),
         (
             lambda: jax.hessian(lambda x: (sylvite.jax.warp(x, x) ** 2).sum())(X),

@@ -71,6 +71,13 @@ def test_vmap_of_a_gradient_over_an_input_and_a_param(fused):
     np.testing.assert_allclose(jax.jit(mapped)(A, cs, gains), wanted, 1e-6, strict=True)
 
 
+def test_a_gradient_of_a_vmap_that_shares_an_input(fused):
+    mapped = jax.vmap(lambda a, c: fused(MASK, a, B, c)[1], (None, 1))
+    da, dc = jax.grad(lambda a, cs: mapped(a, cs).sum(), (0, 1))(A, np.stack([B, C], 1))
+    np.testing.assert_allclose(da, 2 * (B + C) * MASK, 1e-6)
+    np.testing.assert_allclose(dc, np.stack([2 * A * MASK] * 2, 1), 1e-6, strict=True)
+
+
 def test_an_executable_outlives_its_pipeline():
     text = "input x: f32[]\nparam step: i32\noutput y = x + f32(step)"
     fused = sylvite.jax.compile(text)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from sylvite._jax import mesh
+from sylvite._jax.derivative import refuse_second_derivative
 from sylvite._native import xla_handlers
 from sylvite._shapes import shapes_of
 
@@ -75,7 +76,8 @@ def run(
     """`function` has the attribute that names an operator or a pipeline. An input that is None is
     not passed, and a result that is None is not computed, and stays None."""
     traced = traced or {}
-    wanted = [result for result in results if result is not None]
+    operands = [array for array in (*inputs, *traced.values()) if array is not None]
+    wanted = [mesh.type_beside(operands[0], one) for one in results if one is not None]
     attributes: dict[str, Any] = function | {
         "inputs": _mask(inputs),
         "outputs": _mask(results),
@@ -90,35 +92,10 @@ def run(
         return jax.ffi.ffi_call(_TARGET, wanted, vmap_method="expand_dims")(*operands, **attributes)
 
     # A first derivative never comes here, since the callers give JAX their own.
-    call.defjvp(_refuse_derivative)
-    found = iter(call(*(array for array in inputs if array is not None), *traced.values()))
+    call.defjvp(refuse_second_derivative)
+    found = iter(call(*operands))
     return [None if result is None else next(found) for result in results]
 
 
 def _mask(tensors: Sequence[Any]) -> str:
     return "".join("0" if tensor is None else "1" for tensor in tensors)
-
-
-def _refuse_derivative(*_: Any) -> None:
-    raise NotImplementedError("Sylvite's gradients cannot be differentiated again")
-
-
-@jax.tree_util.register_static
-@dataclass(frozen=True)
-class Needed:
-    """Tells a backward pass which inputs need a gradient, and the types of them all."""
-
-    places: tuple[int, ...]
-    dtypes: tuple[Any, ...]
-
-    @staticmethod
-    def among(given: Sequence[Any]) -> Needed:
-        """Takes the inputs as jax.custom_vjp gives them to a forward pass."""
-        places = tuple(place for place, one in enumerate(given) if one.perturbed)
-        return Needed(places, tuple(one.value.dtype for one in given))
-
-
-def is_zero(cotangent: Any) -> bool:
-    """Tells whether JAX knows that it is zero, as it does for integers and unused results."""
-    is_symbolic = isinstance(cotangent, jax.custom_derivatives.SymbolicZero)
-    return is_symbolic or not jnp.issubdtype(cotangent.dtype, jnp.floating)

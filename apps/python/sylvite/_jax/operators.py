@@ -10,6 +10,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from sylvite._jax import ffi
+from sylvite._jax.derivative import ByPlace, Places, differentiable
 from sylvite._native import UPSTREAM, GradientCall, Operator, find_operator
 
 Arrays = dict[str, jax.Array]  # By the inputs' names.
@@ -17,7 +18,7 @@ Arrays = dict[str, jax.Array]  # By the inputs' names.
 
 def call(name: str, inputs: Sequence[Any], values: dict[str, Any]) -> jax.Array:
     names, function = _differentiable(name, ffi.frozen(values))
-    return function(*ffi.as_arrays(inputs, names))
+    return function(*ffi.as_arrays(inputs, names))[0]
 
 
 def _run(
@@ -37,34 +38,25 @@ def _run(
 
 
 @functools.lru_cache(maxsize=1024)
-def _differentiable(name: str, frozen_values: str) -> tuple[list[str], Callable[..., jax.Array]]:
+def _differentiable(name: str, frozen_values: str) -> tuple[list[str], Callable[..., Any]]:
     """Gives the names of the operator's inputs, and a function of them."""
     operator = find_operator(name)
     values = json.loads(frozen_values)
     names = list(operator.required_inputs)
 
-    def primal(*inputs: jax.Array) -> jax.Array:
-        return _run(operator, inputs, values)[0]
+    def forward(*inputs: jax.Array) -> list[jax.Array]:
+        return _run(operator, inputs, values)
 
-    def forward(*given: Any) -> tuple[jax.Array, tuple[Arrays, ffi.Needed]]:
-        inputs = {key: one.value for key, one in zip(names, given, strict=True)}
-        needed = ffi.Needed.among(given)
-        read = _read_for(operator, {names[place] for place in needed.places}, values)
-        return primal(*inputs.values()), ({key: inputs[key] for key in read}, needed)
+    def saved_for(needed: Places) -> list[int]:
+        read = _read_for(operator, {names[place] for place in needed}, values)
+        return [names.index(key) for key in read]
 
-    def backward(saved: tuple[Arrays, ffi.Needed], dy: Any) -> tuple[jax.Array | None, ...]:
-        inputs, needed = saved
-        keys = {names[place] for place in needed.places}
-        found = {} if ffi.is_zero(dy) else _gradients(operator, inputs, dy, keys, values)
-        return tuple(
-            found[key].astype(dtype) if key in found else None
-            for key, dtype in zip(names, needed.dtypes, strict=True)
-        )
+    def backward(saved: ByPlace, dys: list[jax.Array], needed: Places) -> ByPlace:
+        inputs = {names[place]: array for place, array in saved.items()}
+        found = _gradients(operator, inputs, dys[0], {names[place] for place in needed}, values)
+        return {names.index(key): gradient for key, gradient in found.items()}
 
-    primal.__name__ = name
-    function = jax.custom_vjp(primal)
-    function.defvjp(forward, backward, symbolic_zeros=True)
-    return names, jax.jit(function)
+    return names, differentiable(name, forward, saved_for, backward)
 
 
 def _read_for(operator: Operator, needed: set[str], values: dict[str, Any]) -> list[str]:

@@ -6,20 +6,18 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from sylvite import _compiled
 from sylvite._jax import ffi
+from sylvite._jax.derivative import ByPlace, Places, differentiable, is_float
 from sylvite._jit import libraries_of
 from sylvite._native import Library, keep_for_xla
 from sylvite._shape_query import TensorType, pipeline_params, pipeline_types
 from sylvite._streams import CUDA, HOST
-
-Arrays = tuple[jax.Array, ...]
-Traced = dict[str, jax.Array]  # The params that are arrays, by name.
 
 
 class Pipeline:
@@ -50,9 +48,10 @@ class Pipeline:
                     f"{name} is {value.dtype}{list(value.shape)}, but must be a number"
                 )
         known = ffi.frozen({name: params[name] for name in params if name not in traced})
-        function = _differentiable(self._compiled._bundle, self._compiled.record, known)
-        results = function(tuple(ffi.as_arrays(inputs, self.inputs)), traced)
-        return results[0] if len(results) == 1 else results
+        compiled = self._compiled
+        function = _differentiable(compiled._bundle, compiled.record, known, tuple(traced))
+        results = function(*ffi.as_arrays(inputs, self.inputs), *traced.values())
+        return results[0] if len(results) == 1 else tuple(results)
 
     def __repr__(self) -> str:
         return repr(self._compiled).replace("sylvite.", "sylvite.jax.", 1)
@@ -85,57 +84,40 @@ def _kept(bundle: str, record: bytes, part: str) -> tuple[dict[str, str], Librar
     return {"pipeline": key}, libraries.load("host", part)
 
 
-def _is_float(array: Any) -> bool:
-    return bool(jnp.issubdtype(array.dtype, jnp.floating))
-
-
 @functools.lru_cache(maxsize=256)
-def _differentiable(bundle: str, record: bytes, frozen_values: str) -> Callable[..., Arrays]:
+def _differentiable(
+    bundle: str, record: bytes, frozen_values: str, traced: tuple[str, ...]
+) -> Callable[..., Sequence[jax.Array]]:
+    """Gives a function of the inputs, and then of the params that `traced` names."""
     values = json.loads(frozen_values)
+    count = len(libraries_of(bundle, record).load().inputs)
 
-    def pipeline(inputs: Arrays, traced: Traced) -> Arrays:
+    def split(operands: Sequence[jax.Array]) -> tuple[Sequence[jax.Array], dict[str, jax.Array]]:
+        return operands[:count], dict(zip(traced, operands[count:], strict=True))
+
+    def forward(*operands: jax.Array) -> list[jax.Array]:
+        inputs, scalars = split(operands)
         name, library = _kept(bundle, record, "forward")
-        params = pipeline_params(library, values | dict.fromkeys(traced, 0))
+        params = pipeline_params(library, values)
         for key, value in params.items():
-            if value is None:
+            if value is None and key not in traced:
                 raise ValueError(f"the param {key} has no default, so it must be given")
         pipeline_types(library, [TensorType.of(array) for array in inputs], values)
         results = ffi.result_types(library.outputs, library.formulas, inputs, list(params.values()))
-        return tuple(ffi.run(name, inputs, values, results, traced))
+        return ffi.run(name, inputs, values, results, scalars)
 
-    def forward(given: tuple[Any, ...], params: dict[str, Any]) -> tuple[Arrays, Any]:
-        for key, param in params.items():
-            if param.perturbed:
-                raise ValueError(f"the param {key} has no gradient: declare it as an input")
-        inputs = tuple(one.value for one in given)
-        traced = {key: param.value for key, param in params.items()}
-        return pipeline(inputs, traced), (inputs, traced, ffi.Needed.among(given))
-
-    def backward(saved: tuple[Arrays, Traced, ffi.Needed], dys: Any) -> tuple[Any, None]:
-        inputs, traced, needed = saved
-        floats = [place for place, array in enumerate(inputs) if _is_float(array)]
-        declared = libraries_of(bundle, record).load().outputs
-        upstream = [
-            None if ffi.is_zero(dy) else dy
-            for dy, (_, dtype, _) in zip(dys, declared, strict=True)
-            if jnp.issubdtype(jnp.dtype(dtype), jnp.floating)
-        ]
-        if all(dy is None for dy in upstream) or set(floats).isdisjoint(needed.places):
-            return (None,) * len(inputs), None
+    def backward(saved: ByPlace, dys: list[Any], needed: Places) -> ByPlace:
+        inputs, scalars = split([saved[place] for place in sorted(saved)])
+        if (last := max(needed)) >= count:
+            key = traced[last - count]
+            raise ValueError(f"the param {key} has no gradient: declare it as an input")
         name, library = _kept(bundle, record, "grad")
-        results = []
-        for place, (port, _, _), cause in zip(
-            floats, library.outputs, library.refusals, strict=True
-        ):
-            if place in needed.places and cause:
-                raise ValueError(f"{port} cannot be computed: {cause}")
-            like = jax.ShapeDtypeStruct(inputs[place].shape, inputs[place].dtype)
-            results.append(like if place in needed.places else None)
-        found = ffi.run(name, [*inputs, *upstream], values, results, traced)
-        by_place = dict(zip(floats, found, strict=True))
-        return tuple(by_place.get(place) for place in range(len(inputs))), None
+        floats = [place for place, array in enumerate(inputs) if is_float(array)]
+        for place, port, cause in zip(floats, library.outputs, library.refusals, strict=True):
+            if place in needed and cause:
+                raise ValueError(f"{port[0]} cannot be computed: {cause}")
+        results = [inputs[place] if place in needed else None for place in floats]
+        found = ffi.run(name, [*inputs, *dys], values, results, scalars)
+        return {place: one for place, one in zip(floats, found, strict=True) if place in needed}
 
-    function = jax.custom_vjp(pipeline)
-    function.defvjp(forward, backward, symbolic_zeros=True)
-    compiled: Callable[..., Arrays] = jax.jit(function)
-    return compiled
+    return differentiable("pipeline", forward, lambda _: range(count + len(traced)), backward)
