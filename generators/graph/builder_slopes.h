@@ -105,6 +105,19 @@ protected:
                is_integer(terms_[term.operands[0]].type);
     }
 
+    // The position of the first step that reaches the extreme of a min or max. Its loops are new
+    // ones, so that it can be used within those of the reduction.
+    TermId winner_of(const Term &reduction) {
+        Substitution renamed;
+        std::vector<TermId> others;
+        for (const TermId loop : reduction.loops()) {
+            others.push_back(renamed[loop] = terms_.variable(Size(terms_[loop].size)));
+        }
+        return terms_.reduced(reduction.reduction == Reduction::min ? Reduction::argmin
+                                                                    : Reduction::argmax,
+                              others, terms_.substituted(reduction.operands[0], renamed));
+    }
+
     Builder &builder_;
     Terms &terms_;
 };

@@ -89,14 +89,7 @@ private:
         const TermId value = reduction.operands[0];
         const std::vector<TermId> own(reduction.operands.begin() + 1, reduction.operands.end());
         if (reduction.reduction != Reduction::sum) {
-            Substitution renamed;
-            std::vector<TermId> others;
-            for (const TermId loop : own) {
-                others.push_back(renamed[loop] = terms_.variable(Size(terms_[loop].size)));
-            }
-            TermId winner = terms_.reduced(
-                reduction.reduction == Reduction::min ? Reduction::argmin : Reduction::argmax,
-                others, terms_.substituted(value, renamed));
+            TermId winner = winner_of(reduction);
             if (loops == outline_.indices && outline_.value >= 0) {
                 winner = builder_.stored(loops, winner);
             }

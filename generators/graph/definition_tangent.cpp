@@ -3,8 +3,6 @@
 #include "generators/graph/builder_slopes.h"
 #include "generators/graph/definition_gradient.h"
 
-#include <ranges>
-
 namespace sylvite::language {
 namespace {
 
@@ -68,16 +66,10 @@ private:
         if (reduction.reduction == Reduction::sum) {
             return terms_.reduced(Reduction::sum, loops, dx);
         }
-        TermId position = terms_.reduced(reduction.reduction == Reduction::min ? Reduction::argmin
-                                                                               : Reduction::argmax,
-                                         loops, reduction.operands[0]);
-        Substitution winner;
-        for (const TermId loop : std::views::reverse(loops)) {
-            const TermId extent = terms_.size(Size(terms_[loop].size));
-            winner[loop] = terms_.apply(Function::remainder, {position, extent});
-            position = terms_.apply(Function::floor_divide, {position, extent});
-        }
-        return terms_.substituted(dx, winner);
+        // Reading at the winner's place would be a gather, which cannot fuse as a window does.
+        const TermId wins =
+            terms_.apply(Function::equal, {terms_.flat_position(loops), winner_of(reduction)});
+        return terms_.reduced(Reduction::sum, loops, dx, wins);
     }
 
     const Tangents &tensors_;
