@@ -30,10 +30,16 @@ def entered(handle: Any, dtype: str, extents: Sequence[int | None]) -> Tensor:
     return Tensor(value.to(held(dtype)), dtype, sizes)
 
 
-def results_of(operator: Operator, arguments: dict[str, Any]) -> Value | list[Value]:
+def gives_list(operator: Operator) -> bool:
+    return bool(operator._schema.name == "sylvite::pipeline")
+
+
+def results_of(operator: Operator, arguments: dict[str, Any]) -> list[Tensor]:
+    """Each result's value has its own type again."""
     name = operator._schema.name.removeprefix("sylvite::")
     if name == "pipeline":
-        return [output.value.to(output.dtype) for output in outputs_of(**arguments)]
-    tensors = [arguments.pop(key) for key in find_operator(name).required_inputs]
-    result = called(name, tensors, arguments)
-    return result.value.to(result.dtype)
+        results = outputs_of(**arguments)
+    else:
+        tensors = [arguments.pop(key) for key in find_operator(name).required_inputs]
+        results = [called(name, tensors, arguments)]
+    return [result.holding(result.value.to(result.dtype)) for result in results]

@@ -37,6 +37,8 @@ from sylvite.torch._onnx.values import (
 
 # A median holds a copy of the image for each tap.
 _WIDEST_MEDIAN = 7
+# A bilateral weight is never below 2 ^ -60, even for NaN, which so stays in its own channel.
+_LEAST_POWER = -60 * math.log(2)
 
 
 def _pool_padding(call: Call, i: int, span: int, stride: int) -> tuple[Size, Size]:
@@ -264,10 +266,9 @@ def bilateral(call: Call) -> Value:
         """The last channel of the sums has the weights."""
         change = padded.run(H, rows.take(0, tap), height).run(W, columns.take(0, tap), width) - x
         difference = abs(change).reduce("ReduceSum", C).unsqueeze(C)
-        weight = (difference * difference * gain + nearness.take(0, tap)).apply("Exp")
-        # A neighbour that is not finite is left out.
-        counts = weight > 0
-        return sums + where(counts, concat(C, [weight * change, weight]), 0)
+        power = difference * difference * gain + nearness.take(0, tap)
+        weight = where(power > _LEAST_POWER, power, _LEAST_POWER).apply("Exp")
+        return sums + concat(C, [weight * change, weight])
 
     sums = loop(len(disc), x.like(0), [batch, channels + 1, height, width], add_tap)
     return where(abs(x) < math.inf, x + sums.slice(C, 0, -1) / sums.slice(C, -1), x)

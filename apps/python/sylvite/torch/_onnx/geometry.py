@@ -18,7 +18,7 @@ from sylvite.torch._onnx.images import (
     source_of,
     weighted_by_alpha,
 )
-from sylvite.torch._onnx.values import END, Size, Value, arange, most, where
+from sylvite.torch._onnx.values import END, Size, Value, arange, as_value, most, where
 
 # A warp takes a position that is further than this, or is NaN, to be this far.
 _FAR = 2.0**28
@@ -117,8 +117,26 @@ def _band(call: Call, own: Size, wanted: Size, taps: Size) -> tuple[Value, Value
     return where(weights.equals(0), own, sources.clip(0, own - 1)), weights
 
 
+def _nearest(call: Call, sides: list[tuple[int, Size]]) -> Value:
+    image, factors = call.images[0], call.arguments.get("scale")
+    x = image.value
+    is_kept = [as_value(wanted).equals(image.shape[axis]) for axis, wanted in sides]
+    for i, (axis, wanted) in enumerate(sides):
+        own = image.shape[axis]
+        if call["method"] == "nearest":
+            x = x.take(axis, (2 * arange(wanted) + 1) * own / (2 * wanted))
+            continue
+        # These are OpenCV's very operations, whose rounding decides ties.
+        scale = as_real(wanted, "float64").unsqueeze(0) / as_real(own, "float64")
+        if factors is not None:
+            scale = where(is_kept[0] & is_kept[1], scale, float(factors.flat[-i]))
+        places = (arange(wanted).to("float64") * (1 / scale)).to("int64")
+        x = x.take(axis, places.apply("Min", own - 1))
+    return x
+
+
 def resize(call: Call) -> Value:
-    sides = (H, call.derived["resized_height"]), (W, call.derived["resized_width"])
+    sides = [(H, call.derived["resized_height"]), (W, call.derived["resized_width"])]
 
     def filtered(image: Tensor) -> Value:
         x = image.value
@@ -130,20 +148,9 @@ def resize(call: Call) -> Value:
             x = x.transpose(0, 1, 3, 2)
         return x
 
-    if not call["method"].startswith("nearest"):
-        return weighted_by_alpha(call, filtered)
-    x = call.images[0].value
-    for axis, wanted in sides:
-        own = call.images[0].shape[axis]
-        if call["method"] == "nearest":
-            x = x.take(axis, (2 * arange(wanted) + 1) * own / (2 * wanted))
-        else:
-            # OpenCV's rounding is kept. A list of one keeps a step that is nearly 1.
-            step = 1 / (as_real(wanted, "float64") / as_real(own, "float64").unsqueeze(0))
-            x = x.take(
-                axis, (arange(wanted).to("float64") * step).to("int64").apply("Min", own - 1)
-            )
-    return x
+    if call["method"].startswith("nearest"):
+        return _nearest(call, sides)
+    return weighted_by_alpha(call, filtered)
 
 
 def letterbox(call: Call) -> Value:

@@ -59,6 +59,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "srgb_to_linear": tones.srgb_to_linear,
     "linear_to_srgb": tones.linear_to_srgb,
     "threshold": tones.threshold,
+    "equalize": tones.equalize,
     "scale_sub_region": tones.scale_sub_region,
     "nv12_to_rgb": tones.nv12_to_rgb,
     "i420_to_rgb": tones.i420_to_rgb,
@@ -96,7 +97,7 @@ def translated(
 ) -> Value:
     """The result of a call, whose type and shape are known."""
     if name not in TRANSLATIONS:
-        raise NotExpressible(f"{name} has no form in standard operators")
+        raise NotExpressible(f"{name} has no translation to standard operators")
     images = [_image(one, _axes(len(one.shape), arguments)) for one in tensors]
     axes = _axes(len(shape), arguments)
     call = Call(tensors, images, arguments, derived, dtype, _nchw_shape(shape, axes))

@@ -92,9 +92,15 @@ class _Pipeline:
     def _check(self, graph: Any) -> None:
         """Refuses what a call would, as far as that is known before the model runs."""
         for port in graph["inputs"]:
-            dtype, wanted = self._inputs[port["node"]].dtype, self._nodes[port["node"]]["type"]
-            if dtype != named(wanted):
-                raise ValueError(f"{port['name']} is {dtype}, but must be {named(wanted)}")
+            name, given, node = port["name"], self._inputs[port["node"]], self._nodes[port["node"]]
+            if given.dtype != named(node["type"]):
+                raise ValueError(f"{name} is {given.dtype}, but must be {named(node['type'])}")
+            for axis, (own, formula) in enumerate(zip(given.shape, node["shape"], strict=True)):
+                wanted = self._sizes[formula]
+                if isinstance(own, int) and isinstance(wanted, int) and own != wanted:
+                    raise ValueError(
+                        f"axis {axis} of {name} has {own} elements, but must have {wanted}"
+                    )
         for port in graph["params"]:
             value, (low, high) = self._params[port["node"]], map(float, port["range"])
             if not isinstance(value, Value) and (value < low or value > high):
@@ -149,7 +155,7 @@ class _Pipeline:
                 return Definition(node["definition"], operands, self._sizes).elements(dtype)
             case "accumulation":
                 return Definition(node["definition"], operands, self._sizes).scattered(dtype)
-        raise NotExpressible(f"{operation} has no form in standard operators")
+        raise NotExpressible(f"{operation} has no translation to standard operators")
 
 
 def outputs_of(

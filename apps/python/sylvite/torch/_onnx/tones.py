@@ -1,4 +1,4 @@
-"""The operators that work on each pixel by itself."""
+"""The operators that change tones and colours."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def invert(call: Call) -> Value:
 
 
 def _mirrored(call: Call, curve: Callable[[Value], Value]) -> tuple[Value, Value]:
-    """Gives the samples as fractions of white, after a curve that is mirrored about 0 and before."""
+    """Gives the samples as fractions of white, with and without a curve mirrored about 0."""
     image = call.images[0].as_reals()
     x = image.value / white(image.dtype)
     size = curve(abs(x))
@@ -84,11 +84,27 @@ def levels(call: Call) -> Value:
 
 def threshold(call: Call) -> Value:
     if call["method"] != "fixed":
-        raise NotExpressible(f"threshold has method={call['method']}")
+        raise NotExpressible(f"threshold has no translation for method={call['method']}")
     x, top = call.images[0].value, white(call.dtype)
     level = call.get("value", top / 2)
     is_bright = x > (level if x.is_float else math.floor(min(max(level, -1), top)))
     return but_alpha(call, is_bright.to(x.dtype) * top, x)
+
+
+def equalize(call: Call) -> Value:
+    if "float" in call.dtype:
+        raise NotExpressible("equalize has a translation only for integers")
+    batch, channels, height, width = call.shape
+    planes, pixels, top = batch * channels, height * width, int(white(call.dtype))
+    samples = call.images[0].value.reshape(planes, pixels)
+    zeros, ones = samples.like(0).expand(planes, top + 1), samples.like(1).expand(planes, pixels)
+    counts = zeros.apply("ScatterElements", samples, ones, axis=1, reduction="add")
+    darkest = counts.apply("GatherElements", samples.reduce("ReduceMin", 1).unsqueeze(1), axis=1)
+    below = (counts.apply("CumSum", constant(1, "int64")) - darkest).to("float64")
+    rest = below.slice(1, -1)
+    table = where(rest > 0, (below / rest * top).apply("Round"), arange(top + 1).to("float64"))
+    even = table.to("int32").apply("GatherElements", samples, axis=1).reshape(*call.shape)
+    return but_alpha(call, even, call.images[0].value)
 
 
 def scale_sub_region(call: Call) -> Value:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 import torch
-from sylvite.torch._onnx.calls import Operator, entered, results_of
-from sylvite.torch._onnx.images import NotExpressible
-from sylvite.torch._onnx.values import given
-from sylvite.torch._onnx.writing import Graph, write
+from sylvite.torch._onnx.calls import Operator, entered, gives_list, results_of
+from sylvite.torch._onnx.writing import Body, Graph, write
 
 _FIRST_OPSET = 16
 
 
 class _Graph(Graph):
     def __init__(self, context: Any) -> None:
-        self._context = context
+        self.context = context
         self.opset = context.opset
 
     def add(self, op: str, inputs: list[Any], attributes: dict[str, Any], results: int) -> Any:
@@ -26,36 +25,45 @@ class _Graph(Graph):
                 typed[f"{name}_t"] = torch.tensor(one)
             else:
                 typed[f"{name}_{'s' if isinstance(one, str) else 'i'}"] = one
-        made = self._context.op(op, *inputs, outputs=results, **typed)
+        made = self.context.op(op, *inputs, outputs=results, **typed)
         return made if results > 1 else [made]
 
-    def open_loop(self, dtype: str, rank: int) -> tuple[Graph, Any, Any]:
-        raise NotExpressible("this pipeline needs ONNX's Loop, so export it with dynamo=True")
+    def open_loop(self, inputs: list[Any], dtype: str, rank: int, keeps_all: bool) -> Body:
+        node = self.context.block.addNode("onnx::Loop", inputs)
+        if keeps_all:
+            node.addOutput()
+        block = node.addBlock()
+        kinds = [("int64", 0), ("bool", 0), (dtype, rank)]
+        index, goes_on, so_far = (block.addInputToBlock().setType(_type(*one)) for one in kinds)
+        body = _Graph(dataclasses.replace(self.context, block=block))
 
-    def close_loop(self, body: Any, inputs: list[Any], result: Any, keeps_all: bool) -> Any:
-        raise AssertionError("no loop is ever opened")
+        def close(result: Any) -> Any:
+            for value, like in [(goes_on, goes_on)] + [(result, so_far)] * (1 + keeps_all):
+                block.registerOutput(body.context.op("Identity", value).setType(like.type()))
+            return list(node.outputs())[-1].setType(_type(dtype, rank + keeps_all))
+
+        return Body(body, index, so_far, close)
 
 
-def _tensor(handle: Any) -> Any:
-    """A trace has the example's sizes, but does not say which of them may change."""
-    kind = handle.type()
-    if kind.dim() is None or kind.dtype() is None:
-        raise NotExpressible(
-            "the trace has lost a tensor's rank or type, so export with dynamo=True"
-        )
-    return entered(handle, str(kind.dtype()).removeprefix("torch."), [None] * kind.dim())
+def _type(dtype: str, rank: int) -> Any:
+    example = torch.empty((), dtype=getattr(torch, dtype))
+    return torch._C.TensorType.create_from_tensor(example).with_sizes([None] * rank)
 
 
-def _argument(handle: Any, is_tensor: bool) -> Any:
+def _argument(handle: Any, traced: Any, declared: Any) -> Any:
+    """`traced` is the same value in the trace, which knows its rank even where ONNX does not."""
     node = handle.node()
     if node.kind() == "prim::ListConstruct":
-        return [_argument(one, is_tensor) for one in node.inputs()]
-    if is_tensor:
-        return _tensor(handle)
+        pairs = zip(node.inputs(), traced.node().inputs(), strict=True)
+        return [_argument(*pair, declared) for pair in pairs]
+    if "Tensor" in str(declared.type):
+        # A trace has the example's sizes, but does not say which of them may change.
+        kind = traced.type()
+        return entered(handle, str(kind.dtype()).removeprefix("torch."), [None] * kind.dim())
     if node.mustBeNone():
         return None
     if node.kind() not in ("onnx::Constant", "prim::Constant"):
-        return given(handle, "int64").reshape()
+        raise ValueError(f"{declared.name} follows from a tensor or its size, but must be constant")
     value = getattr(node, node.kindOf("value"))("value")
     return value.tolist() if isinstance(value, torch.Tensor) else value
 
@@ -68,15 +76,12 @@ def register(operator: Operator) -> None:
             raise ValueError(
                 f"opset_version is {context.opset}, but {name} needs at least {_FIRST_OPSET}"
             )
-        arguments = {
-            declared.name: _argument(handle, "Tensor" in str(declared.type))
-            for declared, handle in zip(operator._schema.arguments, handles, strict=True)
-        }
-        results = results_of(operator, arguments)
-        if isinstance(results, list):
-            return context.op("prim::ListConstruct", *write(_Graph(context), results))
-        [handle] = write(_Graph(context), [results])
-        traced = context.original_node.output().type()
-        return handle.setType(traced.with_sizes([None] * traced.dim()))
+        traced = context.original_node
+        given = zip(handles, traced.inputs(), operator._schema.arguments, strict=True)
+        results = results_of(operator, {one[-1].name: _argument(*one) for one in given})
+        written = write(_Graph(context), [result.value for result in results])
+        for handle, result in zip(written, results, strict=True):
+            handle.setType(_type(result.dtype, len(result.shape)))
+        return context.op("prim::ListConstruct", *written) if gives_list(operator) else written[0]
 
     torch.onnx.register_custom_op_symbolic(name, translate, 9)

@@ -40,7 +40,7 @@ def white(dtype: str) -> float:
 
 
 def converted(value: Value, dtype: str) -> Value:
-    """What `dtype` keeps of a value. An integer takes ties to even, saturates, and has 0 for NaN."""
+    """What `dtype` keeps of a value. An integer saturates, and takes ties to even and NaN to 0."""
     if "float" in dtype:
         return value.to(dtype).to(held(dtype))
     low, high = limits(dtype)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from sylvite.torch._onnx.values import Value
@@ -21,12 +21,18 @@ class Graph(ABC):
         """Appends a node, and gives the list of its results."""
 
     @abstractmethod
-    def open_loop(self, dtype: str, rank: int) -> tuple[Graph, Any, Any]:
-        """Gives a graph for the body of a loop, its index, and the value that it carries."""
+    def open_loop(self, inputs: list[Any], dtype: str, rank: int, keeps_all: bool) -> Body:
+        """Starts a Loop that carries one tensor, of this type and rank."""
 
-    @abstractmethod
-    def close_loop(self, body: Any, inputs: list[Any], result: Any, keeps_all: bool) -> Any:
-        """Appends the loop, and gives its last result or all of them."""
+
+class Body(NamedTuple):
+    """The body of a Loop."""
+
+    graph: Graph
+    iteration: Any
+    so_far: Any
+    # It takes the next value of `so_far`, and gives the Loop's last result or all of them.
+    close: Callable[[Any], Any]
 
 
 def _needed(results: Sequence[Value]) -> list[Value]:
@@ -78,12 +84,12 @@ class _Writer:
 
     def _loop(self, graph: Graph, value: Value) -> Any:
         *outer, index, so_far, result = value.inputs
-        body, self.handles[index], self.handles[so_far] = graph.open_loop(
-            value.dtype, value.attributes["rank"]
-        )
-        self.write(body, value.attributes["number"])
         inputs = [self.handles[one] for one in outer]
-        return graph.close_loop(body, inputs, self.handles[result], value.attributes["keeps_all"])
+        rank, keeps_all = value.attributes["rank"], value.attributes["keeps_all"]
+        body = graph.open_loop(inputs, value.dtype, rank, keeps_all)
+        self.handles[index], self.handles[so_far] = body.iteration, body.so_far
+        self.write(body.graph, value.attributes["number"])
+        return body.close(self.handles[result])
 
 
 def write(graph: Graph, results: Sequence[Value]) -> list[Any]:
