@@ -27,7 +27,6 @@ from plain_layers import (
     groupwise_volume,
     pixel_grid,
     resampled,
-    root_of_squares,
 )
 from torch_forms import banded_matmul, shifted_products
 
@@ -193,9 +192,9 @@ def sizes() -> None:
     """Each layer beside its plain form, from maps too small to be worth a call up to large ones."""
     st, turn = sylvite.torch, 0.03
 
-    def of_maps(*layers: Any, count: int = 2) -> Callable[[tuple[int, ...]], str]:
+    def of_maps(*layers: Any) -> Callable[[tuple[int, ...]], str]:
         listed: Any = [partial(lambda layer, *given: [layer(*given)], layer) for layer in layers]
-        return lambda shape: race(listed, [torch.randn(shape) for _ in range(count)], turn)
+        return lambda shape: race(listed, [torch.randn(shape), torch.randn(shape)], turn)
 
     def correlations(reach: int, step: int) -> Callable[[tuple[int, ...]], str]:
         plain = (partial(form, d=reach, step=step) for form in (banded_matmul, shifted_products))
@@ -235,10 +234,6 @@ def sizes() -> None:
         "Resample2d": (
             resampling,
             [(1, 3, 16, 16), (1, 3, 64, 64), (1, 3, 128, 128), (1, 3, 384, 512), (4, 3, 384, 512)],
-        ),
-        "ChannelNorm": (
-            of_maps(st.ChannelNorm(), root_of_squares, count=1),
-            [(1, 3, 64, 64), (4, 3, 384, 512)],
         ),
     }
     print("| Layer, ms (speed-up) | Maps | Forward | Both passes |\n|---|---|--:|--:|")
@@ -302,13 +297,16 @@ def native_microseconds(name: str, count: int, arguments: dict[str, int]) -> flo
 def calls() -> None:
     array = np.ones((2, 2, 2, 2), np.float32)
     tensor = torch.from_numpy(array)
-    print("| Whole call, us | C++ | NumPy | Tensor | sylvite.torch |\n|---|--:|--:|--:|--:|")
+    leaf = tensor.clone().requires_grad_()
+    callers = (sylvite, array), (sylvite, tensor), (sylvite.torch, tensor), (sylvite.torch, leaf)
+    print("| Whole call, us | C++ | NumPy | Tensor | sylvite.torch | With requires_grad |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, count, arguments in (
         ("correlation", 2, {"max_displacement": 0}),
         ("max_pool", 1, {"kernel": 2}),
     ):
         cells = [native_microseconds(name, count, arguments)]
-        for module, x in ((sylvite, array), (sylvite, tensor), (sylvite.torch, tensor)):
+        for module, x in callers:
             call = partial(getattr(module, name), *[x] * count, **arguments)
             cells.append(1e3 * statistics.median(timeit.repeat(call, number=1000, repeat=15)))
         print(f"| {name} | {' | '.join(f'{cell:.1f}' for cell in cells)} |")
