@@ -68,7 +68,3 @@ def resampled(x: Any, flow: Any) -> Any:
     steps = 2 / (torch.tensor(x.shape[:1:-1]) - 1)
     grid = (pixel_grid(x.shape[2:]) + flow).permute(0, 2, 3, 1) * steps - 1
     return F.grid_sample(x, grid, padding_mode="border", align_corners=True)
-
-
-def root_of_squares(x: Any) -> Any:
-    return (x * x).sum(1, keepdim=True).sqrt()

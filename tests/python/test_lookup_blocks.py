@@ -142,7 +142,10 @@ def test_resample2d(given):
 def test_channel_norm_has_a_gradient_at_zero():
     x = drawn((2, 3, 7, 10))[0].detach()
     x[0, :, 1] = 0
-    assert_same(st.ChannelNorm(), lambda x: x.norm(dim=1, keepdim=True), [x.requires_grad_()])
+    lengths = (x * x).sum(1, keepdim=True).sqrt()
+    got = st.ChannelNorm()(x.requires_grad_())
+    torch.testing.assert_close(got, lengths)
+    torch.testing.assert_close(torch.autograd.grad(got.sum(), x)[0], x / (lengths + 1e-12))
     assert st.ChannelNorm()(torch.full((1, 4, 1, 1), 300.0).half()).item() == 600
 
 

@@ -45,8 +45,5 @@ class ChannelNorm(torch.nn.Module):
         self.norm_deg = norm_deg
 
     def forward(self, input1: Tensor) -> Tensor:
-        # On a CPU, torch.linalg.vector_norm is many times slower across planes.
-        wide = input1.to(torch.promote_types(input1.dtype, torch.float32))
-        squares = (wide * wide).sum(1, keepdim=True)
-        is_zero = squares == 0
-        return squares.masked_fill(is_zero, 1).sqrt().masked_fill(is_zero, 0).to(input1.dtype)
+        lengths: Tensor = torch.linalg.vector_norm(input1, dim=1, keepdim=True)
+        return lengths
