@@ -44,6 +44,10 @@ endif()
 sylvite_generate("${halide_objects}" COMMAND generate_runtime "${SYLVITE_GENERATED}" DEPENDS generate_runtime)
 add_custom_target(sylvite_halide_runtime DEPENDS ${halide_objects})
 include(../cmake/Core.cmake)
+# `sylvite-gen compile` puts these beside a pipeline too.
+foreach(header context.hpp opencv.hpp strided.hpp)
+    configure_file(include/sylvite/${header} "${SYLVITE_DATA}/include/sylvite/${header}" COPYONLY)
+endforeach()
 include(../cmake/Operators.cmake)
 
 # zlib's decompressor, with one global symbol, under a name that no other copy of zlib has.

@@ -77,7 +77,7 @@ if(NOT SYLVITE_PYTHON)
 endif()
 # These link with the system's compiler, or measure or cap a process's memory.
 if(SYLVITE_SANITIZE)
-    list(FILTER python_tests EXCLUDE REGEX "test_(limits|linking|symbols).py")
+    list(FILTER python_tests EXCLUDE REGEX "test_(limits|linking|strided|symbols).py")
 endif()
 if(SYLVITE_SANITIZE OR SYLVITE_QUICK)
     list(FILTER python_tests EXCLUDE REGEX "test_thin.py")
