@@ -3,6 +3,7 @@ target_link_libraries(sylvite-describe PRIVATE sylvite_emit)
 
 add_subdirectory(picture)
 add_subdirectory(imageio)
+add_subdirectory(jobs)
 add_subdirectory(filter)
 
 # Runs compiled pipelines, with no compiler. They find the runtime core in the program.

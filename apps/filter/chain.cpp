@@ -12,12 +12,13 @@ std::string names_of(const std::vector<Port> &ports) {
 
 } // namespace
 
-Chain::Chain(const std::string &text) : source_("chain", text), calls_(bind_chain(source_)) {
+Chain::Chain(const std::string &text) : source_("chain", text) {
+    const std::vector<language::BoundCall> bound = bind_chain(source_);
     for (const language::Expression &call : parse_chain(source_)) {
-        chooses_alpha_.push_back(
-            std::ranges::any_of(call.keywords, [](const language::Keyword &given) {
-                return given.name.text == "alpha";
-            }));
+        calls_.push_back({bound.at(calls_.size()),
+                          std::ranges::any_of(call.keywords, [](const language::Keyword &given) {
+                              return given.name.text == "alpha";
+                          })});
     }
 }
 
@@ -41,12 +42,12 @@ void Chain::require_outputs(size_t count) const {
             names_of(op.outputs), count);
 }
 
-FittedChain::FittedChain(const Chain &chain, std::vector<TensorType> inputs, Meaning first)
+FittedChain::FittedChain(const Chain &chain, std::span<const ChainCall> calls,
+                         std::vector<TensorType> inputs, Meaning first)
     : chain(chain), types{inputs.at(0)}, meaning(std::move(first)) {
-    for (size_t i = 0; i < chain.calls_.size(); ++i) {
-        const language::BoundCall &call = chain.calls_[i];
-        steps.push_back(chain.blame(
-            call, [&] { return Step(call, chain.chooses_alpha_[i], inputs, meaning); }));
+    for (const ChainCall &call : calls) {
+        steps.push_back(
+            chain.blame(call, [&] { return Step(call, call.chooses_alpha, inputs, meaning); }));
         inputs = steps.back().results;
         meaning = steps.back().meaning;
         types.push_back(inputs[0]);

@@ -5,9 +5,15 @@
 
 namespace sylvite {
 
+struct ChainCall : language::BoundCall {
+    bool chooses_alpha; // Whether its text gives alpha=.
+};
+
 class Chain {
 public:
     explicit Chain(const std::string &text);
+
+    [[nodiscard]] std::span<const ChainCall> calls() const { return calls_; }
 
     // Both refuse a number of files that does not suit the chain's ends.
     void require_inputs(size_t count) const;
@@ -20,17 +26,18 @@ public:
     }
 
 private:
-    friend struct FittedChain;
-
     language::Source source_;
-    std::vector<language::BoundCall> calls_;
-    std::vector<bool> chooses_alpha_; // Whether each call's text gives alpha=.
+    std::vector<ChainCall> calls_;
 };
 
 // A chain for inputs of certain types, of which the first has a certain meaning.
 struct FittedChain {
     // Makes every check that needs no data. `chain` must outlive this.
-    FittedChain(const Chain &chain, std::vector<TensorType> inputs, Meaning first);
+    FittedChain(const Chain &chain, std::vector<TensorType> inputs, Meaning first)
+        : FittedChain(chain, chain.calls(), std::move(inputs), std::move(first)) {}
+    // Likewise, for some of the chain's calls, or others that stand in for them.
+    FittedChain(const Chain &chain, std::span<const ChainCall> calls,
+                std::vector<TensorType> inputs, Meaning first);
 
     const Chain &chain;
     std::vector<Step> steps;

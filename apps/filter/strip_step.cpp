@@ -4,22 +4,31 @@
 #include "runtime/dispatch/invoke.h"
 
 namespace sylvite {
+namespace {
 
-StripView StripBuffer::view(const TensorType &image, int64_t rows) {
-    constexpr int64_t kCacheLine = 64;
-    const int64_t width = image.extents[1].value();
-    const int64_t channels = image.rank == 3 ? image.extents[2].value() : 1;
-    if (const int64_t bytes = (Size(rows) * width * channels * size_of(image.type)).value();
-        bytes > bytes_) {
-        // A little more, as the first strip lacks a margin.
-        bytes_ = (bytes + bytes / 4 + kCacheLine) / kCacheLine * kCacheLine;
-        memory_.reset(static_cast<std::byte *>(std::aligned_alloc(kCacheLine, bytes_)));
-        if (memory_ == nullptr) {
-            throw std::bad_alloc();
-        }
+// The rows needed of the input, and then of each call's result.
+std::vector<IndexRange> rows_for(std::span<const StripStep> steps, IndexRange wanted) {
+    std::vector<IndexRange> ranges(steps.size() + 1, wanted);
+    for (size_t i = steps.size(); i > 0; --i) {
+        ranges[i - 1] = steps[i - 1].needs(ranges[i]);
     }
-    return {memory_.get(), image.type, rows, width, channels};
+    return ranges;
 }
+
+StripPlan::Filter filter_of(const FittedChain &fitted, const std::vector<StripStep> &steps) {
+    return [&fitted, steps, buffers = std::make_shared<std::vector<StepBuffers>>(steps.size())](
+               sylvite_context *context, StripPlan::Strips strips, IndexRange wanted) {
+        const std::vector<IndexRange> ranges = rows_for(steps, wanted);
+        for (size_t i = 0; i < steps.size(); ++i) {
+            strips[0] = fitted.chain.blame(fitted.steps[i].call, [&] {
+                return steps[i].run(context, strips[0], ranges[i + 1], buffers->at(i));
+            });
+        }
+        return strips;
+    };
+}
+
+} // namespace
 
 StripStep::StripStep(const Step &step)
     : step_(&step), traits_(step.call.op->traits({&step.given, 1}, step.call.arguments)) {}
@@ -87,6 +96,29 @@ StripView StripStep::run(sylvite_context *context, const StripView &needed, Inde
     const StripView result = buffers.result.view(step.results[0], wanted.count());
     step.adapter.finish(original, made, result);
     return result;
+}
+
+std::optional<StripPlan> plan_strips(const FittedChain &fitted) {
+    std::vector<StripStep> steps;
+    for (const Step &step : fitted.steps) {
+        const std::optional<StripStep> in_strips = StripStep::of(step);
+        if (!in_strips) {
+            return std::nullopt;
+        }
+        steps.push_back(*in_strips);
+    }
+    const auto bytes = [&fitted, steps](IndexRange wanted) {
+        const std::vector<IndexRange> ranges = rows_for(steps, wanted);
+        int64_t most = 0;
+        for (size_t i = 0; i < ranges.size(); ++i) {
+            most = std::max(most, (Size(row_bytes(fitted.types[i])) * ranges[i].count()).value());
+        }
+        return most;
+    };
+    return StripPlan{.rows = {0, fitted.types.back().extents[0].value()},
+                     .needs = [steps](IndexRange wanted) { return rows_for(steps, wanted)[0]; },
+                     .bytes = bytes,
+                     .new_filter = [&fitted, steps] { return filter_of(fitted, steps); }};
 }
 
 } // namespace sylvite

@@ -1,19 +1,10 @@
-// One call of a local operator, made a strip of rows at a time. It follows from its footprint.
+// Calls of local operators, made a strip of rows at a time. How follows from their footprints.
 #pragma once
 
-#include "apps/filter/step.h"
+#include "apps/filter/chain.h"
+#include "apps/jobs/strips.h"
 
 namespace sylvite {
-
-// Memory for strips of one image, which grows to the tallest.
-class StripBuffer {
-public:
-    StripView view(const TensorType &image, int64_t rows);
-
-private:
-    std::unique_ptr<std::byte, void (*)(void *)> memory_{nullptr, std::free};
-    int64_t bytes_ = 0;
-};
 
 // What one step writes: the operator's input and result where it has an adapter, and its own.
 struct StepBuffers {
@@ -25,6 +16,9 @@ public:
     // None if the call needs its whole input. `step` must outlive the result.
     static std::optional<StripStep> of(const Step &step);
 
+    [[nodiscard]] const Traits &traits() const { return traits_; }
+    [[nodiscard]] const Footprint &footprint() const { return traits_.footprints[0]; }
+
     // The rows of the input that these rows of the result depend on. Neither end ever falls.
     [[nodiscard]] IndexRange needs(IndexRange wanted) const;
 
@@ -35,7 +29,6 @@ public:
 private:
     explicit StripStep(const Step &step);
 
-    [[nodiscard]] const Footprint &footprint() const { return traits_.footprints[0]; }
     // The kernel of such a call is told where the strip lies, and makes only the wanted rows.
     [[nodiscard]] bool resamples() const {
         return footprint().rows.kind == AxisFootprint::Kind::resampled;
@@ -44,5 +37,8 @@ private:
     const Step *step_;
     Traits traits_;
 };
+
+// None if some call needs its whole input. `fitted` must outlive the result.
+std::optional<StripPlan> plan_strips(const FittedChain &fitted);
 
 } // namespace sylvite

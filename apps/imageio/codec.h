@@ -77,6 +77,15 @@ struct Header {
     }
 };
 
+// How a JPEG is coded, which decides how fast and how faithfully it can be read at a smaller size.
+struct DctCoding {
+    double bits_per_pixel;
+    double quantiser; // The mean step between the values that a coefficient of brightness can have.
+    // When it is shrunk, colour is at most this many times as coarse as brightness.
+    int colour_coarseness;
+    bool is_one_scan; // Rows then come as the file is read, and can be skipped without being made.
+};
+
 class Decoder {
 public:
     Decoder() = default;
@@ -87,10 +96,21 @@ public:
     Header header;
 
     virtual void read_row(std::byte *row) = 0;
+    // Passes over up to `count` rows, if it has a faster way than to read them. Returns how many.
+    virtual int64_t skip_rows(int64_t /*count*/) { return 0; }
     // After the last row, refuses a file that does not end as it should.
     virtual void finish() {}
     // In a format that holds pages, goes on to the next one and its header.
     virtual void next_page() {}
+
+    // Only a JPEG has these two. Before any row is read, the first makes the file readable by
+    // several decoders at once, and rows must then come from those that the second gives. Each of
+    // their pixels is the mean of `shrink` x `shrink`, which is 1, 2, 4 or 8. This must outlive
+    // them.
+    virtual std::optional<DctCoding> share() { return std::nullopt; }
+    [[nodiscard]] virtual std::unique_ptr<Decoder> reopened(int /*shrink*/) const {
+        return nullptr;
+    }
 };
 
 class Encoder {
@@ -112,10 +132,9 @@ struct Reading {
 
     // A decoder calls this before it allocates.
     void require_within_limit(int64_t height, int64_t width) const {
-        require_supported(
-            Size(height) * width <= max_pixels,
-            "it is {} x {}, but the limit is {} pixels, which sylvite-filter's --max-pixels sets",
-            height, width, max_pixels);
+        require_supported(Size(height) * width <= max_pixels,
+                          "it is {} x {}, but the limit is {} pixels, which --max-pixels sets",
+                          height, width, max_pixels);
     }
 
     // The page to read, which must be one of `count`.

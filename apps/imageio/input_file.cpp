@@ -1,39 +1,10 @@
 #include "apps/imageio/input_file.h"
 
 #include "apps/imageio/naming_file.h"
-#include "sylvite/operators.hpp"
+#include "apps/imageio/orientation.h"
 
 namespace sylvite::io {
 namespace {
-
-bool is_transposed(int orientation) {
-    return orientation >= 5;
-}
-
-Tensor upright(const Tensor &stored, int orientation, sylvite_context *context) {
-    std::vector<int64_t> shape = stored.shape();
-    std::vector<int64_t> strides{shape[1] * shape[2], shape[2], 1};
-    DLTensor view = stored;
-    // Whether the stored rows, and the stored columns, are read backwards.
-    const std::array backwards{orientation == 3 || orientation == 4 || orientation == 6 ||
-                                   orientation == 7,
-                               orientation == 2 || orientation == 3 || orientation >= 7};
-    for (const int axis : {0, 1}) {
-        if (backwards.at(axis)) {
-            view.byte_offset += (shape[axis] - 1) * strides[axis] * (view.dtype.bits / 8);
-            strides[axis] = -strides[axis];
-        }
-    }
-    if (is_transposed(orientation)) {
-        std::swap(shape[0], shape[1]);
-        std::swap(strides[0], strides[1]);
-    }
-    view.shape = shape.data();
-    view.strides = strides.data();
-    Tensor result(view.dtype, shape);
-    crop_into(view, {}, result, context);
-    return result;
-}
 
 Tensor in_fortran_order(const Tensor &tensor) {
     std::vector<int64_t> strides;
@@ -54,6 +25,18 @@ InputFile::InputFile(const std::filesystem::path &path, const Reading &reading) 
         decoder_ = format_->decoder(file_.get(), reading);
         begin_page();
     });
+}
+
+InputFile::InputFile(const InputFile &shared, int shrink)
+    : path_(shared.path_), format_(shared.format_) {
+    naming_file("read", path_, [&] {
+        decoder_ = shared.decoder_->reopened(shrink);
+        begin_page();
+    });
+}
+
+std::optional<DctCoding> InputFile::share() {
+    return naming_file("read", path_, [&] { return decoder_->share(); });
 }
 
 void InputFile::begin_page() {
@@ -81,11 +64,16 @@ bool InputFile::is_at(const std::filesystem::path &other) const {
     return is_same_file(file_.get(), other);
 }
 
-TensorType InputFile::type() const {
+TensorType InputFile::stored_type() const {
     const Header &header = this->header();
     TensorType type{.type = header.type, .rank = static_cast<int>(header.shape.size())};
     std::ranges::copy(header.shape, type.extents.begin());
-    if (is_transposed(header.orientation)) {
+    return type;
+}
+
+TensorType InputFile::type() const {
+    TensorType type = stored_type();
+    if (is_transposed(header().orientation)) {
         std::swap(type.extents[0], type.extents[1]);
     }
     return type;
@@ -132,6 +120,7 @@ void InputFile::read_row(std::byte *row) {
 
 void InputFile::skip_to(int64_t row) {
     if (next_row_ < row) {
+        next_row_ += decoder_->skip_rows(row - next_row_);
         const Tensor unwanted(dtype_of<uint8_t>(), {header().row_bytes()});
         for (; next_row_ < row; ++next_row_) {
             read_row(unwanted.data<std::byte>());

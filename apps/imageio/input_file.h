@@ -22,10 +22,13 @@ public:
         return converter_ ? converter_->header : decoder_->header;
     }
 
+    [[nodiscard]] TensorType stored_type() const;
     // Of the upright image.
     [[nodiscard]] TensorType type() const;
     [[nodiscard]] Meaning meaning() const;
 
+    // Whether its colours are computed from what it stores: indices, inks or Lab.
+    [[nodiscard]] bool is_converted() const { return converter_.has_value(); }
     // It has no colours unless a pixel is one byte, which is an index.
     [[nodiscard]] const Palette &stored_palette() const;
     // Before this page is read, makes it give those indices as one channel.
@@ -34,9 +37,9 @@ public:
     // Upright. A Fortran-order file gives a tensor with strides.
     Tensor read_all(sylvite_context *context = nullptr);
 
-    // Whether it stores one image, upright and from the top, as the functions below need.
+    // Whether it stores one image, upright and from the top.
     [[nodiscard]] bool has_rows_in_order() const;
-    // No row may be asked for twice, or before an earlier one.
+    // These are rows as they are stored. No row may be asked for twice, or before an earlier one.
     void read_rows(int64_t top, const StripView &to);
     // Reads on to the end, which may be damaged.
     void finish();
@@ -44,7 +47,13 @@ public:
     // In a format that holds pages.
     void next_page();
 
+    // These are as in Decoder.
+    std::optional<DctCoding> share();
+    [[nodiscard]] InputFile reopened(int shrink) const { return {*this, shrink}; }
+
 private:
+    InputFile(const InputFile &shared, int shrink);
+
     void begin_page();
     void read_row(std::byte *row);
     void skip_to(int64_t row);

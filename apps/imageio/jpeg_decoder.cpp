@@ -1,9 +1,11 @@
 // Samples are u8: grey, RGB or inks.
+#include "apps/imageio/jpeg_source.h"
 #include "apps/imageio/jpeg_state.h"
 #include "apps/imageio/tag_directory.h"
 #include "apps/imageio/xmp.h"
 
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace sylvite::io {
@@ -13,6 +15,7 @@ namespace {
 constexpr int kMostScans = 500;
 // Some cameras leave a few stray bytes after a scan. More are data that the decoder did not reach.
 constexpr int kMostStrayBytes = 4;
+constexpr std::string_view kEndMarker = "\xFF\xD9";
 constexpr std::string_view kViewsPrefix("MPF\0", 4);
 
 // Photoshop's segment is a list of resources, each with a name and a length and padded to be even.
@@ -52,17 +55,16 @@ std::vector<uint64_t> further_views(std::string_view index) {
 
 class JpegDecoder : public Decoder {
 public:
-    // `owner` keeps `file` open, if the caller does not.
-    JpegDecoder(std::FILE *file, const Reading &reading,
+    // `owner` keeps the source's file open, if the caller does not.
+    JpegDecoder(JpegSource source, const Reading &reading, int shrink = 1,
                 std::unique_ptr<SeekableFile> owner = nullptr)
-        : owner_(std::move(owner)) {
+        : owner_(std::move(owner)), source_(std::move(source)), reading_(reading) {
         jpeg_decompress_struct &codec = state_.codec;
         state_.errors.error_exit = on_error;
         state_.errors.emit_message = on_message;
         codec.client_data = this;
         jpeg_create_decompress(&codec);
-        jpeg_stdio_src(&codec, file);
-        fill_buffer_ = std::exchange(codec.src->fill_input_buffer, on_empty_buffer);
+        codec.src = &input_;
         for (const int marker : {kExifMarker, kProfileMarker, kPhotoshopMarker, JPEG_COM}) {
             jpeg_save_markers(&codec, marker, 0xFFFF);
         }
@@ -70,7 +72,9 @@ public:
         reading.require_within_limit(codec.image_height, codec.image_width);
         require(codec.out_color_space != JCS_UNKNOWN,
                 "it has {} components, which are not grey, RGB or CMYK", codec.num_components);
-        header = Header::of_picture(ElementType::u8, codec.image_height, codec.image_width,
+        codec.scale_denom = shrink;
+        jpeg_calc_output_dimensions(&codec);
+        header = Header::of_picture(ElementType::u8, codec.output_height, codec.output_width,
                                     codec.num_components);
         if (codec.out_color_space == JCS_CMYK) {
             header.model = ColourModel::cmyk;
@@ -83,15 +87,45 @@ public:
 
     void read_row(std::byte *row) override {
         jpeg_decompress_struct &codec = state_.codec;
-        if (codec.output_scanline == 0) {
-            start();
-        }
+        start();
         auto *samples = reinterpret_cast<JSAMPLE *>(row);
         jpeg_read_scanlines(&codec, &samples, 1);
         // Adobe stores the light that each ink lets through, and others the ink.
         if (header.model == ColourModel::cmyk && codec.saw_Adobe_marker != 0) {
             std::transform(row, row + header.row_bytes(), row, std::bit_not());
         }
+    }
+
+    // libjpeg would take a skip to the very end as leave to ignore the rest of the file.
+    int64_t skip_rows(int64_t count) override {
+        start();
+        if (state_.codec.buffered_image != 0 || count < 2) {
+            return 0;
+        }
+        return jpeg_skip_scanlines(&state_.codec, static_cast<JDIMENSION>(count - 1));
+    }
+
+    std::optional<DctCoding> share() override {
+        jpeg_decompress_struct &codec = state_.codec;
+        int coarseness = 1;
+        for (const jpeg_component_info &component :
+             std::span(codec.comp_info, codec.num_components)) {
+            // libjpeg makes up for subsampling with a larger inverse DCT, but only by a power of
+            // two that both axes share.
+            const int across = codec.max_h_samp_factor / component.h_samp_factor;
+            const int down = codec.max_v_samp_factor / component.v_samp_factor;
+            coarseness =
+                std::max(coarseness, std::max(across, down) / std::gcd(std::gcd(across, down), 4));
+        }
+        return DctCoding{.bits_per_pixel = 8 * static_cast<double>(source_.share()) /
+                                           codec.image_height / codec.image_width,
+                         .quantiser = mean_quantiser(),
+                         .colour_coarseness = coarseness,
+                         .is_one_scan = jpeg_has_multiple_scans(&codec) == 0};
+    }
+
+    [[nodiscard]] std::unique_ptr<Decoder> reopened(int shrink) const override {
+        return std::make_unique<JpegDecoder>(source_.reopened(), reading_, shrink);
     }
 
     // Every pixel has been read by now, so the end marker is not needed.
@@ -122,26 +156,49 @@ private:
         const bool is_padding =
             said.msg_code == JWRN_EXTRANEOUS_DATA &&
             (said.msg_parm.i[0] <= kMostStrayBytes || !is_restart(said.msg_parm.i[1]));
-        if (said.msg_code == JWRN_JPEG_EOF) {
-            of(codec).has_ended_ = true;
-        } else if (level < 0 && !is_padding && std::ranges::count(kHarmless, said.msg_code) == 0) {
+        if (level < 0 && !is_padding && std::ranges::count(kHarmless, said.msg_code) == 0) {
             on_error(codec);
         }
     }
 
     static boolean on_empty_buffer(j_decompress_ptr codec) {
         JpegDecoder &decoder = of(reinterpret_cast<j_common_ptr>(codec));
-        decoder.fill_buffer_(codec);
-        if (!decoder.has_ended_) {
-            decoder.last_byte_ = codec->src->next_input_byte[codec->src->bytes_in_buffer - 1];
+        std::string_view bytes = decoder.source_.next();
+        if (bytes.empty()) {
+            decoder.has_ended_ = true;
+            bytes = kEndMarker;
+        } else {
+            decoder.last_byte_ = static_cast<JOCTET>(bytes.back());
         }
+        codec->src->next_input_byte = reinterpret_cast<const JOCTET *>(bytes.data());
+        codec->src->bytes_in_buffer = bytes.size();
         return TRUE;
+    }
+
+    static void on_skip(j_decompress_ptr codec, long count) {
+        for (; count > 0; --count) {
+            of(reinterpret_cast<j_common_ptr>(codec)).next_byte();
+        }
+    }
+
+    // A table that is missing so far counts as the coarsest.
+    [[nodiscard]] double mean_quantiser() const {
+        const int number = state_.codec.comp_info[0].quant_tbl_no;
+        const JQUANT_TBL *table =
+            number < NUM_QUANT_TBLS ? state_.codec.quant_tbl_ptrs[number] : nullptr;
+        return table != nullptr
+                   ? std::accumulate(table->quantval, table->quantval + DCTSIZE2, 0.0) / DCTSIZE2
+                   : UINT8_MAX;
     }
 
     static bool is_restart(int marker) { return marker >= JPEG_RST0 && marker < JPEG_RST0 + 8; }
 
     // A file of several scans is read up to the last one that the picture needs.
     void start() {
+        if (std::exchange(has_started_, true)) {
+            return;
+        }
+        source_.forget_start();
         jpeg_decompress_struct &codec = state_.codec;
         codec.buffered_image = jpeg_has_multiple_scans(&codec);
         jpeg_start_decompress(&codec);
@@ -245,21 +302,30 @@ private:
     }
 
     std::unique_ptr<SeekableFile> owner_;
+    JpegSource source_;
+    Reading reading_;
+    jpeg_source_mgr input_{.next_input_byte = nullptr,
+                           .bytes_in_buffer = 0,
+                           .init_source = [](j_decompress_ptr) {},
+                           .fill_input_buffer = on_empty_buffer,
+                           .skip_input_data = on_skip,
+                           .resync_to_restart = jpeg_resync_to_restart,
+                           .term_source = [](j_decompress_ptr) {}};
     JpegState<jpeg_decompress_struct> state_;
-    bool has_ended_ = false; // libjpeg has then made up an end marker.
-    boolean (*fill_buffer_)(j_decompress_ptr) = nullptr;
-    JOCTET last_byte_ = 0; // Of what has been taken from the file.
+    bool has_started_ = false;
+    bool has_ended_ = false; // libjpeg has then been given an end marker that is made up.
+    JOCTET last_byte_ = 0;   // Of what has been taken from the file.
 };
 
 } // namespace
 
 std::unique_ptr<Decoder> jpeg_decoder(std::FILE *file, const Reading &reading) {
     if (reading.page.value_or(0) == 0) {
-        return std::make_unique<JpegDecoder>(file, reading);
+        return std::make_unique<JpegDecoder>(JpegSource(file), reading);
     }
     auto whole = std::make_unique<SeekableFile>(file);
     std::FILE *seekable = whole->get();
-    const JpegDecoder first(seekable, reading);
+    const JpegDecoder first(JpegSource(seekable), reading);
     const int64_t page = reading.page_of(first.header.sequence.count);
     // libjpeg does not say where it found the index, but it lies in what has been read.
     const size_t index =
@@ -268,7 +334,7 @@ std::unique_ptr<Decoder> jpeg_decoder(std::FILE *file, const Reading &reading) {
     require_done(fseeko(seekable,
                         static_cast<off_t>(index + further_views(first.view_index).at(page - 1)),
                         SEEK_SET) == 0);
-    auto view = std::make_unique<JpegDecoder>(seekable, reading, std::move(whole));
+    auto view = std::make_unique<JpegDecoder>(JpegSource(seekable), reading, 1, std::move(whole));
     view->header.sequence = first.header.sequence;
     return view;
 }

@@ -54,6 +54,11 @@ bool OutputFile::holds_palette_of(const InputFile &source) const {
                (palette.has_alpha() ? Format::Palettes::any : Format::Palettes::opaque);
 }
 
+bool OutputFile::takes_rows_of(const TensorType &type) const {
+    return type.rank == 2 || type.rank == 3 ||
+           (type.rank == 4 && type.extents[0].is(1) && format_->content != Format::Content::array);
+}
+
 void OutputFile::choose_channels(const Meaning &meaning, const InputFile &source) {
     const int64_t channels = stored_.shape[2];
     Bands bands = meaning.bands.value_or(Bands::usual(channels));

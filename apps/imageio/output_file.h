@@ -28,6 +28,9 @@ public:
     // Whether it could take the indices of this file's palette.
     [[nodiscard]] bool holds_palette_of(const InputFile &source) const;
 
+    // Whether a result of this type can be written a few rows at a time.
+    [[nodiscard]] bool takes_rows_of(const TensorType &type) const;
+
     // `source` is the file that the page inherits its metadata, palette and compression from.
     void begin_page(const TensorType &type, const Meaning &meaning, const InputFile &source);
     void write_rows(const StripView &rows);

@@ -1,4 +1,4 @@
-#include "apps/filter/folder.h"
+#include "apps/jobs/folder.h"
 
 #include "apps/common/progress.h"
 
@@ -46,8 +46,8 @@ std::vector<Job> jobs_for(const Paths &inputs, const fs::path &directory,
     return jobs;
 }
 
-bool run_jobs(const Chain &chain, const Context &context, std::span<const Job> jobs,
-              const JobSettings &settings, const std::function<void(const Job &)> &report_failure) {
+bool run_jobs(const Context &context, std::span<const Job> jobs, const JobSettings &settings,
+              const PageWork &page_work, const std::function<void(const Job &)> &report_failure) {
     const int threads = sylvite_context_threads(context);
     const auto workers = static_cast<int>(std::min<size_t>(threads, jobs.size()));
     context.set_threads((threads + workers - 1) / workers);
@@ -70,7 +70,7 @@ bool run_jobs(const Chain &chain, const Context &context, std::span<const Job> j
     const auto work = [&] {
         for (size_t i = next++; i < jobs.size(); i = next++) {
             try {
-                const std::string lines = run_job(chain, context, jobs[i], settings);
+                const std::string lines = run_job(jobs[i], settings, page_work);
                 conclude([&] { std::cerr << lines; });
             } catch (const std::exception &) {
                 conclude([&] {

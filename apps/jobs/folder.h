@@ -1,9 +1,7 @@
-// Runs a chain on many files, several at a time.
+// Runs a chain or a pipeline on many files, several at a time.
 #pragma once
 
-#include "apps/filter/job.h"
-
-#include <functional>
+#include "apps/jobs/job.h"
 
 namespace sylvite {
 
@@ -14,7 +12,7 @@ std::vector<Job> jobs_for(const Paths &inputs, const std::filesystem::path &dire
 
 // A job that fails is reported while its exception is being handled, and the rest go on. Returns
 // whether all were done.
-bool run_jobs(const Chain &chain, const Context &context, std::span<const Job> jobs,
-              const JobSettings &settings, const std::function<void(const Job &)> &report_failure);
+bool run_jobs(const Context &context, std::span<const Job> jobs, const JobSettings &settings,
+              const PageWork &page_work, const std::function<void(const Job &)> &report_failure);
 
 } // namespace sylvite
