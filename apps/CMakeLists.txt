@@ -19,8 +19,8 @@ file(GLOB linker CONFIGURE_DEPENDS pipelines/linker/*.cpp)
 target_sources(sylvite_pipelines PRIVATE ${linker})
 target_link_libraries(sylvite_pipelines PUBLIC sylvite_files PRIVATE sylvite_emit)
 
-add_executable(sylvite-gen gen/main.cpp gen/meanings.cpp)
-target_link_libraries(sylvite-gen PRIVATE sylvite_loader sylvite_pipelines sylvite_imageio CLI11::CLI11)
+add_executable(sylvite-gen gen/main.cpp gen/meanings.cpp gen/page.cpp)
+target_link_libraries(sylvite-gen PRIVATE sylvite_loader sylvite_pipelines sylvite_jobs CLI11::CLI11)
 add_dependencies(sylvite-gen sylvite_core_archive)
 add_executable(Sylvite::gen ALIAS sylvite-gen)
 

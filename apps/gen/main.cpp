@@ -1,8 +1,7 @@
 // sylvite-gen compiles a pipeline to a library, runs it on files, or explains its schedule.
-#include "apps/common/command_line.h"
-#include "apps/common/picture_flags.h"
 #include "apps/gen/compile_notice.h"
-#include "apps/gen/meanings.h"
+#include "apps/gen/page.h"
+#include "apps/jobs/job_flags.h"
 #include "apps/pipelines/flags.h"
 #include "apps/pipelines/libraries.h"
 #include "generators/emit/pipeline/c_header.h"
@@ -15,7 +14,6 @@ namespace sylvite {
 namespace {
 
 namespace fs = std::filesystem;
-using Paths = std::vector<fs::path>;
 
 constexpr const char *kProgram = "sylvite-gen";
 
@@ -25,11 +23,9 @@ struct Options {
     Paths schedules, optional_schedules;
     std::string target = "cpu";
     std::string name;
-    Paths inputs, outputs;
     fs::path directory, depfile, dot, saved_schedule;
     std::vector<std::string> params, shapes;
-    io::Reading reading;
-    io::Encoding encoding;
+    cli::JobFlags files;
     cli::Machine machine;
 };
 
@@ -70,35 +66,9 @@ LoadedPipeline load(const aot::Pipeline &pipeline, const Options &options) {
     return {cached_library(compilation), options.with_gradient ? "pipeline_grad" : "pipeline"};
 }
 
-// A grey picture also binds to [h, w], and any picture to [1, h, w, c].
-Tensor read_for(const PlanValue &input, io::InputFile &file) {
-    Tensor tensor = file.read_all();
-    if (file.format().content == io::Format::Content::array) {
-        return tensor;
-    }
-    std::vector<int64_t> shape = tensor.shape();
-    if (input.rank == 2 && shape.back() == 1) {
-        shape.pop_back();
-    } else if (input.rank == 4) {
-        shape.insert(shape.begin(), 1);
-    }
-    return tensor.as_strided(shape);
-}
-
-// An input that is declared with one channel takes a palette's indices.
-void choose_indices(const language::Graph &graph, std::span<io::InputFile> files) {
-    const std::vector<language::Port> ports = graph.ports_of(PlanValue::Kind::input);
-    for (size_t i = 0; i < files.size(); ++i) {
-        const TensorType &declared = graph[ports[i].node].type;
-        if (!files[i].stored_palette().colours.empty() &&
-            (declared.rank == 2 || (declared.rank > 2 && declared.shape().back().is(1)))) {
-            files[i].keep_indices();
-        }
-    }
-}
-
 // A gradient that does not exist takes no file.
-void require_files(const language::Graph &graph, PlanValue::Kind kind, const Paths &files) {
+void require_files(const language::Graph &graph, PlanValue::Kind kind, const Paths &files,
+                   bool is_batch) {
     std::vector<std::string> names;
     std::string refusals;
     for (const language::Port &port : graph.ports_of(kind)) {
@@ -108,38 +78,55 @@ void require_files(const language::Graph &graph, PlanValue::Kind kind, const Pat
             refusals += message("; {} cannot be computed: {}", port.name, port.refusal);
         }
     }
+    require(!is_batch || names.size() == 1,
+            "--out-dir needs a pipeline with one {}, but this has {}",
+            kind == PlanValue::Kind::input ? "input" : "output", join(names, " and "));
     require(files.size() == names.size(), "the pipeline needs {} file for {}, but got {}{}",
             kind == PlanValue::Kind::input ? "an input" : "an -o", join(names, " and "),
             files.size(), refusals);
 }
 
-void run(const Options &options) {
+// Otherwise each file of a batch would fail for the same reason.
+void require_params(const language::Graph &graph, const LoadedPipeline::Params &params) {
+    std::ignore = cli::with_sizes({}, params, graph);
+    for (const language::Port &port : graph.ports_of(PlanValue::Kind::param)) {
+        require(params.contains(port.name) || !std::isnan(port.fallback),
+                "the param {} has no default, so it must be given", port.name);
+    }
+}
+
+// Returns the exit status.
+int run(const Options &options) {
+    const cli::JobFlags &files = options.files;
     const LoadedPipeline::Params params = cli::params_from(options.params);
     const Context context = options.machine.context();
     const aot::Pipeline pipeline = read_with_notice(options);
     const language::Graph &graph =
         pipeline.built_gradient ? *pipeline.built_gradient : pipeline.built_forward;
-    require_files(graph, PlanValue::Kind::input, options.inputs);
-    require_files(graph, PlanValue::Kind::output, options.outputs);
-    io::require_separate(options.outputs, files_of(pipeline));
-    io::Conversion files(options.inputs, options.outputs, options.reading, options.encoding);
-    const LoadedPipeline loaded = load(pipeline, options);
-    do {
-        choose_indices(graph, files.inputs);
-        std::vector<Tensor> inputs;
-        std::ranges::transform(loaded.values(PlanValue::Kind::input), files.inputs,
-                               std::back_inserter(inputs), read_for);
-        const std::vector<Tensor> outputs = loaded.allocate_outputs(inputs, params);
-        loaded.run(context, inputs, params, outputs);
-        std::vector<Meaning> read;
-        std::ranges::transform(files.inputs, std::back_inserter(read), &io::InputFile::meaning);
-        const std::vector<Inheritance> results = meanings_of_outputs(graph, inputs, read, params);
-        for (size_t i = 0; i < outputs.size(); ++i) {
-            files.outputs[i].write_page(outputs[i], results[i].meaning,
-                                        files.inputs.at(results[i].source));
-        }
-    } while (files.next_page());
-    std::cerr << files.commit();
+    const std::vector<Job> jobs = files.jobs();
+    require_files(graph, PlanValue::Kind::input, jobs[0].inputs, files.is_batch());
+    require_files(graph, PlanValue::Kind::output, jobs[0].outputs, files.is_batch());
+    check_jobs(jobs);
+    Paths outputs;
+    for (const Job &job : jobs) {
+        std::ranges::copy(job.outputs, std::back_inserter(outputs));
+    }
+    io::require_separate(outputs, files_of(pipeline));
+    if (files.is_batch()) {
+        require_params(graph, params);
+    }
+    // A lone job opens its files first, so that a wrong name is not reported after a long compile.
+    // The compiler forks, so it must be done before a batch starts its threads.
+    std::optional<PageRunner> runner;
+    const auto compiled = [&]() -> const PageRunner & {
+        return runner ? *runner : runner.emplace(graph, load(pipeline, options), params);
+    };
+    if (files.is_batch() || files.reports_time()) {
+        compiled();
+    }
+    return files.run(kProgram, context, jobs, [&](io::Conversion &page, Times &times) {
+        compiled().run(context, page, times);
+    });
 }
 
 void explain(const Options &options) {
@@ -171,10 +158,8 @@ int generate(CLI::App &app, int argc, char **argv) {
     Options options;
     app.description("Turns a .syl pipeline into fused, scheduled code.");
     app.require_subcommand(1);
-    const auto command = [&](const char *name, const char *purpose,
-                             void (*action)(const Options &)) {
-        CLI::App *added =
-            app.add_subcommand(name, purpose)->callback([&options, action] { action(options); });
+    const auto command = [&](const char *name, const char *purpose) {
+        CLI::App *added = app.add_subcommand(name, purpose);
         added->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::Throw);
         added->add_option("FILE", options.file, "The pipeline")->required();
         added->add_option("--schedule", options.schedules, "A schedule record to use")
@@ -184,8 +169,7 @@ int generate(CLI::App &app, int argc, char **argv) {
     constexpr const char *kTargets = "cpu (every SIMD level), host, x86-64, arm64, cuda, opencl or "
                                      "a Halide target; or several, as in cpu,cuda";
 
-    CLI::App *compiling =
-        command("compile", "Write libNAME.a, NAME.h and the runtime core", compile);
+    CLI::App *compiling = command("compile", "Write libNAME.a, NAME.h and the runtime core");
     compiling->add_option("-o,--output", options.directory, "The folder to write to")->required();
     compiling->add_option("--target", options.target, kTargets);
     compiling->add_flag("--grad", options.with_gradient, "Also write NAME_grad");
@@ -197,18 +181,18 @@ int generate(CLI::App &app, int argc, char **argv) {
                      "A record to use if it applies, and otherwise to report")
         ->allow_extra_args(false);
 
-    CLI::App *running = command("run", "Compile if need be, and run on files", run);
-    running->add_option("INPUT", options.inputs, "A file for each input, in order");
-    running->add_option("-o,--output", options.outputs, "A file for each output, in order")
-        ->required();
+    CLI::App *running = command("run", "Compile if need be, and run on files");
+    running->add_option("INPUT", options.files.given.inputs,
+                        "A file for each input, in order; - is a pipe");
+    options.files.add_flags(*running,
+                            running->add_option("-o,--output", options.files.given.outputs,
+                                                "A file for each output, in order"));
     running->add_option("--param", options.params, "NAME=VALUE")->allow_extra_args(false);
     running->add_flag("--grad", options.with_gradient,
                       "Run the gradient: a file for each float output follows the inputs");
-    cli::add_picture_flags(*running, options.reading, options.encoding);
     options.machine.add_flags(*running);
 
-    CLI::App *explaining =
-        command("explain", "Print the groups, tile sizes and scratch memory", explain);
+    CLI::App *explaining = command("explain", "Print the groups, tile sizes and scratch memory");
     explaining->add_option("--target", options.target, kTargets);
     explaining->add_flag("--grad", options.with_gradient, "Explain the gradient too");
     explaining->add_flag("--passes", options.shows_passes, "First print the graph after each pass");
@@ -220,6 +204,11 @@ int generate(CLI::App &app, int argc, char **argv) {
     explaining->add_option("--save-schedule", options.saved_schedule,
                            "Write the schedule here, as a record");
     app.parse(argc, argv);
+    if (running->parsed()) {
+        options.files.check();
+        return run(options);
+    }
+    (compiling->parsed() ? compile : explain)(options);
     return 0;
 }
 
