@@ -34,7 +34,7 @@ def check_what_the_programs_need(package):
         libraries = dict(re.findall(r"(\S+) => (\S+)", listed))
         assert "libc.so.6" in libraries
         for name, path in libraries.items():
-            is_own = Path(path).resolve().is_relative_to(sys.prefix) or name == "libHalide.so"
+            is_own = Path(path).resolve().is_relative_to(sys.prefix)
             assert is_own or OF_EVERY_SYSTEM.fullmatch(name), f"{program.name} needs {path}"
 
 

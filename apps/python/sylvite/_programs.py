@@ -10,7 +10,7 @@ _HALIDE_VERSION = "21.0.0"
 
 
 def compiler_environment(subject: str) -> dict[str, str]:
-    """The environment in which the compiler's programs find libHalide. If that is missing, the
+    """The environment in which the compiler's programs load libHalide. If that is missing, the
     error says that `subject` needs it."""
     # A build folder has its own.
     if (PROGRAMS.resolve().parent / "lib/sylvite/libHalide.so").exists():
@@ -30,8 +30,14 @@ def compiler_environment(subject: str) -> dict[str, str]:
             f"{subject} needs the package halide {_HALIDE_VERSION}, but {state}. {remedy} "
             "The prebuilt operators and sylvite-filter work without it."
         )
-    folders = str(halide.locate_file("halide/lib64")), os.environ.get("LD_LIBRARY_PATH")
-    return {**os.environ, "LD_LIBRARY_PATH": ":".join(filter(None, folders))}
+    # LD_PRELOAD cannot hold a path with a space, so it gets the name alone.
+    folders = str(halide.locate_file("halide/lib64")), os.getenv("LD_LIBRARY_PATH")
+    libraries = os.getenv("LD_PRELOAD"), "libHalide.so"
+    return {
+        **os.environ,
+        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+        "LD_PRELOAD": ":".join(filter(None, libraries)),
+    }
 
 
 def main() -> None:
