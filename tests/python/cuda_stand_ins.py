@@ -5,9 +5,11 @@ The driver cannot be unloaded, so each call is made in a process of its own.
 
 import contextlib
 import ctypes
+import importlib.util
 import json
 import math
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -94,6 +96,18 @@ class CupyMemory:
 
 class Tensor(OnCuda):
     is_cuda, is_cpu, requires_grad = True, False, False
+    device = SimpleNamespace(index=0)
+    shape = property(lambda self: self.memory.shape)
+    dtype = property(lambda self: self.memory.dtype)
+
+    def stride(self):
+        return tuple(step // self.memory.itemsize for step in self.memory.strides)
+
+    def data_ptr(self):
+        return self.memory.ctypes.data
+
+    def detach(self):
+        return self
 
     def get_device(self):
         return 0
@@ -147,6 +161,19 @@ class Jax(OnCuda):
         )
 
 
+def repeated(name, tensor, **values):
+    """Gives a function that repeats an operator's call, as sylvite.torch does for a known shape.
+    The package would import more of PyTorch than the stand-in has, so one file is loaded alone."""
+    path = Path(sylvite.__file__).parent / "torch/_replay.py"
+    spec = importlib.util.spec_from_file_location("replay", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    out = (Tensor(tensor.shape, tensor.dtype),)
+    made = module.NativeCall(sylvite._native.find_operator(name), values, out)
+    replay = module.Replay(made, (tensor,), out)
+    return lambda: replay([tensor.data_ptr()])[0]
+
+
 def start_driver():
     global driver
     driver = ctypes.CDLL(DRIVER, ctypes.RTLD_GLOBAL)
@@ -173,6 +200,8 @@ def install_libraries(allocator):
         Tensor=Tensor,
         uint8="uint8",
         get_num_threads=lambda: 1,
+        empty_strided=lambda shape, strides, dtype, device: Tensor(shape, dtype),
+        _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda device: SIDE.value),
         autograd=SimpleNamespace(forward_ad=SimpleNamespace(_current_level=-1)),
         utils=SimpleNamespace(dlpack=SimpleNamespace(to_dlpack=Tensor.capsule)),
         cuda=SimpleNamespace(
@@ -181,6 +210,7 @@ def install_libraries(allocator):
             caching_allocator_delete=allocator.delete,
         ),
     )
+    sys.modules["torch.utils.dlpack"] = sys.modules["torch"].utils.dlpack
 
 
 def main(expression):
@@ -189,7 +219,7 @@ def main(expression):
     install_libraries(allocator)
     kinds = {"cupy": Cupy, "managed": Managed, "torch": Tensor, "jax": Jax, "numpy": np.zeros}
     arrays = {name: kind((4, 5), "uint8") for name, kind in kinds.items()}
-    helpers = {"replayed": replayed, "running_out": allocator.running_out}
+    helpers = {"replayed": replayed, "repeated": repeated, "running_out": allocator.running_out}
     result = eval(expression, {**vars(sylvite), **arrays, **helpers})
     print(json.dumps([type(result).__name__, events]))
 

@@ -127,6 +127,41 @@ def test_gradients_match_the_cpus():
         torch.testing.assert_close(gradients("cuda"), gradients("cpu"), check_device=False)
 
 
+def test_a_repeated_layer_follows_the_current_stream_and_can_be_captured():
+    def layer(x):
+        return sylvite.torch.integral_image(sylvite.torch.max_pool(x, kernel=2))
+
+    source = torch.rand(2, 16, 40, 40).contiguous(memory_format=torch.channels_last)
+    x, side, graph = source.cuda(), torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    wanted = layer(source)
+    layer(x)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        hold_up(side.cuda_stream)
+        torch.testing.assert_close(layer(2 * x).cpu(), 2 * wanted)
+    with torch.cuda.graph(graph):
+        y = layer(x)
+    x.mul_(4)
+    graph.replay()
+    torch.testing.assert_close(y.cpu(), 4 * wanted)
+    assert y.is_contiguous(memory_format=torch.channels_last)
+
+
+def test_transforms_match_the_cpus():
+    edges = sylvite.torch.compile("input x: f32[n, 2, h, w]\noutput y = sobel(x, layout=nchw)")
+
+    def loss(a, b):
+        volume = sylvite.torch.correlation(edges(a), sylvite.torch.warp(a, b), max_displacement=1)
+        return sylvite.torch.max_pool(volume, kernel=2).square().mean()
+
+    def derivatives(a, b):
+        return torch.func.grad(loss, (0, 1))(a, b), torch.func.jvp(loss, (a, b), (b, a))
+
+    given = torch.from_numpy(noise(2, 3, 1, 2, 12, 20, dtype=np.float32))
+    found, wanted = (torch.func.vmap(derivatives)(*given.to(device)) for device in ("cuda", "cpu"))
+    torch.testing.assert_close(found, wanted, check_device=False, rtol=1e-4, atol=1e-4)
+
+
 def test_a_captured_call_replays_on_new_values(invert):
     x, graph = torch.zeros(X.shape, device="cuda"), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):

@@ -186,6 +186,14 @@ def test_a_capture_takes_its_scratch_from_pytorch(call):
 
 
 @needs_driver
+@pytest.mark.parametrize("context", ["({})()", "replayed({})", "running_out(1, {})"])
+def test_a_repeated_call_uses_pytorchs_stream_and_allocator_as_a_first_does(context):
+    first = on_stand_ins(context.format("lambda: equalize(torch)"))
+    assert "take torch side" in first[1]
+    assert on_stand_ins(context.format("repeated('equalize', torch)")) == first
+
+
+@needs_driver
 @WITH_SCRATCH
 def test_a_capture_takes_no_scratch_from_cupy_which_would_reuse_it(call):
     _, events = on_stand_ins(f"replayed(lambda: {call.format('cupy')})")

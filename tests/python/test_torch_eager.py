@@ -133,6 +133,12 @@ def test_whatever_watches_the_dispatcher_sees_the_operator():
     assert type(pooled(x.as_subclass(Marked))) is Marked
 
 
+def test_a_meta_tensor_beside_a_real_one_is_refused():
+    x = torch.rand(MAP)
+    with pytest.raises(ValueError, match="a tensor is on meta, but the call is on cpu"):
+        st.correlation(x, x.to("meta"), max_displacement=1)
+
+
 def test_a_tensor_that_outlives_its_transform_is_still_taken():
     escaped, x = [], torch.rand(MAP)
     torch.func.grad(lambda x: escaped.append(2 * x) or x.sum())(x)

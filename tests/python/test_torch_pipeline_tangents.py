@@ -7,7 +7,7 @@ from torch import func
 from torch.testing import assert_close
 from torch_calls import Recorder, listed
 
-IMAGES = "layout nchw\ninput x: f64[n, 3, h, w]\ninput z: f64[n, 3, h, w]\nparam k: f64 = 0.1\n"
+IMAGES = "layout nchw\ninput x: f64[n, 3, 6, 7]\ninput z: f64[n, 3, 6, 7]\nparam k: f64 = 0.1\n"
 LINEAR = [
     "gaussian_blur(x, sigma=1) + box_blur(z, radius=1, border=constant)",
     "unsharp(x) + laplacian(z) + sobel(x, output=dy) + convolve(z, kernel=[[1, 2], [3, 4]])",
@@ -25,11 +25,12 @@ NONLINEAR = [
     "gamma(x, gamma=2.2) + levels(z, black=0.1, white=0.8) + srgb_to_linear(linear_to_srgb(x * z))",
     "sobel(x, border=constant)",
     "harris(x, window=2, k=k)",
-    "open(x, radius=[1, 2]) + 2 * close(z)",
+    "open(x, radius=[0, 1]) + 2 * close(z, radius=[1, 0])",
     "max_pool(x, kernel=[2, 3], stride=2, dilation=2, padding=same)",
+]
+MATCHING = [
     "correlation(x, z, max_displacement=1, pad=1)",
-    "stereo_volume(x, z, disparities=2)",
-    "correlation_lookup(x, z, 5 * z[:, 1:], radius=0, levels=2)",
+    "stereo_lookup(x, 3 * z[:, :1], radius=0, levels=1)",
     "warp(x, 4 * z[:, :2] - 2)",
 ]
 FORMS = """
@@ -37,7 +38,7 @@ const h = 5
 const w = 6
 input t: f64[h, w]
 input row: f64[w]
-output broadcast = row - detach(t)
+output broadcast = row - floor(3 * t)
 output functions = select(t > 0.5, sqrt(t - 0.5), t ** row) + max(t, row) / hypot(t, row) + t % row
 output joined = concat(t[1:, ::-1], floor(t), row[None], axis=0)
 output reduced = max(t, axis=0) * sum(t * t) + min(t) + mean(t @ row)
@@ -71,9 +72,10 @@ def seeded():
     [
         (IMAGES + outputs_of(LINEAR), 2 * [(2, 3, 6, 7)]),
         (IMAGES + outputs_of(NONLINEAR), 2 * [(2, 3, 6, 7)]),
+        (IMAGES + outputs_of(MATCHING), 2 * [(2, 3, 6, 7)]),
         (FORMS, [(5, 6), (6,)]),
     ],
-    ids=["linear", "nonlinear", "forms"],
+    ids=["linear", "nonlinear", "matching", "forms"],
 )
 def test_tangents_are_differences(text, shapes):
     pipeline = st.compile(text)
@@ -89,7 +91,7 @@ def test_tangents_are_differences(text, shapes):
 
 def test_the_guided_filter_has_a_tangent_for_both_images():
     pipeline = st.compile(
-        "input x: f32[h, w, 3]\ninput guide: f32[h, w]\nparam k: f32 = 0.1\n"
+        "input x: f32[6, 7, 3]\ninput guide: f32[6, 7]\nparam k: f32 = 0.1\n"
         "output y = guided_filter(x, guide, radius=1, epsilon=k)"
     )
     x, guide, dx, dguide = drawn(*2 * [(6, 7, 3), (6, 7)], dtype=torch.float32)

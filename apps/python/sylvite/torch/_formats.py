@@ -17,7 +17,7 @@ def is_channels_last(tensor: Tensor) -> bool:
     fake tensor must get the same answer as the real one."""
     if tensor.ndim != 4:
         return False
-    step = tensor.stride(1)
+    step = tensor.stride()[1]
     # A stride of 1 is never a symbol, so testing a symbol would only add a guard.
     if not isinstance(step, int) or step != 1:
         return False

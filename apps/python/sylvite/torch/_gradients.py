@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from sylvite._native import UPSTREAM, GradientCall, catalogue, find_operator
-from sylvite.torch._library import NamedTensors, PrebuiltOperation, keywords_of, ops
+from sylvite.torch._library import HALVES, NamedTensors, PrebuiltOperation, keywords_of, ops
 from sylvite.torch._operation import Arguments, Derivatives, Tensors
 from sylvite.torch._tangents import TangentRule, channel_axis, slopes, with_four_axes
 
@@ -92,12 +92,7 @@ class _Differentiable(PrebuiltOperation):
 
 
 def _in_float32(device: str, tensors: Tensors, _: Arguments) -> Tensors:
-    return tuple(
-        t.float()
-        if t.device.type == device and t.is_floating_point() and t.dtype != torch.float64
-        else t
-        for t in tensors
-    )
+    return tuple(t.float() if t.dtype in HALVES and t.device.type == device else t for t in tensors)
 
 
 def _register_all() -> None:

@@ -109,6 +109,11 @@ class PrebuiltOperation(Operation):
 
         return function
 
+    def dispatch(self, tensors: Tensors, arguments: Arguments) -> Tensors:
+        # Under torch.fx a result is a proxy, whose type does not say how many tensors it holds.
+        found = self.op(*tensors, *arguments)
+        return (found[0], found[1]) if self._has_pair else (found,)
+
     def split(self, given: Sequence[Any]) -> tuple[Tensors, Arguments]:
         count = len(self._types)
         return tuple(given[:count]), frozen(given[count:], len(self.keywords))

@@ -32,10 +32,13 @@ Tensors = tuple[Tensor, ...]
 Derivatives = Sequence[Tensor | None]
 # All that follows the tensors in a schema, with tuples for lists.
 Arguments = tuple[Any, ...]
+# It takes a type of device too, and gives the tensors to make a call with under autocast.
+Cast = Callable[[str, Tensors, Arguments], Tensors]
 
 _library = torch.library.Library("sylvite", "FRAGMENT")
 
 _DEVICES = ("cpu", "cuda")
+_BACKENDS = (torch._C.DispatchKey.CPU, torch._C.DispatchKey.CUDA)
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 # An operation forgets its replays when it has this many.
 _MOST_REPLAYS = 256
@@ -47,8 +50,8 @@ def no_second_derivative(*_: Any) -> NoReturn:
 
 def frozen(arguments: Sequence[Any], count: int) -> Arguments:
     """The dispatcher gives lists, and leaves out the last arguments if they are None."""
-    given = tuple(tuple(value) if isinstance(value, list) else value for value in arguments)
-    return given + (None,) * (count - len(given))
+    given = [tuple(value) if type(value) is list else value for value in arguments]
+    return tuple(given + [None] * (count - len(given)))
 
 
 class Operation(ABC):
@@ -60,14 +63,14 @@ class Operation(ABC):
 
     def __init__(self, name: str, schema: str) -> None:
         self.name = name
-        self._casts = False
+        self._cast: Cast | None = None
         self._replays: dict[Hashable, Replay] = {}
         self._node, self._single_level_node = _node_types(self)
         full_name = f"sylvite::{name}"
         torch.library.define(full_name, schema, tags=torch.Tag.pt2_compliant_tag)
         self.op = getattr(torch.ops.sylvite, name)
-        torch.library.impl(full_name, _DEVICES, partial(self._kernel, self._run))
-        torch.library.register_fake(full_name, lambda *given: self._kernel(self.pretend, *given))
+        torch.library.impl(full_name, _DEVICES, self._kernel)
+        torch.library.register_fake(full_name, self._fake_kernel)
         torch.library.register_vmap(full_name, self._vmap_kernel)
         _library.impl(name, self._autograd_kernel, "Autograd", with_keyset=True)
 
@@ -121,15 +124,13 @@ class Operation(ABC):
             "cannot be differentiated again"
         )
 
-    def cast_under_autocast(self, cast: Callable[[str, Tensors, Arguments], Tensors]) -> None:
-        """`cast` takes a type of device too, and gives the tensors to make the call with."""
-
+    def cast_under_autocast(self, cast: Cast) -> None:
         def kernel(device: str, key: Any, *given: Any) -> Any:
             tensors, arguments = self.split(given)
             with torch._C._ExcludeDispatchKeyGuard(torch._C.DispatchKeySet(key)):
                 return self.op.default(*self.join(cast(device, tensors, arguments), arguments))
 
-        self._casts = True
+        self._cast = cast
         for device in _DEVICES:
             key = f"Autocast{device.upper()}"
             _library.impl(
@@ -151,7 +152,6 @@ class Operation(ABC):
             or forward_ad._current_level >= 0
             or _is_tracing()
             or _profiler_enabled()
-            or (self._casts and _is_any_autocast_enabled())
         ):
             return self.dispatch(tensors, arguments)
         needs_grad = False
@@ -166,8 +166,13 @@ class Operation(ABC):
             if not is_plain:
                 return self.dispatch(tensors, arguments)
             needs_grad = needs_grad or tensor.requires_grad
+        if self._cast is not None and _is_any_autocast_enabled():
+            for device in _DEVICES:
+                if torch.is_autocast_enabled(device):
+                    tensors = self._cast(device, tensors, arguments)
         if needs_grad and is_grad_enabled():
-            return self._node.apply(self._run, arguments, *tensors)
+            results: Tensors = self._node.apply(self._run, arguments, *tensors)
+            return results
         return self._run(tensors, arguments)
 
     def _run(self, tensors: Tensors, arguments: Arguments) -> Tensors:
@@ -190,29 +195,38 @@ class Operation(ABC):
             self._replays[key] = Replay(made, tensors, results)
         return results
 
-    def _kernel(self, run: Callable[[Tensors, Arguments], Tensors], *given: Any) -> Any:
-        return self.returned(run(*self.split(given)))
+    def _kernel(self, *given: Any) -> Any:
+        return self.returned(self._run(*self.split(given)))
+
+    def _fake_kernel(self, *given: Any) -> Any:
+        tensors, arguments = self.split(given)
+        # One meta tensor brings a call here, and its results would look real but hold nothing.
+        if not tensors[0].is_meta and any(tensor.is_meta for tensor in tensors):
+            raise ValueError(f"a tensor is on meta, but the call is on {tensors[0].device}")
+        return self.returned(self.pretend(tensors, arguments))
 
     def _autograd_kernel(self, keys: Any, *given: Any) -> Any:
-        def pass_down(*_: Any) -> Any:
+        below = keys & torch._C._after_autograd_keyset
+        tensors, arguments = self.split(given)
+
+        def pass_down(*_: Any) -> Tensors:
+            if below.highestPriorityTypeId() in _BACKENDS:  # Only our own kernel is left.
+                return self._run(tensors, arguments)
             with torch._C._AutoDispatchBelowAutograd():
-                return self.op.default.redispatch(keys & torch._C._after_autograd_keyset, *given)
+                return _as_tuple(self.op.default.redispatch(below, *given))
 
         # Only the node can tell whether there are tangents, since a compiled graph enters forward
         # mode without Python's knowledge.
         modes = is_grad_enabled(), torch._C._is_fwd_grad_enabled()
         if not any(modes):
-            return pass_down()
-        tensors, arguments = self.split(given)
+            return self.returned(pass_down())
         if not _are_functorch_transforms_active():
-            return self.returned(
-                self._node.apply(lambda *_: _as_tuple(pass_down()), arguments, *tensors)
-            )
+            return self.returned(self._node.apply(pass_down, arguments, *tensors))
 
         # A node turns both modes off while it runs, but the transforms below this one need them.
         def pass_to_lower_levels(*_: Any) -> Tensors:
             with torch.set_grad_enabled(modes[0]), forward_ad._set_fwd_grad_enabled(modes[1]):
-                return _as_tuple(pass_down())
+                return pass_down()
 
         with enable_single_level_autograd_function():
             node = self._single_level_node
@@ -300,9 +314,13 @@ def _node_types(operation: Operation) -> tuple[Any, Any]:
             return tuple(next(dys).to(dtype) if _is_float(dtype) else None for dtype in dtypes)
 
     name = f"Sylvite{operation.name.title().replace('_', '')}"
-    methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
+    methods = {
+        "forward": staticmethod(forward),
+        "backward": staticmethod(backward),
+        "jvp": staticmethod(jvp),
+    }
     return type(name, (Function,), methods), type(name, (_SingleLevelFunction,), methods)
 
 
 def _is_float(dtype: torch.dtype) -> bool:
-    return dtype.is_floating_point or dtype.is_complex
+    return bool(dtype.is_floating_point or dtype.is_complex)
