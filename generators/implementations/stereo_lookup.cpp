@@ -50,9 +50,8 @@ Implementation stereo_implementation(Body forward, Body adjoint, size_t tensors)
 
 Implementations implement::stereo_lookup() {
     const auto forward = [](Site &site) { return sampled(site, {}); };
-    const auto adjoint = [](Site &site) {
-        return site.port == 0 ? volume_gradient(site) : sampled(site, site.upstream());
-    };
+    // This is for the coordinates. For the volume, a pipeline calls stereo_lookup_grad.
+    const auto adjoint = [](Site &site) { return sampled(site, site.upstream()); };
     return {stereo_implementation(forward, adjoint, 3)};
 }
 

@@ -14,7 +14,9 @@ bool has_plain_rule(const Operator &op) {
     if (calls.size() != 1 || calls[0].operands.size() != names.size() + 1) {
         return false;
     }
-    EXPECT_EQ(calls[0].with_respect_to, names);
+    std::vector<std::string_view> differentiated = names;
+    std::erase(differentiated, op.gradient.coordinates);
+    EXPECT_EQ(calls[0].with_respect_to, differentiated);
     names.push_back(kUpstream);
     EXPECT_EQ(calls[0].operands, names);
     EXPECT_TRUE(calls[0].renamed.empty() && calls[0].words.empty());
@@ -32,7 +34,9 @@ TEST(Adjoints, ExistForTheOperatorsWhoseTraitsHaveAGradient) {
         for (int draw = 0; draw < 20; ++draw) {
             const RandomCall call = random_call(*op, random);
             const Gradient gradient = call.traits().gradient;
-            const bool follows_rule = gradient == Gradient::general && has_plain_rule(*op);
+            // No rule's call gives the gradient for coordinates.
+            const bool follows_rule = gradient == Gradient::general && has_plain_rule(*op) &&
+                                      op->gradient.coordinates.empty();
             // Gradients are taken before subgraphs are expanded, so a composite call needs one too.
             needs_adjoint = needs_adjoint || (gradient != Gradient::none && !follows_rule);
         }
