@@ -14,6 +14,9 @@ using Json = nlohmann::json;
 using language::Node;
 using language::Term;
 
+// Each node has a copy of its line, so a long one is cut here.
+constexpr size_t kLongestLine = 200;
+
 template <typename Items, typename Convert>
 Json list_of(const Items &items, const Convert &convert) {
     Json list = Json::array();
@@ -62,6 +65,12 @@ public:
 
 private:
     [[nodiscard]] Json size(const Size &value) const { return value.formula(*graph_.symbols); }
+
+    [[nodiscard]] std::string line_around(language::Span span) const {
+        const std::string &text = source_.text();
+        const size_t begin = span.begin == 0 ? 0 : text.rfind('\n', span.begin - 1) + 1;
+        return text.substr(begin, std::min(text.find('\n', span.begin) - begin, kLongestLine));
+    }
 
     // An argument that sizes may give is {"sizes": [...]}, and one that a param gives is
     // {"param": NODE}.
@@ -156,6 +165,7 @@ private:
                  {"is_elementwise", one.kind == Node::Kind::elementwise},
                  {"place", source_.place_of(one.origin.span)},
                  {"line", one.origin.line},
+                 {"text", line_around(one.origin.span)},
                  {"calls", one.origin.chain()}};
         all["slices"] = list_of(one.slices, [&](const language::Slice &slice) -> Json {
             return {{"start", size(slice.start)}, {"step", slice.step}, {"axis", slice.axis}};

@@ -130,7 +130,9 @@ def test_pooling(tmp_path):
         first(st.avg_pool, **uneven),
         last(st.avg_pool, **uneven, count_include_pad=True),
         first(st.avg_pool, kernel=(4, 13), stride=3, padding="same_lower", count_include_pad=True),
+        first(st.avg_pool, kernel=3, padding=(2, 0, 1, 2), count_include_pad=True),
         lambda x: st.avg_pool(x.half(), kernel=2),
+        lambda x: st.avg_pool(x.double(), kernel=(2, 9), stride=2, padding="same"),
         lambda x: st.max_pool((x > 0).to(torch.int8) - 2, kernel=2, padding="same"),
     ]
     check(functions, make, tmp_path)

@@ -1,9 +1,8 @@
-"""The operators that work on a window around each pixel."""
+"""The filters, which work on a window around each pixel, and the integral image."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -15,22 +14,18 @@ from sylvite.torch._onnx.images import (
     NotExpressible,
     Tensor,
     W,
-    along,
     bordered,
     but_alpha,
-    only,
     weighted_by_alpha,
     windows,
 )
 from sylvite.torch._onnx.types import limits, white
 from sylvite.torch._onnx.values import (
-    Size,
     Value,
     arange,
     concat,
     constant,
     loop,
-    most,
     vector,
     where,
 )
@@ -39,47 +34,6 @@ from sylvite.torch._onnx.values import (
 _WIDEST_MEDIAN = 7
 # A bilateral weight is never below 2 ^ -60, even for NaN, which so stays in its own channel.
 _LEAST_POWER = -60 * math.log(2)
-
-
-def _pool_padding(call: Call, i: int, span: int, stride: int) -> tuple[Size, Size]:
-    rule, size = call["padding"], call.images[0].shape[H + i]
-    if not isinstance(rule, str):
-        return rule[2 * i], rule[2 * i + 1]
-    total: Size = {"valid": 0, "centered": span - 1}.get(rule, -1)
-    if total == -1:
-        total = most((size - 1) // stride * stride + span - size, 0)
-    before = total - total // 2 if rule == "same_lower" else total // 2
-    return before, total - before
-
-
-def _pooled(call: Call, op: str, padding: float, dilation: Sequence[int]) -> tuple[Value, Value]:
-    """Gives each window's result, and the number of taps that its mean would count."""
-    image = call.images[0]
-    x, counts = image.value, []
-    for i, axis in enumerate((H, W)):
-        taps, stride = call["kernel"][i], call.get("stride", call["kernel"])[i]
-        span = (taps - 1) * dilation[i] + 1
-        size, count = image.shape[axis], call.shape[axis]
-        before, after = _pool_padding(call, i, span, stride)
-        # With ceil_mode, the last window may hang over the padding.
-        overhang = stride - 1 if call["ceil_mode"] else 0
-        x = x.pad(only(axis, before), only(axis, after + overhang), padding)
-        x = windows(op, x, axis, count, taps, stride, dilation[i])
-        counts_padding = call.arguments.get("count_include_pad")
-        low, high = (-before, size + after) if counts_padding else (0, size)
-        starts = arange(count) * stride - before
-        counts.append(along(axis, (starts + taps).apply("Min", high) - starts.apply("Max", low)))
-    return x, counts[0] * counts[1]
-
-
-def max_pool(call: Call) -> Value:
-    """ONNX Runtime's MaxPool loses NaN, and gives a finite number for a window of -inf."""
-    return _pooled(call, "Max", limits(call.dtype)[0], call["dilation"])[0]
-
-
-def avg_pool(call: Call) -> Value:
-    sums, counts = _pooled(call, "Add", 0, (1, 1))
-    return sums / counts.to(sums.dtype)
 
 
 def integral_image(call: Call) -> Value:
@@ -172,7 +126,7 @@ def _box_sums(image: Tensor, side: int, border: str = "reflect") -> Value:
 
 
 def box_blur(call: Call) -> Value:
-    side = 2 * call["radius"] + 1
+    side: int = 2 * call["radius"] + 1
 
     def means(image: Tensor) -> Value:
         # Past this, f32 could round a mean of integers the wrong way.

@@ -66,7 +66,7 @@ def rotate(call: Call) -> Value:
 def batch_to_space(call: Call) -> Value:
     x = call.images[0]
     down, across = [*call["block"], 1][:2]
-    top, _, left, *_ = *call["crops"], 0
+    top, _, left = [*call["crops"], 0][:3]
     batch, (_, channels, height, width) = call.shape[0], x.shape
     phases = x.value.reshape(down, across, batch, channels, height, width)
     whole = phases.transpose(2, 3, 4, 0, 5, 1)

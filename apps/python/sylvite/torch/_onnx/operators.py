@@ -8,7 +8,7 @@ from typing import Any
 
 import sylvite
 from sylvite._native import find_operator
-from sylvite.torch._onnx import correlations, filters, geometry, tones
+from sylvite.torch._onnx import correlations, filters, geometry, pooling, tones
 from sylvite.torch._onnx.images import Call, NotExpressible, Tensor, Translation
 from sylvite.torch._onnx.types import HALVES, converted, held
 from sylvite.torch._onnx.values import Size, Value, sizes_from
@@ -32,8 +32,8 @@ TRANSLATIONS: dict[str, Translation] = {
     "warp": geometry.warp,
     "warp_affine": geometry.warp_by_matrix,
     "warp_perspective": geometry.warp_by_matrix,
-    "max_pool": filters.max_pool,
-    "avg_pool": filters.avg_pool,
+    "max_pool": pooling.max_pool,
+    "avg_pool": pooling.avg_pool,
     "integral_image": filters.integral_image,
     "erode": filters.erode,
     "dilate": filters.dilate,

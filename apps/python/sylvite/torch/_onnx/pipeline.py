@@ -42,7 +42,8 @@ def _constant(node: Node, dtype: str, shape: list[Size]) -> Value:
 
 
 def _view(node: Node, source: Tensor, shape: list[Size], sizes: list[Size]) -> Value:
-    x, kept = source.value, []
+    x = source.value
+    kept: list[int] = []
     for axis, cut in reversed(list(enumerate(node["slices"]))):
         start, step, extent = sizes[cut["start"]], cut["step"], source.shape[axis]
         if cut["axis"] < 0:

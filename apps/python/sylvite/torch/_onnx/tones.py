@@ -126,7 +126,7 @@ def _rgb(call: Call, u: Value, v: Value) -> Value:
     black, gain = (0, 2) if is_full else (16, 2 * 255 / 224)
     of_y = round((1 if is_full else 255 / 219) * 2**_YUV_BITS)
     luma = call.images[0].value.run(H, 0, call.shape[H]).apply("Max", black)
-    total = (luma - black) * of_y + 2 ** (_YUV_BITS - 1)
+    total: Value = (luma - black) * of_y + 2 ** (_YUV_BITS - 1)
     for chroma, weights in (
         (u, [0, (blue - 1) * blue / green, 1 - blue]),
         (v, [1 - red, (red - 1) * red / green, 0]),
@@ -135,7 +135,7 @@ def _rgb(call: Call, u: Value, v: Value) -> Value:
             chroma = chroma.take(axis, arange(call.shape[axis]) / 2)
         fixed = np.round(np.multiply(weights, gain * 2**_YUV_BITS))
         total = total + (chroma - 128) * along(C, constant(fixed, "int32"))
-    return (total / 2**_YUV_BITS).clip(0, 255)
+    return (total / (1 << _YUV_BITS)).clip(0, 255)
 
 
 def nv12_to_rgb(call: Call) -> Value:
