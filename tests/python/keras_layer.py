@@ -254,6 +254,15 @@ def test_a_tape_around_a_tf_function_and_second_derivatives():
 
 
 @on_tensorflow
+def test_a_map_may_be_a_variable():
+    a, dy = tf.Variable(A), upstream(A, **WINDOW)
+    with tf.GradientTape() as tape:
+        y = layer_of(**WINDOW)([a, B])
+    wanted, _ = sylvite.correlation_grad(A, B, dy, **WINDOW)
+    np.testing.assert_allclose(tape.gradient(y, a, tf.constant(dy)), wanted, atol=1e-6)
+
+
+@on_tensorflow
 def test_saving_a_graph_that_calls_the_kernels_is_refused_with_a_cure():
     model = network()
     signature = [[tf.TensorSpec(A.shape)] * 2]

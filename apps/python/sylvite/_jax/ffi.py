@@ -87,10 +87,8 @@ def run(
     for name, value in values.items():
         attributes[f"value.{name}"] = value if isinstance(value, str) else np.float64(value)
 
-    @jax.custom_jvp
-    def call(*operands: jax.Array) -> Any:
-        return jax.ffi.ffi_call(_TARGET, wanted, vmap_method="expand_dims")(*operands, **attributes)
-
+    custom_call = jax.ffi.ffi_call(_TARGET, wanted, vmap_method="expand_dims")
+    call = jax.custom_jvp(lambda *arrays: custom_call(*arrays, **attributes))
     # A first derivative never comes here, since the callers give JAX their own.
     call.defjvp(refuse_second_derivative)
     found = iter(call(*operands))

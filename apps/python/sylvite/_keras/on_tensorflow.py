@@ -25,14 +25,12 @@ def needs_standard_ops() -> bool:
 
 
 def correlation(a: tf.Tensor, b: tf.Tensor, **arguments: Any) -> tf.Tensor:
-    # The result is linear in each map, so each function's gradient is made of these two.
-    @tf.custom_gradient
-    def forward(a: tf.Tensor, b: tf.Tensor) -> Any:
+    # The result is linear in each map, so the gradients of both passes are made of those passes.
+    def forward_with_gradient(a: tf.Tensor, b: tf.Tensor) -> Any:
         (y,) = _call(sylvite.correlation, (a, b), arguments)
         return y, lambda dy: backward(a, b, tf.convert_to_tensor(dy))
 
-    @tf.custom_gradient
-    def backward(a: tf.Tensor, b: tf.Tensor, dy: tf.Tensor) -> Any:
+    def backward_with_gradient(a: tf.Tensor, b: tf.Tensor, dy: tf.Tensor) -> Any:
         # The second derivative's graph can read tensors of this graph, but not of the forward one.
         a, b, dy = tf.identity_n([a, b, dy])
 
@@ -41,7 +39,9 @@ def correlation(a: tf.Tensor, b: tf.Tensor, **arguments: Any) -> tf.Tensor:
 
         return _call(sylvite.correlation_grad, (a, b, dy), arguments), second
 
-    return forward(a, b)
+    forward = tf.custom_gradient(forward_with_gradient)
+    backward = tf.custom_gradient(backward_with_gradient)
+    return forward(tf.convert_to_tensor(a), tf.convert_to_tensor(b))  # Either may be a variable.
 
 
 def _call(
