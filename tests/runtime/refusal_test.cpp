@@ -83,6 +83,20 @@ TEST(Refusals, CoverMalformedTensors) {
     EXPECT_THAT(outcome([&](DLTensor &x) { x.strides = pair_of(INT64_MIN); }), HasSubstr("stride"));
 }
 
+TEST(ShapeQuery, NeedsNoDataAndRefusesAsTheCallDoes) {
+    const Tensor maps = Tensor::view<float>(nullptr, {2, 6, 8, 3});
+    CorrelationArgs args;
+    args.max_displacement = 1;
+    const sylvite_shape y = correlation_shape(maps, maps, args);
+    EXPECT_THAT(std::span(y.shape, y.ndim), testing::ElementsAre(2, 4, 6, 9));
+
+    const Tensor flow = Tensor::view<float>(nullptr, {2, 6, 8, 2});
+    const auto [dx, dflow] = warp_grad_shape(maps, flow, maps);
+    EXPECT_EQ(dx.shape[3], 3);
+    EXPECT_EQ(dflow.shape[3], 2);
+    EXPECT_THROW(correlation_shape(maps, flow, args), Error);
+}
+
 TEST(EmptyBatch, GivesAnEmptyResult) {
     const Tensor none = zeros(f32, {0, 4, 6, 2});
     EXPECT_EQ(to_text(type_of(run("max_pool(kernel=2) | integral_image", {none})[0])),
