@@ -1,4 +1,4 @@
-"""The programs that come in the package."""
+"""The programs that come in the package. Its scripts load this module without the others."""
 
 import os
 import signal
