@@ -171,7 +171,7 @@ def repeated(name, tensor, **values):
     out = (Tensor(tensor.shape, tensor.dtype),)
     made = module.NativeCall(sylvite._native.find_operator(name), values, out)
     replay = module.Replay(made, (tensor,), out)
-    return lambda: replay([tensor.data_ptr()])[0]
+    return lambda: replay.run([tensor.data_ptr()])[0]
 
 
 def start_driver():

@@ -70,6 +70,12 @@ def test_a_repeated_call_follows_each_change():
             assert str(corner.item()) == str(number)
 
 
+def test_a_repeated_pipeline_follows_its_params():
+    scaled = st.compile("input x: f32[n]\nparam k: f32\noutput y = k * x")
+    for k in (2, 0.0, -0.0, 2, 3.5):
+        assert str(scaled(torch.ones(1), k=k).item()) == str(float(k))
+
+
 def test_a_repeated_call_still_checks_its_data():
     x, regions = torch.ones(1, 1, 2, 2), torch.ones(1, 6, dtype=torch.int32)
     st.scale_sub_region(x, regions, value=2)

@@ -100,11 +100,12 @@ class PrebuiltOperation(Operation):
     def _function(self) -> Callable[..., Any]:
         op, count, has_pair, call = self.op, len(self._types), self._has_pair, self.__call__
         total = count + len(self.keywords)
+        inputs, arguments = slice(count), slice(count, None)
 
         def function(*given: Any, **named: Any) -> Any:
             if is_compiling() or len(given) != total:
                 return op(*given, **named)
-            results = call(given[:count], given[count:])
+            results = call(given[inputs], given[arguments])
             return results if has_pair else results[0]
 
         return function

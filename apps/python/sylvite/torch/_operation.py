@@ -154,39 +154,39 @@ class Operation(ABC):
             or _profiler_enabled()
         ):
             return self.dispatch(tensors, arguments)
-        needs_grad = False
-        for tensor in tensors:
-            try:
-                # A meta tensor has no address, and a sparse or a wrapped one refuses to give it.
-                is_plain = (
-                    type(tensor) in _PLAIN_TYPES and tensor.data_ptr() and not tensor.is_neg()
-                )
-            except RuntimeError:
-                is_plain = False
-            if not is_plain:
-                return self.dispatch(tensors, arguments)
-            needs_grad = needs_grad or tensor.requires_grad
         if self._cast is not None and _is_any_autocast_enabled():
             for device in _DEVICES:
                 if torch.is_autocast_enabled(device):
                     tensors = self._cast(device, tensors, arguments)
+        needs_grad = False
+        addresses = []
+        for tensor in tensors:
+            # A meta tensor has no address, and a sparse or a wrapped one refuses to give it.
+            try:
+                address = type(tensor) in _PLAIN_TYPES and tensor.data_ptr()
+            except RuntimeError:
+                address = 0
+            if not address or tensor.is_neg():
+                return self.dispatch(tensors, arguments)
+            addresses.append(address)
+            needs_grad = needs_grad or tensor.requires_grad
         if needs_grad and is_grad_enabled():
             results: Tensors = self._node.apply(self._run, arguments, *tensors)
             return results
-        return self._run(tensors, arguments)
+        return self._run(tensors, arguments, addresses)
 
-    def _run(self, tensors: Tensors, arguments: Arguments) -> Tensors:
+    def _run(
+        self, tensors: Tensors, arguments: Arguments, addresses: list[int] | None = None
+    ) -> Tensors:
         key: Any = (arguments if self.key_of is None else self.key_of(arguments),)
-        addresses = []
-        for tensor in tensors:
-            key += (tensor.shape, tensor.stride(), tensor.dtype, tensor.device)
-            addresses.append(tensor.data_ptr())
+        for t in tensors:
+            key += (t.shape, t.stride(), t.dtype, t.is_cpu or t.device)
         try:
             replay = self._replays.get(key)
         except TypeError:  # An argument, such as an array, can be no key.
             return self.compute(tensors, arguments)[0]
         if replay is not None:
-            return replay(addresses)
+            return replay.run(addresses or [tensor.data_ptr() for tensor in tensors])
         results, made = self.compute(tensors, arguments)
         # A complex tensor may be a lazy conjugate, which its address and strides do not show.
         if made and not _holds_tensor(arguments) and not any(t.is_complex() for t in tensors):

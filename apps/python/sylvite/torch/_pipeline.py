@@ -50,8 +50,8 @@ class Pipeline(torch.nn.Module):
                 raise ValueError(f"the param {name} has no default, so it must be given")
             if isinstance(value, Tensor):
                 raise ValueError(f"the param {name} is a tensor: declare it as an input")
-        sizes = [_whole(name, values.pop(name)) for name in self._sizes]
-        arguments = self._bundle, tuple(values.values()), tuple(sizes) or None
+        sizes = tuple(_whole(k, values.pop(k)) for k in self._sizes) if self._sizes else None
+        arguments = self._bundle, tuple(values.values()), sizes
         if torch.compiler.is_compiling():
             results = torch.ops.sylvite.pipeline(list(inputs), *arguments)
         else:

@@ -74,7 +74,8 @@ def _spread(found: Tensors, is_there: Sequence[bool]) -> list[Tensor | None]:
 
 
 def _key_of(arguments: Arguments) -> Hashable:
-    return arguments[0], repr(arguments[1:])
+    """Only a param of zero needs more than its value, which hides its sign."""
+    return (arguments, repr(arguments[1])) if 0 in arguments[1] else arguments
 
 
 class _PipelineOperation(Operation):

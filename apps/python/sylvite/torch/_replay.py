@@ -26,7 +26,7 @@ class Replay:
     ) -> None:
         out = tuple(None if one is None else to_dlpack(one) for one in made.out)
         given = tuple(to_dlpack(tensor.detach()) for tensor in inputs)
-        self._run = PreparedCall(made.function, given, made.values, out).run
+        self._launch = PreparedCall(made.function, given, made.values, out).run
         self._device = inputs[0].device
         self._cuda_index = self._device.index if inputs[0].is_cuda else None
         self._results = [
@@ -34,7 +34,7 @@ class Replay:
             for result in results
         ]
 
-    def __call__(self, addresses: list[int]) -> tuple[Tensor, ...]:
+    def run(self, addresses: list[int]) -> tuple[Tensor, ...]:
         """Takes the inputs' addresses, in a list that it may add to."""
         results: tuple[Tensor, ...] = ()
         for shape, strides, dtype, is_computed in self._results:
@@ -43,9 +43,9 @@ class Replay:
             if is_computed:
                 addresses.append(result.data_ptr())
         if (index := self._cuda_index) is None:
-            self._run(cpu_context(get_num_threads()), addresses)
+            self._launch(cpu_context(get_num_threads()), addresses)
         else:
             # torch.cuda.current_stream takes microseconds to wrap this number in an object.
             stream = torch._C._cuda_getCurrentRawStream(index)
-            self._run(context_on(index, stream, "torch"), addresses)
+            self._launch(context_on(index, stream, "torch"), addresses)
         return results
