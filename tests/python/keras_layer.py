@@ -1,5 +1,6 @@
 """Tests of sylvite.keras, on the back end that KERAS_BACKEND names. test_keras.py runs them."""
 
+import functools
 import importlib.util
 import json
 import os
@@ -23,6 +24,8 @@ on_tensorflow = pytest.mark.skipif(BACKEND != "tensorflow", reason="it is about 
 
 if BACKEND == "tensorflow":
     import tensorflow as tf
+elif BACKEND == "jax":
+    import jax
 
 
 def as_numpy(tensor):
@@ -37,8 +40,6 @@ def both_passes(layer, a, b, dy):
     """Gives the result, and the gradients for a and b, by the back end's own means."""
     a, b, dy = map(keras.ops.convert_to_tensor, (a, b, dy))
     if BACKEND == "jax":
-        import jax
-
         y, pull_back = jax.vjp(lambda a, b: layer([a, b]), a, b)
         return y, *pull_back(dy)
     if BACKEND == "torch":
@@ -123,7 +124,10 @@ def test_results_and_gradients(layout):
 )
 def test_the_standard_operators_give_the_kernels_results(changes):
     arguments = WINDOW | {"compat": "none", "layout": "nhwc"} | changes
-    found = standard.correlation(*map(keras.ops.convert_to_tensor, (A, B)), **arguments)
+    function = functools.partial(standard.correlation, **arguments)
+    # Otherwise JAX would compile each slice by itself.
+    function = jax.jit(function) if BACKEND == "jax" else function
+    found = function(*map(keras.ops.convert_to_tensor, (A, B)))
     wanted = sylvite.correlation(A, B, **arguments)
     np.testing.assert_allclose(as_numpy(found), wanted, atol=1e-6, strict=True)
 
