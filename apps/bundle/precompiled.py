@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 LIBRARIES = HERE / "compiled"
 # The package asks for the first of each pair. Any CPU can run what `cpu` gives.
 TARGETS = {"host": "cpu", "cuda": "cuda"}
+COMPILERS = ("sylvite.compile", "sylvite.torch.compile", "sylvite.jax.compile")
 
 
 def library_of(text: str, target: str, part: str) -> Path:
@@ -66,8 +67,8 @@ def main() -> None:
             if not isinstance(node, ast.Call) or not node.args:
                 continue
             function, text = ast.unparse(node.func), getattr(node.args[0], "value", None)
-            if function in ("sylvite.compile", "sylvite.torch.compile") and isinstance(text, str):
-                has_gradient = "torch" in function
+            if function in COMPILERS and isinstance(text, str):
+                has_gradient = function != "sylvite.compile"
                 precompile(compiler.resolve(), text, ["forward"] + ["grad"] * has_gradient)
 
 

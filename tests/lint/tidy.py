@@ -17,6 +17,8 @@ FOLDERS = [ROOT / name for name in ("apps", "generators", "runtime", "schedules"
 GCC_ONLY = re.compile(
     r"--param=\S+|-mstringop-strategy=\S+|-Winvalid-pch|-include \S*cmake_pch.hxx"
 )
+# nanobind defines this as a package's name, which clang-tidy takes for a subtraction.
+PACKAGE_NAME = re.compile(r"-DNB_BACKEND_PYPI=\S+")
 
 
 def own_sources(path: Path) -> list[Path]:
@@ -36,7 +38,7 @@ def main() -> None:
     database = (build / "compile_commands.json").read_text()
     folder = build / "lint"
     folder.mkdir(exist_ok=True)
-    (folder / "compile_commands.json").write_text(GCC_ONLY.sub("", database))
+    (folder / "compile_commands.json").write_text(PACKAGE_NAME.sub("", GCC_ONLY.sub("", database)))
     sizes = {
         entry["file"]: sum(source.stat().st_size for source in own_sources(Path(entry["file"])))
         for entry in json.loads(database)

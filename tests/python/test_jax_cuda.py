@@ -16,13 +16,6 @@ except RuntimeError:
     pytest.skip("JAX has no CUDA device", allow_module_level=True)
 CPU = jax.devices("cpu")[0]
 
-PIPELINE = """
-input a: f32[h, w, 3]
-input b: f32[h, w, 3]
-param amount: f32 = 1.5
-output y = a * b + amount * gaussian_blur(a, sigma=1.5)
-"""
-
 
 def assert_matches(got, wanted, tolerance=1e-5):
     assert got.devices() == {GPU}
@@ -122,7 +115,13 @@ def test_a_lack_of_scratch_is_an_error_and_later_calls_work():
 
 
 def test_a_pipeline_with_a_traced_param():
-    plain, fused = sylvite.compile(PIPELINE), sylvite.jax.compile(PIPELINE)
+    fused = sylvite.jax.compile("""
+        input a: f32[h, w, 3]
+        input b: f32[h, w, 3]
+        param amount: f32 = 1.5
+        output y = a * b + amount * gaussian_blur(a, sigma=1.5)
+    """)
+    plain = sylvite.compile(fused.text)
     a, b, dy = (noise(40, 50, 3, seed=seed) for seed in range(3))
     on_gpu = jax.device_put((a, b), GPU)
     assert_matches(fused(*on_gpu), plain(a, b))
