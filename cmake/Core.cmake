@@ -1,8 +1,7 @@
 # The runtime core that sylvite-gen copies beside each pipeline, under lib/sylvite.
 
 set(SYLVITE_DATA "${PROJECT_BINARY_DIR}/lib/sylvite")
-find_file(SYLVITE_DLPACK_HEADER dlpack/dlpack.h REQUIRED)
-configure_file("${SYLVITE_DLPACK_HEADER}" "${SYLVITE_DATA}/include/dlpack/dlpack.h" COPYONLY)
+configure_file("${SYLVITE_DLPACK}" "${SYLVITE_DATA}/include/dlpack/dlpack.h" COPYONLY)
 configure_file(include/sylvite/core.h "${SYLVITE_DATA}/include/sylvite/core.h" COPYONLY)
 
 add_library(sylvite_core_archive STATIC ${core_objects} ${halide_objects})

@@ -55,7 +55,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64
     add_compile_options(-mstringop-strategy=libcall)
 endif()
 
-set(descriptions HEADERS <runtime/catalogue/description/image_type.h> LIBRARIES dlpack::dlpack)
+set(descriptions HEADERS <runtime/catalogue/description/image_type.h>)
 # The core ships with every pipeline, and always keeps the build type's optimisation.
 sylvite_add_profile(core)
 if(SYLVITE_QUICK)

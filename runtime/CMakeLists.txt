@@ -3,7 +3,7 @@ add_compile_options(-ffunction-sections -fdata-sections)
 
 add_library(sylvite_include INTERFACE)
 target_include_directories(sylvite_include INTERFACE include)
-target_link_libraries(sylvite_include INTERFACE dlpack::dlpack)
+target_link_libraries(sylvite_include INTERFACE sylvite_dlpack)
 
 sylvite_add_layer(base OBJECT core sylvite_include)
 target_link_libraries(sylvite_base PRIVATE $<COMPILE_ONLY:fmt::fmt-header-only>)
@@ -84,5 +84,5 @@ add_library(Sylvite::runtime_shared ALIAS sylvite_shared)
 foreach(library sylvite sylvite_shared)
     target_include_directories(${library} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                "$<INSTALL_INTERFACE:include>" "$<INSTALL_INTERFACE:lib/sylvite/include>")
-    target_link_libraries(${library} PUBLIC $<BUILD_LOCAL_INTERFACE:dlpack::dlpack>)
+    target_link_libraries(${library} PUBLIC $<BUILD_LOCAL_INTERFACE:sylvite_dlpack>)
 endforeach()
