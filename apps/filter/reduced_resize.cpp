@@ -22,6 +22,9 @@ constexpr double kColourShare = 0.8;
 // effect on the mean is up to about 1/40 of the bits per pixel times the quantiser, so larger cells
 // are used only where that product is below this.
 constexpr double kMostHiddenRipple = 32;
+// Such a file also has little fine detail, unless its quality is very high. Cells of 4 and 8 then
+// need only this many to a pixel.
+constexpr double kCellsPerPixelWhenPlain = 2.6, kMostPlainBitsPerPixel = 3;
 // This bounds the memory that finding the weights takes.
 constexpr int64_t kMostTaps = 256;
 
@@ -190,7 +193,8 @@ public:
     StripView run(const StripView &needed, IndexRange wanted, StripBuffer &buffer) {
         const CellRows cells{needed, needs(wanted).begin};
         // The total only grows, so the verdict does not depend on how the rows are shared out.
-        if ((ripple_ += ripple_under(cells, wanted)) > most_ripple_) {
+        ripple_ += ripple_under(cells, wanted);
+        if (ripple_ > most_ripple_) {
             throw ClippedDetail();
         }
         // Finding them only now lets another decoder skip its rows in the meantime.
@@ -260,8 +264,12 @@ int cell_side_for(const language::BoundCall &resize, int64_t radius, const Resiz
     const double cells = (is_area ? kCellsPerPixelOfArea : kCellsPerPixel) *
                          std::max({1.0, kColourShare * coding.colour_coarseness,
                                    coding.bits_per_pixel / kUsualBitsPerPixel});
-    int side = coding.bits_per_pixel * coding.quantiser <= kMostHiddenRipple ? 8 : 2;
-    while (side > 1 && side * cells > std::min(axes[0].ratio(), axes[1].ratio())) {
+    const bool may_ripple = coding.bits_per_pixel * coding.quantiser > kMostHiddenRipple;
+    const bool is_plain = !may_ripple && !is_area && coding.colour_coarseness == 1 &&
+                          coding.bits_per_pixel <= kMostPlainBitsPerPixel;
+    const double ratio = std::min(axes[0].ratio(), axes[1].ratio());
+    int side = may_ripple ? 2 : 8;
+    while (side > 1 && side * (is_plain && side > 2 ? kCellsPerPixelWhenPlain : cells) > ratio) {
         side /= 2;
     }
     const int64_t taps = std::max(taps_of(axes[0], radius, side), taps_of(axes[1], radius, side));

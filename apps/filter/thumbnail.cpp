@@ -126,11 +126,11 @@ private:
     }
 };
 
-// The share of a JPEG's time that goes to Huffman decoding, which even rows that are skipped need.
-// The costs are nanoseconds for a pixel on a Zen 5, and only their proportions matter.
-double huffman_share(const io::DctCoding &coding, int cell_side) {
+// The time to skip a JPEG's rows, as a share of the time to decode and resize them. The costs are
+// nanoseconds for a pixel on a Zen 5, and only their proportions matter.
+double skipping_share(const io::DctCoding &coding, int cell_side) {
     const double huffman = 0.33 + 0.8 * coding.bits_per_pixel;
-    return huffman / (huffman + 2.2 / cell_side);
+    return 0.5 * huffman / (huffman + 2.2 / cell_side);
 }
 
 // Runs `plan` on a shared JPEG. Decoding is most of the work, so with two threads there are two
@@ -150,7 +150,7 @@ void run_on_jpeg(const StripPlan &plan, const io::InputFile &file, const io::Dct
     };
     // Both end together if the top part t and the share s of skipping have t = t * s + (1 - t).
     const auto cut = static_cast<int64_t>(static_cast<double>(plan.rows.end) /
-                                          (2 - huffman_share(coding, cell_side)));
+                                          (2 - skipping_share(coding, cell_side)));
     if (threads == 1 || !coding.is_one_scan || cut == 0) {
         run_part(plan.rows, threads);
         return;

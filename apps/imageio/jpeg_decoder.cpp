@@ -1,6 +1,5 @@
 // Samples are u8: grey, RGB or inks.
-#include "apps/imageio/jpeg_source.h"
-#include "apps/imageio/jpeg_state.h"
+#include "apps/imageio/jpeg_seek.h"
 #include "apps/imageio/tag_directory.h"
 #include "apps/imageio/xmp.h"
 
@@ -102,6 +101,9 @@ public:
         if (state_.codec.buffered_image != 0 || count < 2) {
             return 0;
         }
+        if (state_.codec.output_scanline == 0) {
+            blank_rows_above(count);
+        }
         return jpeg_skip_scanlines(&state_.codec, static_cast<JDIMENSION>(count - 1));
     }
 
@@ -178,6 +180,25 @@ private:
     static void on_skip(j_decompress_ptr codec, long count) {
         for (; count > 0; --count) {
             of(reinterpret_cast<j_common_ptr>(codec)).next_byte();
+        }
+    }
+
+    void blank_rows_above(int64_t row) {
+        // The row is interpolated from those above it, and the last row of units may be partial.
+        constexpr int64_t kRowsOfUnitsKept = 3;
+        const jpeg_decompress_struct &codec = state_.codec;
+        const std::optional<int64_t> offset = source_.offset();
+        if (!offset || has_ended_) {
+            return;
+        }
+        const int64_t rows = row * codec.MCU_rows_in_scan / codec.output_height - kRowsOfUnitsKept;
+        blanked_ = blank_start_of_scan(codec, source_,
+                                       *offset - static_cast<int64_t>(input_.bytes_in_buffer),
+                                       rows * codec.MCUs_per_row);
+        if (blanked_) {
+            input_.next_input_byte = reinterpret_cast<const JOCTET *>(blanked_->start.data());
+            input_.bytes_in_buffer = blanked_->start.size();
+            source_.seek(blanked_->resumed_at);
         }
     }
 
@@ -303,6 +324,7 @@ private:
 
     std::unique_ptr<SeekableFile> owner_;
     JpegSource source_;
+    std::optional<BlankedScan> blanked_;
     Reading reading_;
     jpeg_source_mgr input_{.next_input_byte = nullptr,
                            .bytes_in_buffer = 0,

@@ -17,10 +17,9 @@ std::string_view JpegSource::next() {
     // libjpeg-turbo takes a slower path through the last 3 to 5 KiB of each block.
     block_.resize(size_t{1} << 17);
     if (offset_) {
-        const ssize_t got = pread(fileno(file_), block_.data(), block_.size(), *offset_);
-        require_done(got >= 0);
-        *offset_ += got;
-        return {block_.data(), static_cast<size_t>(got)};
+        const std::string_view bytes = read(*offset_, block_);
+        *offset_ += std::ssize(bytes);
+        return bytes;
     }
     const std::string_view bytes(block_.data(), std::fread(block_.data(), 1, block_.size(), file_));
     require_done(std::ferror(file_) == 0);
@@ -28,6 +27,12 @@ std::string_view JpegSource::next() {
         piped_->append(bytes);
     }
     return bytes;
+}
+
+std::string_view JpegSource::read(int64_t offset, std::string &buffer) const {
+    const ssize_t got = pread(fileno(file_), buffer.data(), buffer.size(), offset);
+    require_done(got >= 0);
+    return {buffer.data(), static_cast<size_t>(got)};
 }
 
 int64_t JpegSource::share() {

@@ -23,6 +23,12 @@ public:
     // It reads from the start again, and leaves this as it is. This must outlive it.
     [[nodiscard]] JpegSource reopened() const { return {file_, start_}; }
 
+    // These are for one that was reopened, since no other has an offset, which is that of `next`.
+    [[nodiscard]] std::optional<int64_t> offset() const { return offset_; }
+    void seek(int64_t offset) { offset_ = offset; }
+    // Gives as much of `buffer` as it could fill.
+    std::string_view read(int64_t offset, std::string &buffer) const;
+
 private:
     JpegSource(std::FILE *file, int64_t start) : file_(file), start_(start), offset_(start) {}
 

@@ -5,25 +5,29 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <future>
 #include <thread>
 #include <utility>
 
 namespace sylvite {
 
 // The scheduler may leave a new thread on its parent's CPU for longer than such work lasts. So this
-// moves it to another of the parent's CPUs, and then lets it run on any of them again. If the
-// system refuses, the thread stays where it is.
+// one is confined to the parent's other CPUs. If the system refuses, it runs where it can.
 template <typename Work>
 std::jthread start_on_another_cpu(Work work) {
-    std::jthread thread(std::move(work));
+    // A thread that has ended cannot be confined, so it waits for that.
+    std::promise<void> placed;
+    std::jthread thread([work = std::move(work), is_placed = placed.get_future()]() mutable {
+        is_placed.wait();
+        work();
+    });
     cpu_set_t allowed{};
     if (const int own = sched_getcpu();
         own >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        cpu_set_t others = allowed;
-        CPU_CLR(own, &others);
-        pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+        CPU_CLR(own, &allowed);
         pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
     }
+    placed.set_value();
     return thread;
 }
 

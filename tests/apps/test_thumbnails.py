@@ -55,7 +55,7 @@ def errors(chains, name="in.jpg"):
 
 
 # Each scale's largest thumbnail is among them, which has the largest error.
-SIZES = [f"resize(fit={side})" for side in (15, 30, 59, 119, 200)]
+SIZES = [f"resize(fit={side})" for side in (15, 30, 57, 115, 119, 200)]
 FILTERS = [
     "resize(fit=119, method=lanczos)",
     "resize(fit=59, method=bicubic)",
@@ -174,6 +174,31 @@ def test_threads_and_pipes_change_nothing(subsampling):
             "sylvite-filter", chain, "-", *flags, input=Path("in.jpg").read_bytes(), text=False
         )
         assert np.array_equal(np.load(io.BytesIO(done.stdout)), wanted), chain
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"quality": 100, "subsampling": "4:4:4"},
+        {"quality": 20},
+        {"optimize": True},
+        {"optimize": True, "quality": 100, "mode": "L"},
+        {"mode": "CMYK"},
+        {"restart_marker_blocks": 7},
+        {"restart_marker_rows": 1, "subsampling": "4:2:2"},
+    ],
+    ids=str,
+)
+def test_a_decoder_that_starts_far_down_gives_the_same_pixels(options):
+    picture = grainy()
+    picture[::2, :400] = noise(HEIGHT, 400, 3)[::2]
+    picture[600:750] = 255
+    save(picture, **options)
+    whole = array_of("in.jpg")
+    for top in (0, 97, 416, 700):
+        chain = f"crop(top={top}) | resize(scale=0.3)"
+        wanted = filtered(chain, whole, device="cpu")
+        assert np.array_equal(thumbnail(chain, "--threads", 2), wanted), top
 
 
 @pytest.mark.parametrize("share", [0.2, 0.8, 0.9999])
