@@ -34,7 +34,8 @@ public:
     // After parsing, refuses flags that do not go together.
     void check() {
         if (is_batch() && (directory_.empty() || given.inputs.empty())) {
-            throw CLI::RequiredError(directory_.empty() ? "-o or --out-dir" : "An INPUT");
+            throw CLI::RequiredError(directory_.empty() ? "-o (--output) or --out-dir"
+                                                        : "An INPUT");
         }
         settings_.encoding.format = io::format_named(format_);
         if (settings_.encoding.format == nullptr &&

@@ -64,7 +64,7 @@ def test_a_bad_file_is_named_and_the_rest_go_on():
         ("in --out-dir out -o a.png", 2, "excludes"),
         ("- --out-dir out", 2, "a pipe has no name"),
         ("--out-dir out", 2, "INPUT is required"),
-        ("in", 2, "-o or --out-dir is required"),
+        ("in", 2, "or --out-dir is required"),
         ("in/a.png -o -", 2, "--format"),
     ],
 )
