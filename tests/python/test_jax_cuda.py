@@ -13,8 +13,10 @@ from python.jax_calls import CALLS, call_of
 try:
     GPU = jax.devices("cuda")[0]
 except RuntimeError:
-    pytest.skip("JAX has no CUDA device", allow_module_level=True)
+    GPU = None
 CPU = jax.devices("cpu")[0]
+
+pytestmark = pytest.mark.skipif(GPU is None, reason="JAX has no CUDA device")
 
 
 def assert_matches(got, wanted, tolerance=1e-5):
