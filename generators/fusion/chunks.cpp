@@ -174,7 +174,10 @@ private:
 std::map<int64_t, int64_t> chunk_overlaps(const Graph &graph) {
     const std::vector<AxisMap> axis_map = preferred_axis_maps(graph);
     std::map<int64_t, int64_t> overlaps;
-    for (const Symbol &symbol : graph.symbols->all()) {
+    // Tracing adds symbols, which would invalidate an iterator. None of those is an extent.
+    const size_t count = graph.symbols->all().size();
+    for (size_t index = 0; index < count; ++index) {
+        const Symbol &symbol = graph.symbols->all()[index];
         if (symbol.formula.kind != Formula::Kind::extent) {
             continue;
         }

@@ -1,3 +1,4 @@
+#include "generators/fusion/chunks.h"
 #include "generators/fusion/groups.h"
 #include "generators/graph/gradient.h"
 #include "generators/syntax/elaborate.h"
@@ -94,6 +95,19 @@ TEST(Fusion, KnowsHowFarALocalPipelineReads) {
     for (const std::string call :
          {"integral_image", "resize(scale=1)", "box_blur(radius=1, border=wrap)"}) {
         EXPECT_EQ(fusion::halo_of(graph_of("output y = x | " + call)), std::nullopt) << call;
+    }
+}
+
+// The symbols' storage moves at some counts of them, and tracing reversed channels adds to it.
+TEST(Fusion, FindsChunksWithAnyNumberOfSymbols) {
+    for (int extra = 0; extra < 200; ++extra) {
+        const language::Graph graph = language::elaborate(
+            {"p.syl", "input x: f32[h, w, c]\noutput y = box_blur(x[:, ::-1, ::-1], radius=2)"});
+        for (int i = 0; i < extra; ++i) {
+            graph.symbols->intern({Formula::Kind::constant, 1000 + i, 0});
+        }
+        const int64_t height = graph[0].type.extents[0].symbol()->index;
+        EXPECT_EQ(fusion::chunk_overlaps(graph), (std::map<int64_t, int64_t>{{height, 2}}));
     }
 }
 
