@@ -1,6 +1,7 @@
 // These queues use CUDA.
 #include "runtime/core/device/queue.h"
 #include "runtime/drivers/cuda_driver.h"
+#include "runtime/drivers/cuda_ptx.h"
 #include "runtime/drivers/cuda_staging.h"
 
 #include <algorithm>
@@ -307,8 +308,8 @@ private:
                           "the call loads a kernel, which cannot be captured in a CUDA graph "
                           "before CUDA 12.3: make the same call once beforehand");
         if (loaded.module == nullptr) {
-            cuda_.check(cuda_.load_module(&loaded.module, launch.program.source.c_str()),
-                        "load a kernel");
+            const std::string ptx = with_explicit_truncations(launch.program.source);
+            cuda_.check(cuda_.load_module(&loaded.module, ptx.c_str()), "load a kernel");
         }
         void *handle = nullptr;
         int most_threads = 0;
