@@ -47,6 +47,18 @@ std::pair<nb::ndarray<nb::ro>, DLDataType> imported(nb::handle object, std::stri
                              .c_str());
 }
 
+// CuPy divides a stride in bytes by the element's size as unsigned numbers, so a negative one
+// arrives huge. Multiplying wraps it round to its bytes again, and changes no stride that is right.
+std::vector<int64_t> strides_of(const nb::ndarray<nb::ro> &array) {
+    const uint64_t size = std::max<uint64_t>(array.itemsize(), 1);
+    std::vector<int64_t> strides(array.ndim());
+    for (size_t axis = 0; axis < strides.size(); ++axis) {
+        const uint64_t bytes = static_cast<uint64_t>(array.stride(axis)) * size;
+        strides[axis] = static_cast<int64_t>(bytes) / static_cast<int64_t>(size);
+    }
+    return strides;
+}
+
 } // namespace
 
 const char *dtype_name(ElementType type) {
@@ -65,15 +77,16 @@ Arrays::Arrays(const nb::tuple &objects, std::string_view dimension)
         if (objects[i].is_none()) {
             continue;
         }
-        auto &[array, tensor] = held_[i];
+        auto &[array, strides, tensor] = held_[i];
         DLDataType dtype{};
         std::tie(array, dtype) = imported(objects[i], dimension, i + 1);
+        strides = strides_of(array);
         tensor = {array.data_handle(),
                   {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
                   static_cast<int>(array.ndim()),
                   dtype,
                   const_cast<int64_t *>(array.shape_ptr()),
-                  const_cast<int64_t *>(array.stride_ptr()),
+                  strides.data(),
                   array.byte_offset()};
         pointers_[i] = &tensor;
     }

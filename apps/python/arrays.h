@@ -30,6 +30,7 @@ public:
 private:
     struct Held {
         nb::ndarray<nb::ro> array;
+        std::vector<int64_t> strides;
         DLTensor tensor;
     };
     std::vector<Held> held_;

@@ -1,6 +1,7 @@
 """What passes between Sylvite and an array's library besides the memory: versions, lazy views,
 types and streams. None of this needs a GPU; test_cuda.py tries the real libraries on one."""
 
+import ctypes
 import json
 import os
 import subprocess
@@ -213,3 +214,20 @@ def test_an_allocators_error_is_raised_only_once():
     failing = "running_out(0, lambda: equalize(torch))"
     kind, _ = on_stand_ins(f"{failing} and running_out(9, lambda: box_blur(torch, radius=-1))")
     assert kind == "ValueError"
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32, np.float64])
+def test_negative_strides_may_come_as_cupy_writes_them(dtype):
+    class Unsigned(Foreign):
+        def __dlpack__(self, **_):
+            capsule = self.array.__dlpack__()
+            prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            # The address of a DLTensor's strides is its fifth word.
+            strides = ctypes.POINTER(ctypes.c_uint64).from_address(tensor + 32)
+            for axis, stride in enumerate(self.array.strides):
+                strides[axis] = stride % 2**64 // self.array.itemsize
+            return capsule
+
+    x = np.arange(90, dtype=dtype).reshape(5, 6, 3)[::-1, ::2, ::-1]
+    np.testing.assert_array_equal(sylvite.invert(Unsigned(x)).array, sylvite.invert(x))
