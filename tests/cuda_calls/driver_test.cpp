@@ -1,5 +1,6 @@
 // What Sylvite asks of CUDA's driver. No kernel runs here, so results are not looked at.
 #include "apps/imageio/files.h"
+#include "runtime/drivers/cuda_ptx.h"
 #include "sylvite/sylvite.h"
 #include "tests/cuda_calls/on_fake_driver.h"
 #include "tests/support/every_kernel.h"
@@ -239,7 +240,8 @@ TEST_F(CudaCalls, ForEveryKernelLoadEveryModuleWithinTheLimits) {
     EXPECT_THAT(log.missed(GpuApi::cuda), testing::IsEmpty());
     const std::vector<std::string> modules = prebuilt_modules();
     for (const std::string &module : modules) {
-        EXPECT_TRUE(driver.modules.contains(module)) << module.substr(0, 600);
+        EXPECT_TRUE(driver.modules.contains(with_explicit_truncations(module)))
+            << module.substr(0, 600);
     }
     EXPECT_GT(modules.size(), 100);
 }
