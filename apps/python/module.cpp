@@ -1,6 +1,7 @@
 // sylvite._native, which _native.pyi describes.
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
+#include "apps/python/blaming.h"
 #include "apps/python/contexts.h"
 #include "apps/python/prepared_call.h"
 #include "apps/python/xla_call.h"
@@ -33,15 +34,6 @@ void add_formula(Formulas &formulas, const Formula &formula) {
 
 sylvite_context *held_by(const PythonContext *context) {
     return context != nullptr ? context->get() : nullptr;
-}
-
-template <typename Action>
-auto blaming(const Operator &op, const Action &action) {
-    try {
-        return action();
-    } catch (const Error &error) {
-        throw Error(error.status(), message("{}: {}", op.name, error.what()));
-    }
 }
 
 nb::tuple call_operator(const Operator &op, const nb::tuple &given, const nb::dict &values,

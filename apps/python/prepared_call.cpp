@@ -4,6 +4,7 @@
 
 #include "apps/python/arguments.h"
 #include "apps/python/arrays.h"
+#include "apps/python/blaming.h"
 #include "apps/python/contexts.h"
 #include "runtime/dispatch/invoke.h"
 
@@ -19,11 +20,7 @@ public:
         : PreparedCall(inputs, outputs) {
         run_ = [&op, &kernels = kernels_of(op), arguments = arguments_of(op, values)](
                    sylvite_context *context, Tensors given, Tensors results) {
-            try {
-                invoke(op, kernels, context, given, arguments, results);
-            } catch (const Error &error) {
-                throw Error(error.status(), message("{}: {}", op.name, error.what()));
-            }
+            blaming(op, [&] { invoke(op, kernels, context, given, arguments, results); });
         };
     }
 

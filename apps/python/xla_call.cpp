@@ -1,5 +1,6 @@
 #include "apps/python/xla_call.h"
 
+#include "apps/python/blaming.h"
 #include "runtime/dispatch/invoke.h"
 
 #include <cmath>
@@ -236,7 +237,7 @@ void run_operator(const Description &call, sylvite_context *context) {
     const std::string_view name = call["operator"].text();
     const Operator *op = find_operator(name);
     require(op != nullptr, "there is no operator called {}", name);
-    try {
+    blaming(*op, [&] {
         require(call["inputs"].text().size() <= op->inputs.size() &&
                     call["outputs"].text().size() == op->outputs.size(),
                 "the call has the wrong number of tensors");
@@ -251,9 +252,7 @@ void run_operator(const Description &call, sylvite_context *context) {
                                invoke(*op, kernels_of(*op), context, inputs, arguments, outputs);
                            });
         }
-    } catch (const Error &error) {
-        throw Error(error.status(), message("{}: {}", name, error.what()));
-    }
+    });
 }
 
 struct KeptPipelines {
